@@ -1,0 +1,29 @@
+"""Decide whether a query can be estimated from data with missing values, and estimate it."""
+
+from importlib import import_module
+from typing import Any
+
+# Names load on first use, because pandas and networkx alone take longer than most answers.
+_MODULES = {
+    "errors": ("ReasonerError", "GraphError", "QueryError", "FormulaError", "DataError"),
+    "graph": ("Graph",),
+    "query": ("Query",),
+    "expression": ("Formula",),
+    "result": ("Result", "Verdict"),
+    "answer": ("recover",),
+    "certificate": ("check",),
+}
+_HOMES = {name: module for module, names in _MODULES.items() for name in names}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'reasoner' has no attribute {name!r}")
+    value = getattr(import_module(f"reasoner.{_HOMES[name]}"), name)
+    globals()[name] = value
+    return value
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

@@ -1,0 +1,31 @@
+"""What is asked of a graph."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Query:
+    """P(outcomes | given, do(actions)), or its mean E[...], with names in the order typed."""
+
+    outcomes: tuple[str, ...]
+    given: tuple[str, ...] = ()
+    actions: tuple[str, ...] = ()
+    # Chosen values as typed, by name. An indicator's is "0" or "1".
+    values: tuple[tuple[str, str], ...] = ()
+    mean: bool = False
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.outcomes + self.given + self.actions
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """The difference or the ratio of two queries."""
+
+    left: Query
+    operator: Literal["-", "/"]
+    right: Query
