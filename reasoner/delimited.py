@@ -1,0 +1,128 @@
+"""Delimited text as people save it: any separator, with titles or notes above the header."""
+
+from __future__ import annotations
+
+import csv
+import re
+import unicodedata
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+
+from reasoner.errors import DataError
+
+SEPARATORS = (",", "\t", ";", "|")
+# The header must lie within this many rows of the top.
+HEADER_ROWS = 100
+# One cell may hold a whole graph, which is far more than the csv module's default.
+_CELL_CHARACTERS = 2**26
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\s]*', re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Delimited:
+    """An open file. Its rows come as typed: they may be blank, short or long."""
+
+    separator: str
+    # The column names, without surrounding spaces.
+    header: tuple[str, ...]
+    header_line: int
+    # Each row below the header, with the line on which it starts. A blank line has no cells.
+    rows: Iterator[tuple[int, list[str]]]
+
+
+def name_key(name: str) -> str:
+    """What is left of a column's name when case, outer spaces and Unicode forms are ignored."""
+    return unicodedata.normalize("NFKC", name).strip().casefold()
+
+
+def is_blank(cells: Iterable[str]) -> bool:
+    return not "".join(cells).strip()
+
+
+def find_header(rows: Sequence[Sequence[str]], wanted: Collection[str]) -> int:
+    """The position of the first row that names the most wanted columns, or else of the widest.
+
+    >>> find_header([["Survey", ""], [], ["Age", "pay"], ["31", "7"]], {"age"})
+    2
+    """
+    keys = {name_key(name) for name in wanted}
+    named = [_named(row, keys) for row in rows]
+    scores = named if any(named) else [_width(row) for row in rows]
+    return scores.index(max(scores))
+
+
+@contextmanager
+def open_delimited(path: Path, wanted: Collection[str]) -> Iterator[Delimited]:
+    """Open a UTF-8 file at its header, which is known by the `wanted` column names."""
+    csv.field_size_limit(max(csv.field_size_limit(), _CELL_CHARACTERS))
+    try:
+        file = path.open(encoding="utf-8-sig", newline="")
+    except OSError as error:
+        raise DataError(f"Cannot read {path}: {error.strerror}.") from None
+    with file:
+        lines = _decoded(file, path)
+        top = list(islice(lines, HEADER_ROWS))
+        if is_blank(top):
+            raise DataError(f"{path} is empty.")
+        separator, start = _find_layout(top, wanted)
+        rows = _rows(chain(top[start:], lines), separator, start, path)
+        line, header = next(rows)
+        yield Delimited(separator, tuple(cell.strip() for cell in header), line, rows)
+
+
+def _named(row: Sequence[str], keys: set[str]) -> int:
+    return len(keys.intersection(map(name_key, row)))
+
+
+def _width(row: Sequence[str]) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def _find_layout(top: list[str], wanted: Collection[str]) -> tuple[str, int]:
+    """The separator, and the position of the header among the lines."""
+    keys = {name_key(name) for name in wanted}
+    hint = _EXCEL_HINT.fullmatch(top[0])
+    layouts = []
+    for separator in (hint[1],) if hint else SEPARATORS:
+        # Line by line, so that a stray quote in a title cannot swallow the header.
+        rows = [
+            next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in top
+        ]
+        start = find_header(rows, wanted)
+        layouts.append(((_named(rows[start], keys), _width(rows[start])), separator, start))
+    return max(layouts, key=lambda layout: layout[0])[1:]
+
+
+def _decoded(file: Iterable[str], path: Path) -> Iterator[str]:
+    try:
+        yield from file
+    except UnicodeDecodeError:
+        raise DataError(f'{path} is not UTF-8 text. Save it as "CSV UTF-8".') from None
+
+
+def _rows(
+    lines: Iterable[str], separator: str, skipped: int, path: Path
+) -> Iterator[tuple[int, list[str]]]:
+    ended = False
+
+    def watched() -> Iterator[str]:
+        nonlocal ended
+        yield from lines
+        ended = True
+
+    reader = csv.reader(watched(), delimiter=separator, skipinitialspace=True)
+    line = skipped + 1
+    try:
+        for cells in reader:
+            # The reader looks past the last line within a row only to close a quote.
+            if ended:
+                raise DataError(f"{path}, line {line}: a quote opens and never closes.")
+            # A table copied from a chat or a README brings its code fence.
+            if len(cells) != 1 or not cells[0].startswith("```"):
+                yield line, cells
+            line = skipped + reader.line_num + 1
+    except csv.Error as error:
+        raise DataError(f"{path}, line {line}: {error}.") from None
