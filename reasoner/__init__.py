@@ -9,6 +9,7 @@ _MODULES = {
     "graph": ("Graph",),
     "query": ("Query",),
     "expression": ("Formula",),
+    "syntax": ("parse_graph", "read_graph", "parse_query", "parse_formula", "from_networkx"),
     "result": ("Result", "Verdict"),
     "answer": ("recover",),
     "certificate": ("check",),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import NamedTuple
@@ -95,3 +96,102 @@ class Formula:
     definitions: tuple[Definition, ...] = ()
     # The only variables that the data must hold.
     columns: frozenset[str] = field(default=frozenset(), compare=False)
+
+    def __str__(self) -> str:
+        from reasoner.syntax import formula_text
+
+        return formula_text(self)
+
+    def latex(self) -> str:
+        """The formula for LaTeX's math mode, without dollar signs."""
+        from reasoner.syntax import formula_latex
+
+        return formula_latex(self)
+
+    def _repr_latex_(self) -> str:
+        return f"$\\displaystyle {self.latex()}$"
+
+
+def children(expression: Expression) -> tuple[Expression, ...]:
+    """The direct parts of an expression."""
+    match expression:
+        case Sum(_, body):
+            return (body,)
+        case Product(factors):
+            return factors
+        case Quotient(left, right) | Plus(left, right) | Minus(left, right):
+            return (left, right)
+    return ()
+
+
+def map_children(expression: Expression, change: Callable[[Expression], Expression]) -> Expression:
+    """The same expression, with each direct part changed."""
+    match expression:
+        case Sum(variables, body):
+            return Sum(variables, change(body))
+        case Product(factors):
+            return Product(tuple(map(change, factors)))
+        case Quotient(left, right) | Plus(left, right) | Minus(left, right):
+            return type(expression)(change(left), change(right))
+    return expression
+
+
+def walk(expression: Expression) -> Iterator[Expression]:
+    """The expression and all its parts, in reading order. It does not follow calls."""
+    pending = [expression]
+    while pending:
+        part = pending.pop()
+        yield part
+        pending += reversed(children(part))
+
+
+def mentions(expression: Expression) -> tuple[Variable, ...]:
+    """The variables written in a term or a call. Other forms have none of their own."""
+    if isinstance(expression, Probability):
+        return expression.outcomes + expression.given + expression.actions
+    return expression.arguments if isinstance(expression, Call) else ()
+
+
+def free_variables(expression: Expression) -> frozenset[Variable]:
+    """The variables that have no value and that no sum binds, with primes but without stars."""
+    own = (Variable(v.name, v.primes) for v in mentions(expression) if v.value is None)
+    free = frozenset(own).union(*map(free_variables, children(expression)))
+    return free.difference(expression.variables) if isinstance(expression, Sum) else free
+
+
+def substitute(expression: Expression, replacements: Mapping[Variable, Variable]) -> Expression:
+    """Replace free variables, given as `free_variables` gives them, by others or by values.
+
+    Each mention keeps its star. A sum that would capture a replacement gets more primes.
+    """
+    if not replacements:
+        return expression
+
+    def replaced(variables: tuple[Variable, ...]) -> tuple[Variable, ...]:
+        return tuple(
+            replacements[key]._replace(starred=variable.starred)
+            if (key := variable._replace(starred=False)) in replacements
+            else variable
+            for variable in variables
+        )
+
+    match expression:
+        case Probability(outcomes, given, actions):
+            return Probability(replaced(outcomes), replaced(given), replaced(actions))
+        case Call(name, arguments):
+            return Call(name, replaced(arguments))
+        case Sum(variables, body):
+            free = free_variables(expression)
+            inner = {old: new for old, new in replacements.items() if old in free}
+            arriving = {new._replace(starred=False) for new in inner.values()}
+            taken = {*arriving, *free, *variables}
+            for variable in variables:
+                if variable in arriving:
+                    fresh = variable
+                    while fresh in taken:
+                        fresh = fresh._replace(primes=fresh.primes + 1)
+                    taken.add(fresh)
+                    inner[variable] = fresh
+            bound = tuple(inner.get(variable, variable) for variable in variables)
+            return Sum(bound, substitute(body, inner))
+    return map_children(expression, lambda part: substitute(part, replacements))

@@ -6,7 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 Edge = tuple[str, str]
 Value = TypeVar("Value")
@@ -82,3 +85,18 @@ class Graph:
     def members(self, name: str) -> frozenset[str]:
         """The nodes that a name stands for: a cluster's known members, or else itself."""
         return self.clusters.get(name) or self.indicator_clusters.get(name) or frozenset({name})
+
+    # Printing lives above the values, so these methods import it when they are called.
+    def __str__(self) -> str:
+        from reasoner.syntax import graph_text
+
+        return graph_text(self)
+
+    def __repr__(self) -> str:
+        return f"Graph({str(self)!r})"
+
+    def to_networkx(self) -> nx.MultiDiGraph[str]:
+        """A MultiDiGraph that `from_networkx` turns back into this graph."""
+        from reasoner.syntax import to_networkx
+
+        return to_networkx(self)

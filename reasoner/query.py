@@ -21,6 +21,11 @@ class Query:
     def names(self) -> tuple[str, ...]:
         return self.outcomes + self.given + self.actions
 
+    def __str__(self) -> str:
+        from reasoner.syntax import query_text
+
+        return query_text(self)
+
 
 @dataclass(frozen=True)
 class Contrast:
@@ -29,3 +34,6 @@ class Contrast:
     left: Query
     operator: Literal["-", "/"]
     right: Query
+
+    def __str__(self) -> str:
+        return f"{self.left} {self.operator} {self.right}"

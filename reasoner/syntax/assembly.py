@@ -1,0 +1,116 @@
+"""From a draft to a graph: every variable gets its indicator, and every cluster its members'."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from reasoner.graph import FrozenMap, Graph
+from reasoner.syntax.draft import Draft
+from reasoner.syntax.names import closest, quote
+from reasoner.syntax.roles import Roles
+from reasoner.syntax.statements import KEYWORDS
+from reasoner.syntax.tags import tag_remarks
+
+
+def assemble(draft: Draft) -> Graph:
+    roles = Roles(draft)
+    missing = roles.indicator_of
+    for name in draft.missing:
+        _make_missing(draft, missing, name)
+    latent = _with_members(draft, draft.latent)
+    indicator_clusters = _spread_over_members(draft, missing, latent) if draft.clusters else {}
+    for name in (name for chain in draft.monotone for name in chain):
+        if name in draft.clusters:
+            draft.fail(name, f"monotone lists variables, but {quote(name)} is a cluster")
+        if name not in missing:
+            _make_missing(draft, missing, name)
+            draft.remarks.append(f"{quote(name)} is partially observed, since monotone lists it.")
+
+    indicators = {*missing.values(), *indicator_clusters}
+    known = {name for name, members in draft.clusters.items() if members}
+    covered = {name for name in known if not draft.clusters[name].isdisjoint(missing)}
+    roles.refuse_open_names({*missing, *covered}, indicators)
+    for name in sorted(indicators & {*draft.ordinary, *draft.clusters}):
+        role = "a cluster" if name in draft.clusters else "declared `observed`"
+        draft.fail(name, f"{quote(name)} is {role}, so it cannot also be an indicator")
+    latent |= _with_members(draft, draft.unobserved & draft.names.keys()) - missing.keys()
+    _remark_on_loose_names(draft, indicators)
+    return Graph(
+        variables=frozenset(draft.names.keys() - indicators - known),
+        directed=frozenset(draft.directed),
+        bidirected=frozenset((a, b) if a < b else (b, a) for a, b in draft.bidirected),
+        missing=FrozenMap(missing),
+        latent=frozenset(latent),
+        clusters=FrozenMap({name: frozenset(members) for name, members in draft.clusters.items()}),
+        indicator_clusters=FrozenMap(indicator_clusters),
+        monotone=frozenset(draft.monotone),
+        inside_drawn=draft.inside_drawn,
+        remarks=tuple(dict.fromkeys([*draft.remarks, *tag_remarks(draft)])),
+    )
+
+
+def _with_members(draft: Draft, names: set[str]) -> set[str]:
+    return {member for name in names for member in draft.clusters.get(name) or (name,)}
+
+
+def _make_missing(draft: Draft, missing: dict[str, str], name: str) -> None:
+    if name in missing:
+        return
+    missing[name] = f"R_{name}"
+    if missing[name] in draft.names:
+        draft.fail(
+            name,
+            f"{quote(name)} needs an indicator, but the name {quote(missing[name])} is taken;"
+            f" choose another with `missing {quote(name)} as ...`",
+        )
+
+
+def _spread_over_members(
+    draft: Draft, missing: dict[str, str], latent: set[str]
+) -> dict[str, frozenset[str]]:
+    """Replace the clusters in `missing` by their members, and return the indicator clusters."""
+    owners = Counter(missing.values())
+    indicator_clusters: dict[str, frozenset[str]] = {}
+    for cluster, members in draft.clusters.items():
+        indicator = missing.get(cluster)
+        if indicator is None:
+            continue
+        shared = owners[indicator] > 1
+        if not members:
+            if not shared:
+                indicator_clusters[indicator] = frozenset()
+            continue
+        del missing[cluster]
+        declared = set() if cluster in draft.missing else members & draft.missing.keys()
+        covered = sorted(declared or members - latent)
+        if not covered:
+            draft.fail(cluster, f"{quote(cluster)} is latent, so it cannot have an indicator")
+        for member in covered:
+            if not shared:
+                _make_missing(draft, missing, member)
+            elif missing.setdefault(member, indicator) != indicator:
+                both = f"{quote(missing[member])} and {quote(indicator)}"
+                draft.fail(member, f"{quote(member)} has two indicators, {both}")
+        if not shared:
+            indicator_clusters[indicator] = frozenset(missing[member] for member in covered)
+    return indicator_clusters
+
+
+def _remark_on_loose_names(draft: Draft, indicators: set[str]) -> None:
+    """A misspelt keyword reads as a node, and the declaration would be lost in silence."""
+    alike = {
+        name
+        for name in draft.names
+        if 4 < len(name) < 12 and name[:2].lower() in ("mi", "la", "mo", "cl", "un", "hi")
+    }
+    if not alike:
+        return
+    alike -= {*indicators, *draft.ordinary, *draft.missing, *draft.latent, *draft.clusters}
+    alike.difference_update(*draft.clusters.values(), *draft.directed, *draft.bidirected)
+    for name in sorted(alike):
+        hidden = name.lower() in ("unobserved", "unmeasured", "hidden")
+        meant = "latent" if hidden else closest(name, KEYWORDS, cutoff=0.8)
+        if meant and meant != name:
+            draft.remarks.append(
+                f"{quote(name)} is read as a variable without edges. Did you mean `{meant}`?"
+            )

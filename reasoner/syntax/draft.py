@@ -1,0 +1,31 @@
+"""What a graph's text says, before its names are given their roles."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NoReturn
+
+from reasoner.graph import Edge
+
+
+@dataclass
+class Draft:
+    # Raises an error that points to the first mention of a name: fail(name, cause).
+    fail: Callable[[str, str], NoReturn]
+    # Every name in order of appearance, with the token that first mentions it.
+    names: dict[str, int] = field(default_factory=dict)
+    directed: list[Edge] = field(default_factory=list)
+    bidirected: list[Edge] = field(default_factory=list)
+    # Each name declared missing, with the indicator named for it, if any.
+    missing: dict[str, str | None] = field(default_factory=dict)
+    latent: set[str] = field(default_factory=set)
+    # Tagged as dagitty does: latent, unless there is an indicator.
+    unobserved: set[str] = field(default_factory=set)
+    ordinary: set[str] = field(default_factory=set)
+    clusters: dict[str, set[str]] = field(default_factory=dict)
+    monotone: list[tuple[str, ...]] = field(default_factory=list)
+    inside_drawn: bool = False
+    # Tags that change nothing, with the names that bear them.
+    idle_tags: dict[str, set[str]] = field(default_factory=dict)
+    remarks: list[str] = field(default_factory=list)

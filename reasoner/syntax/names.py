@@ -1,0 +1,69 @@
+"""How names are written, ordered and suggested."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+# `\w` lacks the combining marks of Latin, Hebrew, Arabic, Indic and Thai letters.
+WORD = r"[\w.\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0eff]+"
+QUOTED = r'"(?:[^"\\\r\n]|\\[^\r\n])*+"|“[^”\r\n]{1,500}”'
+DECIMAL = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?"
+
+is_word = re.compile(WORD).fullmatch
+is_decimal = re.compile(DECIMAL).fullmatch
+_DIGITS = re.compile(r"([0-9]+)")
+_ESCAPE = re.compile(r'\\(["\\])')
+
+
+@lru_cache(maxsize=1 << 15)
+def quote(name: str) -> str:
+    """Write a name so that it reads back.
+
+    >>> print(quote("age"), quote("blood group"))
+    age "blood group"
+    """
+    if is_word(name):
+        return name
+    return '"' + name.replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+def unquote(token: str) -> str | None:
+    """The name that a token spells, or None if it is no name."""
+    if is_word(token):
+        return token
+    if len(token) > 2 and token[0] in '"“':
+        return _ESCAPE.sub(r"\1", token[1:-1])
+    return None
+
+
+def quote_value(value: str) -> str:
+    """Write a variable's value so that it reads back."""
+    return value if is_decimal(value.removeprefix("-")) else quote(value)
+
+
+@lru_cache(maxsize=1 << 15)
+def natural_key(name: str) -> tuple[tuple[str, ...], str]:
+    """Order names as people do: by letters whatever their case, and by numbers' size.
+
+    >>> sorted(["x10", "Y", "x2"], key=natural_key)
+    ['x2', 'x10', 'Y']
+    """
+    parts = _DIGITS.split(name.casefold())
+    parts[1::2] = [digits.zfill(20) for digits in parts[1::2]]
+    return tuple(parts), name
+
+
+def listed(names: Iterable[str]) -> str:
+    """Names in natural order, with commas between."""
+    return ", ".join(map(quote, sorted(names, key=natural_key)))
+
+
+def closest(name: str, candidates: Iterable[str], cutoff: float = 0.6) -> str | None:
+    """The candidate that was most likely meant, if any is near."""
+    from difflib import get_close_matches
+
+    folded = {other.casefold(): other for other in sorted(candidates)}
+    matches = get_close_matches(name.casefold(), folded, n=1, cutoff=cutoff)
+    return folded[matches[0]] if matches else None

@@ -1,0 +1,159 @@
+"""Which names are indicators, and of what. Drawn proxies are folded away here."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from typing import NoReturn
+
+from reasoner.syntax.draft import Draft
+from reasoner.syntax.names import closest, listed, quote
+from reasoner.syntax.spellings import Spellings, indicator_stem, is_notable, proxy_stem
+
+# A search for a misspelt name reads every name, so only this many are made for remarks.
+_MOST_SEARCHES = 10
+
+
+class Roles:
+    """Finds `indicator_of`, for the variables and clusters whose indicators the text names."""
+
+    def __init__(self, draft: Draft) -> None:
+        self.draft = draft
+        self.spellings = Spellings(draft.names)
+        self.indicator_of = {name: given for name, given in draft.missing.items() if given}
+        # Names that look special, and whose role is not yet known.
+        self._open: list[str] = []
+        self._read_spellings()
+        if self._open:
+            self._fold_proxies()
+
+    def _assign(self, variable: str, indicator: str) -> None:
+        earlier = self.indicator_of.setdefault(variable, indicator)
+        if earlier != indicator:
+            self.draft.fail(
+                indicator,
+                f"{quote(variable)} has two indicators, {quote(earlier)} and {quote(indicator)};"
+                " keep one, or declare the other with `observed` if it is an ordinary variable",
+            )
+
+    def _read_spellings(self) -> None:
+        draft = self.draft
+        declared = set(self.indicator_of.values())
+        for name in filter(is_notable, draft.names):
+            if name in draft.ordinary:
+                continue
+            variable = self.spellings.indicated(name)
+            if name in declared:
+                if variable and variable not in draft.missing:
+                    draft.remarks.append(
+                        f"{quote(name)} is declared as the indicator of other variables,"
+                        f" so it does not make {quote(variable)} partially observed."
+                    )
+            elif variable:
+                self._assign(variable, name)
+            elif not (name in draft.missing or name in draft.latent or name in draft.clusters):
+                self._open.append(name)
+
+    def _fold_proxies(self) -> None:
+        draft = self.draft
+        proxies = {name: of for name in self._open if (of := self.spellings.proxied(name))}
+        if not proxies:
+            return
+        parents: dict[str, set[str]] = defaultdict(set)
+        for parent, child in draft.directed:
+            if parent in proxies:
+                self._refuse_proxy(parent, proxies[parent], f"has the child {quote(child)}")
+            if child in proxies:
+                parents[child].add(parent)
+        for name in (end for edge in draft.bidirected for end in edge if end in proxies):
+            self._refuse_proxy(name, proxies[name], "has a bidirected edge")
+        for proxy, variable in proxies.items():
+            self._fold(proxy, variable, parents[proxy])
+        draft.directed = [edge for edge in draft.directed if edge[1] not in proxies]
+        for members in draft.clusters.values():
+            members.difference_update(proxies)
+        for proxy in proxies:
+            if any(proxy in chain for chain in draft.monotone):
+                self._refuse_proxy(proxy, proxies[proxy], "is listed in `monotone`")
+            del draft.names[proxy]
+        self._open = [name for name in self._open if name not in proxies]
+
+    def _fold(self, proxy: str, variable: str, parents: set[str]) -> None:
+        others = parents - {variable}
+        if len(others) > 1:
+            self._refuse_proxy(proxy, variable, f"has the parents {listed(parents)}")
+        if others:
+            (indicator,) = others
+            known = self.indicator_of.get(variable)
+            if known != indicator and (known or variable not in parents):
+                self._refuse_proxy(proxy, variable, f"has the parent {quote(indicator)}")
+            if known is None:
+                self.indicator_of[variable] = self.draft.missing[variable] = indicator
+        elif variable not in self.indicator_of and variable not in self.draft.missing:
+            self._refuse_proxy(
+                proxy, variable, f"has no indicator (add the line `missing {quote(variable)}`)"
+            )
+
+    def _refuse_proxy(self, proxy: str, variable: str, fault: str) -> NoReturn:
+        self.draft.fail(
+            proxy,
+            f"{quote(proxy)} is read as the proxy of {quote(variable)}, but it {fault}. A proxy's"
+            " only edges come from its variable and that variable's indicator. If it is a"
+            f" variable of its own, add the line `observed {quote(proxy)}`",
+        )
+
+    def refuse_open_names(self, missing: set[str], indicators: set[str]) -> None:
+        """Ask about each name that may have been meant to mark a variable as partially observed."""
+        draft = self.draft
+        names = [name for name in self._open if name not in indicators]
+        if not names:
+            return
+        variables = draft.names.keys() - indicators
+        for name in names:
+            if name.startswith(("R_", "r_")):
+                meant = closest(name[2:], variables - {name})
+                advice = f"Did you mean {quote(name[:2] + meant)}? " if meant else ""
+                self._ask(
+                    name, f"is the indicator of no variable: there is no {quote(name[2:])}", advice
+                )
+            for variable in self.spellings.perhaps_indicated(name):
+                if variable in variables and variable not in missing:
+                    line = f"missing {quote(variable)} as {quote(name)}"
+                    advice = f"If it is, add the line `{line}`. "
+                    self._ask(name, f"may be the indicator of {quote(variable)}", advice)
+        self._refuse_stray_proxies(names, indicators)
+        stems = [(name, stem) for name in names if (stem := indicator_stem(name))]
+        for name, stem in stems[:_MOST_SEARCHES]:
+            meant = closest(stem, variables - missing - {name}, cutoff=0.8)
+            if meant:
+                draft.remarks.append(
+                    f"{quote(name)} is read as an ordinary variable. If it is an indicator,"
+                    f" add the line `missing {quote(meant)} as {quote(name)}`."
+                )
+
+    def _refuse_stray_proxies(self, names: list[str], indicators: set[str]) -> None:
+        stems = {name: stem.casefold() for name in names if (stem := proxy_stem(name))}
+        if not stems:
+            return
+        parents: dict[str, set[str]] = defaultdict(set)
+        for parent, child in self.draft.directed:
+            if child in stems:
+                parents[child].add(parent)
+        for name, stem in stems.items():
+            alike = sorted(other for other in parents[name] if other.casefold().startswith(stem))
+            paired = len(parents[name]) == 2 and (alike or parents[name] & indicators)
+            if not paired and not name.endswith("*"):
+                continue
+            variable = next(iter(alike or sorted(parents[name] - indicators)), None)
+            advice = "If it is, name it after its variable, as X* is after X. "
+            if paired and variable:
+                (indicator,) = parents[name] - {variable}
+                line = f"missing {quote(variable)} as {quote(indicator)}"
+                advice = f"If it is, remove it and add the line `{line}`. "
+            self._ask(name, "may be a proxy", advice)
+
+    def _ask(self, name: str, doubt: str, advice: str) -> NoReturn:
+        self.draft.fail(
+            name,
+            f"{quote(name)} {doubt}. {advice}If it is an ordinary variable,"
+            f" add the line `observed {quote(name)}`",
+        )

@@ -1,0 +1,82 @@
+"""The spellings that make a name an indicator or a proxy, and those that leave it open."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator
+
+# Matches every name that any function here can say something about.
+is_notable = re.compile(
+    r"^[rm]|^(?:obs|na)[_.]|(?:mis|miss|missing|obs|observed|star|proxy|\*|[_. ](?:r|m|na))$",
+    re.IGNORECASE,
+).search
+
+_INDICATOR = (re.compile(r"[RrM]_(.+)"), re.compile(r"(.+)_miss"))
+_PROXY = re.compile(r"(.+?)(?:_obs|_star|star|\*)")
+_LIKE_INDICATOR = (
+    re.compile(r"(?:r|m|na|mis|miss|missing)[_. ](.+)", re.IGNORECASE),
+    re.compile(r"miss(?:ing)?(.+)", re.IGNORECASE),
+    re.compile(r"(.+?)(?:[_. ]?(?:mis|miss|missing)|[_.](?:r|m|na))", re.IGNORECASE),
+)
+_LIKE_PROXY = (
+    re.compile(r"(.+?)[_. ]?(?:obs|observed|star|proxy|\*)", re.IGNORECASE),
+    re.compile(r"obs[_.](.+)", re.IGNORECASE),
+)
+
+
+class Spellings:
+    """Reads a name in the light of the other names of its graph."""
+
+    def __init__(self, names: Collection[str]) -> None:
+        self._names = names
+        self._folded: dict[str, list[str]] = {}
+
+    def indicated(self, name: str) -> str | None:
+        """X, for `R_X`, `r_X`, `M_X` or `X_miss`."""
+        return next((stem for stem in _stems(_INDICATOR, name) if stem in self._names), None)
+
+    def proxied(self, name: str) -> str | None:
+        """X, for `X_obs`, `Xstar`, `X_star` or `X*`."""
+        match = _PROXY.fullmatch(name)
+        return match[1] if match and match[1] in self._names else None
+
+    def perhaps_indicated(self, name: str) -> Iterator[str]:
+        """X, for `Rx`, `m_X`, `X_missing` and the like."""
+        for stem in _stems(_LIKE_INDICATOR, name):
+            yield from self._in_any_case(stem)
+        stem = name[1:]
+        # `race` beside `ace` is two words, but `rx` beside `x` is not.
+        if stem and (name[0] in "RM" or (name[0] in "rm" and (len(stem) < 3 or stem[0].isupper()))):
+            spelled = (stem, stem[0].swapcase() + stem[1:])
+            yield from (other for other in spelled if other in self._names)
+
+    def needs_declaring(self, name: str) -> bool:
+        """Whether an ordinary variable of this name could be read as something else."""
+        return bool(
+            is_notable(name)
+            and (
+                name.startswith(("R_", "r_"))
+                or proxy_stem(name)
+                or any(self.perhaps_indicated(name))
+            )
+        )
+
+    def _in_any_case(self, stem: str) -> list[str]:
+        if not self._folded:
+            for name in self._names:
+                self._folded.setdefault(name.casefold(), []).append(name)
+        return self._folded.get(stem.casefold(), [])
+
+
+def _stems(patterns: tuple[re.Pattern[str], ...], name: str) -> list[str]:
+    return [match[1] for pattern in patterns if (match := pattern.fullmatch(name))]
+
+
+def indicator_stem(name: str) -> str | None:
+    """What is left of a name without the mark of an indicator, whether or not it is a node."""
+    return next(iter(_stems(_INDICATOR, name)), None)
+
+
+def proxy_stem(name: str) -> str | None:
+    """What is left of a name without anything like the mark of a proxy."""
+    return next(iter(_stems(_LIKE_PROXY, name)), None)

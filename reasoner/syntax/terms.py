@@ -1,0 +1,61 @@
+"""The grammar that queries and formulas share: the inside of P(...)."""
+
+from __future__ import annotations
+
+import re
+
+from reasoner.expression import Probability, Variable
+from reasoner.syntax.names import QUOTED, WORD
+from reasoner.syntax.tokens import Tokens
+
+MINUS = ("-", "−")
+_CLOSING = {"(": ")", "[": "]"}
+
+
+class TermReader(Tokens):
+    pattern = re.compile(rf"([0-9]+(?:\.[0-9]*)?[eE][-+][0-9]{{1,3}}\b|{WORD}|{QUOTED}|\S)")
+
+    def term(self) -> Probability:
+        """Read from the opening bracket to the closing one."""
+        closing = _CLOSING.get(self.token)
+        if closing is None:
+            self.unexpected("'('")
+        self.at += 1
+        if self._at_action():
+            self.fail("do(...) belongs after the bar, as in P(Y | do(X))")
+        outcomes = self.variables()
+        given: list[Variable] = []
+        actions: list[Variable] = []
+        more = conditional = self.take("|", "∣")
+        while more:
+            if self._at_action():
+                self.at += 2
+                actions += self.variables()
+                self.expect(")", "',' or ')'")
+            else:
+                given.append(self.variable())
+            more = self.take(",")
+        self.expect(closing, f"',' or '{closing}'" if conditional else f"',', '|' or '{closing}'")
+        return Probability(outcomes, tuple(given), tuple(actions))
+
+    def variables(self) -> tuple[Variable, ...]:
+        variables = [self.variable()]
+        while self.take(","):
+            variables.append(self.variable())
+        return tuple(variables)
+
+    def variable(self) -> Variable:
+        name = self.name()
+        primes, starred, value = 0, False, None
+        while self.tokens[self.at] in ("'", "′", "’", "*"):
+            if self.token == "*":
+                starred = True
+            else:
+                primes += 1
+            self.at += 1
+        if self.take("="):
+            value = "-" * self.take(*MINUS) + self.name("a value")
+        return Variable(name, primes, starred, value)
+
+    def _at_action(self) -> bool:
+        return self.token.lower() == "do" and self.tokens[self.at + 1] == "("
