@@ -1,0 +1,1 @@
+"""A benchmark for recoverability reasoners. Run it with `python -m benchmarks`."""

@@ -1,0 +1,67 @@
+"""Random m-ADMGs: small and dense, or larger and sparse."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from random import Random
+
+from benchmarks.families.sketch import Claim, draw_graph, draw_query, query_text
+
+# Smaller graphs come more often, since the baselines stall on larger ones.
+SMALL_SIZES = (3,) * 12 + (4,) * 7 + (5,) * 4 + (6,) * 2
+
+
+def random_small(
+    seed: int = 0,
+    count: int = 250,
+    sizes: Sequence[int] = SMALL_SIZES,
+    density: float | None = None,
+    confounding: int | None = None,
+    kind: str | None = None,
+) -> list[Claim]:
+    """Graphs of 3 to 6 variables. Whatever is not given is drawn anew for each claim."""
+    claims = []
+    for number in range(count):
+        random = Random(f"small {seed} {number}")
+        size = random.choice(sizes)
+        sketch = draw_graph(
+            random,
+            size,
+            density=min(0.7, 2.5 / size) if density is None else density,
+            confounding=random.randint(0, 3) if confounding is None else confounding,
+            missing=random.randint(max(2, size // 2), min(size, max(4, size - 1))),
+        )
+        query = query_text(*draw_query(random, sketch, kind))
+        claims.append({"id": f"small-{number}", "graph": str(sketch), "query": query, "size": size})
+    return claims
+
+
+def full_law(seed: int = 0, count: int = 100) -> list[Claim]:
+    """Small graphs whose query is the joint of all variables and indicators."""
+    claims = random_small(seed, count, kind="full-law")
+    return [claim | {"id": f"full-law-{number}"} for number, claim in enumerate(claims)]
+
+
+def sparse(
+    seed: int = 0,
+    count: int = 100,
+    sizes: Sequence[int] = (10, 20, 30, 40, 50),
+    kind: str | None = None,
+) -> list[Claim]:
+    """A variable has 1.5 parents on average, and a third to a half are partially observed."""
+    claims = []
+    for number in range(count):
+        random = Random(f"sparse {seed} {number}")
+        size = sizes[number % len(sizes)]
+        sketch = draw_graph(
+            random,
+            size,
+            density=3 / (size - 1),
+            confounding=random.randint(0, size // 4),
+            missing=random.randint(size // 3, size // 2),
+        )
+        query = query_text(*draw_query(random, sketch, kind))
+        claims.append(
+            {"id": f"sparse-{number}", "graph": str(sketch), "query": query, "size": size}
+        )
+    return claims
