@@ -63,14 +63,15 @@ def from_networkx(network: nx.DiGraph[Any]) -> Graph:
         raise GraphError("two nodes have the same name when written as text")
     if not draft.names:
         raise GraphError("the graph is empty")
-    kinds = {_name(node): kind for node, kind in network.nodes(data="kind")}
+    kinds = {_name(node): data.get("kind") for node, data in network.nodes(data=True)}
     covers: dict[str, set[str]] = {
         name: set() for name, kind in kinds.items() if kind == "indicator_cluster"
     }
     for node, attributes in network.nodes(data=True):
         _read_node(draft, _name(node), attributes, covers)
-    for tail, head, bidirected in network.edges(data="bidirected"):
-        (draft.bidirected if bidirected else draft.directed).append((_name(tail), _name(head)))
+    for tail, head, data in network.edges(data=True):
+        edges = draft.bidirected if data.get("bidirected") else draft.directed
+        edges.append((_name(tail), _name(head)))
     draft.monotone = [tuple(map(_name, chain)) for chain in network.graph.get("monotone", ())]
     draft.inside_drawn = bool(network.graph.get("inside_drawn"))
     # An indicator cluster with known members is given whole, so it needs no reading.

@@ -121,6 +121,18 @@ class Roles:
                     advice = f"If it is, add the line `{line}`. "
                     self._ask(name, f"may be the indicator of {quote(variable)}", advice)
         self._refuse_stray_proxies(names, indicators)
+        self._remark_on_open_names(names, variables, missing)
+
+    def _remark_on_open_names(
+        self, names: list[str], variables: set[str], missing: set[str]
+    ) -> None:
+        draft = self.draft
+        bare = [name for name in names if name.rstrip("0123456789") in ("R", "r")]
+        if bare and not missing:
+            draft.remarks.append(
+                f"No variable is partially observed. If {bare[0]} is the indicator of some X,"
+                f" add the line `missing X as {bare[0]}`."
+            )
         stems = [(name, stem) for name in names if (stem := indicator_stem(name))]
         for name, stem in stems[:_MOST_SEARCHES]:
             meant = closest(stem, variables - missing - {name}, cutoff=0.8)

@@ -16,10 +16,16 @@ from reasoner.syntax.tokens import END, Tokens
 KEYWORDS = frozenset({"missing", "latent", "observed", "monotone", "cluster"})
 _ARROWS = {"->": "->", "→": "->", "<-": "<-", "←": "<-", "<->": "<->", "↔": "<->"}
 _OTHER_EDGES = frozenset({"--", "@->", "<-@", "@-@", "@--", "--@"})
-_HEADERS = frozenset({"dag", "digraph"})
-_OTHER_HEADERS = frozenset({"graph", "mag", "pag", "pdag"})
+_HEADERS = frozenset({"dag", "digraph", "graph", "pdag"})
+_OTHER_HEADERS = frozenset({"mag", "pag"})
+# Words whose attributes set the looks of the drawing, in dagitty and in DOT.
+_GRAPH = frozenset({"graph"})
 _DOT_DEFAULTS = frozenset({"graph", "node", "edge"})
 _OLD_DAGITTY = re.compile(r"\s*(?:\S+ [1EOAU]{1,2}(?: @\S+)? *\n){2,}+\s*\n[^<>]*\Z")
+# In dagitty, a backslash continues a string on the next line, and + joins strings.
+_PIECE = r'"(?:[^"\\\n]|\\[\s\S])*+"'
+_STRING = rf"{_PIECE}(?:\s*\+\s*{_PIECE})*|{QUOTED}"
+_needs_tidying = re.compile(r"[#/+\\]").search
 _ENDS = frozenset({"\n", ";", "}", END})
 _CONTINUATIONS = frozenset({"\n", "[", *_OTHER_EDGES})
 
@@ -28,7 +34,7 @@ class GraphReader(Tokens):
     """Reads the statements of a text into a Draft."""
 
     pattern = re.compile(
-        rf"({WORD}\*?|<?->|[;\n]|<-@?|@-[-@>]|--@?|{QUOTED}|(?:#|//).*|/\*(?s:.*?)(?:\*/|\Z)|\S)"
+        rf"({WORD}\*?|<?->|[;\n]|<-@?|@-[-@>]|--@?|{_STRING}|(?:#|//).*|/\*(?s:.*?)(?:\*/|\Z)|\S)"
     )
     error = GraphError
     subject = "graph"
@@ -36,8 +42,8 @@ class GraphReader(Tokens):
     def read(self) -> Draft:
         if _OLD_DAGITTY.match(self.text):
             self.fail("this is dagitty's old format; load it in dagitty and copy the model code")
-        if "#" in self.text or "/" in self.text:
-            self._blank_comments()
+        if _needs_tidying(self.text):
+            self._tidy()
         self.draft = Draft(self._fail_at_name)
         self._known: dict[str, str] = {}
         self._skip_lines()
@@ -53,13 +59,16 @@ class GraphReader(Tokens):
             raise GraphError("the graph is empty; write edges such as X -> Y; X -> R_Y")
         return self.draft
 
-    def _blank_comments(self) -> None:
-        """Turn comments into line breaks, so that the other tokens keep their places."""
+    def _tidy(self) -> None:
+        """Join strings and turn comments into line breaks. Every token keeps its place."""
         for at, token in enumerate(self.tokens):
             if token.startswith("/*") and not token.endswith("*/"):
                 self.fail("this comment is never closed", at)
             if token.startswith(("#", "//", "/*")):
                 self.tokens[at] = "\n"
+            elif token.startswith('"') and len(token) > 1:
+                joined = "".join(piece[1:-1] for piece in re.findall(_PIECE, token))
+                self.tokens[at] = '"' + joined.replace("\\\n", "") + '"'
 
     def _fail_at_name(self, name: str, cause: str) -> NoReturn:
         if name not in self.draft.names:
@@ -81,7 +90,7 @@ class GraphReader(Tokens):
             self._skip_lines()
             if self.take("{"):
                 if kind in _OTHER_HEADERS:
-                    self.fail(f"a {kind} has edges of open direction; only a dag is read", start)
+                    self.fail(f"the edges of a {kind} mean something else; draw a dag", start)
                 return kind
         self.at = start
         return ""
@@ -125,9 +134,12 @@ class GraphReader(Tokens):
             self.draft.inside_drawn = True
             self._end_declaration()
             return True
-        elif word in _DOT_DEFAULTS and following == "[" and self._header == "digraph":
+        elif following == "[" and word in (_DOT_DEFAULTS if self._header == "digraph" else _GRAPH):
             self.at += 1
             tag_edge(self._attributes(), self.fail)
+            return True
+        elif word == "subgraph" and self._header == "digraph":
+            self.at += 1 if following == "{" else 2
             return True
         elif word in _HEADERS or word in _OTHER_HEADERS:
             start = self.at
@@ -227,6 +239,7 @@ class GraphReader(Tokens):
         self._value()
 
     def _value(self) -> str:
+        self._skip_lines()
         if self.take('""'):
             return ""
         value = "-" * self.take("-") + self.name("a value")
