@@ -88,11 +88,11 @@ class _Composer:
                 return self._algebra.add(type(expression), *sides)
             case Number(value):
                 return constant(value)
-        raise FormulaError("A step of a derivation cannot call a named part.")
+        raise FormulaError("a step of a derivation cannot call a named part")
 
     def _recorded(self, outcomes: Joint, given: Joint, actions: Joint) -> Powers:
         if actions:
-            raise FormulaError("The derivation stops at a term that still has a do().")
+            raise FormulaError("the derivation stops at a term that still has a do()")
         product: Powers = {}
         conditions = {condition.name: condition for condition in given}
         repeated = sorted(outcome for outcome in outcomes if outcome.name in conditions)

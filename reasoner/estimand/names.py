@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import lru_cache
 
 from reasoner.expression import Variable
 from reasoner.graph import Graph
 from reasoner.syntax import natural_key
-
-_sort_key = lru_cache(maxsize=8192)(natural_key)
 
 
 class Names:
@@ -33,7 +30,7 @@ class Names:
 
     def rank(self, variable: Variable) -> tuple[object, ...]:
         """Variables come before indicators, and x2 before x10."""
-        return (variable.name in self._indicators, _sort_key(variable.name), variable.value or "")
+        return (variable.name in self._indicators, natural_key(variable.name), variable.value or "")
 
     def ordered(self, variables: Iterable[Variable]) -> list[Variable]:
         return sorted(variables, key=self.rank)
@@ -45,7 +42,7 @@ class Names:
         columns = nodes - self._indicators
         unseen = (nodes - columns).difference(graph.missing.get(column) for column in columns)
         if unseen:
-            for variable in sorted(graph.missing, key=_sort_key):
+            for variable in sorted(graph.missing, key=natural_key):
                 if graph.missing[variable] in unseen:
                     unseen.remove(graph.missing[variable])
                     columns.add(variable)
