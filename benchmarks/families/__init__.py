@@ -1,6 +1,37 @@
 """Seeded generators of claims. Each returns dicts that `reasoner.verify` takes."""
 
-from benchmarks.families.random_graphs import full_law, random_small, sparse
+from collections.abc import Callable
+
+from benchmarks.families.cluster_graphs import clusters
+from benchmarks.families.cores import large, scaling
+from benchmarks.families.longitudinal import dropout
+from benchmarks.families.random_graphs import deadline, full_law, random_small, sparse
+from benchmarks.families.sketch import Claim
 from benchmarks.families.two_variables import bivariate
 
-__all__ = ["bivariate", "full_law", "random_small", "sparse"]
+__all__ = [
+    "FAMILIES",
+    "Claim",
+    "bivariate",
+    "clusters",
+    "deadline",
+    "dropout",
+    "full_law",
+    "large",
+    "random_small",
+    "scaling",
+    "sparse",
+]
+
+# Each family as the suite runs it, from a seed and whether the run is a quick one.
+FAMILIES: dict[str, Callable[[int, bool], list[Claim]]] = {
+    "bivariate": lambda seed, quick: bivariate(seed, 200 if quick else None),
+    "small": lambda seed, quick: random_small(seed, 25 if quick else 250),
+    "full-law": lambda seed, quick: full_law(seed, 15 if quick else 100),
+    "sparse": lambda seed, quick: sparse(seed, 10 if quick else 100),
+    "dropout": lambda seed, quick: dropout((3, 6) if quick else (5, 15, 30)),
+    "large": lambda seed, quick: large(seed, 8 if quick else 40),
+    "scaling": lambda seed, quick: scaling(seed, 1 if quick else 3),
+    "deadline": lambda seed, quick: deadline(seed, limits=(0.05,) if quick else (0.01, 0.1, 0.5)),
+    "clusters": lambda seed, quick: clusters(seed, 15 if quick else 100),
+}

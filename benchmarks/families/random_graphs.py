@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import product
 from random import Random
 
 from benchmarks.families.sketch import Claim, draw_graph, draw_query, query_text
@@ -63,5 +64,25 @@ def sparse(
         query = query_text(*draw_query(random, sketch, kind))
         claims.append(
             {"id": f"sparse-{number}", "graph": str(sketch), "query": query, "size": size}
+        )
+    return claims
+
+
+def deadline(
+    seed: int = 0,
+    sizes: Sequence[int] = (8, 12, 30, 100, 300),
+    limits: Sequence[float] = (0.01, 0.1, 0.5),
+) -> list[Claim]:
+    """Tangled graphs, each with a `time_limit` that is meant to be too short for it."""
+    claims = []
+    for size, limit, kind in product(sizes, limits, ("joint", "effect", "conditional")):
+        name = f"deadline-{size}-{limit}-{kind}"
+        random = Random(f"{name} {seed}")
+        sketch = draw_graph(random, size, 6 / size, size // 3, size * 3 // 4)
+        # A variable that censors itself would settle the claim at once.
+        sketch.directed -= sketch.missing.items()
+        query = query_text(*draw_query(random, sketch, kind))
+        claims.append(
+            {"id": name, "graph": str(sketch), "query": query, "size": size, "time_limit": limit}
         )
     return claims
