@@ -119,7 +119,7 @@ class Arranger:
                     above[above.index(Conditional(term.whole))] = term
                     divisors.remove(term.given)
                 pushed = Block(block.source, (Layout(above, body.below),))
-                items[position] = self._blocks.setdefault((block, frozenset(terms)), pushed)
+                items[position] = self._blocks.setdefault((block, *terms), pushed)
 
 
 def _parts(source: Summed | Added) -> tuple[Powers, ...]:

@@ -135,7 +135,8 @@ def random_derivation(seed):
 
 def test_simplifying_keeps_the_value_and_stays_recorded():
     model = random_model(GRAPH, seed=1, levels={"A": 3, "X": 3})
-    for seed in range(int(os.environ.get("ESTIMAND_SEEDS", 300))):
+    # The last three move one divisor into a sum twice.
+    for seed in [*range(400), 2325, 10841, 11844]:
         steps, plain = random_derivation(seed)
         formula = build_estimand(steps, GRAPH)
         assert parse_formula(str(formula)) == formula, seed
