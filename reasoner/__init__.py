@@ -12,6 +12,7 @@ _MODULES = {
     "syntax": ("parse_graph", "read_graph", "parse_query", "parse_formula", "from_networkx"),
     "result": ("Result", "Verdict"),
     "answer": ("recover",),
+    "pictures": ("draw",),
     "certificate": ("check",),
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}

@@ -100,3 +100,8 @@ class Graph:
         from reasoner.syntax import to_networkx
 
         return to_networkx(self)
+
+    def _repr_html_(self) -> str:
+        from reasoner.pictures import graph_html
+
+        return graph_html(self)

@@ -1,0 +1,65 @@
+"""HTML for notebooks."""
+
+from __future__ import annotations
+
+from html import escape
+from typing import TYPE_CHECKING
+
+from reasoner.graph import Graph
+from reasoner.pictures.dot import Marked
+from reasoner.pictures.rendering import MAX_LAYERED_EDGES, edge_count, graph_svg
+from reasoner.syntax import expression_text, listed
+
+if TYPE_CHECKING:
+    from reasoner.derivation import Step
+    from reasoner.result import Result
+
+# A larger graph is unreadable in a cell, and would hold up every display.
+MAX_SHOWN_NODES = 200
+_COLOURS = {"recoverable": "#1a7f37", "not_recoverable": "#d01c1c"}
+_OTHER_COLOUR = "#b07500"
+_LEFT = 'style="text-align:left"'
+
+
+def graph_notes(graph: Graph) -> list[str]:
+    """What the reader of a picture should be told."""
+    return [f"Partially observed: {listed(graph.missing) or 'none'}.", *graph.remarks]
+
+
+def graph_html(graph: Graph) -> str:
+    notes = (f"<p>{escape(note)}</p>" for note in graph_notes(graph))
+    return _block(_picture(graph, None), *notes)
+
+
+def result_html(result: Result) -> str:
+    """The answer in words, the graph with any obstruction marked, and the derivation."""
+    colour = _COLOURS.get(result.verdict, _OTHER_COLOUR)
+    style = f"white-space:pre-wrap;border-left:4px solid {colour};padding-left:0.8em"
+    return _block(
+        f'<pre style="{style}">{escape(str(result))}</pre>',
+        _picture(result.graph, result.obstruction),
+        _derivation(result.derivation),
+    )
+
+
+def _block(*parts: str) -> str:
+    # The classes keep MathJax from reading dollar signs in names as mathematics.
+    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+
+def _picture(graph: Graph, marked: Marked | None) -> str:
+    if len(graph.nodes) > MAX_SHOWN_NODES or edge_count(graph) > MAX_LAYERED_EDGES:
+        size = f"{len(graph.nodes):,} nodes and {edge_count(graph):,} edges"
+        return f"<p>The graph has {size}, too many to show here.</p>"
+    return graph_svg(graph, marked).replace("<svg", '<svg style="max-width:100%;height:auto"', 1)
+
+
+def _derivation(steps: tuple[Step, ...]) -> str:
+    if not steps:
+        return ""
+    rows = []
+    for step in steps:
+        equation = f"{expression_text(step.term)} = {expression_text(step.equals)}"
+        cells = (f"<code>{escape(equation)}</code>", escape(step.rule), escape(step.because))
+        rows.append("<tr>" + "".join(f"<td {_LEFT}>{cell}</td>" for cell in cells) + "</tr>")
+    return f"<details><summary>Derivation</summary><table>{''.join(rows)}</table></details>"
