@@ -39,6 +39,12 @@ class GraphReader(Tokens):
     error = GraphError
     subject = "graph"
 
+    def __init__(self, text: str) -> None:
+        # Counting is far quicker than reading up to the limit.
+        if isinstance(text, str) and max(text.count("->"), text.count("<-")) > limits.MAX_EDGES:
+            raise GraphError(limits.TOO_MANY_EDGES)
+        super().__init__(text)
+
     def read(self) -> Draft:
         if _OLD_DAGITTY.match(self.text):
             self.fail("this is dagitty's old format; load it in dagitty and copy the model code")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from reasoner.expression import Probability, Variable
-from reasoner.syntax.names import QUOTED, WORD
+from reasoner.syntax.names import QUOTED, WORD, is_decimal
 from reasoner.syntax.tokens import Tokens
 
 MINUS = ("-", "−")
@@ -54,7 +54,9 @@ class TermReader(Tokens):
                 primes += 1
             self.at += 1
         if self.take("="):
-            value = "-" * self.take(*MINUS) + self.name("a value")
+            value = "-" * self.take(*MINUS)
+            number = self.token
+            value += number if is_decimal(number) and self.take(number) else self.name("a value")
         return Variable(name, primes, starred, value)
 
     def _at_action(self) -> bool:
