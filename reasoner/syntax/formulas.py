@@ -19,8 +19,10 @@ from reasoner.expression import (
     Sum,
     Variable,
     children,
+    free_variables,
 )
 from reasoner.syntax import limits
+from reasoner.syntax.formula_text import variable_text
 from reasoner.syntax.names import is_decimal, quote, unquote
 from reasoner.syntax.terms import MINUS, TermReader
 from reasoner.syntax.tokens import END
@@ -60,6 +62,9 @@ class _FormulaReader(TermReader):
             self.expect(")", "',' or ')'")
             self.expect("=")
             definitions[name] = Definition(name, parameters, self._whole())
+            if unlisted := free_variables(definitions[name].body).difference(parameters):
+                variable = variable_text(min(unlisted))
+                self.fail(f"{quote(name)} depends on {variable}, so it must list it", start)
             more = self.take(";") and self.token != END
         self.expect(END, "an operator or the end of the formula")
         self._check_calls(definitions)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 
@@ -27,11 +27,16 @@ def validate_graph(graph: Graph) -> None:
             loop = f"{quote(first)} <-> {quote(first)}"
             raise GraphError(f"{loop} joins a variable to itself; only clusters may have loops")
     _check_acyclic(graph, groups)
+    if groups:
+        # This needs the solver, which graphs over variables are read without.
+        from reasoner.clusters.feasibility import require_compatible
+
+        require_compatible(graph)
 
 
-def _refuse_any(names: Iterable[str], fault: str) -> None:
-    for name in names:
-        raise GraphError(f"{quote(min(name, *names, key=natural_key))} {fault}")
+def _refuse_any(names: Set[str], fault: str) -> None:
+    if names:
+        raise GraphError(f"{quote(min(names, key=natural_key))} {fault}")
 
 
 def _check_roles(graph: Graph, groups: set[str]) -> None:

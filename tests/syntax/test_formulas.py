@@ -53,6 +53,7 @@ def test_precedence():
         ("P(A) +", "the end of the formula"),
         ("P(A))", "column 5"),
         ("1 / 0", "divides by zero"),
+        ("w1(A) where w1(A) = P(A | B)", "w1 depends on B"),
         ("w1(A)", "w1 is neither"),
         ("w1(A) where w1(A, B) = P(A, B)", "on 2 variables, not 1"),
         ("w1() where w1() = w2(); w2() = w1()", "defined by itself"),

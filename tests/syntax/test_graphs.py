@@ -125,6 +125,7 @@ def test_indicators_of_clusters(text, missing, indicator_clusters):
         ("cluster A = {x}; cluster B = {A}", "cannot be a member"),
         ("cluster A = {x, R_x}", "cannot be a member"),
         ("cluster A = {x, y}; x -> y -> x", "x -> y -> x"),
+        ("cluster A = {x}; A -> y -> A", "no acyclic graph fits"),
         (None, "must be text"),
     ],
 )
