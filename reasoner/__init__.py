@@ -14,6 +14,11 @@ _MODULES = {
     "answer": ("recover",),
     "pictures": ("draw",),
     "certificate": ("check",),
+    "batch": ("verify",),
+    "clusters": ("compatible_graphs",),
+    "clusters.abstraction": ("abstract", "is_compatible", "merge_indicators"),
+    "clusters.counting": ("count_compatible",),
+    "clusters.criterion": ("joint_criterion",),
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 __all__ = sorted(_HOMES)

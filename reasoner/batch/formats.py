@@ -1,0 +1,131 @@
+"""Rows of results as JSON Lines and as CSV, written and read back."""
+
+from __future__ import annotations
+
+import csv
+import io
+import json
+import re
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any, BinaryIO
+
+from reasoner.batch.values import FINGERPRINT, RESULT_COLUMNS
+
+Row = dict[str, Any]
+
+# A spreadsheet runs a cell that starts with one of these signs. Where it splits on semicolons
+# or tabs, a cell may start in the middle of ours.
+_SIGNS = "=+@＝＋－＠"
+_RUNNABLE = re.compile(
+    rf"^(?![-+]?[0-9.]+(?:[eE][-+]?[0-9]+)?\Z)(?=[\t\r\n]|\s*[-{_SIGNS}])"
+    rf'|(?<=[;\t\r\n])(?="*(?:[{_SIGNS}]|-[^>\s]))'
+)
+_CELL_CHARACTERS = 2**30
+_ENCODER = json.JSONEncoder(ensure_ascii=False, default=str)
+
+
+class Foreign(ValueError):
+    """A file that we did not write."""
+
+
+def _encoded(text: str) -> bytes:
+    # JSON can spell half a character, which UTF-8 cannot.
+    return text.encode(errors="backslashreplace")
+
+
+class JsonLines:
+    header = b""
+
+    def names(self, row: Row) -> Collection[str]:
+        """The fields that a row has in the file."""
+        return row
+
+    def line(self, row: Row) -> bytes:
+        return _encoded(_ENCODER.encode(row) + "\n")
+
+    def read(self, file: BinaryIO) -> Iterator[Row]:
+        """The whole rows. As each is given, the file stands at its end."""
+        for line in file:
+            try:
+                row = json.loads(line)
+            except (ValueError, RecursionError):
+                if not line.strip():
+                    continue
+                if line.startswith(b"{") and not line.endswith(b"\n"):
+                    return
+                raise Foreign from None
+            if not isinstance(row, dict):
+                raise Foreign
+            yield row
+
+
+class Csv:
+    def __init__(self, columns: Sequence[str]) -> None:
+        self._columns = list(dict.fromkeys((*RESULT_COLUMNS, *columns, FINGERPRINT)))
+        self._names = list(map(safe_cell, self._columns))
+        self._buffer = io.StringIO()
+        self._writer = csv.writer(self._buffer)
+
+    @property
+    def header(self) -> bytes:
+        return self._record(self._names)
+
+    def names(self, row: Row) -> Collection[str]:
+        return self._names
+
+    def line(self, row: Row) -> bytes:
+        return self._record([safe_cell(row.get(column)) for column in self._columns])
+
+    def read(self, file: BinaryIO) -> Iterator[Row]:
+        """The whole rows, as in `JsonLines`. Later lines follow the header that is read here."""
+        csv.field_size_limit(max(csv.field_size_limit(), _CELL_CHARACTERS))
+        ended = False
+
+        def lines() -> Iterator[str]:
+            nonlocal ended
+            for line in file:
+                ended = not line.endswith(b"\n")
+                yield line.decode("utf-8-sig", errors="replace")
+            ended = True
+
+        reader = csv.reader(lines())
+        try:
+            header = next(reader)
+            if ended or header[-1:] != [FINGERPRINT] or not set(RESULT_COLUMNS) <= set(header):
+                raise Foreign
+            self._columns = self._names = header
+            for cells in reader:
+                if ended:
+                    return
+                if any(cells):
+                    yield _typed(dict(zip(header, cells, strict=True)))
+        except (csv.Error, ValueError):
+            raise Foreign from None
+
+    def _record(self, cells: Sequence[str]) -> bytes:
+        self._buffer.seek(0)
+        self._buffer.truncate()
+        self._writer.writerow(cells)
+        return _encoded(self._buffer.getvalue())
+
+
+def _typed(row: Row) -> Row:
+    """Give our own cells their types back. A spreadsheet saves `true` as `TRUE`."""
+    for name in ("seconds", "observable", "equal"):
+        row[name] = json.loads(row[name].lower() or "null")
+    for name in ("verdict", "estimand"):
+        row[name] = row[name] or None
+    row["counterexample"] = json.loads(row["counterexample"] or "null")
+    return row
+
+
+def safe_cell(value: object) -> str:
+    """A value as text that no spreadsheet runs as a formula.
+
+    >>> safe_cell("=1+1"), safe_cell("-0.5"), safe_cell("X -> Y; R_Y"), safe_cell(None)
+    ("'=1+1", '-0.5', 'X -> Y; R_Y', '')
+    """
+    if value is None:
+        return ""
+    text = _ENCODER.encode(value) if isinstance(value, dict | list | bool) else str(value)
+    return _RUNNABLE.sub("'", text)

@@ -1,0 +1,126 @@
+"""One run over the claims, in input order and in bounded memory."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from concurrent.futures import Executor
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from numbers import Integral, Real
+from pathlib import Path
+from typing import Any
+
+from reasoner.batch.claims import read_claims, survey
+from reasoner.batch.dispatch import Dispatcher
+from reasoner.batch.files import read_records, rereadable
+from reasoner.batch.pools import Pool
+from reasoner.batch.results import ResultsFile
+from reasoner.batch.values import Claim, Outcome, Settled
+from reasoner.errors import DataError, ReasonerError
+
+# Claims are read in blocks, and at most this far past the first that is unsettled.
+_BLOCK = 500
+_LOOKAHEAD = 20_000
+_MOST_JOBS = 10_000
+
+
+@dataclass(frozen=True)
+class Batch:
+    claims: Iterable[Claim]
+    count: int
+    # The users' fields, in order of first use.
+    columns: Sequence[str]
+
+
+@contextmanager
+def open_batch(path: Path, output: Path | None) -> Iterator[Batch]:
+    """The claims of a file. A first pass counts them, and refuses a file that is unreadable."""
+    if output is not None and output.exists() and path.exists() and output.samefile(path):
+        raise DataError(f"{output} holds the claims; choose another file for the results")
+    with rereadable(path) as readable:
+        count, columns = survey(read_records(readable), path)
+        folder = path.parent if readable == path else Path()
+        yield Batch(read_claims(read_records(readable), folder), count, columns)
+
+
+def check_options(jobs: object, time_limit: object) -> None:
+    if jobs is not None and not (isinstance(jobs, Integral) and 1 <= int(jobs) <= _MOST_JOBS):
+        raise ReasonerError(f"jobs is a whole number from 1 to {_MOST_JOBS:,}, not {jobs!r}")
+    if not (isinstance(time_limit, Real) and float(time_limit) >= 0):
+        raise ReasonerError(f"the time limit is a number of seconds, not {time_limit!r}")
+
+
+def settle_batch(
+    batch: Batch,
+    jobs: int | None,
+    executor: Executor | None,
+    time_limit: float,
+    output: Path | None,
+) -> Generator[Settled, None, None]:
+    """Each claim with its outcome. What `output` already holds is not worked out again."""
+    with ExitStack() as stack:
+        results = None
+        if output is not None:
+            results = stack.enter_context(closing(ResultsFile(output, batch.columns, time_limit)))
+        dispatcher = Dispatcher(
+            stack.enter_context(closing(Pool(batch.count, jobs, executor))), time_limit
+        )
+        stack.callback(dispatcher.cancel)
+        progress = _progress_bar(batch.count, stack)
+        ready: dict[int, Settled] = {}
+        claims = iter(batch.claims)
+        read = given = 0
+        more = True
+        while more or given < read:
+            if more and dispatcher.hungry and read - given < _LOOKAHEAD:
+                block = list(islice(claims, _BLOCK))
+                read, more = read + len(block), len(block) == _BLOCK
+                kept, fresh, waiting = _sort_out(block, results)
+                dispatcher.add(waiting)
+            else:
+                kept, fresh = [], dispatcher.collect()
+            fresh = [(claim, _placed(claim, outcome)) for claim, outcome in fresh]
+            if results is not None:
+                results.append(fresh)
+            if progress is not None:
+                progress.update(len(kept) + len(fresh))
+            ready.update((settled[0].position, settled) for settled in kept + fresh)
+            while given in ready:
+                settled = ready.pop(given)
+                given += 1
+                if results is not None:
+                    results.put_next(*settled)
+                yield settled
+        if results is not None:
+            results.finish()
+
+
+def _sort_out(
+    claims: list[Claim], results: ResultsFile | None
+) -> tuple[list[Settled], list[Settled], list[Claim]]:
+    """The claims that an earlier run settled, the bad rows, and the rest."""
+    kept, bad, waiting = [], [], []
+    for claim in claims:
+        if isinstance(claim.task, str):
+            bad.append((claim, Outcome("error", reason=claim.task)))
+        elif results is not None and (outcome := results.recall(claim)):
+            kept.append((claim, outcome))
+        else:
+            waiting.append(claim)
+    return kept, bad, waiting
+
+
+def _placed(claim: Claim, outcome: Outcome) -> Outcome:
+    if outcome.status != "error":
+        return outcome
+    return outcome._replace(reason=f"{claim.place}: {outcome.reason}")
+
+
+def _progress_bar(total: int, stack: ExitStack) -> Any:
+    if sys.stderr is None or not sys.stderr.isatty():
+        return None
+    from tqdm import tqdm
+
+    return stack.enter_context(tqdm(total=total, unit=" claims", leave=False))
