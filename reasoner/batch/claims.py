@@ -118,9 +118,8 @@ def _text(fields: dict[str, Any], name: str) -> str:
         return ""
     if not isinstance(value, str | int | float | Graph | Query | Formula | PathLike):
         raise DataError(f"{name} must be text, not {type(value).__name__}")
-    text = str(value).strip()
-    if "\0" in text:
-        raise DataError(f"{name} holds a null character")
+    # Fixed-width exports pad with nulls.
+    text = str(value).replace("\0", " ").strip()
     return "" if text in _EMPTY else text
 
 
@@ -128,7 +127,7 @@ def _text(fields: dict[str, Any], name: str) -> str:
 def _verdict(text: str) -> str:
     if not text:
         return ""
-    if (key := _key(text)) not in _VERDICTS:
+    if (key := _key(text.removesuffix("."))) not in _VERDICTS:
         raise DataError(f"expect is {text!r}, which is none of {', '.join(Verdict)}")
     # To expect `unknown` is to claim nothing about the graph.
     return "" if key == Verdict.UNKNOWN else _VERDICTS[key].value

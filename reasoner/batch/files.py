@@ -16,6 +16,8 @@ from reasoner.errors import DataError
 _HEADER = ("query", "graph", "graph_file")
 _REMARKS = ("#", "//", "```")
 _PEEK = 4096
+# UTF-16 and workbooks have a null among their first few bytes.
+_SIGNATURE = 16
 
 
 class Record(NamedTuple):
@@ -48,7 +50,7 @@ def read_records(path: Path) -> Iterator[Record]:
         top = file.read(_PEEK).lstrip()
         file.seek(0)
         suffix = path.suffix.lower()
-        if "\0" in top:
+        if "\0" in top.partition("\n")[0][:_SIGNATURE]:
             raise DataError(f"{path} is not UTF-8 text; save it as CSV UTF-8 or as JSON Lines")
         if top.startswith("[") and (items := _array(file)) is not None:
             yield from (_record(f"item {at}", item) for at, item in enumerate(items, 1))

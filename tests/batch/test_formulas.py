@@ -130,7 +130,7 @@ def test_a_true_but_unobservable_formula_is_refuted(graph, query, formula, cause
         ("P(Y", "formula"),
         ("P(Y | R_X=2)", "not 0 or 1"),
         ("w(X) where w(Y) = P(Y)", "defined on Y but used on X"),
-        ("w() where w() = P(Y)", "does not list it"),
+        ("w() where w() = P(Y)", "must list it"),
     ],
 )
 def test_a_formula_that_does_not_fit_is_an_error(formula, cause):

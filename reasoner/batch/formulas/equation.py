@@ -24,7 +24,7 @@ from reasoner.expression import (
 )
 from reasoner.graph import Graph
 from reasoner.query import Query
-from reasoner.syntax import closest, listed, query_term, quote
+from reasoner.syntax import closest, query_term, quote
 from reasoner.syntax.names import is_decimal
 
 # The level at which each of some free variables is held.
@@ -121,9 +121,6 @@ class Equation:
         parameters, body = self._variables(part.parameters), self._expression(part.body)
         if len(set(parameters)) < len(parameters):
             raise FormulaError(f"{quote(part.name)} lists a variable twice, through a cluster")
-        if stray := free_variables(body).difference(parameters):
-            names = listed({variable.name for variable in stray})
-            raise FormulaError(f"{quote(part.name)} uses {names}, but does not list it")
         return Definition(part.name, parameters, body)
 
     def _expression(self, expression: Expression) -> Expression:
