@@ -102,6 +102,9 @@ class Formula:
 
         return formula_text(self)
 
+    def __repr__(self) -> str:
+        return f"Formula({str(self)!r})"
+
     def latex(self) -> str:
         """The formula for LaTeX's math mode, without dollar signs."""
         from reasoner.syntax import formula_latex

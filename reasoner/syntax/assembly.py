@@ -6,9 +6,9 @@ from collections import Counter
 
 from reasoner.graph import FrozenMap, Graph
 from reasoner.syntax.draft import Draft
-from reasoner.syntax.names import closest, quote
+from reasoner.syntax.names import quote
 from reasoner.syntax.roles import Roles
-from reasoner.syntax.statements import KEYWORDS
+from reasoner.syntax.slips import check_loose_names
 from reasoner.syntax.tags import tag_remarks
 
 
@@ -34,7 +34,7 @@ def assemble(draft: Draft) -> Graph:
         role = "a cluster" if name in draft.clusters else "declared `observed`"
         draft.fail(name, f"{quote(name)} is {role}, so it cannot also be an indicator")
     latent |= _with_members(draft, draft.unobserved & draft.names.keys()) - missing.keys()
-    _remark_on_loose_names(draft, indicators)
+    check_loose_names(draft, roles.spellings, indicators)
     return Graph(
         variables=frozenset(draft.names.keys() - indicators - known),
         directed=frozenset(draft.directed),
@@ -94,23 +94,3 @@ def _spread_over_members(
         if not shared:
             indicator_clusters[indicator] = frozenset(missing[member] for member in covered)
     return indicator_clusters
-
-
-def _remark_on_loose_names(draft: Draft, indicators: set[str]) -> None:
-    """A misspelt keyword reads as a node, and the declaration would be lost in silence."""
-    alike = {
-        name
-        for name in draft.names
-        if 4 < len(name) < 12 and name[:2].lower() in ("mi", "la", "mo", "cl", "un", "hi")
-    }
-    if not alike:
-        return
-    alike -= {*indicators, *draft.ordinary, *draft.missing, *draft.latent, *draft.clusters}
-    alike.difference_update(*draft.clusters.values(), *draft.directed, *draft.bidirected)
-    for name in sorted(alike):
-        hidden = name.lower() in ("unobserved", "unmeasured", "hidden")
-        meant = "latent" if hidden else closest(name, KEYWORDS, cutoff=0.8)
-        if meant and meant != name:
-            draft.remarks.append(
-                f"{quote(name)} is read as a variable without edges. Did you mean `{meant}`?"
-            )

@@ -7,10 +7,8 @@ from typing import NoReturn
 
 from reasoner.syntax.draft import Draft
 from reasoner.syntax.names import closest, listed, quote
+from reasoner.syntax.slips import MOST_SEARCHES
 from reasoner.syntax.spellings import Spellings, indicator_stem, is_notable, proxy_stem
-
-# A search for a misspelt name reads every name, so only this many are made for remarks.
-_MOST_SEARCHES = 10
 
 
 class Roles:
@@ -109,6 +107,8 @@ class Roles:
             return
         variables = draft.names.keys() - indicators
         for name in names:
+            if name in ("R_", "r_"):
+                self._ask(name, "names no variable", "Write an indicator as one word, R_X. ")
             if name.startswith(("R_", "r_")):
                 meant = closest(name[2:], variables - {name})
                 advice = f"Did you mean {quote(name[:2] + meant)}? " if meant else ""
@@ -134,7 +134,7 @@ class Roles:
                 f" add the line `missing X as {bare[0]}`."
             )
         stems = [(name, stem) for name in names if (stem := indicator_stem(name))]
-        for name, stem in stems[:_MOST_SEARCHES]:
+        for name, stem in stems[:MOST_SEARCHES]:
             meant = closest(stem, variables - missing - {name}, cutoff=0.8)
             if meant:
                 draft.remarks.append(

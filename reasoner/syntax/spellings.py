@@ -43,7 +43,7 @@ class Spellings:
     def perhaps_indicated(self, name: str) -> Iterator[str]:
         """X, for `Rx`, `m_X`, `X_missing` and the like."""
         for stem in _stems(_LIKE_INDICATOR, name):
-            yield from self._in_any_case(stem)
+            yield from self.in_any_case(stem)
         stem = name[1:]
         # `race` beside `ace` is two words, but `rx` beside `x` is not.
         if stem and (name[0] in "RM" or (name[0] in "rm" and (len(stem) < 3 or stem[0].isupper()))):
@@ -61,7 +61,8 @@ class Spellings:
             )
         )
 
-    def _in_any_case(self, stem: str) -> list[str]:
+    def in_any_case(self, stem: str) -> list[str]:
+        """The names that differ from this one in letter case at most."""
         if not self._folded:
             for name in self._names:
                 self._folded.setdefault(name.casefold(), []).append(name)

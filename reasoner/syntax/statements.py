@@ -27,7 +27,7 @@ _PIECE = r'"(?:[^"\\\n]|\\[\s\S])*+"'
 _STRING = rf"{_PIECE}(?:\s*\+\s*{_PIECE})*|{QUOTED}"
 _needs_tidying = re.compile(r"[#/+\\]").search
 _ENDS = frozenset({"\n", ";", "}", END})
-_CONTINUATIONS = frozenset({"\n", "[", *_OTHER_EDGES})
+_CONTINUATIONS = frozenset({"\n", "[", "(", *_OTHER_EDGES})
 
 
 class GraphReader(Tokens):
@@ -185,8 +185,10 @@ class GraphReader(Tokens):
         """Pass attributes, or line breaks inside a chain. Return whether the chain goes on."""
         start = self.at
         self._skip_lines()
+        if self.token == "(" and names == ["dagitty"]:
+            self.fail("this is R code; give only the model in its quotes, dag { ... }")
         if self.token in _OTHER_EDGES:
-            self.fail(f"the edge '{self.token}' has no direction; use ->, <- or <->")
+            self.fail(f"'{self.token}' has no direction in a dag; the edges are ->, <- and <->")
         if self.token == "[":
             opening = self.at
             attributes = self._attributes()

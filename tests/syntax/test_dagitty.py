@@ -79,6 +79,7 @@ def test_forms(text, meaning):
         ("bmi; A -> bmi_missing", "`observed bmi_missing`"),
         ("dag { A -- B }", "no direction"),
         ("dag { A @-> B }", "no direction"),
+        ("g <- dagitty('dag { A -> B }')", "R code"),
         ("mag { A -> B }", "draw a dag"),
         ("dag { A -> B", "'}' to close"),
         ("My study\ndag { A -> B }", "start a title with #"),

@@ -68,6 +68,7 @@ def test_every_statement():
         ("R_X -> Y; X", "R_X -> Y; X"),
         ("Mu\u0308de -> R_M\u00fcde", "M\u00fcde -> R_M\u00fcde"),
         ("आयु -> 体重", "आयु -> 体重"),
+        ("x -> Y; X; R_X", "x -> Y; missing X; observed X"),
         ("race -> ace", "race -> ace"),
     ],
 )
@@ -126,6 +127,8 @@ def test_indicators_of_clusters(text, missing, indicator_clusters):
         ("cluster A = {x, R_x}", "cannot be a member"),
         ("cluster A = {x, y}; x -> y -> x", "x -> y -> x"),
         ("cluster A = {x}; A -> y -> A", "no acyclic graph fits"),
+        ("Age -> Y; missing age", "Did you mean Age?"),
+        ("Age -> Y; latent age", "`observed age`"),
         (None, "must be text"),
     ],
 )
@@ -140,6 +143,7 @@ def test_bad_graphs(text, message):
         ("X -> Y missing X", "a declaration must start a line"),
         ("X -> Y; mising X", "Did you mean `missing`?"),
         ("income; A -> M_incme", "`missing income as M_incme`"),
+        ("Weight -> Y; missing Wieght", "Did you mean `Weight`?"),
         ("Y -> R", "No variable is partially observed"),
         ("X; missing Y as R_X", "does not make X partially observed"),
     ],

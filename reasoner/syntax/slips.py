@@ -1,0 +1,45 @@
+"""A misspelt name or keyword reads as a node without edges, and its declaration is lost."""
+
+from __future__ import annotations
+
+from reasoner.syntax.draft import Draft
+from reasoner.syntax.names import closest, quote
+from reasoner.syntax.spellings import Spellings
+from reasoner.syntax.statements import KEYWORDS
+
+# A search for a misspelt name reads every name, so only this many are made for remarks.
+MOST_SEARCHES = 10
+_SHORTEST_WORD = 4
+_DIGITS = str.maketrans("", "", "0123456789")
+
+
+def check_loose_names(draft: Draft, spellings: Spellings, indicators: set[str]) -> None:
+    drawn = set().union(*draft.directed, *draft.bidirected)
+    loose = draft.names.keys() - drawn.union(indicators, draft.ordinary, draft.clusters)
+    if not loose:
+        return
+    declared = {*draft.missing, *draft.latent, *draft.unobserved}.union(*draft.monotone)
+    others = drawn.difference(declared, indicators, draft.clusters)
+    for name in sorted(loose & declared):
+        for twin in filter(others.__contains__, spellings.in_any_case(name)):
+            draft.fail(
+                name,
+                f"{quote(name)} has no edges. Did you mean {quote(twin)}? If they are two"
+                f" variables, add the line `observed {quote(name)}`",
+            )
+    loose.difference_update(*draft.clusters.values())
+    words = sorted(name for name in loose if len(name.translate(_DIGITS)) >= _SHORTEST_WORD)
+    for name in words[:MOST_SEARCHES]:
+        meant: str | None
+        if name in declared:
+            # Numbered waves of one measure are alike, and yet different.
+            stem = name.translate(_DIGITS)
+            meant = closest(name, (o for o in others if o.translate(_DIGITS) != stem), cutoff=0.8)
+        elif name.lower() in ("unobserved", "unmeasured", "hidden"):
+            meant = "latent"
+        else:
+            meant = closest(name, KEYWORDS, cutoff=0.8)
+        if meant and meant != name:
+            draft.remarks.append(
+                f"{quote(name)} is read as a variable without edges. Did you mean `{quote(meant)}`?"
+            )
