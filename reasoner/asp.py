@@ -1,0 +1,143 @@
+"""The bridge to clingo. Only integers cross it, so users' names never become ASP.
+
+Solving goes through clingo's C interface, without the event handler that `Control.solve`
+always installs: a Ctrl-C that lands in that handler ends the whole process.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from clingo import Control, Symbol
+from clingo._internal import _ffi, _handle_error, _lib
+
+from reasoner.limits import Deadline
+
+Atom = tuple[str, tuple[int, ...]]
+
+# Weights are 32-bit integers, so encodings/sets.lp reports a set in words of this many bits.
+_WORD = 30
+_POLL_SECONDS = 0.02
+
+
+@cache
+def _encoding(name: str) -> str:
+    return (Path(__file__).parent / "encodings" / f"{name}.lp").read_text(encoding="utf-8")
+
+
+def facts(predicate: str, rows: Iterable[int | tuple[int, ...]]) -> str:
+    """Facts over integers, as one pooled statement.
+
+    >>> facts("edge", [(0, 1), (1, 2)])
+    'edge(0,1;1,2).'
+    """
+    pool = ";".join(
+        f"{row:d}" if isinstance(row, int) else ",".join(f"{item:d}" for item in row)
+        for row in rows
+    )
+    return f"{predicate}({pool})." if pool else ""
+
+
+class Program:
+    """Encodings grounded once on some facts, then solved under any number of assumptions.
+
+    One thread at a time may use it.
+    """
+
+    def __init__(self, encodings: Sequence[str], text: str, options: Sequence[str] = ()) -> None:
+        if "sets" in encodings:
+            # Report costs without optimising them; clasp asks for a bound, and none reaches this.
+            options = [f"--opt-mode=enum,{2**_WORD}", *options]
+        self._control = Control(["--warn=none", *options])
+        self._control.add("base", [], "\n".join([*map(_encoding, encodings), text]))
+        self._control.ground([("base", [])])
+        self._atoms: dict[int, Atom] = {}
+        self._handle = _ffi.new("clingo_solve_handle_t**")
+        self._model = _ffi.new("clingo_model_t**")
+
+    def literals(self, predicate: str, arity: int) -> dict[tuple[int, ...], int]:
+        """The literal of each grounded atom, by its arguments. Negate one to assume it false."""
+        return {
+            tuple(argument.number for argument in atom.symbol.arguments): atom.literal
+            for atom in self._control.symbolic_atoms.by_signature(predicate, arity)
+        }
+
+    def sets(
+        self, assumptions: list[int], count: int, size: int, deadline: Deadline | None = None
+    ) -> list[int] | None:
+        """The `count` masks that sets.lp reports in the first model, or None if there is none.
+
+        Without a deadline the solve cannot be interrupted, so it must need no search.
+        """
+        words = size // _WORD + 1
+        costs = _ffi.new("int64_t[]", count * words)
+        handle = self._start(assumptions, deadline)
+        try:
+            if not self._next(handle, deadline):
+                return None
+            _handle_error(_lib.clingo_model_cost(self._model[0], costs, count * words))
+        finally:
+            _lib.clingo_solve_handle_close(handle)
+        if words == 1:
+            return list(costs)[::-1]
+        masks = [0] * count
+        for place, word in enumerate(list(costs)[::-1]):
+            masks[place // words] |= word << place % words * _WORD
+        return masks
+
+    def models(
+        self, assumptions: Sequence[int] = (), deadline: Deadline | None = None
+    ) -> Iterator[list[Atom]]:
+        """The shown atoms of each model, lazily. The option `--models=0` asks for all models.
+
+        With a deadline, a search for the next model can be interrupted, at the cost of a thread.
+        """
+        handle = self._start(list(assumptions), deadline)
+        try:
+            while self._next(handle, deadline):
+                yield self._shown(self._model[0])
+                _handle_error(_lib.clingo_solve_handle_resume(handle))
+        finally:
+            _lib.clingo_solve_handle_close(handle)
+
+    def _start(self, assumptions: list[int], deadline: Deadline | None) -> Any:
+        mode = _lib.clingo_solve_mode_yield | (_lib.clingo_solve_mode_async if deadline else 0)
+        _handle_error(
+            _lib.clingo_control_solve(
+                self._control._rep,
+                mode,
+                assumptions,
+                len(assumptions),
+                _ffi.NULL,
+                _ffi.NULL,
+                self._handle,
+            )
+        )
+        return self._handle[0]
+
+    def _next(self, handle: Any, deadline: Deadline | None) -> bool:
+        if deadline:
+            ready = _ffi.new("bool*")
+            while not ready[0]:
+                deadline.check()
+                _lib.clingo_solve_handle_wait(handle, _POLL_SECONDS, ready)
+        _handle_error(_lib.clingo_solve_handle_model(handle, self._model))
+        return bool(self._model[0] != _ffi.NULL)
+
+    def _shown(self, model: Any) -> list[Atom]:
+        size = _ffi.new("size_t*")
+        _handle_error(_lib.clingo_model_symbols_size(model, _lib.clingo_show_type_shown, size))
+        symbols = _ffi.new("clingo_symbol_t[]", size[0])
+        _handle_error(
+            _lib.clingo_model_symbols(model, _lib.clingo_show_type_shown, symbols, size[0])
+        )
+        return [self._atoms.get(symbol) or self._decode(symbol) for symbol in symbols]
+
+    def _decode(self, code: int) -> Atom:
+        symbol = Symbol(code)
+        atom = symbol.name, tuple(argument.number for argument in symbol.arguments)
+        self._atoms[code] = atom
+        return atom

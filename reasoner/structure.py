@@ -1,0 +1,150 @@
+"""A graph with numbered nodes, and the questions about it that ASP answers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import NamedTuple
+
+from reasoner.asp import Program, facts
+from reasoner.bits import Nodes, numbers, singles, union
+from reasoner.graph import Graph
+from reasoner.limits import NEVER, Deadline
+from reasoner.syntax import natural_key
+
+_BYTE = 8
+
+
+class Reach(NamedTuple):
+    """The nodes at which open walks arrive, by the end of their last edge."""
+
+    heads: Nodes
+    tails: Nodes
+
+    @property
+    def nodes(self) -> Nodes:
+        return self.heads | self.tails
+
+
+class Structure:
+    """Answers questions on sets of nodes, which `nodes` and `names_of` turn from and to names.
+
+    Every edge must join two of the graph's `nodes`. Cycles are allowed: a separation then holds
+    in each acyclic graph whose nodes split these and whose edges lie along these.
+
+    >>> from reasoner import parse_graph
+    >>> structure = Structure(parse_graph("X -> Y -> R_X"))
+    >>> x, y, indicator = (structure.nodes([name]) for name in ("X", "Y", "R_X"))
+    >>> structure.separated(x, indicator), structure.separated(x, indicator, given=y)
+    (False, True)
+    """
+
+    def __init__(
+        self, graph: Graph, deadline: Deadline = NEVER, groups: Iterable[str] = ()
+    ) -> None:
+        """`groups` are the indicators that stand for several, and so have more values than two."""
+        self.graph = graph
+        self.deadline = deadline
+        self.names = (
+            *sorted(graph.variables, key=natural_key),
+            *sorted(graph.indicators, key=natural_key),
+        )
+        self.number = number = {name: place for place, name in enumerate(self.names)}
+        self.size = len(self.names)
+        self.everything = (1 << self.size) - 1
+        self.directed = sorted(
+            (number[parent], number[child])
+            for parent, child in graph.directed | graph.dropout_edges
+        )
+        self.bidirected = sorted((number[one], number[other]) for one, other in graph.bidirected)
+        self.latent = self.nodes(graph.latent)
+        self.partial = self.nodes(graph.missing)
+        self.indicators = self.nodes(graph.indicators)
+        self.groups = self.nodes(groups)
+        self.indicator = {
+            1 << number[variable]: 1 << number[indicator]
+            for variable, indicator in graph.missing.items()
+        }
+        self._reached: dict[tuple[Nodes, Nodes, Nodes], Reach] = {}
+        self._indicators: dict[Nodes, Nodes] = {}
+
+    def nodes(self, names: Iterable[str]) -> Nodes:
+        return union(1 << self.number[name] for name in names)
+
+    def names_of(self, nodes: Nodes) -> tuple[str, ...]:
+        return tuple(self.names[number] for number in numbers(nodes))
+
+    def indicators_of(self, nodes: Nodes) -> Nodes:
+        """The indicators that must be 0 for these nodes to be recorded."""
+        nodes &= self.partial
+        if nodes not in self._indicators:
+            self._indicators[nodes] = union(self.indicator[node] for node in singles(nodes))
+        return self._indicators[nodes]
+
+    def covered_by(self, indicators: Nodes) -> Nodes:
+        """The variables that these indicators hide."""
+        return union(node for node, its in self.indicator.items() if its & indicators)
+
+    def reach(self, sources: Nodes, given: Nodes = 0, actions: Nodes = 0) -> Reach:
+        """Where open walks arrive, once the edges into `actions` are cut and they are given too.
+
+        An action is among the heads when a walk comes to one of its cut edges, so that observing
+        it would differ from setting it. A given source starts no walk along its outgoing edges.
+        """
+        key = sources, given | actions, actions
+        found = self._reached.get(key)
+        if found is None:
+            self.deadline.check()
+            found = self._reached[key] = self._solve(*key)
+        return found
+
+    def separated(self, one: Nodes, other: Nodes, given: Nodes = 0, actions: Nodes = 0) -> bool:
+        """Whether `given` and `actions` d-separate two sets, once edges into `actions` are cut."""
+        return not self.reach(one, given, actions).nodes & other
+
+    def ancestors(self, nodes: Nodes, actions: Nodes = 0) -> Nodes:
+        """The nodes and their ancestors, once the edges into `actions` are cut."""
+        return nodes | self.reach(nodes, 0, actions).tails
+
+    def district(self, nodes: Nodes, within: Nodes) -> Nodes:
+        """What bidirected edges join to the nodes, in the subgraph on `within`."""
+        return nodes | self.pillow(nodes, within).heads & within
+
+    def pillow(self, nodes: Nodes, within: Nodes) -> Reach:
+        """The nodes' district within a set, with its siblings (heads) and its parents (tails)."""
+        return self.reach(nodes, within, self.everything & ~within)
+
+    def _solve(self, sources: Nodes, closed: Nodes, acted: Nodes) -> Reach:
+        """The one question to ASP, which a subclass may answer for a whole class of graphs."""
+        program, switches = self._walks
+        chosen = sources | closed << self.size | acted << 2 * self.size
+        assumptions: list[int] = []
+        for literals, known in switches:
+            byte = chosen & 0xFF
+            if byte not in known:
+                known[byte] = [one if byte >> at & 1 else -one for at, one in enumerate(literals)]
+            assumptions += known[byte]
+            chosen >>= _BYTE
+        masks = program.sets(assumptions, 2, self.size)
+        assert masks is not None, "walks.lp has a model under any assumptions"
+        return Reach(*masks)
+
+    @cached_property
+    def facts(self) -> str:
+        return (
+            facts("size", [self.size])
+            + facts("edge", self.directed)
+            + facts("confounded", self.bidirected)
+        )
+
+    @cached_property
+    def _walks(self) -> tuple[Program, list[tuple[list[int], dict[int, list[int]]]]]:
+        """The program, and its switches in bytes, each with the assumptions made from it so far."""
+        program = Program(["sets", "walks"], self.facts, ["--eq=0"])
+        literals = [
+            literal
+            for predicate in ("source", "closed", "acted")
+            for _, literal in sorted(program.literals(predicate, 1).items())
+        ]
+        starts = range(0, len(literals), _BYTE)
+        return program, [(literals[start : start + _BYTE], {}) for start in starts]
