@@ -1,0 +1,178 @@
+"""The exact number of compatible graphs, found without listing them.
+
+Directed and bidirected edges are chosen apart. Nodes that no edge tells apart form a cell, and
+the edges from one cell to another a block. "At least one" is met by inclusion and exclusion,
+and acyclic graphs are counted by how many sources they have in each cell (Robinson 1973).
+"""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from itertools import product
+from math import comb, prod
+
+import networkx as nx
+
+from reasoner.clusters.permits import drawn, homes, permits
+from reasoner.clusters.sizes import require_members
+from reasoner.errors import GraphError
+from reasoner.graph import Graph
+from reasoner.syntax import as_graph
+
+Block = tuple[int, int]
+Blocks = frozenset[Block]
+
+# One step is a term of the recurrence, which takes about a microsecond.
+MOST_STEPS = 30_000_000
+_STEPS_PER_BLOCK = 10
+
+
+def count_compatible(graph: Graph | str) -> int:
+    """The number of acyclic graphs over variables that keep to a cluster graph.
+
+    >>> count_compatible("cluster A = {a1, a2}; A -> b")
+    18
+    """
+    graph = as_graph(graph)
+    require_members(graph, "count the compatible graphs")
+    return _Counter(graph, directed=True).total() * _Counter(graph, directed=False).total()
+
+
+class _Counter:
+    """Counts the choices among the edges of one kind."""
+
+    def __init__(self, graph: Graph, directed: bool) -> None:
+        self.directed = directed
+        self.steps = 0
+        self.counted: dict[Blocks, int] = {}
+        dropout = graph.dropout_edges if directed else frozenset()
+        singled = set().union(*drawn(graph, directed), *dropout)
+        numbers: dict[str, int] = {}
+        cell = {
+            node: numbers.setdefault(node if node in singled else home, len(numbers))
+            for node, home in homes(graph).items()
+        }
+        self.sizes = Counter(cell.values())
+
+        def blocks(edge: tuple[str, str]) -> Blocks:
+            tails, heads = ({cell[node] for node in graph.members(end)} for end in edge)
+            found = ((a, b) if directed or a < b else (b, a) for a, b in product(tails, heads))
+            return frozenset(block for block in found if self.width(block))
+
+        self.demands = set(map(blocks, drawn(graph, directed) | dropout))
+        self.blocks = set().union(*map(blocks, permits(graph, directed) | dropout))
+        # A demand with a single edge leaves no choice, and meets every other that holds it.
+        self.forced = {
+            block
+            for demand in self.demands
+            for block in demand
+            if len(demand) == 1 and self.width(block) == 1
+        }
+        self.demands = {demand for demand in self.demands if self.forced.isdisjoint(demand)}
+
+    def width(self, block: Block) -> int:
+        tail, head = block
+        if tail != head:
+            return self.sizes[tail] * self.sizes[head]
+        return comb(self.sizes[tail], 2) * (2 if self.directed else 1)
+
+    def total(self) -> int:
+        """A product over the parts that share neither a cycle nor a demand."""
+        parts = nx.utils.UnionFind(self.blocks)
+        for linked in (*self.demands, *self.cycles(self.blocks)):
+            parts.union(*linked)
+        demands = defaultdict(list)
+        for demand in self.demands:
+            demands[parts[min(demand)]].append(demand)
+        return prod(self.meeting(part, demands[parts[min(part)]]) for part in parts.to_sets())
+
+    def cycles(self, blocks: Iterable[Block]) -> list[Blocks]:
+        """The blocks of each strongly connected part."""
+        if not self.directed:
+            return []
+        network: nx.DiGraph[int] = nx.DiGraph(list(blocks))
+        parts = enumerate(nx.strongly_connected_components(network))
+        part = {cell: number for number, cells in parts for cell in cells}
+        inside = defaultdict(set)
+        for tail, head in network.edges:
+            if part[tail] == part[head]:
+                inside[part[tail]].add((tail, head))
+        return [frozenset(found) for found in inside.values()]
+
+    def meeting(self, blocks: set[Block], demands: list[Blocks]) -> int:
+        """The choices among some blocks that meet every demand."""
+        signs: Counter[Blocks] = Counter({frozenset(): 1})
+        for demand in sorted(demands, key=len):
+            self.spend(len(signs) * len(blocks) * _STEPS_PER_BLOCK)
+            for emptied, sign in list(signs.items()):
+                signs[emptied | demand] -= sign
+            signs = Counter({emptied: sign for emptied, sign in signs.items() if sign})
+        return sum(sign * self.free(blocks - emptied) for emptied, sign in signs.items())
+
+    def free(self, blocks: set[Block]) -> int:
+        cycles = self.cycles(blocks)
+        loose = blocks.difference(self.forced, *cycles)
+        for cycle in cycles:
+            if cycle not in self.counted:
+                self.counted[cycle] = self.acyclic(cycle)
+        return prod(self.counted[cycle] for cycle in cycles) << sum(map(self.width, loose))
+
+    def twins(self, blocks: Blocks) -> list[list[int]]:
+        """The cells, grouped so that the nodes of each group have the same choices."""
+        parents, children = defaultdict(set), defaultdict(set)
+        for tail, head in blocks:
+            parents[head].add(tail)
+            children[tail].add(head)
+        pinned = set().union(*(blocks & self.forced))
+        alike = defaultdict(list)
+        for cell in sorted(parents):
+            # A cell of one node has no loop, but behaves as if it had.
+            own = {cell} if self.sizes[cell] == 1 else set()
+            neighbours = frozenset(parents[cell] | own), frozenset(children[cell] | own)
+            alike[cell if cell in pinned else neighbours].append(cell)
+        return list(alike.values())
+
+    def acyclic(self, blocks: Blocks) -> int:
+        """The acyclic graphs of one strongly connected part.
+
+        Each graph on some of the nodes grows by a set of new sources, with the sign (-1)^(k+1)
+        for k of them, so that every graph is counted once however many sources it has.
+        """
+        twins = self.twins(blocks)
+        sizes = [sum(self.sizes[cell] for cell in cells) for cells in twins]
+        self.spend(prod(comb(size + 2, 2) for size in sizes))
+        links = [[(tails[0], heads[-1]) for heads in twins] for tails in twins]
+        free = blocks - self.forced
+        optional = [[n for n, link in enumerate(row) if link in free] for row in links]
+        needed = [[n for n, link in enumerate(row) if link in self.forced] for row in links]
+        strides = [prod(size + 1 for size in sizes[n + 1 :]) for n in range(len(sizes))]
+        counts = [1] + [0] * (prod(size + 1 for size in sizes) - 1)
+        for place, placed in enumerate(product(*(range(size + 1) for size in sizes))):
+            if not counts[place]:
+                continue
+            terms = [(place, -counts[place])]
+            for n, (size, have) in enumerate(zip(sizes, placed, strict=True)):
+                if have == size or not all(placed[child] for child in needed[n]):
+                    continue
+                edges = sum(placed[child] for child in optional[n])
+                growth = [
+                    (new * strides[n], (-1) ** new * comb(have + new, new), new * edges)
+                    for new in range(size - have + 1)
+                ]
+                terms = [
+                    (target + step, (term * ways) << shift)
+                    for target, term in terms
+                    for step, ways, shift in growth
+                ]
+            for target, term in terms[1:]:
+                counts[target] += term
+        return counts[-1]
+
+    def spend(self, steps: int) -> None:
+        self.steps += steps
+        if self.steps > MOST_STEPS:
+            raise GraphError(
+                "cannot count the compatible graphs: too many members lie on one cycle of"
+                f" clusters, or too many drawn edges overlap (over {MOST_STEPS:,} steps)"
+            )

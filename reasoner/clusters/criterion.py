@@ -1,0 +1,92 @@
+"""The condition of Theorem 1 of Scott, Valdano and Assaad (2026), as the paper states it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from reasoner.asp import Program, facts
+from reasoner.clusters.permits import homes
+from reasoner.graph import Edge, Graph
+from reasoner.syntax import as_graph, natural_key, quote, sorted_edges
+
+_ARROWS = ("->", "<->", "<-")
+
+
+@dataclass(frozen=True)
+class JointCriterion:
+    """A fact about the drawing, and no verdict: the theorem errs both ways. Ask `recover`."""
+
+    # The vertices of a path that breaks the condition, from a cluster to its indicator.
+    path: tuple[str, ...] = ()
+    # The edge between each two of them: "->", "<-" or "<->".
+    arrows: tuple[str, ...] = ()
+    # The edges between indicators. The theorem assumes that there are none.
+    indicator_edges: tuple[str, ...] = ()
+
+    @property
+    def holds(self) -> bool:
+        return not self.path
+
+    @property
+    def applies(self) -> bool:
+        return not self.indicator_edges
+
+    def __bool__(self) -> bool:
+        return self.holds
+
+    def __str__(self) -> str:
+        if self.holds:
+            text = "The condition holds: no collider path joins a cluster to its indicator."
+        else:
+            steps = zip(self.arrows, map(quote, self.path[1:]), strict=True)
+            path = " ".join([quote(self.path[0]), *map(" ".join, steps)])
+            text = f"The condition fails on the path {path}."
+        if self.applies:
+            return text
+        edges = "; ".join(self.indicator_edges)
+        return f"{text} The theorem does not apply, since indicators are joined: {edges}."
+
+
+def joint_criterion(graph: Graph | str) -> JointCriterion:
+    """Look for a cluster that is next to its indicator, or joined to it through colliders alone.
+
+    An edge drawn at a member counts as an edge of its cluster.
+
+    >>> print(joint_criterion("cluster Y; cluster Z; Z <-> Y; Z <-> R_Y"))
+    The condition fails on the path Y <-> Z <-> R_Y.
+    """
+    graph = as_graph(graph)
+    home = homes(graph)
+    names = sorted(set(home.values()), key=natural_key)
+    number = {name: place for place, name in enumerate(names)}
+    number.update({node: number[group] for node, group in home.items()})
+
+    def lifted(predicate: str, edges: Iterable[Edge]) -> str:
+        return facts(predicate, sorted({(number[a], number[b]) for a, b in edges}))
+
+    directed = graph.directed | graph.dropout_edges
+    substantive = {number[name] for name in graph.variables - graph.latent}
+    program = Program(
+        ["criterion"],
+        lifted("edge", directed)
+        + lifted("confounded", graph.bidirected)
+        + lifted("owns", graph.missing.items())
+        + facts("substantive", sorted(substantive))
+        + facts("latent", sorted({number[name] for name in graph.latent} - substantive)),
+    )
+    atoms = next(program.models(), [])
+    onward = {step[0]: step[1:] for predicate, step in atoms if predicate == "step"}
+    path, arrows = [start[0] for predicate, start in atoms if predicate == "start"], []
+    while path and path[-1] in onward:
+        vertex, kind = onward[path[-1]]
+        path.append(vertex)
+        arrows.append(_ARROWS[kind])
+    indicators = graph.indicators.union(graph.indicator_clusters)
+    joined = [
+        f"{quote(a)} {arrow} {quote(b)}"
+        for arrow, edges in (("->", directed), ("<->", graph.bidirected))
+        for a, b in sorted_edges(edges)
+        if a in indicators and b in indicators
+    ]
+    return JointCriterion(tuple(names[vertex] for vertex in path), tuple(arrows), tuple(joined))

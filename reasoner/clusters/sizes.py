@@ -1,0 +1,78 @@
+"""Clusters whose members are unknown, and stand-ins for those members."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import combinations
+
+from reasoner.errors import GraphError
+from reasoner.graph import FrozenMap, Graph
+from reasoner.syntax.names import natural_key, quote
+
+
+def unknown_clusters(graph: Graph) -> list[str]:
+    return sorted((name for name, held in graph.clusters.items() if not held), key=natural_key)
+
+
+def require_members(graph: Graph, purpose: str) -> None:
+    for name in map(quote, unknown_clusters(graph)):
+        raise GraphError(
+            f"cannot {purpose}: the members of {name} are unknown, so there is no end to them."
+            f" List the members, as in `cluster {name} = {{a, b}}`"
+        )
+
+
+def with_sizes(graph: Graph, sizes: Mapping[str, int]) -> Graph:
+    """Give some clusters the members `C_1`, `C_2`, ... A lone member takes its cluster's name."""
+    taken = {*graph.nodes, *graph.clusters, *graph.indicator_clusters}
+    members = {}
+    for cluster, size in sizes.items():
+        stem = f"{cluster}_"
+        while any(name.startswith((stem, f"R_{stem}")) for name in taken):
+            stem += "_"
+        members[cluster] = [f"{stem}{n + 1}" for n in range(size)] if size > 1 else [cluster]
+        taken.update(members[cluster])
+    return with_members(graph, members)
+
+
+def with_members(
+    graph: Graph, members: Mapping[str, Sequence[str]], indicators: Mapping[str, str] = FrozenMap()
+) -> Graph:
+    """Fill in unknown members. Their indicators are `R_member` unless given."""
+    clusters, indicator_clusters = dict(graph.clusters), dict(graph.indicator_clusters)
+    variables, latent, missing = set(graph.variables), set(graph.latent), dict(graph.missing)
+    for cluster, names in members.items():
+        clusters[cluster] = frozenset(names)
+        variables.remove(cluster)
+        variables.update(names)
+        if cluster in latent:
+            latent.remove(cluster)
+            latent.update(names)
+        indicator = missing.pop(cluster, None)
+        if indicator is None:
+            continue
+        missing.update(dict.fromkeys(names, indicator))
+        if indicator in indicator_clusters:
+            if list(names) != [cluster]:
+                missing.update({name: indicators.get(name, f"R_{name}") for name in names})
+            indicator_clusters[indicator] = frozenset(missing[name] for name in names)
+    return replace(
+        graph,
+        variables=frozenset(variables),
+        latent=frozenset(latent),
+        missing=FrozenMap(missing),
+        clusters=FrozenMap(clusters),
+        indicator_clusters=FrozenMap(indicator_clusters),
+    )
+
+
+def small_sizes(graph: Graph) -> Iterator[Graph]:
+    """The graph with one or two members in each unknown cluster, fewest first.
+
+    The second is two members in all of them, which fits every cycle that any size fits.
+    """
+    names = unknown_clusters(graph)
+    for count in dict.fromkeys([0, len(names), *range(len(names))]):
+        for doubled in combinations(names, count):
+            yield with_sizes(graph, {name: 1 + (name in doubled) for name in names})
