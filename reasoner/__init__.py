@@ -14,6 +14,7 @@ _MODULES = {
     "answer": ("recover",),
     "pictures": ("draw",),
     "certificate": ("check",),
+    "estimation": ("estimate", "Estimate", "NoEstimateError"),
     "batch": ("verify",),
     "clusters": ("compatible_graphs",),
     "clusters.abstraction": ("abstract", "is_compatible", "merge_indicators"),

@@ -1,0 +1,64 @@
+"""Grouping and matching rows that are given as columns."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+def code_type(levels: int) -> np.dtype[Any]:
+    """The smallest type that holds each level's code and -1."""
+    return np.min_scalar_type(-levels - 1)
+
+
+def group(columns: Iterable[Array], size: int) -> tuple[Array, Array]:
+    """Number the distinct rows in sorted order: each row's number, and a row for each number.
+
+    >>> group([np.array([5, 2, 5])], 3)[0].tolist()
+    [1, 0, 1]
+    """
+    if not size:
+        return np.zeros(0, np.int32), np.zeros(0, np.int32)
+    packed, span = np.zeros(size, np.int64), 1
+    for column in columns:
+        if column.dtype.kind == "f":
+            column = pd.factorize(column, sort=True, use_na_sentinel=False)[0]
+        low = int(column.min())
+        levels = int(column.max()) - low + 1
+        if span * levels >= 2**62:
+            packed, span = _renumber(packed, span)
+            packed = packed.astype(np.int64)
+        packed *= levels
+        packed += column
+        if low:
+            packed -= low
+        span *= levels
+    numbers, count = _renumber(packed, span)
+    examples = np.empty(count, np.int32)
+    examples[numbers] = np.arange(size, dtype=np.int32)
+    return numbers, examples
+
+
+def align(
+    left: Sequence[Array], left_size: int, right: Sequence[Array], right_size: int
+) -> tuple[Array, Array, int]:
+    """Number the rows of two tables so that equal rows share a number; also the count."""
+    both = (np.concatenate(pair) for pair in zip(left, right, strict=True))
+    numbers, examples = group(both, left_size + right_size)
+    return numbers[:left_size], numbers[left_size:], len(examples)
+
+
+def _renumber(packed: Array, span: int) -> tuple[Array, int]:
+    if span > 4 * len(packed) + 1024:
+        distinct, numbers = np.unique(packed, return_inverse=True)
+        return numbers.astype(np.int32), len(distinct)
+    present = np.zeros(span, bool)
+    present[packed] = True
+    ranks = np.cumsum(present, dtype=np.int32)
+    return ranks[packed] - 1, int(ranks[-1])

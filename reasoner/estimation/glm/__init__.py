@@ -1,0 +1,1 @@
+"""Evaluate a formula by fitting its conditionals and propensities and averaging over rows."""

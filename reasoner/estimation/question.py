@@ -1,0 +1,101 @@
+"""A query over columns: which cells are asked for, and which columns may be strata."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from reasoner.errors import DataError, QueryError
+from reasoner.estimation.algebra import (
+    Contraction,
+    Factor,
+    Key,
+    Term,
+    is_linear_in,
+    members,
+    names_of,
+)
+from reasoner.estimation.arrays import Array
+from reasoner.estimation.data.numerals import read_number
+from reasoner.estimation.data.sample import Sample
+from reasoner.graph import Graph
+from reasoner.query import Query
+from reasoner.syntax import quote
+
+
+@dataclass(frozen=True)
+class Question:
+    outcomes: tuple[Key, ...]
+    # Conditions and actions.
+    conditions: tuple[Key, ...]
+    # Chosen values as typed.
+    values: Mapping[Key, str]
+    # The outcome whose mean is wanted.
+    averaged: Key | None
+    causal: bool
+    # With a value for an indicator among the outcomes, the formula gives part of a distribution.
+    whole: bool
+
+    @staticmethod
+    def of(query: Query, graph: Graph) -> Question:
+        def keys(*names: str) -> tuple[Key, ...]:
+            return tuple(Key(member) for name in names for member in members(graph, name))
+
+        single = [name for name, _ in query.values if name not in graph.indicator_clusters]
+        for name in single + [query.outcomes[0]] * query.mean:
+            if len(keys(name)) > 1:
+                raise QueryError(
+                    f"{quote(name)} has several members, so it has no one value or mean;"
+                    f" name a member, such as {quote(keys(name)[0].name)}"
+                )
+        outcomes = keys(*query.outcomes)
+        values = {key: value for name, value in query.values for key in keys(name)}
+        whole = not any(key in values and key.name in graph.indicators for key in outcomes)
+        conditions = keys(*query.given, *query.actions)
+        averaged = outcomes[0] if query.mean else None
+        return Question(outcomes, conditions, values, averaged, bool(query.actions), whole)
+
+    @property
+    def keys(self) -> tuple[Key, ...]:
+        return self.outcomes + self.conditions
+
+    def observed(self, names: Collection[str]) -> Contraction:
+        """The query as a plain conditional of the data, given those conditions that are named."""
+        given = tuple(key for key in self.conditions if key.name in names)
+        return Contraction((), (Factor(Term(self.outcomes, given, text="the query")),))
+
+    def chosen(self, key: Key, sample: Sample, modelled: bool) -> Array:
+        """A chosen value as a frame holds it. A regression reaches amounts that no row has."""
+        column = sample.columns[key.name]
+        amount = read_number(self.values[key])
+        if modelled and sample.is_continuous(key.name) and math.isfinite(amount):
+            return np.array([amount])
+        return np.array([column.code(self.values[key])], column.codes.dtype)
+
+    def check_levels(self, body: Contraction, sample: Sample, modelled: bool) -> None:
+        """Refuse a continuous column where its values would be strata or cells."""
+        if self.averaged is not None:
+            sample.columns[self.averaged.name].amounts("a mean")
+        used = names_of(body)
+        for name in sorted(used.union(key.name for key in self.keys) & sample.columns.keys()):
+            if not sample.is_continuous(name):
+                continue
+            column, key = sample.columns[name], Key(name)
+            start = f"the column {quote(name)} is continuous ({column.size:,} values)"
+            cut = f'bins={{"{name}": 4}} (--bins {quote(name)}=4)'
+            if key in self.outcomes and key != self.averaged:
+                if modelled or np.any(column.numbers % 1) or not is_linear_in(body, name):
+                    mean = f"E[{quote(name)} | ...]"
+                    raise DataError(f"{start}. Ask for its mean, {mean}, or cut it with {cut}")
+            elif key in self.conditions and key not in self.values:
+                raise DataError(
+                    f'{start}. Cut it with {cut}, or choose a value for it and use model="glm"'
+                )
+            elif not modelled and name in used and not is_linear_in(body, name):
+                raise DataError(
+                    f"{start}, but the formula uses it as strata."
+                    f' Use model="glm" (--model glm), or cut it with {cut}'
+                )
