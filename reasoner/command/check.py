@@ -1,0 +1,45 @@
+"""Replay the evidence in a saved result."""
+
+from __future__ import annotations
+
+import json
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from reasoner.certificate import check
+from reasoner.command.inputs import read_text, source_name
+from reasoner.errors import ReasonerError
+
+_EXPECTED = "expected the output of `reasoner recover --json`"
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("result", metavar="RESULT", help="a file from `recover --json`, or -")
+
+
+def run(arguments: Namespace) -> int:
+    result = _load(arguments.result)
+    verdict = str(result["verdict"]).replace("_", " ")
+    if check(result):
+        print(f"The evidence holds: {result['query']} is {verdict}.")
+        return 0
+    if verdict == "unknown":
+        print("There is no evidence to check: the verdict is unknown.")
+    else:
+        print(f"The evidence does not hold: it fails to show that {result['query']} is {verdict}.")
+    return 1
+
+
+def _load(argument: str) -> dict[str, Any]:
+    place = source_name(argument)
+    try:
+        result = json.loads(read_text(argument))
+    except json.JSONDecodeError as error:
+        place += f", line {error.lineno}, column {error.colno}"
+        raise ReasonerError(f"{place}: this is not JSON ({error.msg}); {_EXPECTED}") from None
+    except (RecursionError, ValueError):
+        raise ReasonerError(f"{place} is past the limits of JSON; {_EXPECTED}") from None
+    for key in ("graph", "query", "verdict"):
+        if not isinstance(result, dict) or key not in result:
+            raise ReasonerError(f'{place} has no "{key}"; {_EXPECTED}')
+    return dict(result)
