@@ -102,7 +102,8 @@ class _Drawing:
             if self.groups.get(name):
                 yield f"subgraph cluster_{number} {{"
                 yield f"  {_FRAME}"
-                for inside in (name, *sorted(self.groups[name], key=natural_key)):
+                # Graphviz stacks them from the bottom, so the cluster's own name ends on top.
+                for inside in (*sorted(self.groups[name], key=natural_key, reverse=True), name):
                     yield f"  {self._node(inside)}"
                 # Members without edges would drift to the first layer, and stretch the frame.
                 loose = sorted(self.groups[name] - self.joined | {name}, key=natural_key)
@@ -187,7 +188,8 @@ class _Drawing:
             rows.insert(0, f'<td><font point-size="13">{text}</font></td>')
         if rows:
             inner = "".join(f"<tr><td>{_table(f'<tr>{row}</tr>', 3)}</td></tr>" for row in rows)
-            yield f"label=<{_table(inner, 0)}>"
+            gap = '<tr><td height="10"></td></tr>'
+            yield f"label=<{_table(gap + inner, 0)}>"
 
 
 def _table(rows: str, gap: int) -> str:

@@ -67,6 +67,9 @@ def _render(graph: Graph, marked: Marked | None, caption: str, kind: str) -> byt
         return text.encode()
     from pygraphviz import AGraph
 
+    from reasoner.pictures.fonts import load_fonts
+
+    load_fonts()
     drawing = AGraph(string=text)
     if kind == "png":
         # A larger picture is scaled down to this many inches.
