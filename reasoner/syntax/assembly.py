@@ -14,7 +14,7 @@ from reasoner.syntax.tags import tag_remarks
 
 def assemble(draft: Draft) -> Graph:
     roles = Roles(draft)
-    missing = roles.indicator_of
+    missing = dict(roles.indicator_of)
     for name in draft.missing:
         _make_missing(draft, missing, name)
     latent = _with_members(draft, draft.latent)
@@ -28,8 +28,7 @@ def assemble(draft: Draft) -> Graph:
 
     indicators = {*missing.values(), *indicator_clusters}
     known = {name for name, members in draft.clusters.items() if members}
-    covered = {name for name in known if not draft.clusters[name].isdisjoint(missing)}
-    roles.refuse_open_names({*missing, *covered}, indicators)
+    roles.refuse_open_names(indicators)
     for name in sorted(indicators & {*draft.ordinary, *draft.clusters}):
         role = "a cluster" if name in draft.clusters else "declared `observed`"
         draft.fail(name, f"{quote(name)} is {role}, so it cannot also be an indicator")

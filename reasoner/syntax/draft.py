@@ -28,4 +28,6 @@ class Draft:
     inside_drawn: bool = False
     # Tags that change nothing, with the names that bear them.
     idle_tags: dict[str, set[str]] = field(default_factory=dict)
+    # The tokens on either side of a mere space between two statements.
+    abutting: list[tuple[str, str]] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)

@@ -15,9 +15,7 @@ def graph_text(graph: Graph, separator: str = "; ") -> str:
     spellings = Spellings({*graph.nodes, *graph.clusters, *graph.indicator_clusters})
     ordinary = set(filter(spellings.needs_declaring, graph.variables.union(graph.clusters)))
     for name in graph.latent.union(graph.missing).difference(drawn, graph.clusters):
-        if any(
-            twin in drawn and twin not in graph.clusters for twin in spellings.in_any_case(name)
-        ):
+        if any(twin in drawn and twin not in graph.clusters for twin in spellings.twins(name)):
             ordinary.add(name)
     declarations, declared = _missing_statements(graph, drawn)
     lone = (graph.nodes | set(graph.indicator_clusters)).difference(

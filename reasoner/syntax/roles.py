@@ -99,13 +99,16 @@ class Roles:
             f" variable of its own, add the line `observed {quote(proxy)}`",
         )
 
-    def refuse_open_names(self, missing: set[str], indicators: set[str]) -> None:
-        """Ask about each name that may have been meant to mark a variable as partially observed."""
+    def refuse_open_names(self, indicators: set[str]) -> None:
+        """Ask about each name that may have been meant as an indicator or a proxy."""
         draft = self.draft
         names = [name for name in self._open if name not in indicators]
         if not names:
             return
+        self._refuse_stray_proxies(names, indicators)
         variables = draft.names.keys() - indicators
+        # `missing X` names no indicator, so X may still have one under another spelling.
+        unclaimed = variables - self.indicator_of.keys()
         for name in names:
             if name in ("R_", "r_"):
                 self._ask(name, "names no variable", "Write an indicator as one word, R_X. ")
@@ -116,26 +119,23 @@ class Roles:
                     name, f"is the indicator of no variable: there is no {quote(name[2:])}", advice
                 )
             for variable in self.spellings.perhaps_indicated(name):
-                if variable in variables and variable not in missing:
+                if variable in unclaimed and variable not in draft.latent:
                     line = f"missing {quote(variable)} as {quote(name)}"
                     advice = f"If it is, add the line `{line}`. "
                     self._ask(name, f"may be the indicator of {quote(variable)}", advice)
-        self._refuse_stray_proxies(names, indicators)
-        self._remark_on_open_names(names, variables, missing)
+        self._remark_on_open_names(names, unclaimed)
 
-    def _remark_on_open_names(
-        self, names: list[str], variables: set[str], missing: set[str]
-    ) -> None:
+    def _remark_on_open_names(self, names: list[str], unclaimed: set[str]) -> None:
         draft = self.draft
         bare = [name for name in names if name.rstrip("0123456789") in ("R", "r")]
-        if bare and not missing:
+        if bare:
             draft.remarks.append(
-                f"No variable is partially observed. If {bare[0]} is the indicator of some X,"
+                f"{bare[0]} is read as an ordinary variable. If it is the indicator of some X,"
                 f" add the line `missing X as {bare[0]}`."
             )
         stems = [(name, stem) for name in names if (stem := indicator_stem(name))]
         for name, stem in stems[:MOST_SEARCHES]:
-            meant = closest(stem, variables - missing - {name}, cutoff=0.8)
+            meant = closest(stem, unclaimed - {name}, cutoff=0.8)
             if meant:
                 draft.remarks.append(
                     f"{quote(name)} is read as an ordinary variable. If it is an indicator,"

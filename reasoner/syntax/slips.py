@@ -21,13 +21,14 @@ def check_loose_names(draft: Draft, spellings: Spellings, indicators: set[str]) 
     declared = {*draft.missing, *draft.latent, *draft.unobserved}.union(*draft.monotone)
     others = drawn.difference(declared, indicators, draft.clusters)
     for name in sorted(loose & declared):
-        for twin in filter(others.__contains__, spellings.in_any_case(name)):
+        for twin in filter(others.__contains__, spellings.twins(name)):
             draft.fail(
                 name,
                 f"{quote(name)} has no edges. Did you mean {quote(twin)}? If they are two"
                 f" variables, add the line `observed {quote(name)}`",
             )
     loose.difference_update(*draft.clusters.values())
+    _remark_on_split_names(draft, loose - declared, drawn - indicators)
     words = sorted(name for name in loose if len(name.translate(_DIGITS)) >= _SHORTEST_WORD)
     for name in words[:MOST_SEARCHES]:
         meant: str | None
@@ -39,7 +40,20 @@ def check_loose_names(draft: Draft, spellings: Spellings, indicators: set[str]) 
             meant = "latent"
         else:
             meant = closest(name, KEYWORDS, cutoff=0.8)
-        if meant and meant != name:
-            draft.remarks.append(
-                f"{quote(name)} is read as a variable without edges. Did you mean `{quote(meant)}`?"
-            )
+        if meant == name:
+            _remark(draft, name, f"A declaration starts its line, as in `{name} X`.")
+        elif meant:
+            _remark(draft, name, f"Did you mean `{quote(meant)}`?")
+
+
+def _remark_on_split_names(draft: Draft, loose: set[str], drawn: set[str]) -> None:
+    """`blood group -> Y` reads as a node and an edge."""
+    for pair in draft.abutting:
+        for name, other in (pair, pair[::-1]):
+            if name in loose and other in drawn and name not in KEYWORDS:
+                _remark(draft, name, f"A name with a space needs quotes: {quote(' '.join(pair))}.")
+                return
+
+
+def _remark(draft: Draft, name: str, advice: str) -> None:
+    draft.remarks.append(f"{quote(name)} is read as a variable without edges. {advice}")

@@ -7,16 +7,17 @@ from collections.abc import Collection, Iterator
 
 # Matches every name that any function here can say something about.
 is_notable = re.compile(
-    r"^[rm]|^(?:obs|na)[_.]|(?:mis|miss|missing|obs|observed|star|proxy|\*|[_. ](?:r|m|na))$",
+    r"^[rm]|^(?:obs|na|is)[_. ]|miss|observed|(?:mis|obs|star|proxy|\*|[_. ](?:r|m|na))$",
     re.IGNORECASE,
 ).search
 
 _INDICATOR = (re.compile(r"[RrM]_(.+)"), re.compile(r"(.+)_miss"))
 _PROXY = re.compile(r"(.+?)(?:_obs|_star|star|\*)")
+_MARK = r"(?:is[_. ]?)?(?:missingness|missing|miss|observed)"
 _LIKE_INDICATOR = (
-    re.compile(r"(?:r|m|na|mis|miss|missing)[_. ](.+)", re.IGNORECASE),
-    re.compile(r"miss(?:ing)?(.+)", re.IGNORECASE),
-    re.compile(r"(.+?)(?:[_. ]?(?:mis|miss|missing)|[_.](?:r|m|na))", re.IGNORECASE),
+    re.compile(r"(?:r|m|mis|obs|(?:is[_. ])?na)[_. ](.+)", re.IGNORECASE),
+    re.compile(rf"{_MARK}(?:[_. ](?:in|of)[_. ]|[_. ])?(.+)", re.IGNORECASE),
+    re.compile(rf"(.+?)(?:[_. ]?(?:mis|{_MARK})|[_.](?:r|m|na))", re.IGNORECASE),
 )
 _LIKE_PROXY = (
     re.compile(r"(.+?)[_. ]?(?:obs|observed|star|proxy|\*)", re.IGNORECASE),
@@ -43,7 +44,7 @@ class Spellings:
     def perhaps_indicated(self, name: str) -> Iterator[str]:
         """X, for `Rx`, `m_X`, `X_missing` and the like."""
         for stem in _stems(_LIKE_INDICATOR, name):
-            yield from self.in_any_case(stem)
+            yield from self.twins(stem)
         stem = name[1:]
         # `race` beside `ace` is two words, but `rx` beside `x` is not.
         if stem and (name[0] in "RM" or (name[0] in "rm" and (len(stem) < 3 or stem[0].isupper()))):
@@ -61,12 +62,16 @@ class Spellings:
             )
         )
 
-    def in_any_case(self, stem: str) -> list[str]:
-        """The names that differ from this one in letter case at most."""
+    def twins(self, stem: str) -> list[str]:
+        """The names that differ from this one in letter case, or in stops and spaces around it."""
         if not self._folded:
             for name in self._names:
-                self._folded.setdefault(name.casefold(), []).append(name)
-        return self._folded.get(stem.casefold(), [])
+                self._folded.setdefault(_fold(name), []).append(name)
+        return self._folded.get(_fold(stem), [])
+
+
+def _fold(name: str) -> str:
+    return name.casefold().strip(". ")
 
 
 def _stems(patterns: tuple[re.Pattern[str], ...], name: str) -> list[str]:

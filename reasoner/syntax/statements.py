@@ -16,6 +16,7 @@ from reasoner.syntax.tokens import END, Tokens
 KEYWORDS = frozenset({"missing", "latent", "observed", "monotone", "cluster"})
 _ARROWS = {"->": "->", "→": "->", "<-": "<-", "←": "<-", "<->": "<->", "↔": "<->"}
 _OTHER_EDGES = frozenset({"--", "@->", "<-@", "@-@", "@--", "--@"})
+_BENT_ARROW = re.compile("[-–—−]?[<>]|[~⟶⟵⟷⇒➔]")
 _HEADERS = frozenset({"dag", "digraph", "graph", "pdag"})
 _OTHER_HEADERS = frozenset({"mag", "pag"})
 # Words whose attributes set the looks of the drawing, in dagitty and in DOT.
@@ -76,6 +77,12 @@ class GraphReader(Tokens):
                 joined = "".join(piece[1:-1] for piece in re.findall(_PIECE, token))
                 self.tokens[at] = '"' + joined.replace("\\\n", "") + '"'
 
+    def unexpected(self, expected: str) -> NoReturn:
+        rest = "".join(self.tokens[self.at : self.at + 2])
+        if _BENT_ARROW.match(rest) and self.token not in _ARROWS:
+            self.fail("the edges are ->, <- and <->, with no space inside")
+        super().unexpected(expected)
+
     def _fail_at_name(self, name: str, cause: str) -> NoReturn:
         if name not in self.draft.names:
             raise GraphError(cause)
@@ -117,6 +124,8 @@ class GraphReader(Tokens):
             if token == "," and depth:
                 self.at += 1
             elif not (len(token) > 2 and self._special(token.lower(), starts_line, depth)):
+                if not (starts_line or depth):
+                    self.draft.abutting.append((tokens[self.at - 1], token))
                 has_edges = self._chain(depth, mentioned)
                 while not depth and self.take(",") and self.token not in _ENDS:
                     comma = self.at - 1
@@ -311,6 +320,8 @@ class GraphReader(Tokens):
                 self.token.lower() == until and self.tokens[self.at - 1] != ","
             ):
                 return names
+            elif self.token in KEYWORDS and unquote(self.tokens[self.at + 1]) not in (None, until):
+                self.fail("a second declaration needs a new line or ';' before it")
             else:
                 names.append(self._node())
 

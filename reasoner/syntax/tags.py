@@ -27,6 +27,11 @@ _LOOKS = frozenset(
     {"pos", "label", "shape", "style", "color", "fillcolor", "fontname", "fontsize", "fontcolor"}
 )
 _ADVICE = {
+    **dict.fromkeys(("hidden", "unmeasured"), "; a variable that is never measured is [latent]"),
+    **dict.fromkeys(
+        ("incomplete", "indicator", "partial", "partially_observed"),
+        "; declare a partially observed variable with `missing X`, or `missing X as indicator`",
+    ),
     "adjusted": "; to condition on a variable, put it after the bar",
     "selected": "; the data are taken to come from the whole population, with no selection",
 }
