@@ -1,10 +1,13 @@
 """Seeded random claims, with the features that published examples lack."""
 
+from itertools import pairwise
 from random import Random
+
+import networkx as nx
 
 from benchmarks.families.sketch import draw_graph, draw_query, query_text
 
-FEATURES = ("latent", "shared", "children", "monotone", "indicators")
+FEATURES = ("latent", "shared", "renamed", "children", "monotone", "indicators", "roles")
 
 
 def random_claim(seed, size=None, unusual=False):
@@ -12,57 +15,76 @@ def random_claim(seed, size=None, unusual=False):
     random = Random(f"claim {seed}")
     size = size or random.randint(2, 4)
     if unusual is True:
-        unusual = random.sample(FEATURES, random.randint(1, 3))
+        unusual = random.sample(FEATURES, random.randint(1, 4))
     features = unusual or ()
     sketch = draw_graph(random, size, 0.55, random.randint(0, 2), random.randint(1, size))
 
     if "shared" in features:
         share_indicator(random, sketch)
-    if "monotone" in features and len(sketch.missing) > 1:
-        # Indicators are listed in causal order, so dropout along that order makes no cycle.
-        names = sorted(sketch.missing, key=lambda v: sketch.indicators.index(sketch.missing[v]))
-        chain = sorted(random.sample(names, random.randint(2, len(names))), key=names.index)
-        sketch.declarations.append(f"monotone {', '.join(chain)}")
+    implied = add_dropout(random, sketch) if "monotone" in features else []
     if "children" in features:
-        add_indicator_children(random, sketch)
-
-    outcomes, given, actions = draw_query(random, sketch)
-    if random.random() < 0.3:
-        outcomes, given = given or outcomes, outcomes if given else []
+        add_free_edges(random, sketch, implied, sketch.indicators, sketch.variables)
+    parts = any_roles(random, sketch) if "roles" in features else draw_query(random, sketch)
     if "indicators" in features:
         for indicator in random.sample(sketch.indicators, min(2, len(sketch.indicators))):
-            part = random.choice([outcomes, given, given, actions, []])
+            part = random.choice([*parts, parts[1], []])
             part.append(indicator + random.choice(["", "=0", "=0", "=1"]))
     if "latent" in features:
-        add_latent(random, sketch)
-    return str(sketch), query_text(outcomes, given, actions)
+        add_latents(random, sketch, implied)
+
+    renamed = "renamed" in features
+    for indicator in sketch.indicators:
+        names = [name for name in sketch.missing if sketch.missing[name] == indicator]
+        if renamed or len(names) > 1:
+            sketch.declarations.append(f"missing {', '.join(names)} as {indicator}")
+    texts = str(sketch), query_text(*parts)
+    return tuple(text.replace("R_V", "skip") for text in texts) if renamed else texts
 
 
 def share_indicator(random, sketch):
     complete = [name for name in sketch.variables if name not in sketch.missing]
     if complete:
-        name, partner = random.choice(complete), random.choice(list(sketch.missing))
-        sketch.missing[name] = sketch.missing[partner]
-        sketch.declarations.append(f"missing {partner}, {name} as {sketch.missing[partner]}")
+        sketch.missing[random.choice(complete)] = random.choice(sketch.indicators)
 
 
-def add_indicator_children(random, sketch):
-    """Let an indicator affect a variable that is not upstream of any indicator."""
-    upstream = set(sketch.indicators)
-    for _ in sketch.variables:
-        upstream |= {parent for parent, child in sketch.directed if child in upstream}
-    free = [name for name in sketch.variables if name not in upstream]
-    if not free:
-        free = ["W"]
-        sketch.directed.add((random.choice(sketch.variables), "W"))
-        sketch.variables.append("W")
-    sketch.directed |= {(random.choice(sketch.indicators), random.choice(free)) for _ in range(2)}
+def add_dropout(random, sketch):
+    """Declare a chain or two, and return the edges that they imply."""
+    # Indicators are listed in causal order, so dropout along that order makes no cycle.
+    names = sorted(sketch.missing, key=lambda name: sketch.indicators.index(sketch.missing[name]))
+    implied = []
+    for _ in range(random.choice([1, 1, 2]) if len(names) > 1 else 0):
+        chain = sorted(random.sample(names, random.randint(2, len(names))), key=names.index)
+        sketch.declarations.append(f"monotone {', '.join(chain)}")
+        implied += pairwise(sketch.missing[name] for name in chain)
+    return implied
 
 
-def add_latent(random, sketch):
-    """A common cause, which the first variable may affect in turn."""
-    first, *rest = sketch.variables + sketch.indicators
-    sketch.declarations.append("latent U")
-    sketch.directed |= {("U", child) for child in random.sample(rest, min(len(rest), 2))}
-    if not any(child == first for _, child in sketch.directed):
-        sketch.directed.add(random.choice([("U", first), (first, "U")]))
+def add_free_edges(random, sketch, implied, parents, children, count=2):
+    """Add up to `count` edges from `parents` to `children`, wherever they close no cycle."""
+    graph = nx.DiGraph([*sketch.directed, *implied])
+    graph.add_nodes_from([*parents, *children])
+    for _ in range(count):
+        free = [(a, b) for a in parents for b in children if not nx.has_path(graph, b, a)]
+        if free:
+            edge = random.choice(free)
+            graph.add_edge(*edge)
+            sketch.directed.add(edge)
+
+
+def add_latents(random, sketch, implied):
+    """One or two common causes, which may have causes of their own."""
+    nodes = sketch.variables + sketch.indicators
+    for latent in ["U1", "U2"][: random.choice([1, 1, 2])]:
+        sketch.declarations.append(f"latent {latent}")
+        add_free_edges(random, sketch, implied, [latent], nodes, random.randint(2, 3))
+        add_free_edges(random, sketch, implied, nodes, [latent], random.randint(0, 1))
+        nodes.append(latent)
+
+
+def any_roles(random, sketch):
+    """Outcomes, conditions and actions, with no regard to the causal order."""
+    first, *rest = random.sample(sketch.variables, len(sketch.variables))
+    parts = [first], [], []
+    for name in rest:
+        random.choice([*parts, []]).append(name)
+    return parts
