@@ -99,7 +99,7 @@ def _answer(result: Result, latex: bool) -> Iterator[str]:
         for graph, case in result.cases[:_MOST_CASES]:
             yield indent(f"In {graph}\n{indent(equation_text(case, latex), _INDENT)}", _INDENT)
         if len(result.cases) > _MOST_CASES:
-            yield f"{_INDENT}... and {len(result.cases) - _MOST_CASES:,} more, which the JSON lists."
+            yield f"{_INDENT}... and {len(result.cases) - _MOST_CASES:,} more cases."
     elif (obstruction := result.obstruction) is not None:
         yield f"{verdict}. {_sentence(obstruction.explanation)}"
         edges = [f"{quote(a)} -> {quote(b)}" for a, b in sorted_edges(obstruction.directed)]
