@@ -9,7 +9,7 @@ from time import process_time
 from timeit import repeat
 
 from benchmarks.targets import Row, row
-from reasoner import ReasonerError, parse_formula, parse_graph
+from reasoner import ReasonerError, parse_formula, parse_graph, parse_query
 from reasoner.pictures import graph_svg
 
 
@@ -36,7 +36,7 @@ def measure(quick: bool) -> list[Row]:
     graph, drawn = parse_graph(medium), parse_graph(random_graph(42, 75))
     names = "{" + " ".join(f"V{number}" for number in range(5000)) + "}"
     jobs: list[tuple[str, Callable[[], object], int, str]] = [
-        ("Parse a graph of 2 variables", lambda: parse_graph(small), 200, "about 0.1"),
+        ("Parse a claim of 2 variables", lambda: parse_query("P(Y | do(X))", small), 200, "0.15"),
         ("Parse 300 variables and 600 edges", lambda: parse_graph(medium), 10, "a few"),
         ("Print 300 variables and 600 edges", lambda: str(graph), 10, ""),
         ("Refuse 25 million edges", lambda: _refused(parse_graph, f"{names} -> {names}"), 1, ""),

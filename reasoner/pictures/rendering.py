@@ -74,6 +74,8 @@ def _render(graph: Graph, marked: Marked | None, caption: str, kind: str) -> byt
     if kind == "png":
         # A larger picture is scaled down to this many inches.
         drawing.graph_attr.update(dpi=144, size="40,40")
+    # Straightening edges that span many layers would otherwise take most of the time.
+    drawing.graph_attr.update(nslimit=10)
     program = "dot"
     if edge_count(graph) > MAX_LAYERED_EDGES:
         # Of the two, only the slower one keeps a cluster's members together.

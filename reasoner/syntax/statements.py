@@ -22,6 +22,7 @@ _OTHER_HEADERS = frozenset({"mag", "pag"})
 # Words whose attributes set the looks of the drawing, in dagitty and in DOT.
 _GRAPH = frozenset({"graph"})
 _DOT_DEFAULTS = frozenset({"graph", "node", "edge"})
+_RESERVED = KEYWORDS | _HEADERS | _OTHER_HEADERS | _DOT_DEFAULTS | {"inside", "subgraph"}
 _OLD_DAGITTY = re.compile(r"\s*(?:\S+ [1EOAU]{1,2}(?: @\S+)? *\n){2,}+\s*\n[^<>]*\Z")
 # In dagitty, a backslash continues a string on the next line, and + joins strings.
 _PIECE = r'"(?:[^"\\\n]|\\[\s\S])*+"'
@@ -123,7 +124,9 @@ class GraphReader(Tokens):
                 return mentioned
             if token == "," and depth:
                 self.at += 1
-            elif not (len(token) > 2 and self._special(token.lower(), starts_line, depth)):
+            elif (word := token.lower()) not in _RESERVED or not self._special(
+                word, starts_line, depth
+            ):
                 if not (starts_line or depth):
                     self.draft.abutting.append((tokens[self.at - 1], token))
                 has_edges = self._chain(depth, mentioned)
@@ -174,9 +177,7 @@ class GraphReader(Tokens):
         while True:
             arrow = _ARROWS.get(tokens[self.at])
             if arrow is None:
-                if tokens[self.at] not in _CONTINUATIONS:
-                    return has_edges
-                if self._continues(left, has_edges):
+                if tokens[self.at] in _CONTINUATIONS and self._continues(left, has_edges):
                     continue
                 return has_edges
             self.at += 1
@@ -194,11 +195,12 @@ class GraphReader(Tokens):
         """Pass attributes, or line breaks inside a chain. Return whether the chain goes on."""
         start = self.at
         self._skip_lines()
-        if self.token == "(" and names == ["dagitty"]:
+        token = self.tokens[self.at]
+        if token == "(" and names == ["dagitty"]:
             self.fail("this is R code; give only the model in its quotes, dag { ... }")
-        if self.token in _OTHER_EDGES:
-            self.fail(f"'{self.token}' has no direction in a dag; the edges are ->, <- and <->")
-        if self.token == "[":
+        if token in _OTHER_EDGES:
+            self.fail(f"'{token}' has no direction in a dag; the edges are ->, <- and <->")
+        if token == "[":
             opening = self.at
             attributes = self._attributes()
 
@@ -210,7 +212,7 @@ class GraphReader(Tokens):
             else:
                 tag_nodes(self.draft, names, attributes, fail)
             return True
-        if self.token in _ARROWS:
+        if token in _ARROWS:
             return True
         self.at = start
         return False
