@@ -15,7 +15,7 @@ _MODULES = {
     "pictures": ("draw",),
     "certificate": ("check",),
     "estimation": ("estimate", "Estimate", "NoEstimateError"),
-    "batch": ("verify",),
+    "batch.frame": ("verify",),
     "clusters": ("compatible_graphs",),
     "clusters.abstraction": ("abstract", "is_compatible", "merge_indicators"),
     "clusters.counting": ("count_compatible",),

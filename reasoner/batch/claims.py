@@ -17,7 +17,7 @@ from reasoner.expression import Formula
 from reasoner.graph import Graph
 from reasoner.query import Query
 from reasoner.result import Verdict
-from reasoner.syntax import closest, read_graph
+from reasoner.syntax import closest, limits
 
 _KNOWN = ("id", "graph", "graph_file", "query", "expect", "formula")
 _OURS = frozenset({*Outcome._fields, FINGERPRINT})
@@ -33,11 +33,7 @@ _VERDICTS = {verdict.value: verdict for verdict in Verdict} | {
 
 def read_claims(records: Iterable[Record], folder: Path) -> Iterator[Claim]:
     """One claim a record, whatever is wrong with it. Graph files are looked for in `folder`."""
-
-    @lru_cache(maxsize=256)
-    def graph_in(file: str) -> str:
-        return str(read_graph(folder / file))
-
+    graph_in = lru_cache(maxsize=256)(lambda file: _graph_text(folder / file))
     for position, record in enumerate(records):
         names, repeated = _layout(tuple(name for name, _ in record.fields))
         fields = dict(zip(names, (value for _, value in record.fields), strict=True))
@@ -106,10 +102,23 @@ def _task(fields: dict[str, Any], graph_in: Callable[[str], str]) -> Task:
         raise DataError("the claim has both graph and graph_file; keep one")
     if not (graph or file):
         raise DataError("the claim has no graph or graph_file")
+    if isinstance(fields.get("graph"), PathLike):
+        graph, file = "", graph
     if not query:
         raise DataError("the claim has no query")
     expect = _verdict(_text(fields, "expect"))
     return Task(graph or graph_in(file), query, expect, _text(fields, "formula"))
+
+
+def _graph_text(path: Path) -> str:
+    """The text as typed. Parsing it is the workers' job, so that it is shared out."""
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            return file.read(limits.MAX_CHARACTERS + 1)
+    except OSError as error:
+        raise DataError(f"cannot read {path}: {error.strerror}") from None
+    except UnicodeError:
+        raise DataError(f"{path} is not UTF-8 text; save it as UTF-8") from None
 
 
 def _text(fields: dict[str, Any], name: str) -> str:

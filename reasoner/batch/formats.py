@@ -20,6 +20,7 @@ _RUNNABLE = re.compile(
     rf"^(?![-+]?[0-9.]+(?:[eE][-+]?[0-9]+)?\Z)(?=[\t\r\n]|\s*[-{_SIGNS}])"
     rf'|(?<=[;\t\r\n])(?="*(?:[{_SIGNS}]|-[^>\s]))'
 )
+_OUR_START = re.compile(rb'\{"id": .*, "status": ')
 _CELL_CHARACTERS = 2**30
 _ENCODER = json.JSONEncoder(ensure_ascii=False, default=str)
 
@@ -45,13 +46,15 @@ class JsonLines:
 
     def read(self, file: BinaryIO) -> Iterator[Row]:
         """The whole rows. As each is given, the file stands at its end."""
-        for line in file:
+        for number, line in enumerate(file):
             try:
                 row = json.loads(line)
             except (ValueError, RecursionError):
                 if not line.strip():
                     continue
-                if line.startswith(b"{") and not line.endswith(b"\n"):
+                # With no whole row before it, a torn one must itself show that it is ours.
+                ours = line.startswith(b"{") if number else _OUR_START.match(line)
+                if ours and not line.endswith(b"\n"):
                     return
                 raise Foreign from None
             if not isinstance(row, dict):
@@ -90,8 +93,9 @@ class Csv:
 
         reader = csv.reader(lines())
         try:
-            header = next(reader)
-            if ended or header[-1:] != [FINGERPRINT] or not set(RESULT_COLUMNS) <= set(header):
+            if (header := next(reader, None)) is None:
+                return
+            if header[-1:] != [FINGERPRINT] or not set(RESULT_COLUMNS) <= set(header):
                 raise Foreign
             self._columns = self._names = header
             for cells in reader:

@@ -36,6 +36,8 @@ class ResultsFile:
         # An old file keeps its old header until it is replaced.
         self._old_form, self._new_form = _form(path, columns), _form(path, columns)
         self._resumed = False
+        # The lines that were appended, by position, until their turn in the final copy.
+        self._lines: dict[int, bytes] = {}
         with ExitStack() as stack, self._disk_errors():
             # A nameless database lives on disk, so memory does not grow with the earlier results.
             self._earlier = sqlite3.connect("")
@@ -55,19 +57,24 @@ class ResultsFile:
         return None if outcome is None or outcome.status == "error" else outcome
 
     def append(self, fresh: Iterable[Settled]) -> None:
-        lines = [
-            self._line(self._old_form, claim, outcome)
+        lines = {
+            claim.position: self._line(self._old_form, claim, outcome)
             for claim, outcome in fresh
             if outcome.status != "error" or self._find(claim) is None
-        ]
+        }
         with self._disk_errors():
-            self._journal.write(b"".join(lines))
+            self._journal.write(b"".join(lines.values()))
             self._journal.flush()
+        if self._old_form.header == self._new_form.header:
+            self._lines.update(lines)
 
-    def put_next(self, claim: Claim, outcome: Outcome) -> None:
-        """Add the row of the next claim in input order to the final copy."""
+    def put_next(self, following: Iterable[Settled]) -> None:
+        """Add the rows of the next claims in input order to the final copy."""
         with self._disk_errors():
-            self._ordered.write(self._line(self._new_form, claim, outcome))
+            self._ordered.writelines(
+                self._lines.pop(claim.position, None) or self._line(self._new_form, claim, outcome)
+                for claim, outcome in following
+            )
 
     def finish(self) -> None:
         target = self._path.resolve()
@@ -88,29 +95,21 @@ class ResultsFile:
 
     def _resume(self, file: BinaryIO) -> None:
         """Index the rows that are there, and only then cut off a torn one."""
-        if not file.seek(0, os.SEEK_END):
-            file.write(self._old_form.header)
-            return
         file.seek(0)
         end = 0
         try:
             for row in self._old_form.read(file):
                 self._index(row)
                 end = file.tell()
-            if not end and isinstance(self._old_form, Csv):
-                file.seek(0)
-                end = len(file.readline())
-            if not end:
-                raise Foreign
         except Foreign:
             raise DataError(
                 f"{self._path} exists, and is not as `reasoner verify` wrote it."
                 " It was left alone; choose another file for the results, or remove it"
             ) from None
         file.truncate(end)
-        file.seek(end - 1)
+        file.seek(max(0, end - 1))
         if file.read(1) != b"\n":
-            file.write(b"\n")
+            file.write(b"\n" if end else self._old_form.header)
 
     def _index(self, row: Row) -> None:
         mark = _FINGERPRINT.fullmatch(str(row.pop(FINGERPRINT, "")))

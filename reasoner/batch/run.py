@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
-from itertools import islice
+from itertools import count, islice, takewhile
 from numbers import Integral, Real
 from pathlib import Path
-from typing import Any
+
+from tqdm import tqdm
 
 from reasoner.batch.claims import read_claims, survey
 from reasoner.batch.dispatch import Dispatcher
@@ -40,9 +40,9 @@ def open_batch(path: Path, output: Path | None) -> Iterator[Batch]:
     if output is not None and output.exists() and path.exists() and output.samefile(path):
         raise DataError(f"{output} holds the claims; choose another file for the results")
     with rereadable(path) as readable:
-        count, columns = survey(read_records(readable), path)
+        total, columns = survey(read_records(readable), path)
         folder = path.parent if readable == path else Path()
-        yield Batch(read_claims(read_records(readable), folder), count, columns)
+        yield Batch(read_claims(read_records(readable), folder), total, columns)
 
 
 def check_options(jobs: object, time_limit: object) -> None:
@@ -68,7 +68,9 @@ def settle_batch(
             stack.enter_context(closing(Pool(batch.count, jobs, executor))), time_limit
         )
         stack.callback(dispatcher.cancel)
-        progress = _progress_bar(batch.count, stack)
+        progress = stack.enter_context(
+            tqdm(total=batch.count, unit=" claims", leave=False, disable=None)
+        )
         ready: dict[int, Settled] = {}
         claims = iter(batch.claims)
         read = given = 0
@@ -84,15 +86,13 @@ def settle_batch(
             fresh = [(claim, _placed(claim, outcome)) for claim, outcome in fresh]
             if results is not None:
                 results.append(fresh)
-            if progress is not None:
-                progress.update(len(kept) + len(fresh))
+            progress.update(len(kept) + len(fresh))
             ready.update((settled[0].position, settled) for settled in kept + fresh)
-            while given in ready:
-                settled = ready.pop(given)
-                given += 1
-                if results is not None:
-                    results.put_next(*settled)
-                yield settled
+            following = [ready.pop(at) for at in takewhile(ready.__contains__, count(given))]
+            given += len(following)
+            if results is not None:
+                results.put_next(following)
+            yield from following
         if results is not None:
             results.finish()
 
@@ -116,11 +116,3 @@ def _placed(claim: Claim, outcome: Outcome) -> Outcome:
     if outcome.status != "error":
         return outcome
     return outcome._replace(reason=f"{claim.place}: {outcome.reason}")
-
-
-def _progress_bar(total: int, stack: ExitStack) -> Any:
-    if sys.stderr is None or not sys.stderr.isatty():
-        return None
-    from tqdm import tqdm
-
-    return stack.enter_context(tqdm(total=total, unit=" claims", leave=False))

@@ -45,10 +45,15 @@ def run(arguments: Namespace) -> int:
             jobs = jobs or threads
         summary = Summary(output is None and not arguments.json, stack)
         settled = settle_batch(batch, jobs, executor, arguments.time_limit, output)
-        for claim, outcome in stack.enter_context(closing(settled)):
-            summary.add(claim, outcome)
-            if arguments.json:
-                sys.stdout.write(JsonLines().line(result_row(claim, outcome)).decode())
+        try:
+            for claim, outcome in stack.enter_context(closing(settled)):
+                summary.add(claim, outcome)
+                if arguments.json:
+                    sys.stdout.write(JsonLines().line(result_row(claim, outcome)).decode())
+        except KeyboardInterrupt:
+            if output is not None:
+                print(f"The same command goes on from what {output} holds.", file=sys.stderr)
+            raise
         summary.write(sys.stderr if arguments.json else sys.stdout)
     if summary.counts["refuted"]:
         return 1

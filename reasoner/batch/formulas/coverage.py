@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import replace
-from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
+from reasoner.batch.formulas.envelope import envelope
 from reasoner.batch.formulas.equation import Equation
-from reasoner.batch.formulas.models import wiring
 from reasoner.batch.formulas.tables import TooLarge
 from reasoner.batch.formulas.trials import Failure, Trials
 from reasoner.clusters.enumeration import maximal_graphs, random_compatible, random_sizes
-from reasoner.clusters.permits import groups, homes, permits, without_clusters
+from reasoner.clusters.permits import groups
 from reasoner.clusters.sizes import unknown_clusters
 from reasoner.expression import Formula
-from reasoner.graph import Edge, Graph
+from reasoner.graph import Graph
 from reasoner.query import Query
 
 _MOST_GRAPHS = 5_000
@@ -45,8 +43,8 @@ def cover(trials: Trials, query: Query, formula: Formula, exhaustive: bool) -> C
     graph = trials.equation.graph
     if not groups(graph):
         return _in_graph(trials, graph)
-    if _holds_when_merged(trials):
-        return Covered("random models in which each cluster is one variable")
+    if _holds_in_envelope(trials):
+        return Covered("3 random models of a graph that covers all the compatible ones")
     if unknown_clusters(graph):
         for _ in range(_TRIED_SIZES):
             sized = random_sizes(graph, trials.random)
@@ -89,56 +87,9 @@ def _in_maximal_graphs(trials: Trials) -> Coverage:
     return Covered(f"a random model of each maximal compatible graph ({count:,} in all)")
 
 
-def _holds_when_merged(trials: Trials) -> bool:
-    """If clusters form no cycle and are only named whole, each acts as one variable.
-
-    Every model of every compatible graph is then a model of that small graph. One member plays
-    the whole cluster, and the others get a single level.
-    """
-    equation = trials.equation
-    graph = equation.graph
-    if graph.monotone or not _names_wholes(equation):
-        return False
-    home = homes(graph)
-
-    def between(directed: bool) -> Iterator[Edge]:
-        for edge in permits(graph, directed):
-            first, second = (min(graph.members(home.get(end, end))) for end in edge)
-            if first != second:
-                yield (first, second) if directed or first < second else (second, first)
-
-    merged = replace(
-        without_clusters(graph),
-        directed=frozenset(between(directed=True)),
-        bidirected=frozenset(between(directed=False)),
-    )
-    sizes = {}
-    for name, members in groups(graph).items():
-        player, *others = sorted(graph.members(name))
-        sizes.update(dict.fromkeys(others, 1))
-        if player in graph.indicators and len(members) != 1:
-            sizes[player] = 3
+def _holds_in_envelope(trials: Trials) -> bool:
     try:
-        TopologicalSorter(wiring(merged)).prepare()
-        return trials.thoroughly(merged, sizes) is None
-    except (CycleError, TooLarge):
+        found = envelope(trials.equation)
+        return found is not None and trials.thoroughly(*found) is None
+    except TooLarge:
         return False
-
-
-def _names_wholes(equation: Equation) -> bool:
-    graph = equation.graph
-    home = {
-        member: graph.members(name)
-        for name, members in groups(graph).items()
-        for member in graph.members(name)
-        if len(members) != 1
-    }
-    for variables in map(set, equation.lists()):
-        for variable in variables:
-            if variable.name not in home:
-                continue
-            if variable.value is not None and equation.slot(variable, {}) != 0:
-                return False
-            if any(variable._replace(name=other) not in variables for other in home[variable.name]):
-                return False
-    return True

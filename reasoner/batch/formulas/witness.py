@@ -62,9 +62,7 @@ def described(found: dict[str, Any]) -> str:
     values = []
     for name, level in found["at"].items():
         bare = name.rstrip("'")
-        label = (
-            str(level) if bare not in names else [*names[bare], *["other"] * level, "other"][level]
-        )
+        label = dict(enumerate(names[bare])).get(level, "other") if bare in names else str(level)
         values.append(variable_text(Variable(bare, len(name) - len(bare), value=label)))
     place = ", ".join(values[:6]) + (" and so on" if len(values) > 6 else "")
     claimed, asked = found["formula_value"], found["query_value"]
