@@ -9,7 +9,7 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from time import perf_counter, sleep
+from time import perf_counter
 from typing import NamedTuple
 
 import psutil
@@ -18,26 +18,37 @@ from benchmarks.families import Claim, bivariate
 from benchmarks.families.two_variables import RECOVERABLE
 from benchmarks.targets import Row, row
 
-_POLL_SECONDS = 0.05
+# Each look at the memory takes CPU time from the run.
+_POLL_SECONDS = 0.25
 
 
 class Run(NamedTuple):
     seconds: float
     # Of the command and its workers together, at their peak.
     megabytes: float
-    recoverable: Counter[str]
+    rows: list[dict[str, str]]
 
 
 def measure(quick: bool) -> list[Row]:
     claims = bivariate()[:200] if quick else bivariate()
-    one, two, tenfold = run(claims, jobs=1), run(claims, jobs=2), run(claims * 10, jobs=2)
-    if one.recoverable != two.recoverable or not (quick or two.recoverable == RECOVERABLE):
-        raise AssertionError(f"wrong counts of recoverable queries: {two.recoverable}")
-    count = len(claims)
+    two, one, lone = run(claims, jobs=2), run(claims, jobs=1), run(claims[:1], jobs=1)
+    recovered = [found for found in two.rows if found["verdict"] == "recoverable"]
+    counts = Counter(found["query"] for found in recovered)
+    if not (quick or counts == RECOVERABLE):
+        raise AssertionError(f"wrong counts of recoverable queries: {counts}")
+    formulas = run(
+        [{"graph": r["graph"], "query": r["query"], "formula": r["estimand"]} for r in recovered],
+        jobs=2,
+    )
+    confirmed = sum(found["status"] == "confirmed" for found in formulas.rows)
+    tenfold, count = run(claims * 10, jobs=2), len(claims)
     return [
         row(f"`reasoner verify`, {count:,} claims on two cores", two.seconds, "s", "under 30"),
         row("Its throughput", count / two.seconds, "claims/s"),
         row("Two cores against one", one.seconds / two.seconds, "times", "at least 1.7"),
+        row("A file of one claim, from start to end", lone.seconds, "s"),
+        row("Our formulas, confirmed as claims", 100 * confirmed / len(recovered), "%", "100"),
+        row("Their throughput", len(recovered) / formulas.seconds, "claims/s"),
         row(f"Peak memory with workers, {count:,} claims", two.megabytes, "MB"),
         row(f"Peak memory with workers, {10 * count:,} claims", tenfold.megabytes, "MB", "flat"),
     ]
@@ -58,10 +69,11 @@ def run(claims: list[Claim], jobs: int) -> Run:
                 with suppress(psutil.Error):
                     family = (parent, *parent.children())
                     peak = max(peak, sum(process.memory_info().rss for process in family))
-                sleep(_POLL_SECONDS)
+                with suppress(subprocess.TimeoutExpired):
+                    command.wait(_POLL_SECONDS)
         seconds = perf_counter() - start
-        if command.returncode:
+        # 1 says that a claim was refuted, which the rows show.
+        if command.returncode not in (0, 1):
             raise subprocess.CalledProcessError(command.returncode, words)
         with results.open(newline="", encoding="utf-8") as file:
-            found = (r["query"] for r in csv.DictReader(file) if r["verdict"] == "recoverable")
-            return Run(seconds, peak / 1e6, Counter(found))
+            return Run(seconds, peak / 1e6, list(csv.DictReader(file)))

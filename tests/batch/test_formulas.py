@@ -1,10 +1,11 @@
 import re
+from pathlib import Path
 from random import Random
 
 import numpy as np
 import pytest
 
-from reasoner import parse_graph, recover
+from reasoner import parse_graph, recover, verify
 from reasoner.batch.values import Task
 from reasoner.batch.worker import settle
 from tests.truth import Model, Table, Unrecorded, evaluate, formula_error, random_claim, true_value
@@ -23,6 +24,8 @@ LARGE = (
     )
     + CLUSTERS
 )
+FEEDBACK = "cluster X; cluster Z; Z -> X -> Z; X -> Y; Z -> R_X"
+CROSSED_CYCLE = "cluster A = {a1, a2}; cluster B = {b}; c -> A -> B -> A; d -> B"
 SELECTED = "sum[Z](P(Y*, Z | X, R_Y=0) P(Z | R_Y=0) / P(Z | X, R_Y=0))"
 UNSELECTED = "sum[Z](P(Y* | X, Z, R_Y=0) P(Z))"
 
@@ -63,6 +66,10 @@ def judge(graph, query, formula, expect="", time_limit=10):
             "sum[b, a](P(Y | C, R_Y=0) P(a | b) P(b))",
         ),
         ("cluster C = {a, b}; R_a; R_b", "P(C)", "P(C, R_C=0) / P(R_C=0)"),
+        (FEEDBACK, "P(X, Z)", "P(X*, Z) / P(R_X=0 | Z)"),
+        (FEEDBACK, "P(Y | do(X))", "sum[Z](P(Y | X*, Z) P(Z))"),
+        # This one fails in the graph that covers them all, and holds in each compatible one.
+        (CROSSED_CYCLE, "P(c | A, B, d)", "P(c | A, B)"),
     ],
 )
 def test_right_formulas_are_confirmed(graph, query, formula):
@@ -96,6 +103,12 @@ def test_right_formulas_are_confirmed(graph, query, formula):
         (LARGE, "P(Y | do(X))", UNSELECTED),
         ("cluster C = {a, b}; C -> Y", "P(Y | do(a))", "P(Y | a)"),
         ("cluster A; cluster B; A -> B -> A", "P(B | do(A))", "P(B | A)"),
+        ("cluster A; cluster B; A -> B -> A", "P(A | do(B))", "P(A)"),
+        (
+            "cluster C = {a, b}; a -> b",
+            "P(C)",
+            "sum[a', b'](w(a, b', a', b)) where w(a, b, a', b') = P(a, b) P(a', b')",
+        ),
     ],
 )
 def test_wrong_formulas_are_refuted_with_a_model(graph, query, formula):
@@ -137,6 +150,11 @@ def test_a_formula_that_does_not_fit_is_an_error(formula, cause):
     outcome = judge(MAR, "P(Y)", formula)
     assert outcome.status == "error"
     assert cause in outcome.reason
+
+
+def test_the_listed_formulas_get_their_status(inline):
+    found = verify(Path(__file__).with_name("formulas.jsonl"), executor=inline)
+    assert found.status.tolist() == found.right_status.tolist()
 
 
 def test_both_a_formula_and_a_verdict_must_hold():

@@ -39,7 +39,7 @@ def test_a_file_cut_anywhere_is_finished(output, inline):
     expected = [{**row, "seconds": 0} for row in rows(output)]
     first_line = whole.index(b"\n") + 1
     breaks = [at + 1 for at in range(first_line, len(whole)) if whole[at] in b"\r\n\xc3"]
-    for cut in [0, *breaks, *range(first_line, len(whole), 67)]:
+    for cut in [0, first_line - 2, *breaks, *range(first_line, len(whole), 67)]:
         output.write_bytes(whole[:cut])
         verify(claims, executor=inline, output=output)
         assert [{**row, "seconds": 0} for row in rows(output)] == expected, cut

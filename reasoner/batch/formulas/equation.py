@@ -64,10 +64,16 @@ class Equation:
         """Each list of variables on either side: of outcomes, conditions, a sum and so on."""
         for whole in (self.asked, self.claimed, *(part.body for part in self.parts.values())):
             for part in walk(whole):
-                if isinstance(part, Probability):
-                    yield from (part.outcomes, part.given, part.actions)
-                else:
-                    yield part.variables if isinstance(part, Sum) else mentions(part)
+                match part:
+                    case Probability(outcomes, given, actions):
+                        yield from (outcomes, given, actions)
+                    case Sum(variables, _):
+                        yield variables
+                    case Call(name, arguments):
+                        # In w(a, b, a', b'), each copy of a cluster is a list of its own.
+                        passed = list(zip(self.parts[name].parameters, arguments, strict=True))
+                        for primes in {parameter.primes for parameter, _ in passed}:
+                            yield tuple(new for old, new in passed if old.primes == primes)
 
     def slot(self, variable: Variable, held: Held) -> Slot:
         if variable.value is not None:
