@@ -8,7 +8,8 @@ from pathlib import Path
 
 from reasoner.command.inputs import load_graph
 from reasoner.errors import ReasonerError
-from reasoner.pictures import draw, graph_notes
+from reasoner.pictures import draw
+from reasoner.report import graph_lines
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -28,5 +29,5 @@ def run(arguments: Namespace) -> int:
         if Path(arguments.output).samefile(arguments.graph):
             raise ReasonerError(f"{arguments.output} is the graph itself; draw to another file")
     draw(graph, arguments.output, arguments.query)
-    print(*graph_notes(graph), sep="\n")
+    print(*graph_lines(graph), sep="\n")
     return 0

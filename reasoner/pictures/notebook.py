@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from reasoner.graph import Graph
 from reasoner.pictures.dot import Marked
 from reasoner.pictures.rendering import MAX_LAYERED_EDGES, edge_count, graph_svg
-from reasoner.syntax import expression_text, listed
+from reasoner.report import graph_lines, steps_text
 
 if TYPE_CHECKING:
     from reasoner.derivation import Step
@@ -18,23 +18,18 @@ if TYPE_CHECKING:
 MAX_SHOWN_NODES = 200
 _COLOURS = {"recoverable": "#1a7f37", "not_recoverable": "#d01c1c"}
 _OTHER_COLOUR = "#b07500"
-_LEFT = 'style="text-align:left"'
-
-
-def graph_notes(graph: Graph) -> list[str]:
-    """What the reader of a picture should be told."""
-    return [f"Partially observed: {listed(graph.missing) or 'none'}.", *graph.remarks]
+_WRAPPED = "white-space:pre-wrap"
 
 
 def graph_html(graph: Graph) -> str:
-    notes = (f"<p>{escape(note)}</p>" for note in graph_notes(graph))
+    notes = (f"<p>{escape(note)}</p>" for note in graph_lines(graph))
     return _block(_picture(graph, None), *notes)
 
 
 def result_html(result: Result) -> str:
     """The answer in words, the graph with any obstruction marked, and the derivation."""
     colour = _COLOURS.get(result.verdict, _OTHER_COLOUR)
-    style = f"white-space:pre-wrap;border-left:4px solid {colour};padding-left:0.8em"
+    style = f"{_WRAPPED};border-left:4px solid {colour};padding-left:0.8em"
     return _block(
         f'<pre style="{style}">{escape(str(result))}</pre>',
         _picture(result.graph, result.obstruction),
@@ -57,9 +52,5 @@ def _picture(graph: Graph, marked: Marked | None) -> str:
 def _derivation(steps: tuple[Step, ...]) -> str:
     if not steps:
         return ""
-    rows = []
-    for step in steps:
-        equation = f"{expression_text(step.term)} = {expression_text(step.equals)}"
-        cells = (f"<code>{escape(equation)}</code>", escape(step.rule), escape(step.because))
-        rows.append("<tr>" + "".join(f"<td {_LEFT}>{cell}</td>" for cell in cells) + "</tr>")
-    return f"<details><summary>Derivation</summary><table>{''.join(rows)}</table></details>"
+    text = f'<pre style="{_WRAPPED}">{escape(steps_text(steps))}</pre>'
+    return f"<details><summary>Derivation</summary>{text}</details>"

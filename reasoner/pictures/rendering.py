@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from reasoner.errors import GraphError, ReasonerError
 from reasoner.graph import Graph
 from reasoner.pictures.dot import Marked, graph_dot
+from reasoner.report import verdict_text
 from reasoner.syntax import as_graph
 
 if TYPE_CHECKING:
@@ -40,7 +41,7 @@ def draw(graph: Graph | str, path: str | PathLike[str], query: Query | str | Non
         from reasoner.answer import recover
 
         result = recover(graph, query)
-        marked, caption = result.obstruction, f"{result.query}: {result.verdict.replace('_', ' ')}"
+        marked, caption = result.obstruction, verdict_text(result)
     picture = _render(graph, marked, caption, kind)
     try:
         path.write_bytes(picture)

@@ -19,7 +19,8 @@ def texts(svg):
 
 
 def marked_edges(dot):
-    return {tuple(edge) for edge in AGraph(string=dot).edges() if edge.attr["penwidth"]}
+    drawing = AGraph(string=dot)
+    return {tuple(edge) for edge in drawing.edges() if edge.attr["penwidth"]}
 
 
 def test_names_stay_text():
@@ -71,7 +72,7 @@ def test_a_query_marks_its_obstruction(tmp_path):
     path = tmp_path / "graph.dot"
     draw("X -> Y -> R_Y", path, "P(Y)")
     assert marked_edges(path.read_text()) == {("Y", "R_Y")}
-    assert "P(Y): not recoverable" in path.read_text()
+    assert "P(Y) is not recoverable" in path.read_text()
 
 
 @pytest.mark.parametrize("declaration", ["", "cluster C = {a0, a1}"])
