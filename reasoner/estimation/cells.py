@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
-from math import prod
 
 import numpy as np
 from scipy import sparse
@@ -76,9 +75,8 @@ class Answer:
         """The values of the query's variables in each cell."""
         return self.conditions.cross(self.outcomes)
 
-    def _count(self, keys: Collection[Key]) -> int:
-        columns = self.evaluator.patterns.columns
-        return prod(columns[key.name].size for key in keys if key not in self.chosen)
+    def _count(self, keys: Iterable[Key]) -> float:
+        return self.evaluator.patterns.combinations(key for key in keys if key not in self.chosen)
 
     def _grid(self, keys: Sequence[Key], most: int) -> Frame:
         fixed = Frame(1, {key: self.chosen[key] for key in keys if key in self.chosen})

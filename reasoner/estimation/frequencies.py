@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from math import prod
 
 import numpy as np
 
@@ -39,6 +38,23 @@ class Cells:
         theirs, own, count = self.align(frame)
         return np.asarray(np.bincount(own, minlength=count)[theirs])
 
+    def partners(self, frame: Frame, counts: Array, order: Array) -> tuple[Array, Frame]:
+        """Repeat each row of a frame, with the further values of cells that agree with it.
+
+        Rows take turns through their cells, which are ranked by `order`. A row that no cell agrees
+        with gets any.
+        """
+        theirs, own, count = self.align(frame)
+        sizes = np.bincount(own, minlength=count)
+        rows = np.repeat(np.arange(frame.size, dtype=np.int32), counts)
+        turns = np.arange(len(rows)) % np.maximum(sizes, 1)[theirs][rows]
+        places = np.minimum((np.cumsum(sizes) - sizes)[theirs][rows] + turns, self.size - 1)
+        examples = self.examples[np.lexsort((order, own))[places]]
+        new = {
+            key: codes[examples] for key, codes in self.codes.items() if key not in frame.columns
+        }
+        return rows, Frame(len(rows), new)
+
 
 class Frequencies(Node):
     """A term's value in each cell, and then two entries more: zero and unknown."""
@@ -67,14 +83,12 @@ class Frequencies(Node):
     def order_bounds(self, frame: Frame) -> tuple[Array, Array, Array]:
         """Over all values of the variables that the frame lacks: whether the term is always zero,
         whether it is ever zero, and whether it never has a row."""
-
-        def completions(keys: Iterable[Key]) -> float:
-            unbound = (key for key in keys if key not in frame.columns)
-            return prod(float(self.patterns.columns[key.name].size) for key in unbound)
-
+        given, outcomes = (
+            self.patterns.combinations(key for key in side if key not in frame.columns)
+            for side in (self.term.given, self.term.outcomes)
+        )
         cells, strata = self.cells.matches(frame), self.strata.matches(frame)
-        always = (cells == 0) & (strata == completions(self.term.given))
-        return always, cells < strata * completions(self.term.outcomes), cells == 0
+        return (cells == 0) & (strata == given), cells < strata * outcomes, cells == 0
 
     def lack(self, frame: Frame, row: int) -> str:
         """The rows that this term misses at one row of a frame."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -52,6 +53,9 @@ class Patterns:
     @property
     def size(self) -> int:
         return len(self.mass)
+
+    def combinations(self, keys: Iterable[Key]) -> float:
+        return prod(float(self.columns[key.name].size) for key in keys)
 
     def where(self, keys: Iterable[Key], pins: Pins) -> Array:
         """Which patterns have these variables recorded and these indicators' values."""

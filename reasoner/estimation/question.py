@@ -71,7 +71,7 @@ class Question:
         """A chosen value as a frame holds it. A regression reaches amounts that no row has."""
         column = sample.columns[key.name]
         amount = read_number(self.values[key])
-        if modelled and sample.is_continuous(key.name) and math.isfinite(amount):
+        if modelled and column.continuous and math.isfinite(amount):
             return np.array([amount])
         return np.array([column.code(self.values[key])], column.codes.dtype)
 
@@ -81,9 +81,9 @@ class Question:
             sample.columns[self.averaged.name].amounts("a mean")
         used = names_of(body)
         for name in sorted(used.union(key.name for key in self.keys) & sample.columns.keys()):
-            if not sample.is_continuous(name):
-                continue
             column, key = sample.columns[name], Key(name)
+            if not column.continuous:
+                continue
             start = f"the column {quote(name)} is continuous ({column.size:,} values)"
             cut = f'bins={{"{name}": 4}} (--bins {quote(name)}=4)'
             if key in self.outcomes and key != self.averaged:

@@ -55,9 +55,8 @@ class Setting:
             return Tables(patterns)
         from reasoner.estimation.glm.averaging import Regressions
 
-        continuous = set(filter(self.sample.is_continuous, patterns.columns))
         asked = [key for key in question.keys if key.name in patterns.columns]
-        return Regressions(patterns, self.library, continuous, asked, question.averaged)
+        return Regressions(patterns, self.library, asked, question.averaged)
 
 
 class Side:

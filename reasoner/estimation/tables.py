@@ -1,6 +1,6 @@
 """Sums of products of sparse tables.
 
-Variables get their values one at a time. A row is dropped as soon as the product is sure to be
+Variables get their values in turn. A row is dropped as soon as the product is sure to be
 zero on all its completions, and a variable is summed out as soon as no factor is waiting for it.
 So the rows follow the data and the formula, not the product of all levels.
 """
@@ -82,7 +82,12 @@ class Tables(Evaluator):
                 break
             if done := spread.frame.columns.keys() - needed:
                 spread = spread.sum_out(done)
-            key = self._next_key(pending, unbound, kept)
+            keys = self._next_keys(pending, unbound, kept)
+            if joined := self._join(spread, keys, pending):
+                spread, pruned = joined, True
+                unbound = [key for key in unbound if key not in spread.frame.columns]
+                continue
+            key = keys[0]
             unbound.remove(key)
             levels = self.levels(key)
             if spread.frame.size * levels.size <= FEW_ROWS:
@@ -107,8 +112,10 @@ class Tables(Evaluator):
             spread = spread.times(Fixed(Values(taint[:, None]), cause))
         return spread, _Dropped(order, cause, part, start, self.patterns)
 
-    def _next_key(self, pending: list[Factor], unbound: list[Key], kept: Collection[Key]) -> Key:
-        """A variable of the factor whose completion leaves the fewest rows, conditions first."""
+    def _next_keys(
+        self, pending: list[Factor], unbound: list[Key], kept: Collection[Key]
+    ) -> list[Key]:
+        """What the factor lacks whose completion leaves the fewest rows, conditions first."""
         uses = Counter([*kept, *(key for factor in pending for key in factor.part.free)])
 
         def cost(part: Part) -> tuple[float, int]:
@@ -118,11 +125,33 @@ class Tables(Evaluator):
             return round(new - freed, 9), len(part.free.intersection(unbound))
 
         if not pending:
-            return unbound[0]
+            return unbound[:1]
         part = min((factor.part for factor in pending), key=cost)
         keys = part.given + part.outcomes if isinstance(part, Term) else sorted(part.free)
         # A variable that one factor alone has multiplies the rows, so it comes last.
-        return min((key for key in keys if key in unbound), key=lambda key: uses[key] == 1)
+        return sorted((key for key in keys if key in unbound), key=lambda key: uses[key] == 1)
+
+    def _join(self, spread: Spread, keys: list[Key], pending: list[Factor]) -> Spread | None:
+        """Give many variables values at once, from the cells of a table that has them all.
+
+        This skips the table's zeros, so it is done only if nothing can make up for one.
+        """
+        frame = spread.frame
+        if len(keys) < 2 or frame.size * self.patterns.combinations(keys) <= FEW_ROWS:
+            return None
+        for at, (term, power) in enumerate(pending):
+            if not isinstance(term, Term) or power < 0 or not set(keys) <= set(term.outcomes):
+                continue
+            table = self.table(term)
+            if not set(term.given) <= frame.columns.keys() or not table.strata.matches(frame).all():
+                continue
+            others = self._product_bounds(pending[:at] + pending[at + 1 :], frame, {})
+            if np.all(spread.point().orders[:, 0] + others.low >= 0):
+                counts = table.cells.matches(frame)
+                check_size(int(counts.sum()), self.patterns.size, [*frame.columns, *keys])
+                rows, partners = table.cells.partners(frame, counts, table.cells.examples)
+                return spread.take(rows, partners.columns)
+        return None
 
     def _extend(self, spread: Spread, levels: Frame, pending: list[Factor]) -> tuple[Spread, Array]:
         """Give a variable each value that may have weight, and tell which rows are barren."""

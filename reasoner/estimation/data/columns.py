@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from numbers import Integral, Real
@@ -24,6 +24,9 @@ from reasoner.syntax import natural_key, quote
 MISSING = -1
 # Numbers with more levels than this are seldom categories.
 FEW_LEVELS = 20
+_FEW_CODES = 6
+_ROWS_FOR_A_CODE = 20
+_ROWS_FOR_A_STRATUM = 50
 Bins = int | Iterable[float]
 
 _EMPTY = {"", ".", "NA", "NaN", "nan", "NAN", "<NA>"}
@@ -43,6 +46,10 @@ class Column:
     numbers: Array
     # Whether the levels are amounts rather than categories.
     numeric: bool = False
+    # Amounts that are too fine to be strata.
+    continuous: bool = False
+    # A few whole numbers, which may well stand for categories, so a regression takes them as such.
+    coded: bool = False
 
     @property
     def size(self) -> int:
@@ -52,14 +59,19 @@ class Column:
     def absent(self) -> Array:
         return np.asarray(self.codes == MISSING)
 
-    def is_continuous(self, weighted: bool) -> bool:
-        """Whether the levels are too fine to be strata. A weighted row may stand for many."""
-        if not self.numeric:
-            return False
+    def classified(self, weighted: bool) -> Column:
+        """Tell how fine the levels are. A weighted row may stand for many people."""
+        if not self.numeric or self.size <= 2:
+            return self
         rows = len(self.codes)
         if np.any(self.numbers % 1):
-            return self.size > FEW_LEVELS or (not weighted and self.size > max(6, rows / 2))
-        return self.size > FEW_LEVELS * (5 if weighted else 1) and rows < 50 * self.size
+            most = FEW_LEVELS if weighted else min(FEW_LEVELS, max(_FEW_CODES, rows / 2))
+            return replace(self, continuous=self.size > most)
+        if self.size <= _FEW_CODES:
+            rarest = np.bincount(self.codes[~self.absent]).min()
+            return replace(self, coded=weighted or bool(rarest >= _ROWS_FOR_A_CODE))
+        many = self.size > FEW_LEVELS * (5 if weighted else 1)
+        return replace(self, continuous=many and rows < _ROWS_FOR_A_STRATUM * self.size)
 
     def code(self, value: str) -> int:
         """The level that a value typed in a query means."""
@@ -87,14 +99,17 @@ class Column:
         return self.numbers
 
 
-def read_column(source: Source, name: str, na: Collection[object]) -> Column:
+def read_column(
+    source: Source, name: str, own_na: Sequence[object], shared_na: Sequence[object] = ()
+) -> Column:
+    """`own_na` are the codes for missing that were given for this column alone."""
     series = source.frame[name]
     categorical = isinstance(series.dtype, pd.CategoricalDtype)
     try:
         codes, found = pd.factorize(series, sort=categorical)
     except TypeError:
         raise DataError(f"the column {quote(name)} holds lists or other compound cells") from None
-    na_texts = _EMPTY | {_clean(str(code)) for code in na}
+    na_texts = _EMPTY | {_clean(str(code)) for code in (*own_na, *shared_na)}
     na_numbers = [read_number(text) for text in na_texts]
     if series.dtype.kind in "iufb":
         labels = found.to_numpy()
@@ -118,6 +133,9 @@ def read_column(source: Source, name: str, na: Collection[object]) -> Column:
                 labels[at] = (
                     texts[at] if source.separator is None else _label(texts[at], numbers[at])
                 )
+    for code in (_clean(str(code)) for code in own_na):
+        if read_number(code) not in numbers and code not in (_clean(str(cell)) for cell in found):
+            source.remarks.append(f'No cell of {quote(name)} holds its code for missing, "{code}".')
     labels, numbers = labels[levels], numbers[levels]
     if labels.dtype.kind == "f":
         whole = np.all(np.abs(numbers) < 2**53) and not np.any(numbers % 1)

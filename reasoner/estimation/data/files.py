@@ -51,7 +51,7 @@ def read_source(data: Data, wanted: Collection[str]) -> Source:
     if suffix in (".xlsx", ".xlsm"):
         return _from_workbook(path, wanted)
     if suffix in (".parquet", ".pq", ".dta"):
-        frame = _load(path, pd.read_stata if suffix == ".dta" else pd.read_parquet)
+        frame = _load(path, _read_stata if suffix == ".dta" else pd.read_parquet)
         frame = frame.reset_index(drop=not any(frame.index.names))
         return _from_frame(frame.set_axis(range(1, len(frame) + 1)), wanted)
     with open_delimited(path, wanted) as table:
@@ -64,6 +64,14 @@ def _load(path: Path, reader: Callable[[Path], Loaded]) -> Loaded:
     except Exception as error:  # each format's library has its own kinds for a damaged file
         cause = getattr(error, "strerror", None) or error
         raise DataError(f"cannot read {path}: {cause}") from None
+
+
+def _read_stata(path: Path) -> pd.DataFrame:
+    frame = pd.read_stata(path)
+    # A label for one code, such as 99 for "refused", does not make categories of the amounts.
+    labelled = frame.select_dtypes("category")
+    partly = [name for name in labelled if labelled[name].cat.categories.inferred_type != "string"]
+    return frame.astype(dict.fromkeys(partly, object))
 
 
 def _positions(header: Sequence[str], wanted: Collection[str]) -> dict[str, int]:

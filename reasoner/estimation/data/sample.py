@@ -34,9 +34,6 @@ class Sample:
     def size(self) -> int:
         return len(self.weights)
 
-    def is_continuous(self, name: str) -> bool:
-        return self.columns[name].is_continuous(self.weighted)
-
 
 def read_sample(
     graph: Graph,
@@ -70,7 +67,7 @@ def read_sample(
         needed.update(v for v in sharing.get(name, [name]) if v in source.frame)
     chains = [[name for name in chain if name in source.frame] for chain in sorted(graph.monotone)]
     columns = {
-        name: read_column(source, name, codes.get(None, []) + codes.get(name, []))
+        name: read_column(source, name, codes.get(name, []), codes.get(None, []))
         for name in sorted(needed.union(*chains))
     }
     _check_dropout(chains, columns, source)
@@ -78,6 +75,7 @@ def read_sample(
         _check_missing(columns[name], graph, source)
         if name in bins:
             columns[name] = cut_column(columns[name], bins[name])
+        columns[name] = columns[name].classified(weighted=weights is not None)
     for indicator in sorted(graph.indicators):
         if covered := [columns[name] for name in sharing[indicator] if name in columns]:
             columns[indicator] = _indicator(indicator, covered, source)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from dataclasses import replace
-from math import prod
 from typing import NoReturn
 
 import numpy as np
@@ -37,15 +36,15 @@ class Regressions(Evaluator):
         self,
         patterns: Patterns,
         library: Library,
-        continuous: Collection[str],
         asked: Collection[Key],
         averaged: Key | None,
     ) -> None:
         """`asked` are the query's variables, among them the one whose mean is wanted, if any."""
         super().__init__(patterns)
-        self.library, self.continuous, self.averaged = library, continuous, averaged
-        self.tabulated = {k for k in asked if k != averaged and k.name not in continuous}
-        few = prod(patterns.columns[key.name].size for key in self.tabulated) <= FEW_STRATA
+        self.library, self.averaged = library, averaged
+        self.continuous = {name for name, column in patterns.columns.items() if column.continuous}
+        self.tabulated = {k for k in asked if k != averaged and k.name not in self.continuous}
+        few = patterns.combinations(self.tabulated) <= FEW_STRATA
         self.strata = self.tabulated if few else set()
         self._divisors: set[Part] = set()
         self.budget = max(MOST_TERMS, 4 * patterns.size)
@@ -55,8 +54,8 @@ class Regressions(Evaluator):
     def _is_amount(self, key: Key) -> bool:
         column = self.patterns.columns[key.name]
         most = 2 if key == self.averaged else FEW_AMOUNTS
-        many = column.numeric and column.size > most and key not in self.tabulated
-        return many or key.name in self.continuous
+        many = column.numeric and not column.coded and column.size > most
+        return column.continuous or (many and key not in self.tabulated)
 
     def _regression(self, term: Fitted | Odds, linear: bool = False) -> Regression:
         regression = self.library.regression(self, term, linear)
@@ -118,6 +117,7 @@ class Regressions(Evaluator):
         if not gridded:
             for term in sorted(suppliers, key=lambda term: not is_empirical(term)):
                 if not isinstance(term, Fitted):
+                    pending.remove(Factor(term))
                     return self._rows(spread, term)
                 if not self._is_amount(term.outcomes[0]):
                     return self._levels(spread, term.outcomes[0])
@@ -147,30 +147,24 @@ class Regressions(Evaluator):
         return spread.cross(levels)
 
     def _rows(self, spread: Spread, term: Term) -> Spread:
-        """Pair each row with the cells of a table that agree with it."""
-        frame = spread.frame
+        """Pair each row with the cells of a table that agree with it, and weigh it by them."""
+        frame, table = spread.frame, self.table(term)
         self._check_matchable(term, term.free, frame)
-        cells = self.table(term).cells
         new = [key for key in term.outcomes if key not in frame.columns]
-        if not cells.size:
-            return spread.cross(Frame(1, {key: np.zeros(1, np.int8) for key in new}))
-        theirs, own, count = cells.align(frame)
-        sizes = np.bincount(own, minlength=count)
+        if not table.cells.size:
+            spread = spread.cross(Frame(1, {key: np.zeros(1, np.int8) for key in new}))
+            return spread.times(Lookup(table, spread.frame))
         # A row that no cell agrees with keeps one partner, at which the table is zero or unknown.
-        matches = np.maximum(sizes[theirs], 1)
-        taken = matches
+        taken = matches = np.maximum(table.cells.matches(frame), 1)
         if matches.sum() > self.budget and frame.size > FEW_STRATA:
             taken = np.minimum(matches, max(1, self.budget // frame.size))
         check_size(int(taken.sum()), self.patterns.size, [*frame.columns, *new])
-        rows = np.repeat(np.arange(frame.size), taken)
-        shuffled = np.lexsort((self.generator.random(cells.size), own))
-        places = (np.cumsum(sizes) - sizes)[theirs][rows] + np.arange(len(rows)) % matches[rows]
-        partners = cells.frame().only(new).take(shuffled[np.minimum(places, cells.size - 1)])
+        rows, partners = table.cells.partners(frame, taken, self.generator.random(table.cells.size))
         spread = spread.take(rows, partners.columns)
-        if taken is matches:
-            return spread
-        self._note_simulation(term)
-        return spread.times(Fixed(Values((matches / taken)[rows, None])))
+        if taken is not matches:
+            self._note_simulation(term)
+            spread = spread.times(Fixed(Values((matches / taken)[rows, None])))
+        return spread.times(Lookup(table, spread.frame))
 
     def _normal(
         self, spread: Spread, term: Fitted, pending: list[Factor], unbound: set[Key]

@@ -85,6 +85,12 @@ class Design:
         spread = np.ptp(raw, axis=0) if len(raw) else np.ones(raw.shape[1])
         self._scale = np.where(spread > 0, spread, 1)
 
+    def predictor(self, name: str) -> str:
+        """A main effect as a model formula writes it."""
+        column = self.columns[name]
+        categories = column.size > 2 and (column.coded or not column.numeric)
+        return f"C({quote(name)})" if categories else quote(name)
+
     def matrix(self, frame: Frame) -> Array:
         return np.column_stack(
             [np.ones(frame.size), (self._raw(frame) - self._centre) / self._scale]
@@ -95,8 +101,12 @@ class Design:
         data: dict[str, Any] = {}
         for (name, _), values in sorted(frame.columns.items()):
             column = self.columns[name]
-            if column.numeric or (column.size <= 2 and not np.isnan(column.numbers).any()):
+            numeric = column.numeric or (column.size <= 2 and not np.isnan(column.numbers).any())
+            if numeric:
                 data[name] = column.amounts_at(values)
+            else:
+                data[name] = pd.Categorical.from_codes(values, pd.Index(column.labels))
+            if numeric and not column.coded:
                 blocks.append(data[name])
             elif column.size > MOST_CATEGORIES:
                 raise DataError(
@@ -104,7 +114,6 @@ class Design:
                     f" takes at most {MOST_CATEGORIES}"
                 )
             else:
-                data[name] = pd.Categorical.from_codes(values, pd.Index(column.labels))
                 blocks.append(values[:, None] == np.arange(1, column.size))
         if self.extras and frame.size:
             with _reading(self.text):

@@ -16,7 +16,7 @@ from reasoner.estimation.glm.forms import Fitted, Odds
 from reasoner.estimation.glm.models import LEAST_PROPENSITY, Fit, Model, Prediction, chances
 from reasoner.estimation.patterns import Patterns, Tally
 from reasoner.estimation.plan import Mass, Multiply, Node, Total
-from reasoner.syntax import listed, quote
+from reasoner.syntax import listed
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Regression:
         outcome = outcome or self.patterns.describe({}, term.outcome_pins)
         if isinstance(term, Odds):
             outcome += f" against {self.patterns.describe({}, term.reference.outcome_pins)}"
-        predictors = [quote(key.name) for key in term.given] + [self.design.text]
+        predictors = [self.design.predictor(key.name) for key in term.given] + [self.design.text]
         where = self.patterns.describe({}, term.given_pins)
         return (
             f"{outcome} ~ {' + '.join(filter(None, predictors))} ({kind}"
