@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from functools import lru_cache
 from threading import Lock
 from time import perf_counter
+from typing import Any
 
 from reasoner.answer import recover
 from reasoner.batch.values import Outcome, Task
 from reasoner.errors import ReasonerError
 from reasoner.graph import Graph
+from reasoner.report import verdict_text
 from reasoner.result import Result, Verdict
 from reasoner.syntax import listed, parse_formula, parse_graph
 
@@ -18,13 +20,6 @@ from reasoner.syntax import listed, parse_formula, parse_graph
 _LONGEST_CHUNK_SECONDS = 0.5
 # Threads of one process take turns, or each would spend its time limit waiting for the others.
 _TURN = Lock()
-
-_FINDINGS = {
-    Verdict.RECOVERABLE: "The query is recoverable.",
-    Verdict.RECOVERABLE_PER_GRAPH: "The query is recoverable in each compatible graph.",
-    Verdict.NOT_RECOVERABLE: "The query is not recoverable.",
-    Verdict.UNKNOWN: "The verdict is unknown.",
-}
 
 
 @dataclass(frozen=True)
@@ -66,33 +61,26 @@ def _judge(task: Task, time_limit: float) -> Outcome:
     graph, partially_observed = _graph(task.graph)
     formula = parse_formula(task.formula) if task.formula else None
     result = recover(graph, task.query, time_limit)
-    outcome = Outcome(
-        _status(task.expect, result.verdict),
-        result.verdict.value,
-        None if result.estimand is None else str(result.estimand),
-        _reason(result),
-        partially_observed=partially_observed,
-    )
+    status = _status(task.expect, result.verdict)
+    reasons = [_reason(result, blame=status == "refuted")]
+    on_formula: tuple[Any, ...] = ()
     if formula is not None:
         # numpy loads only in a worker that meets a formula.
         from reasoner.batch.formulas import check_formula
 
         finding = check_formula(result, formula, time_limit)
-        status, reason = finding.status, finding.reason
-        if status == "confirmed" and task.expect == Verdict.NOT_RECOVERABLE:
-            status, reason = "refuted", f"{reason} So the query is recoverable."
-        elif status != "refuted" and outcome.status == "refuted":
-            status, reason = "refuted", f"{outcome.reason} {reason}"
-        outcome = outcome._replace(
-            status=status,
-            reason=reason,
-            observable=finding.observable,
-            equal=finding.equal,
-            counterexample=finding.counterexample,
-        )
-    if graph.remarks:
-        outcome = outcome._replace(reason=" ".join((outcome.reason, *graph.remarks)))
-    return outcome
+        on_formula = finding.observable, finding.equal, finding.counterexample
+        if status == "refuted":
+            reasons.append(finding.reason)
+        elif finding.status == "confirmed" and task.expect == Verdict.NOT_RECOVERABLE:
+            status, reasons = "refuted", [finding.reason, "So the query is recoverable."]
+        else:
+            status, reasons = finding.status, [finding.reason]
+    estimand = None if result.estimand is None else str(result.estimand)
+    reason = " ".join((*reasons, *graph.remarks))
+    return Outcome(
+        status, result.verdict.value, estimand, reason, 0, partially_observed, *on_formula
+    )
 
 
 def _status(expect: str, verdict: Verdict) -> str:
@@ -108,5 +96,10 @@ def _status(expect: str, verdict: Verdict) -> str:
     return "confirmed" if verdict is Verdict.RECOVERABLE else "undecided"
 
 
-def _reason(result: Result) -> str:
-    return result.reason or _FINDINGS[result.verdict]
+def _reason(result: Result, blame: bool) -> str:
+    """Finding the fewest edges to blame costs more than the verdict, so it is done on request."""
+    if not (blame and result.obstruction):
+        return f"{verdict_text(result)}: {result.reason.removesuffix('.')}."
+    edges = "; ".join(result.obstruction.edges)
+    cause = result.obstruction.explanation.removesuffix(".")
+    return f"{verdict_text(result)}. {cause}{f' ({edges})' if edges else ''}."

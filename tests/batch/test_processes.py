@@ -93,7 +93,7 @@ def test_the_command_reads_a_pipe_and_loads_no_pandas():
     )
     assert [json.loads(row)["status"] for row in done.stdout.splitlines()] == ["answered", "error"]
     assert done.returncode == 2
-    assert "pandas" not in done.stderr
+    assert not {"pandas", "numpy"} & set(done.stderr.split())
 
 
 def test_a_dask_cluster_needs_no_shared_disk(command, tmp_path):

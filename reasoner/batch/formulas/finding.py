@@ -54,7 +54,7 @@ def check_formula(result: Result, formula: Formula, time_limit: float) -> Findin
         reason = f"{opening} It is wrong: in a random model{where}, {described(found)}."
         return Finding("refuted", reason, not lack, False, found)
     if not lack and result.verdict is Verdict.NOT_RECOVERABLE:
-        reason = f"{opening} It is wrong, since the query is not recoverable. {result.reason}"
+        reason = f"{opening} It is wrong, since the query is not recoverable."
         return Finding("refuted", reason, True, False)
     if isinstance(coverage, Covered):
         reason = f"{opening} It equals the query, exactly, in {coverage.where}."
