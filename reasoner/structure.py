@@ -13,6 +13,8 @@ from reasoner.limits import NEVER, Deadline
 from reasoner.syntax import natural_key
 
 _BYTE = 8
+# Looking through more answers than this takes longer than solving.
+_REMEMBERED = 200
 
 
 class Reach(NamedTuple):
@@ -65,8 +67,9 @@ class Structure:
             1 << number[variable]: 1 << number[indicator]
             for variable, indicator in graph.missing.items()
         }
-        self._reached: dict[tuple[Nodes, Nodes, Nodes], Reach] = {}
+        self._reached: dict[tuple[Nodes, ...], Reach] = {}
         self._indicators: dict[Nodes, Nodes] = {}
+        self._walked: dict[Nodes, list[tuple[Nodes, Nodes, Nodes, Nodes, Reach]]] = {}
 
     def nodes(self, names: Iterable[str]) -> Nodes:
         return union(1 << self.number[name] for name in names)
@@ -91,12 +94,7 @@ class Structure:
         An action is among the heads when a walk comes to one of its cut edges, so that observing
         it would differ from setting it. A given source starts no walk along its outgoing edges.
         """
-        key = sources, given | actions, actions
-        found = self._reached.get(key)
-        if found is None:
-            self.deadline.check()
-            found = self._reached[key] = self._solve(*key)
-        return found
+        return self._ask(sources, given | actions, actions)
 
     def separated(self, one: Nodes, other: Nodes, given: Nodes = 0, actions: Nodes = 0) -> bool:
         """Whether `given` and `actions` d-separate two sets, once edges into `actions` are cut."""
@@ -106,16 +104,70 @@ class Structure:
         """The nodes and their ancestors, once the edges into `actions` are cut."""
         return nodes | self.reach(nodes, 0, actions).tails
 
+    def descendants(self, nodes: Nodes, actions: Nodes = 0) -> Nodes:
+        """The nodes and their descendants, once the edges into `actions` are cut."""
+        actions &= ~nodes
+        return nodes | self._ask(nodes, actions, actions | nodes).heads & ~actions
+
     def district(self, nodes: Nodes, within: Nodes) -> Nodes:
         """What bidirected edges join to the nodes, in the subgraph on `within`."""
         return nodes | self.pillow(nodes, within).heads & within
 
     def pillow(self, nodes: Nodes, within: Nodes) -> Reach:
-        """The nodes' district within a set, with its siblings (heads) and its parents (tails)."""
-        return self.reach(nodes, within, self.everything & ~within)
+        """The nodes' district within a set, with its siblings (heads) and its parents (tails).
+
+        Walks pass through latents, as if these were projected out.
+        """
+        return self.reach(nodes, within & ~self.latent, self.everything & ~within & ~self.latent)
+
+    def in_order(self, nodes: Nodes) -> list[Nodes]:
+        """The members, parents before children, and otherwise variables before indicators."""
+        return sorted(singles(nodes), key=self._places.__getitem__)
+
+    @cached_property
+    def dropout(self) -> tuple[tuple[Nodes, Nodes], ...]:
+        """Each pair of successive indicators under `monotone`, earliest first."""
+        links = [(self.nodes([one]), self.nodes([other])) for one, other in self.graph.dropout_edges]
+        return tuple(sorted(links, key=lambda link: [self._places[end] for end in link]))
+
+    @cached_property
+    def _places(self) -> dict[Nodes, int]:
+        parents: list[list[int]] = [[] for _ in self.names]
+        for parent, child in self.directed:
+            parents[child].append(parent)
+        places: dict[Nodes, int] = {}
+        # Each node waits for its parents once, so that a cycle of clusters ends too.
+        entered = set()
+        pending = list(reversed(range(self.size)))
+        while pending:
+            node = pending[-1]
+            if node in entered:
+                places.setdefault(1 << pending.pop(), len(places))
+            else:
+                entered.add(node)
+                pending += [other for other in reversed(parents[node]) if other not in entered]
+        return places
+
+    def _ask(self, *question: Nodes) -> Reach:
+        found = self._reached.get(question)
+        if found is None:
+            self.deadline.check()
+            found = self._reached[question] = self._solve(*question)
+        return found
 
     def _solve(self, sources: Nodes, closed: Nodes, acted: Nodes) -> Reach:
         """The one question to ASP, which a subclass may answer for a whole class of graphs."""
+        # An answer depends only on the state of the nodes that its walks came to.
+        earlier = self._walked.setdefault(sources, [])
+        for touched, was_closed, entered, was_acted, found in earlier[-_REMEMBERED:]:
+            if closed & touched == was_closed and acted & entered == was_acted:
+                return found
+        found = self._run(sources, closed, acted)
+        touched, entered = sources | found.nodes, sources | found.heads
+        earlier.append((touched, closed & touched, entered, acted & entered, found))
+        return found
+
+    def _run(self, sources: Nodes, closed: Nodes, acted: Nodes) -> Reach:
         program, switches = self._walks
         chosen = sources | closed << self.size | acted << 2 * self.size
         assumptions: list[int] = []

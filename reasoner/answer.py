@@ -1,0 +1,63 @@
+"""Decide a claim, by proof or by refutation."""
+
+from __future__ import annotations
+
+from numbers import Real
+
+from reasoner.decision import settle
+from reasoner.derivation import Step
+from reasoner.errors import ReasonerError
+from reasoner.estimand import build_estimand
+from reasoner.graph import Graph
+from reasoner.limits import Deadline, OutOfTime
+from reasoner.proof.search import METHODS
+from reasoner.query import Query
+from reasoner.refutation.obstruction import Obstruction
+from reasoner.result import Result, Verdict
+from reasoner.syntax import as_graph, as_query
+
+
+def recover(
+    graph: Graph | str, query: Query | str, time_limit: float = 10, method: str = "auto"
+) -> Result:
+    """Say whether the query can be estimated from the recorded data, with the evidence.
+
+    `method="recoverall"` looks for formulas with the moves of Mohan and Pearl's algorithm alone.
+
+    >>> print(recover("X -> Y -> R_X", "P(X, Y)").estimand)
+    P(X* | Y, R_X=0) P(Y)
+    """
+    if not isinstance(time_limit, Real) or not time_limit >= 0:
+        raise ReasonerError(f"time_limit must be a number of seconds, not {time_limit!r}")
+    if not isinstance(method, str) or method not in METHODS:
+        raise ReasonerError(f"method must be {' or '.join(map(repr, METHODS))}, not {method!r}")
+    deadline = Deadline(time_limit)
+    graph = as_graph(graph)
+    query = as_query(query, graph)
+    try:
+        if graph.clusters or graph.indicator_clusters:
+            from reasoner.clusters.answer import recover_clusters
+
+            return recover_clusters(graph, query, deadline, method)
+        return decide(graph, query, deadline, method)
+    except OutOfTime:
+        return Result(graph, query, Verdict.UNKNOWN, f"the time limit of {time_limit:g} s was reached")
+
+
+def decide(graph: Graph, query: Query, deadline: Deadline, method: str = "auto") -> Result:
+    """The result for a graph over variables. It raises OutOfTime at the deadline."""
+    evidence = settle(graph, query, deadline, method)
+    if isinstance(evidence, Obstruction):
+        reason = "two models give the same data and different answers"
+        return Result(
+            graph, query, Verdict.NOT_RECOVERABLE, reason, refutation=evidence, time_limit=deadline.seconds
+        )
+    if evidence is None:
+        reason = "the search ran out of moves, with neither a formula nor a counterexample"
+        return Result(graph, query, Verdict.UNKNOWN, reason)
+    return proved(graph, query, evidence)
+
+
+def proved(graph: Graph, query: Query, steps: tuple[Step, ...]) -> Result:
+    reason = "a derivation takes the query to the recorded data"
+    return Result(graph, query, Verdict.RECOVERABLE, reason, build_estimand(steps, graph), steps)

@@ -1,0 +1,88 @@
+"""Tactics that split a joint into factors, and that add the variables which make this possible."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from reasoner.bits import Nodes, singles
+from reasoner.proof.goal import Goal
+from reasoner.proof.rules import Rewrite
+from reasoner.proof.terms import canonical
+
+Proposals = Iterator[Rewrite | None]
+
+# With more outcomes than this, their own parents are too many to be a good adjustment set.
+_FEW_OUTCOMES = 4
+
+
+def _exposed(goal: Goal, added: Nodes = 0) -> Nodes:
+    """What the troublesome indicators and actions reach, given the term's nodes and `added`."""
+    indicators = goal.tied | goal.loose
+    sources = indicators | goal.confounded
+    return sources | goal.structure.reach(sources, (goal.term.nodes | added) & ~indicators).nodes
+
+
+def peel(goal: Goal) -> Proposals:
+    """Split off, as one factor, all the outcomes that the others shield from trouble."""
+    outcomes = goal.term.outcomes
+    if outcomes.bit_count() > 1:
+        hard = outcomes & (_exposed(goal) | goal.needed)
+        if hard not in (0, outcomes):
+            yield goal.apply("chain rule", goal.observed, hard, outcomes & ~hard)
+
+
+def peel_one(goal: Goal) -> Proposals:
+    """Split off one outcome whose factor is in the data, as it needs only some indicators."""
+    structure, term = goal.structure, goal.observed
+    if term.outcomes.bit_count() > 1:
+        for last in reversed(structure.in_order(term.outcomes)):
+            rest = term.outcomes & ~last
+            factor = canonical(structure, term.over(last, term.given | rest, term.actions))
+            if Goal(structure, factor).from_data():
+                yield goal.apply("chain rule", term, rest, last)
+                return
+
+
+def independent_parts(goal: Goal) -> Proposals:
+    structure, term = goal.structure, goal.observed
+    parts, rest = [], term.outcomes
+    while rest.bit_count() > 1:
+        part, grown = 0, next(singles(rest))
+        while grown != part:
+            part = grown
+            grown |= structure.reach(part, term.given, term.actions).nodes & rest
+        parts.append(part)
+        rest &= ~part
+    yield goal.apply("chain rule", term, *parts, *singles(rest))
+
+
+def factorise(goal: Goal) -> Proposals:
+    """One factor for each outcome, causes first."""
+    yield goal.apply("chain rule", goal.observed, *goal.structure.in_order(goal.term.outcomes))
+
+
+def adjust(goal: Goal) -> Proposals:
+    """Add a minimal set of variables that shields outcomes from the indicators and actions."""
+    structure, term = goal.structure, goal.observed
+    trouble = goal.tied | goal.loose | goal.confounded
+    pool = structure.ancestors(term.nodes | trouble) & ~(term.nodes | trouble | structure.latent)
+    if not trouble or not pool:
+        return
+
+    def seen_from_outcomes(added: Nodes) -> Nodes:
+        return structure.reach(term.outcomes, term.given | added, term.actions).nodes & added
+
+    candidates = {seen_from_outcomes(_exposed(goal, pool) & pool)}
+    if term.outcomes.bit_count() <= _FEW_OUTCOMES:
+        for allowed in {pool, pool & ~structure.partial & ~structure.indicators} - {0}:
+            near = seen_from_outcomes(allowed)
+            candidates.add(_exposed(goal, near) & near)
+            candidates.add(seen_from_outcomes(_exposed(goal, allowed) & allowed))
+
+    def merit(added: Nodes) -> tuple[int, ...]:
+        left = _exposed(goal, added) & term.outcomes
+        awkward = added & (structure.partial | structure.indicators)
+        return left.bit_count(), awkward.bit_count(), added.bit_count(), added
+
+    for added in sorted(candidates - {0}, key=merit):
+        yield goal.apply("total probability", goal.dressed(added), added)

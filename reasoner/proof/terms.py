@@ -1,0 +1,83 @@
+"""Probabilities as sets of numbered nodes."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from reasoner.bits import Nodes, numbers
+from reasoner.expression import Probability, Variable
+from reasoner.query import Query
+from reasoner.structure import Reach, Structure
+
+
+class Term(NamedTuple):
+    """P(outcomes | given, do(actions)), where some indicators are pinned to 0 or to 1."""
+
+    outcomes: Nodes
+    given: Nodes = 0
+    actions: Nodes = 0
+    zeros: Nodes = 0
+    ones: Nodes = 0
+
+    @property
+    def nodes(self) -> Nodes:
+        return self.outcomes | self.given | self.actions
+
+    @property
+    def context(self) -> Nodes:
+        return self.given | self.actions
+
+    @property
+    def pinned(self) -> Nodes:
+        return self.zeros | self.ones
+
+    def over(self, outcomes: Nodes, given: Nodes, actions: Nodes, zeros: Nodes = 0) -> Term:
+        """A term with these parts, in which indicators keep their values and `zeros` are 0."""
+        nodes = outcomes | given | actions
+        zeros = (self.zeros | zeros) & nodes
+        return Term(outcomes, given, actions, zeros, self.ones & nodes & ~zeros)
+
+    def freed(self, nodes: Nodes) -> Term:
+        return self._replace(zeros=self.zeros & ~nodes, ones=self.ones & ~nodes)
+
+
+def reach_of(structure: Structure, term: Term) -> Reach:
+    return structure.reach(term.outcomes, term.given, term.actions)
+
+
+def canonical(structure: Structure, term: Term) -> Term:
+    """The one form of all the terms that Rules 1 to 3 make equal to this one.
+
+    It has no idle context, and each condition that could be an action is one.
+    """
+    heads, tails = reach_of(structure, term)
+    given = term.given & heads
+    return term.over(term.outcomes, given, term.context & tails & ~given)
+
+
+def query_term(structure: Structure, query: Query) -> Term:
+    """The query's whole table, since only an indicator's value is part of the question."""
+    zeros, ones = (
+        structure.nodes(name for name, chosen in query.values if chosen == value)
+        & structure.indicators
+        for value in "01"
+    )
+    parts = map(structure.nodes, (query.outcomes, query.given, query.actions))
+    return Term(*parts, zeros, ones)
+
+
+def variables(structure: Structure, term: Term, nodes: Nodes, stars: Nodes = 0) -> tuple[Variable, ...]:
+    """These nodes as the term mentions them."""
+    return tuple(
+        Variable(
+            structure.names[node],
+            0,
+            bool(stars >> node & 1),
+            "0" if term.zeros >> node & 1 else "1" if term.ones >> node & 1 else None,
+        )
+        for node in numbers(nodes)
+    )
+
+
+def probability(structure: Structure, term: Term, stars: Nodes = 0) -> Probability:
+    return Probability(*(variables(structure, term, part, stars) for part in term[:3]))

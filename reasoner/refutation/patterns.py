@@ -1,0 +1,68 @@
+"""Ask ASP for parity models."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import islice
+
+from reasoner.asp import Atom, Program, facts
+from reasoner.bits import Nodes, numbers, union
+from reasoner.proof.terms import Term
+from reasoner.refutation.parity import Bias, Parity
+from reasoner.structure import Structure
+
+_MOST_PROPOSALS = 8
+# On a graph this small a solve ends at once, and needs no thread to watch the clock.
+_INSTANT = 16
+
+
+def parity_models(structure: Structure, term: Term, nodes: Nodes, conflicts: int) -> Iterator[Parity]:
+    """Candidates within these nodes. The search gives up after so many conflicts."""
+    nodes &= ~union(first | later for first, later in structure.dropout)
+
+    def inside(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
+        return [(one, other) for one, other in pairs if nodes >> one & nodes >> other & 1]
+
+    records = [
+        (indicator.bit_length() - 1, variable.bit_length() - 1)
+        for variable, indicator in structure.indicator.items()
+    ]
+    sets = {
+        "node": nodes,
+        "latent": structure.latent,
+        "indicator": structure.indicators,
+        "outcome": term.outcomes,
+        "given": term.given,
+        "acted": term.actions,
+        "zero": term.zeros,
+    }
+    text = (
+        "".join(facts(name, numbers(members & nodes)) for name, members in sets.items())
+        + facts("edge", inside(structure.directed))
+        + facts("confounded", inside(structure.bidirected))
+        + facts("records", inside(sorted(records)))
+    )
+    structure.deadline.check()
+    # Preferring false gives patterns with nothing to spare.
+    options = ["--models=0", "--heuristic=Domain", "--dom-mod=false,show", f"--solve-limit={conflicts}"]
+    program = Program(["parity"], text, options)
+    deadline = structure.deadline if nodes.bit_count() > _INSTANT else None
+    for atoms in islice(program.models((), deadline), _MOST_PROPOSALS):
+        yield Parity(*(_biases(structure, atoms, model) for model in (1, 2, 0)))
+
+
+def _biases(structure: Structure, atoms: list[Atom], model: int) -> tuple[Bias, ...]:
+    names = structure.names
+    biased, reads, shares = (
+        sorted(row[1:] for name, row in atoms if name == predicate and row[0] == model)
+        for predicate in ("biased", "reads", "shares")
+    )
+    return tuple(
+        Bias(
+            names[node],
+            int(model == 0 and not structure.indicators >> node & 1),
+            tuple((names[parent], bit) for reader, parent, bit in reads if reader == node),
+            tuple(names[sum(pair) - node] for pair in shares if node in pair),
+        )
+        for (node,) in biased
+    )

@@ -1,0 +1,2 @@
+def minimal(obstruction, seconds):
+    return obstruction
