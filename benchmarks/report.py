@@ -5,13 +5,15 @@ from __future__ import annotations
 import json
 import os
 import platform
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from statistics import median
 
-from benchmarks.solvers.outcome import Runs
-from benchmarks.targets import Row, total
+from benchmarks.families.random_graphs import FACTORS
+from benchmarks.solvers.outcome import Outcome, Runs
+from benchmarks.targets import Row
 from reasoner import check, recover
+
+SUMMARY = ("Claims", "Yes", "No", "Undecided", "Total s", "Median ms", "Most s")
 
 
 def markdown(families: dict[str, Runs], rows: list[Row], conflicts: list[str]) -> str:
@@ -25,26 +27,34 @@ def markdown(families: dict[str, Runs], rows: list[Row], conflicts: list[str]) -
         ),
     ]
     if families:
-        header = ["Family", "Solver", "Claims", "Yes", "No", "Undecided"]
-        sections += [
-            "## Solvers",
-            table([*header, "Total s", "Median ms", "Most s"], solver_lines(families)),
-            "## Disagreements",
-            "\n".join(f"- {conflict}" for conflict in conflicts) or "None.",
-        ]
+        lines = (
+            [family, solver, *summary(outcomes)]
+            for family, runs in families.items()
+            for solver, outcomes in runs.items()
+        )
+        sections += ["## Solvers", table(["Family", "Solver", *SUMMARY], lines)]
+        if "grid" in families:
+            lines = factor_lines(families["grid"]["reasoner"])
+            sections += ["## The grid, by factor", table(["Factor", "Level", *SUMMARY], lines)]
+        listing = "\n".join(f"- {conflict}" for conflict in conflicts)
+        sections += ["## Disagreements", listing or "None."]
     return "\n\n".join(sections) + "\n"
 
 
-def solver_lines(families: dict[str, Runs]) -> Iterator[list[object]]:
-    for family, runs in families.items():
-        for solver, outcomes in runs.items():
-            seconds = [outcome.seconds for outcome in outcomes]
-            counts = Counter(
-                outcome.verdict != "not_recoverable" if outcome.decided else None
-                for outcome in outcomes
-            )
-            verdicts = [len(outcomes), counts[True], counts[False], counts[None]]
-            yield [family, solver, *verdicts, total(outcomes), 1000 * median(seconds), max(seconds)]
+def summary(outcomes: list[Outcome]) -> list[object]:
+    """The columns that SUMMARY names."""
+    seconds = [outcome.seconds for outcome in outcomes]
+    decided = sum(outcome.decided for outcome in outcomes)
+    refuted = sum(outcome.verdict == "not_recoverable" for outcome in outcomes)
+    counts = [len(outcomes), decided - refuted, refuted, len(outcomes) - decided]
+    return [*counts, sum(seconds), 1000 * median(seconds), max(seconds)]
+
+
+def factor_lines(outcomes: list[Outcome]) -> Iterator[list[object]]:
+    for factor, levels in FACTORS.items():
+        for level in levels:
+            if found := [each for each in outcomes if each.claim.get(factor) == level]:
+                yield [factor, level, *summary(found)]
 
 
 def table(header: Sequence[str], lines: Iterable[Sequence[object]]) -> str:
@@ -55,6 +65,8 @@ def table(header: Sequence[str], lines: Iterable[Sequence[object]]) -> str:
 def cell(value: object) -> str:
     if isinstance(value, float):
         return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+    if isinstance(value, int):
+        return f"{value:,}"
     return "" if value is None else str(value).replace("|", r"\|")
 
 

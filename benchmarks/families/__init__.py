@@ -5,7 +5,7 @@ from collections.abc import Callable
 from benchmarks.families.cluster_graphs import clusters
 from benchmarks.families.cores import large, scaling
 from benchmarks.families.longitudinal import dropout
-from benchmarks.families.random_graphs import deadline, full_law, random_small, sparse
+from benchmarks.families.random_graphs import deadline, full_law, grid, random_small, sparse
 from benchmarks.families.sketch import Claim
 from benchmarks.families.two_variables import bivariate
 
@@ -17,6 +17,7 @@ __all__ = [
     "deadline",
     "dropout",
     "full_law",
+    "grid",
     "large",
     "random_small",
     "scaling",
@@ -27,6 +28,7 @@ __all__ = [
 FAMILIES: dict[str, Callable[[int, bool], list[Claim]]] = {
     "bivariate": lambda seed, quick: bivariate(seed, 200 if quick else None),
     "small": lambda seed, quick: random_small(seed, 25 if quick else 250),
+    "grid": lambda seed, quick: grid(seed, 1)[::7] if quick else grid(seed),
     "full-law": lambda seed, quick: full_law(seed, 15 if quick else 100),
     "sparse": lambda seed, quick: sparse(seed, 10 if quick else 100),
     "dropout": lambda seed, quick: dropout((3, 6) if quick else (5, 15, 30)),

@@ -5,15 +5,22 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import product
 from random import Random
+from typing import Any
 
-from benchmarks.families.sketch import Claim, draw_graph, draw_query, query_text
+from benchmarks.families.sketch import QUERY_KINDS, Claim, draw_graph, draw_query, query_text
 
 # Smaller graphs come more often, since the baselines stall on larger ones.
 SMALL_SIZES = (3,) * 12 + (4,) * 7 + (5,) * 4 + (6,) * 2
+FACTORS: dict[str, tuple[Any, ...]] = {
+    "size": (4, 6, 8),
+    "density": (0.3, 0.7),
+    "confounding": (0, 2, 4),
+    "kind": tuple(QUERY_KINDS),
+}
 
 
 def random_small(
-    seed: int = 0,
+    seed: int | str = 0,
     count: int = 250,
     sizes: Sequence[int] = SMALL_SIZES,
     density: float | None = None,
@@ -34,6 +41,18 @@ def random_small(
         )
         query = query_text(*draw_query(random, sketch, kind))
         claims.append({"id": f"small-{number}", "graph": str(sketch), "query": query, "size": size})
+    return claims
+
+
+def grid(seed: int = 0, repeats: int = 3) -> list[Claim]:
+    """Each combination of FACTORS. A claim carries its levels, and a limit of 2 s."""
+    claims = []
+    for levels in product(*FACTORS.values()):
+        size, density, confounding, kind = levels
+        name = "-".join(map(str, ("grid", *levels)))
+        drawn = random_small(f"{name} {seed}", repeats, [size], density, confounding, kind)
+        fields = dict(zip(FACTORS, levels, strict=True), time_limit=2)
+        claims += [claim | fields | {"id": f"{name}-{n}"} for n, claim in enumerate(drawn)]
     return claims
 
 
