@@ -1,13 +1,7 @@
 """The error for sound input from which no number follows."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from reasoner.errors import ReasonerError
-
-if TYPE_CHECKING:
-    from reasoner.result import Result
+from reasoner.result import Result
 
 
 class NoEstimateError(ReasonerError):
@@ -15,3 +9,17 @@ class NoEstimateError(ReasonerError):
 
     # The answer of `recover` for the query.
     result: Result | None = None
+
+    @staticmethod
+    def without_formula(result: Result) -> "NoEstimateError":
+        if result.obstruction is not None:
+            why = f"is not recoverable. {result.obstruction.explanation}"
+        elif result.cases:
+            why = (
+                "has a formula in each compatible graph, but no common one. Draw the members' edges"
+            )
+        else:
+            why = f"is unknown: {result.reason}"
+        error = NoEstimateError(f"no estimate, since {result.query} {why}")
+        error.result = result
+        return error

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from reasoner.answer import recover
 from reasoner.errors import QueryError, ReasonerError
-from reasoner.estimation.algebra import lower, names_of
 from reasoner.estimation.arrays import Array
 from reasoner.estimation.bootstrap import MOST_FAILED
 from reasoner.estimation.bootstrap import bootstrap as resample
@@ -29,7 +29,6 @@ from reasoner.syntax import as_graph, listed, parse_query
 
 if TYPE_CHECKING:
     from reasoner.estimation.glm.fitting import Library
-    from reasoner.result import Result
 
 
 def estimate(
@@ -58,96 +57,71 @@ def estimate(
     >>> estimate("X -> Y -> R_X", "P(X=1)", data).value
     0.75
     """
-    from reasoner.answer import recover
-
     graph = as_graph(graph)
     query = parse_query(str(query), graph)
     _check_options(model, terms, bootstrap, seed, bins)
-    results: list[Result] = []
-    for side in _queries(query):
-        results.append(recover(graph, side, time_limit=time_limit))
-        if results[-1].estimand is None:
-            raise _without_formula(results[-1])
+    sides = (query.left, query.right) if isinstance(query, Contrast) else (query,)
+    results = tuple(recover(graph, side, time_limit=time_limit) for side in sides)
+    questions = [Question.of(result) for result in results]
+    library = _library(terms, graph) if model else None
+    nodes = set().union(*(question.needed for question in questions))
+    conditions = {key.name for question in questions for key in question.conditions}
+    sample = read_sample(graph, nodes, conditions, data, weights, na, bins or {})
+    units = Units(sample, np.random.default_rng(seed)) if bootstrap else None
+    setting = Setting(sample, units, library)
     try:
-        return evaluate(query, results, data, weights, na, bins, model, terms, bootstrap, seed)
+        return _tabulate(query, [Side(q, setting) for q in questions], setting, int(bootstrap))
     except NoEstimateError as error:
         error.result = results[0]
         raise
 
 
-def evaluate(
-    query: Query | Contrast,
-    results: Sequence[Result],
-    data: Data,
-    weights: str | None = None,
-    na: Codes = None,
-    bins: Mapping[str, Bins] | None = None,
-    model: str | None = None,
-    terms: str | None = None,
-    bootstrap: int = 0,
-    seed: int | None = 0,
-) -> Estimate:
-    """Put the data into the formulas of `results`, one for each side of the query."""
-    graph = results[0].graph
-    questions = [Question.of(side, graph) for side in _queries(query)]
-    bodies = [lower(result.estimand, graph) for result in results if result.estimand is not None]
-    library = _library(terms, graph) if model else None
-    nodes = {key.name for q in questions for key in q.outcomes}.union(*map(names_of, bodies))
-    conditions = {key.name for question in questions for key in question.conditions}
-    sample = read_sample(graph, nodes, conditions, data, weights, na, bins or {})
-    units = Units(sample, np.random.default_rng(seed)) if bootstrap else None
-    setting = Setting(sample, units, library)
-    sides = [Side(*parts, setting) for parts in zip(results, questions, bodies, strict=True)]
-    labels, rows = _cells(sides)
+def _tabulate(query: Query | Contrast, sides: list[Side], setting: Setting, draws: int) -> Estimate:
+    sample, (labels, rows) = setting.sample, _cells(sides)
+    operator = query.operator if isinstance(query, Contrast) else None
 
     def numbers(values: Mapping[Node, Values]) -> Array:
+        """The estimates and then the complete-case values, with a column a draw."""
         cells, *other = (side.numbers(values)[:, at] for side, at in zip(sides, rows, strict=True))
-        if isinstance(query, Contrast) and query.operator == "-":
+        if operator == "-":
             cells = cells - other[0]
-        elif other:
+        elif operator == "/":
             cells = cells / np.where(other[0] == 0, np.nan, other[0])
         return np.asarray(cells.reshape(2 * len(labels), -1))
 
     outputs = [node for side in sides for node in side.nodes]
     point = numbers({node: node.point for node in outputs})[:, 0]
-    own, complete = np.split(point, 2)
-    columns = {"estimate": own, "complete_cases": complete}
-    remarks = [
-        *graph.remarks,
-        *sample.remarks,
-        *(text for side in sides for text in side.remarks()),
-    ]
-    if isinstance(query, Contrast) and query.operator == "/" and np.any(sides[1].answer.point == 0):
-        remarks.append(f"NA where the divisor {query.right} is 0.")
-    failed = np.zeros((len(own), 0), bool)
-    if units is not None:
-        intervals = resample(outputs, numbers, point, units, bootstrap)
-        low, high = np.split(intervals.low, 2), np.split(intervals.high, 2)
-        columns = {"estimate": own, "low": low[0], "high": high[0]} | columns
-        columns |= {"complete_low": low[1], "complete_high": high[1]}
-        failed = intervals.failed[: len(own)]
+    results = tuple(side.question.result for side in sides)
+    remarks = [*results[0].graph.remarks, *sample.remarks]
+    remarks += (remark for side in sides for remark in side.remarks())
+    if operator == "/" and np.any(sides[1].answer.point == 0):
+        remarks.append(f"NA where the divisor {results[1].query} is 0.")
+    if setting.library is not None:
+        unused = setting.library.unused()
+        remarks += (f"No regression has all the variables of the term {term}." for term in unused)
+    series = {("estimate", "complete_cases"): point}
+    failed = np.zeros((len(labels), 0), bool)
+    if setting.units is not None:
+        intervals = resample(outputs, numbers, point, setting.units, draws)
+        series |= {
+            ("low", "complete_low"): intervals.low,
+            ("high", "complete_high"): intervals.high,
+        }
+        failed = intervals.failed[: len(labels)]
         remarks += _bootstrap_remarks(failed, sample.weighted)
-    models = [model for side in sides for model in side.answer.evaluator.models]
-    if library is not None:
-        remarks += [
-            f"No regression has all the variables of the term {t}." for t in library.unused()
-        ]
+    columns = {names[at]: np.split(both, 2)[at] for at in (0, 1) for names, both in series.items()}
     return Estimate(
         query,
         pd.DataFrame(columns, _index(labels, query)),
-        tuple(results),
-        sample.size,
-        int(np.logical_or.reduce([side.rows_used() for side in sides]).sum()),
-        int(np.sum(sample.complete & (sample.weights > 0))),
-        tuple(dict.fromkeys(models)),
-        int(bootstrap),
-        int(failed.any(axis=0).sum()),
-        tuple(dict.fromkeys(remarks)),
+        results,
+        rows=sample.size,
+        rows_used=int(np.logical_or.reduce([side.rows_used() for side in sides]).sum()),
+        complete_rows=int(np.sum(sample.complete & (sample.weights > 0))),
+        models=tuple(dict.fromkeys(m for side in sides for m in side.answer.evaluator.models)),
+        draws=draws,
+        failed_draws=int(failed.any(axis=0).sum()),
+        remarks=tuple(dict.fromkeys(remarks)),
     )
-
-
-def _queries(query: Query | Contrast) -> list[Query]:
-    return [query.left, query.right] if isinstance(query, Contrast) else [query]
 
 
 def _check_options(model: object, terms: object, draws: object, seed: object, bins: object) -> None:
@@ -166,18 +140,6 @@ def _check_options(model: object, terms: object, draws: object, seed: object, bi
             )
     if bins is not None and not isinstance(bins, Mapping):
         raise ReasonerError(f'bins must name their columns, as in {{"age": 4}}, not {bins!r}')
-
-
-def _without_formula(result: Result) -> NoEstimateError:
-    if result.obstruction is not None:
-        why = f"is not recoverable. {result.obstruction.explanation}"
-    elif result.cases:
-        why = "has a formula in each compatible graph, but no common one. Draw the members' edges"
-    else:
-        why = f"is unknown: {result.reason}"
-    error = NoEstimateError(f"no estimate, since {result.query} {why}")
-    error.result = result
-    return error
 
 
 def _library(terms: str | None, graph: Graph) -> Library:

@@ -1,10 +1,11 @@
-"""A query over columns: which cells are asked for, and which columns may be strata."""
+"""A query and its formula over columns: the cells asked for, and what may be strata."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -15,19 +16,23 @@ from reasoner.estimation.algebra import (
     Key,
     Term,
     is_linear_in,
+    lower,
     members,
     names_of,
 )
 from reasoner.estimation.arrays import Array
 from reasoner.estimation.data.numerals import read_number
 from reasoner.estimation.data.sample import Sample
-from reasoner.graph import Graph
-from reasoner.query import Query
+from reasoner.estimation.errors import NoEstimateError
+from reasoner.result import Result
 from reasoner.syntax import quote
 
 
 @dataclass(frozen=True)
 class Question:
+    result: Result
+    # The formula.
+    body: Contraction
     outcomes: tuple[Key, ...]
     # Conditions and actions.
     conditions: tuple[Key, ...]
@@ -35,12 +40,15 @@ class Question:
     values: Mapping[Key, str]
     # The outcome whose mean is wanted.
     averaged: Key | None
-    causal: bool
     # With a value for an indicator among the outcomes, the formula gives part of a distribution.
     whole: bool
 
     @staticmethod
-    def of(query: Query, graph: Graph) -> Question:
+    def of(result: Result) -> Question:
+        query, graph = result.query, result.graph
+        if result.estimand is None:
+            raise NoEstimateError.without_formula(result)
+
         def keys(*names: str) -> tuple[Key, ...]:
             return tuple(Key(member) for name in names for member in members(graph, name))
 
@@ -56,15 +64,23 @@ class Question:
         whole = not any(key in values and key.name in graph.indicators for key in outcomes)
         conditions = keys(*query.given, *query.actions)
         averaged = outcomes[0] if query.mean else None
-        return Question(outcomes, conditions, values, averaged, bool(query.actions), whole)
+        body = lower(result.estimand, graph)
+        return Question(result, body, outcomes, conditions, values, averaged, whole)
 
     @property
     def keys(self) -> tuple[Key, ...]:
         return self.outcomes + self.conditions
 
-    def observed(self, names: Collection[str]) -> Contraction:
-        """The query as a plain conditional of the data, given those conditions that are named."""
-        given = tuple(key for key in self.conditions if key.name in names)
+    @cached_property
+    def needed(self) -> frozenset[str]:
+        """The variables and indicators that the data must show."""
+        return frozenset(names_of(self.body)).union(key.name for key in self.outcomes)
+
+    def naive(self) -> Contraction:
+        """What an analyst computes on the complete cases, who still adjusts for an effect."""
+        if self.result.query.actions:
+            return self.body
+        given = tuple(key for key in self.conditions if key.name in self.needed)
         return Contraction((), (Factor(Term(self.outcomes, given, text="the query")),))
 
     def chosen(self, key: Key, sample: Sample, modelled: bool) -> Array:
@@ -75,11 +91,11 @@ class Question:
             return np.array([amount])
         return np.array([column.code(self.values[key])], column.codes.dtype)
 
-    def check_levels(self, body: Contraction, sample: Sample, modelled: bool) -> None:
+    def check_levels(self, sample: Sample, modelled: bool) -> None:
         """Refuse a continuous column where its values would be strata or cells."""
         if self.averaged is not None:
             sample.columns[self.averaged.name].amounts("a mean")
-        used = names_of(body)
+        body, used = self.body, self.needed
         for name in sorted(used.union(key.name for key in self.keys) & sample.columns.keys()):
             column, key = sample.columns[name], Key(name)
             if not column.continuous:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from reasoner.estimation.algebra import Contraction, Key, is_linear_in, members, names_of, terms_of
+from reasoner.estimation.algebra import Key, is_linear_in, members, terms_of
 from reasoner.estimation.arrays import Array
 from reasoner.estimation.cells import Answer
 from reasoner.estimation.data.columns import FEW_LEVELS
@@ -26,7 +26,6 @@ from reasoner.syntax import listed, parse_formula, quote
 
 if TYPE_CHECKING:
     from reasoner.estimation.glm.fitting import Library
-    from reasoner.result import Result
 
 # A row that stands for more than this many is reported.
 EXTREME_WEIGHT = 20
@@ -60,14 +59,11 @@ class Setting:
 
 
 class Side:
-    def __init__(
-        self, result: Result, question: Question, body: Contraction, setting: Setting
-    ) -> None:
-        self.result, self.question, self.body = result, question, body
-        self.sample = sample = setting.sample
-        modelled = setting.library is not None
-        question.check_levels(body, sample, modelled)
-        used = names_of(body)
+    def __init__(self, question: Question, setting: Setting) -> None:
+        self.question, self.sample = question, setting.sample
+        sample, body, used = setting.sample, question.body, question.needed
+        result, modelled = question.result, setting.library is not None
+        question.check_levels(sample, modelled)
         names = frozenset(used | ({key.name for key in question.keys} & sample.columns.keys()))
         averaged = None
         if not modelled and question.averaged is not None:
@@ -86,11 +82,11 @@ class Side:
         variables = [Key(name) for name in used - result.graph.indicators]
         pins = frozenset((name, 0) for name in used & result.graph.indicators)
         evaluator = setting.evaluator(patterns.keep(patterns.where(variables, pins)), question)
-        # For an effect, an analyst who drops rows still adjusts as the formula does.
-        naive = body if question.causal else question.observed(used)
         self.complete: Answer | None
         try:
-            self.complete = Answer(question, naive, evaluator, chosen, most, like=self.answer)
+            self.complete = Answer(
+                question, question.naive(), evaluator, chosen, most, like=self.answer
+            )
         except NoEstimateError:
             self.complete = None
         self.lacking = [pattern for pattern in result.requires if not self._occurs(pattern)]
@@ -98,7 +94,7 @@ class Side:
     def _occurs(self, pattern: str) -> bool:
         rows = self.sample.weights > 0
         for indicator in mentions(parse_formula(f"P({pattern})").body):
-            for name in members(self.result.graph, indicator.name):
+            for name in members(self.question.result.graph, indicator.name):
                 rows &= self.sample.columns[name].codes == int(indicator.value or 0)
         return bool(rows.any())
 
@@ -129,7 +125,7 @@ class Side:
     def rows_used(self) -> Array:
         """Which rows enter some factor."""
         used = np.zeros(self.sample.size, bool)
-        for pins in {term.given_pins for term in terms_of(self.body)}:
+        for pins in {term.given_pins for term in terms_of(self.question.body)}:
             rows = self.sample.weights > 0
             for name, value in pins:
                 rows &= self.sample.columns[name].codes == value
@@ -153,7 +149,7 @@ class Side:
         if answer.free:
             some = ", over the values at which it is defined" * answer.skips_free_values()
             free = listed({key.name for key in answer.free})
-            yield f"The formula holds at any value of {free}, so it was averaged by their law{some}."
+            yield f"The formula holds at any value of {free}, and was averaged by the data{some}."
         for key in self.question.conditions:
             if key.name not in self.sample.columns:
                 yield f"The answer is the same for each value of {quote(key.name)}."

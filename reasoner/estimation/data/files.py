@@ -39,7 +39,8 @@ class Source:
         return f"{self.row_word} {self.frame.index[position]}"
 
 
-def read_source(data: Data, wanted: Collection[str]) -> Source:
+def read_source(data: Data, wanted: Collection[str], partial: Collection[str]) -> Source:
+    """`partial` are the columns in which a cell may be empty."""
     if isinstance(data, pd.DataFrame):
         return _from_frame(data, wanted)
     if not isinstance(data, str | os.PathLike):
@@ -49,13 +50,13 @@ def read_source(data: Data, wanted: Collection[str]) -> Source:
     if suffix in _UNREAD:
         raise DataError(f"cannot read {path}: save it as CSV, TSV, .xlsx, Parquet or Stata")
     if suffix in (".xlsx", ".xlsm"):
-        return _from_workbook(path, wanted)
+        return _from_workbook(path, wanted, partial)
     if suffix in (".parquet", ".pq", ".dta"):
         frame = _load(path, _read_stata if suffix == ".dta" else pd.read_parquet)
         frame = frame.reset_index(drop=not any(frame.index.names))
         return _from_frame(frame.set_axis(range(1, len(frame) + 1)), wanted)
     with open_delimited(path, wanted) as table:
-        return _from_rows(table.header, table.rows, wanted, "line", table.separator)
+        return _from_rows(table.header, table.rows, wanted, partial, "line", table.separator)
 
 
 def _load(path: Path, reader: Callable[[Path], Loaded]) -> Loaded:
@@ -103,7 +104,7 @@ def _from_frame(frame: pd.DataFrame, wanted: Collection[str]) -> Source:
     return Source(frame.iloc[:, list(positions.values())].set_axis(list(positions), axis=1), header)
 
 
-def _from_workbook(path: Path, wanted: Collection[str]) -> Source:
+def _from_workbook(path: Path, wanted: Collection[str], partial: Collection[str]) -> Source:
     sheets = _load(
         path, lambda at: pd.read_excel(at, None, header=None, dtype=object, na_filter=False)
     )
@@ -117,7 +118,7 @@ def _from_workbook(path: Path, wanted: Collection[str]) -> Source:
     if not tables:
         raise DataError(f"{path} is empty")
     _, title, header, rows, start = max(tables, key=lambda table: table[0])
-    source = _from_rows(header, enumerate(rows[start:], start + 1), wanted, "row", "")
+    source = _from_rows(header, enumerate(rows[start:], start + 1), wanted, partial, "row", "")
     if len(tables) > 1:
         source.remarks.append(f"Of {len(tables)} sheets, {quote(str(title))} was read.")
     return source
@@ -127,6 +128,7 @@ def _from_rows(
     header: Sequence[str],
     rows: Iterable[tuple[int, list[str]]],
     wanted: Collection[str],
+    partial: Collection[str],
     row_word: str,
     separator: str,
 ) -> Source:
@@ -137,7 +139,7 @@ def _from_rows(
     lines: list[int] = []
     blank: list[int] = []
     # A row of bare separators can be a person only if every column can be empty.
-    always_filled = list(range(width))
+    always_filled = list(set(range(width)) - {positions.get(name) for name in partial})
     totals: list[int] = []
     for line, row in rows:
         if is_blank(row):

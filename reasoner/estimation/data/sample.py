@@ -49,7 +49,7 @@ def read_sample(
         raise DataError(f"weights must name a column, not be a {type(weights).__name__}")
     codes = _codes_by_column(na)
     options = {name for name in (weights, *codes, *bins) if name is not None}
-    source = read_source(data, (graph.variables - graph.latent) | options)
+    source = read_source(data, (graph.variables - graph.latent) | options, graph.missing)
     sharing = defaultdict(list)
     for variable in sorted(graph.missing):
         sharing[graph.missing[variable]].append(variable)

@@ -34,7 +34,7 @@ class Regression:
         outcome = listed(key.name for key in term.outcomes)
         outcome = outcome or self.patterns.describe({}, term.outcome_pins)
         if isinstance(term, Odds):
-            outcome += f" against {self.patterns.describe({}, term.reference.outcome_pins)}"
+            outcome += f" against {self.patterns.describe({}, term.reference)}"
         predictors = [self.design.predictor(key.name) for key in term.given] + [self.design.text]
         where = self.patterns.describe({}, term.given_pins)
         return (
@@ -133,7 +133,7 @@ class Library:
         event = patterns.where((), term.outcome_pins)
         classes: int | None = 2
         if isinstance(term, Odds):
-            others = rows[patterns.where((), term.reference.outcome_pins)[rows]]
+            others = rows[patterns.where((), term.reference)[rows]]
             rows = np.r_[others, rows[event[rows]]]
             places = np.split(np.arange(len(rows)), [len(others)])
             parts = [_weights(evaluator, term, others), _mass(patterns, rows[len(others) :])]

@@ -24,9 +24,9 @@ class Fitted(Term):
 
 @dataclass(frozen=True)
 class Odds(Term):
-    """P(given, outcome_pins) over the reweighed law of the `reference` rows at `given`."""
+    """P(given, outcome_pins) over the reweighed law of `given` in the pattern `reference`."""
 
-    reference: Term = Term(())
+    reference: Pins = frozenset()
     weights: tuple[Factor, ...] = ()
 
 
@@ -126,9 +126,8 @@ def _as_odds(
     disjoint = any((name, 1 - value) in below.outcome_pins for name, value in above.outcome_pins)
     if above.free != free or not disjoint:
         return False
-    odds = Odds(
-        (), above.outcomes, above.outcome_pins, above.given_pins, above.text, below, weights
-    )
+    pins = above.outcome_pins, above.given_pins
+    odds = Odds((), above.outcomes, *pins, above.text, below.outcome_pins, weights)
     factors[factors.index(Factor(above))] = Factor(odds)
     return True
 

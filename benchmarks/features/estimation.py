@@ -1,0 +1,161 @@
+"""`estimate`: its speed and memory, and its errors and intervals on data with a known answer."""
+
+from __future__ import annotations
+
+import tracemalloc
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from time import process_time
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from causaldata import nhefs
+from numpy.random import Generator
+from scipy.special import expit
+
+from benchmarks.targets import Row, row
+from reasoner import estimate
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+EFFECT = "E[Y | do(X=1)] - E[Y | do(X=0)]"
+SIZES = (1_000, 4_000, 16_000)
+# A covariate of mean 0: a sign for tables, and a normal amount for regressions.
+Covariate = Callable[[], Any]
+
+
+def coin(random: Generator, logit: Any) -> Any:
+    return (random.random(len(logit)) < expit(logit)).astype(np.int8)
+
+
+def hide(random: Generator, values: Any, logit: Any) -> Any:
+    return np.where(coin(random, logit), np.nan, values)
+
+
+def at_random(random: Generator, covariate: Covariate) -> dict[str, Any]:
+    z = covariate()
+    return {"Z": z, "Y": hide(random, 1 + z + random.normal(size=len(z)), z - 1)}
+
+
+def not_at_random(random: Generator, covariate: Covariate) -> dict[str, Any]:
+    x = covariate()
+    y = coin(random, x)
+    return {"X": hide(random, x, y - 1.5), "Y": hide(random, y, x - 1)}
+
+
+def causal(random: Generator, covariate: Covariate) -> dict[str, Any]:
+    z = covariate()
+    x = coin(random, z / 2)
+    y = x * (1 + z) + z + random.normal(size=len(z))
+    return {"Z": z, "X": x, "Y": hide(random, y, z + x / 2 - 1.5)}
+
+
+def clustered(random: Generator, covariate: Covariate) -> dict[str, Any]:
+    a, b = covariate(), covariate()
+    u = coin(random, a)
+    y = 0.5 + u + b + random.normal(size=len(a))
+    return {"a": a, "b": b, "u": hide(random, u, b / 2 - 1), "Y": hide(random, y, b - 1)}
+
+
+class Study(NamedTuple):
+    name: str
+    graph: str
+    query: str
+    truth: float
+    simulate: Callable[[Generator, Covariate], dict[str, Any]]
+    terms: str | None = None
+
+
+STUDIES = (
+    Study("MAR", "Z -> {Y R_Y}", "E[Y]", 1, at_random),
+    Study("MNAR", "X -> Y -> R_X; X -> R_Y", "P(Y=1)", 0.5, not_at_random),
+    Study("causal", "Z -> {X Y R_Y}; X -> {Y R_Y}", EFFECT, 1, causal, "X:Z"),
+    Study("cluster", "cluster Z = {a, b}; cluster C = {u, Y}; Z -> {C R_C}", "E[Y]", 1, clustered),
+)
+
+
+def measure(quick: bool) -> list[Row]:
+    rows = list(costs(20_000 if quick else 1_000_000, 20 if quick else 1_000))
+    for study in STUDIES:
+        for model in (None, "glm"):
+            rows += accuracy(study, model, repeats=2 if quick else 500)
+    return rows
+
+
+def seconds(*arguments: Any, **options: Any) -> float:
+    start = process_time()
+    estimate(*arguments, **options)
+    return process_time() - start
+
+
+def cohort(rows: int, columns: int) -> tuple[str, str, pd.DataFrame]:
+    """An effect that is adjusted for all other columns, which are binary."""
+    random = np.random.default_rng(columns)
+    names = [f"Z{at}" for at in range(columns - 2)]
+    data = pd.DataFrame(random.integers(0, 2, (rows, len(names))), columns=names)
+    data["X"] = coin(random, data["Z0"] - 0.5)
+    data["Y"] = hide(random, coin(random, data["X"] - data["Z1"]), data["Z1"] - 1.5)
+    return f"{{{' '.join(names)}}} -> {{X Y R_Y}}; X -> Y", "P(Y | do(X))", data
+
+
+def costs(rows: int, draws: int) -> Iterator[Row]:
+    for model in (None, "glm"):  # the first call loads the libraries
+        estimate(*cohort(100, 4), model=model)
+    graph, query, data = cohort(rows, 12)
+    alone = seconds(graph, query, data)
+    yield row(f"`estimate` by tables, {rows:,} rows of 12 columns", alone, "s", "under 1")
+    more = seconds(graph, query, data, bootstrap=draws) - alone
+    yield row(f"{draws:,} bootstrap draws more", more, "s", "under 5")
+    yield row("The same rows by regression", seconds(graph, query, data, model="glm"), "s")
+    with TemporaryDirectory() as folder:
+        data.to_csv(path := Path(folder, "data.csv"), index=False)
+        yield row("The same rows by tables from a CSV file", seconds(graph, query, path), "s")
+
+    wide = cohort(rows, 30)
+    yield row(f"By tables, {rows:,} rows of 30 columns", seconds(*wide), "s")
+    tracemalloc.start()
+    estimate(*wide)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    yield row("Its peak memory beyond the DataFrame", peak / 1e6, "MB", "under 1000")
+
+    squares = [f"I({name}**2)" for name in ("age", "smokeintensity", "smokeyrs", "wt71")]
+    for name in ("nhefs", "nhefs-income"):
+        taken = seconds(
+            (EXAMPLES / f"{name}.graph").read_text(encoding="utf-8"),
+            "E[wt82_71 | do(qsmk=1)] - E[wt82_71 | do(qsmk=0)]",
+            nhefs.load_pandas().data,
+            model="glm",
+            terms=" + ".join([*squares, "qsmk:smokeintensity"]),
+            bootstrap=draws,
+        )
+        yield row(f"NHEFS with {draws:,} draws, `{name}.graph`", taken, "s", "under 10")
+
+
+def replicate(study: Study, model: str | None, rows: int, repeats: int, draws: int) -> pd.DataFrame:
+    """One row of estimates for each simulated data set."""
+    random = np.random.default_rng([rows, draws])
+
+    def covariate() -> Any:
+        return random.normal(size=rows) if model else random.choice([-1, 1], rows)
+
+    options = {"model": model, "terms": study.terms if model else None, "bootstrap": draws}
+    samples = (pd.DataFrame(study.simulate(random, covariate)) for _ in range(repeats))
+    return pd.concat(
+        estimate(study.graph, study.query, data, seed=seed, **options).table
+        for seed, data in enumerate(samples)
+    )
+
+
+def accuracy(study: Study, model: str | None, repeats: int) -> Iterator[Row]:
+    name = f"{study.name}, by {'regression' if model else 'tables'}"
+    errors = [replicate(study, model, n, min(repeats, 200), 0) - study.truth for n in SIZES]
+    spread = [np.sqrt(np.mean(error["estimate"].to_numpy() ** 2)) for error in errors]
+    slope = np.polyfit(np.log(SIZES), np.log(spread), 1)[0]
+    yield row(f"{name}: power of n in the error", slope, "", "about -0.5")
+    bias = abs(errors[-1]["complete_cases"].mean()) / spread[-1]
+    yield row(f"{name}: complete cases' bias over our error, n = {SIZES[-1]:,}", bias, "times")
+    ends = replicate(study, model, SIZES[0], repeats, min(repeats, 200))
+    covered = (ends["low"] <= study.truth) & (study.truth <= ends["high"])
+    yield row(f"{name}: coverage of 95% intervals", 100 * covered.mean(), "%", "92 to 98")

@@ -1,0 +1,206 @@
+"""Tables, means, contrasts and weights, on data small enough to work out by hand."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from reasoner import DataError, QueryError, ReasonerError, estimate
+from tests.estimation.support import by_formula, gap
+from tests.truth import population, random_model
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+MAR = "X -> Y; Y -> R_X"
+PRODUCT, WEIGHTS = "P(X* | Y, R_X=0) P(Y)", "P(X*, Y, R_X=0) / P(R_X=0 | Y)"
+ADJUSTED = "Z -> {X, Y, R_Y}; X -> Y"
+# E[Y | X, Z] is 1 and 3 at Z=0, and 2 and 8 at Z=1. Z=1 has 6 of the 10 rows.
+COHORT = pd.DataFrame(
+    {
+        "Z": [0, 0, 0, 0, 1, 1, 1, 1, 1, 1],
+        "X": [0, 0, 1, 1, 0, 0, 1, 1, 1, 1],
+        "Y": [0, 2, 3, 3, 2, None, 8, None, None, None],
+    }
+)
+
+
+def notes(found):
+    return " ".join(found.remarks)
+
+
+def test_table_1_of_mohan_and_pearl():
+    data = pd.read_csv(EXAMPLES / "mohan-1.csv")
+    table = estimate(MAR, "P(X, Y)", data, weights="p").table
+    assert table.index.names == ["X", "Y"]
+    assert table["estimate"].to_dict() == pytest.approx(
+        {(0, 0): 1 / 3, (0, 1): 1 / 3, (1, 0): 1 / 6, (1, 1): 1 / 6}
+    )
+
+
+@pytest.mark.parametrize(
+    ("query", "value", "complete"),
+    [
+        ("E[Y | do(X=1)]", 0.4 * 3 + 0.6 * 8, (4 * 3 + 2 * 8) / 6),
+        ("E[Y | do(X=1)] - E[Y | do(X=0)]", 0.4 * 2 + 0.6 * 6, (4 * 2 + 2 * 6) / 6),
+        ("E[Y | do(X=1)] / E[Y | do(X=0)]", 6 / 1.6, 28 / 8),
+        ("P(Y=2 | do(X=0))", 0.4 * 0.5 + 0.6, (4 * 0.5 + 2) / 6),
+        ('P(Y="2.0" | do(X=0.0))', 0.8, 4 / 6),
+        ("E[Y]", 0.4 * 2 + 0.6 * 5, 3),
+        ("E[Y | R_Y=0]", 3, 3),
+        ("P(R_Y=1)", 0.4, 0),
+    ],
+)
+def test_single_numbers(query, value, complete):
+    found = estimate(ADJUSTED, query, COHORT)
+    assert found.value == pytest.approx(value)
+    assert found.table["complete_cases"].item() == pytest.approx(complete)
+    assert (found.rows, found.complete_rows) == (10, 6)
+
+
+def test_a_contrast_keeps_the_conditions_that_have_no_value():
+    table = estimate(ADJUSTED, "E[Y | Z, do(X=1)] - E[Y | Z, do(X=0)]", COHORT).table
+    assert table["estimate"].to_dict() == pytest.approx({0: 2, 1: 6})
+
+
+def test_a_ratio_to_zero_is_na():
+    found = estimate(ADJUSTED, "P(Y=3 | do(X=1)) / P(Y=3 | do(X=0))", COHORT)
+    assert np.isnan(found.value)
+    assert "divisor" in notes(found)
+
+
+def test_a_weight_counts_as_copies_of_its_row():
+    copies = np.arange(10) % 3 + 1
+    weighted = estimate(ADJUSTED, "P(Y | do(X))", COHORT.assign(w=copies * 0.1), weights="w")
+    repeated = estimate(ADJUSTED, "P(Y | do(X))", COHORT.loc[COHORT.index.repeat(copies)])
+    pd.testing.assert_frame_equal(weighted.table, repeated.table)
+
+
+def test_the_mean_of_a_continuous_outcome():
+    random = np.random.default_rng(0)
+    data = pd.concat([COHORT] * 30, ignore_index=True)
+    data["Y"] += random.normal(size=300)
+    means = data.groupby(["X", "Z"])["Y"].mean().unstack()
+    found = estimate(ADJUSTED, "E[Y | do(X)]", data)
+    assert found.table["estimate"].tolist() == pytest.approx((means @ [0.4, 0.6]).tolist())
+
+
+def test_an_empty_stratum_gives_na_and_is_named():
+    found = estimate(ADJUSTED, "E[Y | do(X)]", COHORT.drop(index=6))
+    assert found.table["estimate"].isna().tolist() == [False, True]
+    assert all(part in notes(found) for part in ("X=1", "Z=1", "R_Y=0"))
+
+
+@pytest.mark.parametrize("formula", [PRODUCT, WEIGHTS])
+@pytest.mark.parametrize("model", [None, "glm"])
+def test_the_mass_of_a_stratum_with_nothing_recorded_is_not_dropped(formula, model):
+    data = pd.DataFrame({"X": [0, 1, None, None], "Y": [0, 0, 0, 1]})
+    found = by_formula(MAR, "P(X)", f"sum[Y]({formula})", data, model=model)
+    assert found.table["estimate"].isna().all()
+    assert "Y=1" in notes(found)
+
+
+def test_a_stratum_of_no_weight_does_no_harm():
+    data = pd.DataFrame({"A": [0, 0, 1, 1], "B": [0, 0, 1, 1], "Y": [0, 1, 1, None]})
+    assert estimate("{A B} -> {Y R_Y}", "P(Y=1)", data).value == pytest.approx(0.75)
+
+
+def test_a_pattern_that_the_data_lack_is_named():
+    data = pd.DataFrame({"X": [0, 1, None, None], "Y": [None, None, 0, 1]})
+    found = estimate("X -> Y; R_X; R_Y", "P(X, Y)", data)
+    assert found.table["estimate"].isna().all()
+    assert "R_X=0, R_Y=0" in notes(found)
+
+
+def test_a_distribution_adds_up_to_one_where_the_formula_does_not():
+    graph = "X -> Y; Y -> R_X; X -> R_Y"
+    data = pd.DataFrame({"X": [0, 0, 1, 1, 1, None, 0, None], "Y": [0, 1, 0, 1, None, 1, None, 0]})
+    assert estimate(graph, "P(X, Y)", data).table["estimate"].sum() == pytest.approx(1)
+    ones = estimate(graph, "P(X=1)", data).value
+    assert ones == pytest.approx(estimate(graph, "P(X)", data).table["estimate"][1])
+
+
+def test_a_free_variable_is_averaged_by_its_law():
+    found = by_formula("X -> Y; Z; R_Y", "E[Y | X=1]", "P(Y* | X, Z, R_Y=0)", COHORT)
+    assert found.value == pytest.approx(0.4 * 3 + 0.6 * 8)
+    assert "any value of Z" in notes(found)
+
+
+@pytest.mark.parametrize(
+    ("graph", "query"),
+    [
+        ("A -> B -> X -> Y; X <-> A <-> Y; R_Y", "P(Y | do(X))"),
+        ("X -> M -> Y; X <-> Y; R_Y", "P(Y | do(X))"),
+        ("X -> Y -> R_X; X -> R_Y", "P(X, Y)"),
+        ("C -> {Y A B}; {A B} -> R_Y", "P(Y)"),
+        ("Y -> C <- W -> R_Y", "P(Y | C)"),
+        ("C [adjusted]; Y -> C <-> R_Y", "P(Y)"),
+        ("dag { X -> Y R_Y }", "P(Y)"),
+        ("A -> Y A -> R_Y", "P(Y)"),
+    ],
+)
+def test_pitfalls_give_the_right_numbers(graph, query):
+    model = random_model(graph, seed=6, levels=3)
+    assert gap(estimate(graph, query, population(model), weights="weight"), model) < 1e-12
+
+
+@pytest.mark.parametrize(("formula", "model"), [(PRODUCT, None), (WEIGHTS, None), (WEIGHTS, "glm")])
+def test_extreme_weights_are_reported(formula, model):
+    data = pd.DataFrame({"X": [0, 1, 0, 1] + [None] * 98, "Y": [0, 0] + [1] * 100})
+    found = by_formula(MAR, "P(X)", f"sum[Y]({formula})", data, model=model)
+    assert "one row stands for 50" in notes(found)
+
+
+def test_thirty_columns_need_no_table_of_all_their_levels():
+    names = [f"Z{at}" for at in range(29)]
+    random = np.random.default_rng(0)
+    strata = pd.DataFrame(random.integers(0, 2, (300, 29)), columns=names)
+    ones = random.integers(0, 2, 300)
+    data = pd.concat([strata.assign(Y=ones), strata[:100].assign(Y=np.nan)])
+    together = ", ".join(names)
+    graph, expected = f"{{{together}}} -> {{Y R_Y}}", (ones.sum() + ones[:100].sum()) / 400
+    assert estimate(graph, "P(Y=1)", data).value == pytest.approx(expected)
+    weighted = f"sum[{together}](P(Y*, {together}, R_Y=0) / P(R_Y=0 | {together}))"
+    assert by_formula(graph, "P(Y=1)", weighted, data).value == pytest.approx(expected)
+
+
+def test_bins_at_quantiles_and_at_edges():
+    data = pd.DataFrame({"age": np.arange(100) + 0.5})
+    assert estimate("age", "P(age)", data, bins={"age": 4}).table["estimate"].tolist() == [0.25] * 4
+    table = estimate("age", "P(age)", data, bins={"age": [10, 60]}).table
+    assert table["estimate"].to_dict() == {"[0.5, 10]": 0.1, "(10, 60]": 0.5, "(60, 99.5]": 0.4}
+
+
+@pytest.mark.parametrize(
+    ("query", "options", "error", "message"),
+    [
+        ("P(Y=7)", {}, DataError, "Y has no value 7; it has 0, 2, 3, 8"),
+        ("E[Y | Z] - E[Y | X]", {}, QueryError, "choose values for X, Z"),
+        ("P(Y)", {"model": "ols"}, ReasonerError, "model must be"),
+        ("P(Y)", {"terms": "X:Z"}, ReasonerError, 'add model="glm"'),
+        ("P(Y)", {"bootstrap": -1}, ReasonerError, "bootstrap must be"),
+        ("P(Y)", {"bins": {"Z": 1}}, DataError, "bins for Z"),
+        ("P(Y)", {"weights": "W"}, DataError, "no column for W"),
+        ("P(Z)", {"weights": "Y"}, DataError, "row 5: the weight in the column Y is missing"),
+    ],
+)
+def test_bad_requests(query, options, error, message):
+    with pytest.raises(error, match=message):
+        estimate(ADJUSTED, query, COHORT, **options)
+
+
+def test_names_and_values_stay_text_in_every_display():
+    import matplotlib
+
+    matplotlib.use("agg")
+    data = pd.DataFrame({"<b>$x": ["<i>", "$\\oops$", None, "<i>"] * 20})
+    found = estimate('missing "<b>$x"', 'P("<b>$x")', data, bootstrap=20)
+    html = found._repr_html_()
+    assert "&lt;i&gt;" in html and "<i>" not in html and "<b>" not in html
+    cells = json.loads(json.dumps(found.to_dict(), allow_nan=False))["table"]
+    assert (cells[1]["cell"], cells[1]["estimate"]) == ({"<b>$x": "<i>"}, pytest.approx(2 / 3))
+    axes = found.plot()
+    axes.figure.canvas.draw()
+    for line, column in zip(axes.lines, ["estimate", "complete_cases"], strict=True):
+        assert list(line.get_xdata()) == found.table[column].tolist()
+    assert len(axes.collections) == 2

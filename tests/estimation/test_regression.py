@@ -1,0 +1,145 @@
+"""Regressions against statsmodels, and against simulations whose answer is known."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as statsmodels
+from causaldata import nhefs
+from scipy.special import expit
+
+from reasoner import FormulaError, NoEstimateError, estimate
+from tests.estimation.support import by_formula
+
+ROWS = 20_000
+EFFECT = "E[Y | do(X=1)] - E[Y | do(X=0)]"
+
+
+@pytest.fixture
+def random():
+    return np.random.default_rng(0)
+
+
+def coin(random, logit):
+    return (random.random(len(logit)) < expit(logit)).astype(int)
+
+
+def hide(random, values, logit):
+    return np.where(coin(random, logit), np.nan, values)
+
+
+@pytest.fixture
+def cohort(random):
+    z = random.normal(size=2000)
+    x = coin(random, z)
+    y = 2 * x + z + z**2 + random.normal(size=2000)
+    return pd.DataFrame({"Z": z, "X": x, "Y": hide(random, y, z - 1)})
+
+
+@pytest.mark.parametrize("stored", ["category", float])
+def test_nhefs_gives_the_textbook_effect(stored):
+    data = nhefs.load_pandas().data
+    amounts = ["age", "smokeintensity", "smokeyrs", "wt71"]
+    categories = ["sex", "race", "education", "exercise", "active"]
+    terms = " + ".join(f"I({name}**2)" for name in amounts) + " + qsmk:smokeintensity"
+    found = estimate(
+        f"{{{' '.join(amounts + categories)}}} -> {{qsmk wt82_71 R_wt82_71}};"
+        " qsmk -> {wt82_71 R_wt82_71}",
+        "E[wt82_71 | do(qsmk=1)] - E[wt82_71 | do(qsmk=0)]",
+        data.astype(dict.fromkeys(categories, stored)),
+        model="glm",
+        terms=terms,
+    )
+    fit = statsmodels.ols(
+        f"wt82_71 ~ {'+'.join(['qsmk', terms, *amounts, *categories])}", data
+    ).fit()
+    effect = (fit.predict(data.assign(qsmk=1)) - fit.predict(data.assign(qsmk=0))).mean()
+    assert found.value == pytest.approx(effect, abs=1e-8)
+    assert (round(found.value, 1), found.rows - found.complete_rows) == (3.5, 63)
+
+
+def test_inverse_weighting_equals_its_textbook_form(cohort):
+    formula = "sum[Z](P(Y*, Z, R_Y=0) / P(R_Y=0 | Z))"
+    found = by_formula("Z -> {Y R_Y}", "E[Y]", formula, cohort, model="glm")
+    seen = cohort["Y"].notna()
+    chance = statsmodels.logit("seen ~ Z", cohort.assign(seen=seen * 1)).fit(disp=0).predict()
+    assert found.value == pytest.approx(np.average(cohort["Y"][seen], weights=1 / chance[seen]))
+
+
+def test_a_partially_observed_confounder(random):
+    w, z = random.normal(size=(2, ROWS))
+    z += w
+    x = coin(random, z)
+    y = x * (2 + z) + z + w + random.normal(size=ROWS)
+    data = pd.DataFrame({"W": w, "Z": hide(random, z, w - 1), "X": x, "Y": y})
+    found = estimate("W -> {Z Y R_Z}; Z -> {X Y}; X -> Y", EFFECT, data, model="glm", terms="X:Z")
+    assert found.value == pytest.approx(2, abs=0.08)
+    assert found.table["complete_cases"].item() < 1.85
+
+
+def test_two_amounts_that_hide_each_other(random):
+    x = random.normal(size=ROWS)
+    y = 1 + x + random.normal(size=ROWS)
+    data = pd.DataFrame({"X": hide(random, x, y / 2 - 1), "Y": hide(random, y, x / 2 - 1)})
+    found = estimate("X -> Y -> R_X; X -> R_Y", "E[Y]", data, model="glm")
+    assert found.value == pytest.approx(1, abs=0.06)
+    assert found.table["complete_cases"].item() < 0.7
+
+
+def test_a_continuous_mediator_at_the_front_door(random):
+    u = random.normal(size=ROWS)
+    x = coin(random, 2 * u)
+    m = x + random.normal(size=ROWS)
+    y = m + m**2 + 2 * u + random.normal(size=ROWS)
+    data = pd.DataFrame({"X": x, "M": m, "Y": hide(random, y, m - 1)})
+    found = estimate("X -> M -> {Y R_Y}; X <-> Y", EFFECT, data, model="glm", terms="I(M**2)")
+    assert found.value == pytest.approx(2, abs=0.15)
+
+
+def test_dropout_over_three_waves(random):
+    a, b, c = np.cumsum(random.normal(1, size=(3, ROWS)), axis=0)
+    left = coin(random, a - 2) == 1
+    later = left | (coin(random, b - 3) == 1)
+    data = pd.DataFrame({"A": a, "B": np.where(left, np.nan, b), "C": np.where(later, np.nan, c)})
+    found = estimate("A -> {B R_B}; B -> {C R_C}; monotone B, C", "E[C]", data, model="glm")
+    assert found.value == pytest.approx(3, abs=0.1)
+    assert found.table["complete_cases"].item() < 2.7
+
+
+def test_a_chosen_amount_need_not_occur(cohort):
+    found = estimate("Z -> {Y R_Y}", "E[Y | Z=9.5]", cohort, model="glm")
+    line = statsmodels.ols("Y ~ Z", cohort).fit().params
+    assert found.value == pytest.approx(line["Intercept"] + 9.5 * line["Z"])
+    assert any("Z=9.5 lies outside the data" in remark for remark in found.remarks)
+
+
+def test_a_category_with_no_recorded_outcome_gives_na(cohort):
+    sites = np.where(cohort["Y"].isna() & (cohort.index < 100), "far", "near")
+    found = estimate("{Z S} -> {Y R_Y}", "E[Y]", cohort.assign(S=sites), model="glm")
+    assert np.isnan(found.value)
+    assert any("S=far" in remark for remark in found.remarks)
+
+
+def test_a_factor_with_no_regression_form_is_named(cohort):
+    formula = "sum[Z](P(Y* | X, Z, R_Y=0) P(Z | X) P(Z) / P(Z | X, R_Y=0))"
+    with pytest.raises(NoEstimateError, match=r"the factor P\(Z.* has no regression form"):
+        by_formula("Z -> {X Y R_Y}; X -> Y", "E[Y | do(X)]", formula, cohort, model="glm")
+
+
+@pytest.mark.parametrize(
+    ("terms", "message"),
+    [
+        ("I(z**2)", "Did you mean Z"),
+        ("Y ~ Z", "right side"),
+        ("I(Z", "cannot"),
+        ("log(Z)", "finite"),
+    ],
+)
+def test_bad_terms(cohort, terms, message):
+    with pytest.raises(FormulaError, match=message):
+        estimate("Z -> {Y R_Y}", "E[Y]", cohort, model="glm", terms=terms)
+
+
+def test_a_term_that_no_regression_takes_is_reported(cohort):
+    found = estimate("Z -> {X Y R_Y}", "E[Y]", cohort, model="glm", terms="I(Z**2) + X:Z")
+    assert found.models == ("Y ~ Z + I(Z ** 2) (linear, where R_Y=0)",)
+    assert any("X:Z" in remark for remark in found.remarks)
