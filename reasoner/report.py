@@ -8,7 +8,7 @@ from textwrap import indent
 from typing import TYPE_CHECKING
 
 from reasoner.derivation import Step
-from reasoner.expression import Call, Formula, Probability, free_variables
+from reasoner.expression import Call, Expression, Probability, free_variables
 from reasoner.graph import Graph
 from reasoner.syntax import (
     expression_latex,
@@ -35,11 +35,11 @@ _VERDICTS = {
 
 def result_text(result: Result, latex: bool = False) -> str:
     """The verdict, its formula or the edges to blame, and how to read them."""
-    notes = [*_notes(result), *graph_lines(result.graph)]
+    notes = [*_notes(result), *_graph_notes(result.graph)]
     return "\n\n".join([*_answer(result, latex), "\n".join(notes)])
 
 
-def verdict_text(result: Result) -> str:
+def _verdict(result: Result) -> str:
     """The verdict as a sentence with no full stop."""
     subject = "The verdict on " if result.verdict == "unknown" else ""
     return f"{subject}{result.query} {_VERDICTS[result.verdict]}"
@@ -52,10 +52,9 @@ def equation_text(result: Result, latex: bool = False) -> str:
     if latex:
         return f"{expression_latex(term)} = {formula.latex()}"
     parts = ";\n      ".join(
-        _equation(expression_text(Call(part.name, part.parameters)), Formula(part.body))
-        for part in formula.definitions
+        _equation(Call(part.name, part.parameters), part.body) for part in formula.definitions
     )
-    body = _equation(expression_text(term), Formula(formula.body))
+    body = _equation(term, formula.body)
     return f"{body}\nwhere {parts}" if parts else body
 
 
@@ -63,13 +62,13 @@ def steps_text(steps: Sequence[Step]) -> str:
     """Each equality, with its rule and the condition on the graph that allows it."""
     width = len(str(len(steps)))
     return "\n".join(
-        f"{number:>{width}}. {_equation(expression_text(step.term), Formula(step.equals))}\n"
+        f"{number:>{width}}. {_equation(step.term, step.equals)}\n"
         f"{'':>{width}}    {step.rule}{': ' if step.because else ''}{step.because}"
         for number, step in enumerate(steps, 1)
     )
 
 
-def graph_lines(graph: Graph) -> list[str]:
+def _graph_notes(graph: Graph) -> list[str]:
     """What every answer says of its graph, since a wrong role gives a wrong answer."""
     if not graph.missing:
         return ["Partially observed: none.", *graph.remarks]
@@ -78,8 +77,8 @@ def graph_lines(graph: Graph) -> list[str]:
     return [f"Partially observed: {listed(graph.missing)}. {coding}.", *graph.remarks]
 
 
-def _equation(left: str, right: Formula) -> str:
-    return f"{left} = {right}"
+def _equation(left: Expression, right: Expression) -> str:
+    return f"{expression_text(left)} = {expression_text(right)}"
 
 
 def _table(result: Result) -> Probability:
@@ -90,7 +89,7 @@ def _table(result: Result) -> Probability:
 
 
 def _answer(result: Result, latex: bool) -> Iterator[str]:
-    verdict = verdict_text(result)
+    verdict = _verdict(result)
     if result.estimand is not None:
         yield f"{verdict}:"
         yield indent(equation_text(result, latex), _INDENT)

@@ -23,6 +23,12 @@ def add_question(parser: ArgumentParser) -> None:
     parser.add_argument("query", metavar="QUERY", help='such as "P(Y | Z, do(X))"')
 
 
+def add_time_limit(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--time-limit", metavar="S", type=float, default=10, help="in seconds (default: 10)"
+    )
+
+
 def load_graph(argument: str) -> Graph:
     """The graph in a file, on standard input (`-`), or in the argument itself."""
     if argument == "-":

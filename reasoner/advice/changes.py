@@ -1,0 +1,107 @@
+"""The single changes to a study, or to its assumptions, of which a repair is made."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Set
+from dataclasses import dataclass, replace
+
+from reasoner.advice.edges import Link, edited, link, links_of
+from reasoner.clusters.permits import pairs
+from reasoner.graph import FrozenMap, Graph
+from reasoner.syntax import natural_key, quote
+
+
+@dataclass(frozen=True)
+class RemoveEdge:
+    edge: Link
+
+    def __str__(self) -> str:
+        return f"assume no {self.edge}"
+
+    def apply(self, graph: Graph) -> Graph:
+        return edited(graph, removed=[self.edge])
+
+    def touches(self, graph: Graph, blamed: Set[Link]) -> bool:
+        """Whether the change can spoil a counterexample that uses only the blamed edges."""
+        return not blamed.isdisjoint(_stands_for(self.edge, graph))
+
+
+@dataclass(frozen=True)
+class NarrowEdge:
+    edge: Link
+    narrower: Link
+
+    def __str__(self) -> str:
+        return f"narrow {self.edge} to {self.narrower}"
+
+    def apply(self, graph: Graph) -> Graph:
+        return edited(graph, added=[self.narrower], removed=[self.edge])
+
+    def touches(self, graph: Graph, blamed: Set[Link]) -> bool:
+        lost = _stands_for(self.edge, graph) - _stands_for(self.narrower, graph)
+        return not blamed.isdisjoint(lost)
+
+
+@dataclass(frozen=True)
+class MeasureLatent:
+    variable: str
+
+    def __str__(self) -> str:
+        return f"measure {quote(self.variable)}"
+
+    def apply(self, graph: Graph) -> Graph:
+        return replace(graph, latent=graph.latent - {self.variable})
+
+    def touches(self, graph: Graph, blamed: Set[Link]) -> bool:
+        return any(self.variable in (edge.tail, edge.head) for edge in blamed)
+
+
+@dataclass(frozen=True)
+class CollectInFull:
+    variable: str
+
+    def __str__(self) -> str:
+        return f"collect {quote(self.variable)} in full"
+
+    def apply(self, graph: Graph) -> Graph:
+        return collected(graph, {self.variable})
+
+    def touches(self, graph: Graph, blamed: Set[Link]) -> bool:
+        # An indicator without edges is a coin, which hides nothing that more rows would not show.
+        indicator = graph.missing[self.variable]
+        return any(indicator in edge[:2] for edge in (*blamed, *graph.dropout_edges))
+
+
+Change = RemoveEdge | NarrowEdge | MeasureLatent | CollectInFull
+
+
+def _stands_for(edge: Link, graph: Graph) -> set[Link]:
+    ends = pairs(graph, (edge.tail, edge.head), edge.directed)
+    return {Link(tail, head, edge.directed) for tail, head in ends}
+
+
+def collected(graph: Graph, variables: Set[str]) -> Graph:
+    """The graph in which these are never missing. Indicators left idle go, with their edges."""
+    missing = {name: its for name, its in graph.missing.items() if name not in variables}
+    gone = set(graph.indicators.difference(missing.values()))
+    gone.update(name for name in graph.indicator_clusters if graph.members(name) <= gone)
+    chains = (tuple(name for name in chain if name in missing) for chain in graph.monotone)
+    kept = {name: its - gone for name, its in graph.indicator_clusters.items() if name not in gone}
+    return replace(
+        edited(graph, removed=(edge for edge in links_of(graph) if {edge.tail, edge.head} & gone)),
+        missing=FrozenMap(missing),
+        indicator_clusters=FrozenMap(kept),
+        monotone=frozenset(chain for chain in chains if len(chain) > 1),
+    )
+
+
+def narrowings(edge: Link, graph: Graph) -> Iterator[NarrowEdge]:
+    """The edge with one of its ends replaced by a single member."""
+    narrower = [link(tail, edge.head, edge.directed) for tail in _proper_members(edge.tail, graph)]
+    narrower += [link(edge.tail, head, edge.directed) for head in _proper_members(edge.head, graph)]
+    return (NarrowEdge(edge, other) for other in dict.fromkeys(narrower))
+
+
+def _proper_members(name: str, graph: Graph) -> list[str]:
+    members = graph.members(name)
+    return sorted(members, key=natural_key) if len(members) > 1 else []

@@ -1,0 +1,82 @@
+"""Edges as things to add to a graph, or to take from it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+from reasoner.clusters.feasibility import misfit
+from reasoner.clusters.permits import drawn, groups
+from reasoner.errors import GraphError
+from reasoner.graph import Graph
+from reasoner.syntax import closest, natural_key, quote, validate_graph
+from reasoner.syntax.statements import GraphReader
+
+
+class Link(NamedTuple):
+    """An edge of either kind. Build a bidirected one with `link`, which sorts its ends."""
+
+    tail: str
+    head: str
+    directed: bool
+
+    def __str__(self) -> str:
+        return f"{quote(self.tail)} {'->' if self.directed else '<->'} {quote(self.head)}"
+
+    def rank(self) -> tuple[object, ...]:
+        return not self.directed, natural_key(self.tail), natural_key(self.head)
+
+    def is_in(self, graph: Graph) -> bool:
+        return (self.tail, self.head) in drawn(graph, self.directed)
+
+
+def link(tail: str, head: str, directed: bool) -> Link:
+    return Link(tail, head, directed) if directed or tail < head else Link(head, tail, directed)
+
+
+def links_of(graph: Graph) -> list[Link]:
+    edges = (Link(*edge, directed) for directed in (True, False) for edge in drawn(graph, directed))
+    return sorted(edges, key=Link.rank)
+
+
+def edited(graph: Graph, added: Iterable[Link] = (), removed: Iterable[Link] = ()) -> Graph:
+    directed, bidirected = set(graph.directed), set(graph.bidirected)
+    for edge in removed:
+        (directed if edge.directed else bidirected).discard((edge.tail, edge.head))
+    for edge in added:
+        (directed if edge.directed else bidirected).add((edge.tail, edge.head))
+    return replace(graph, directed=frozenset(directed), bidirected=frozenset(bidirected))
+
+
+def is_possible(graph: Graph) -> bool:
+    """Whether the graph is acyclic, or stands for one that is."""
+    try:
+        validate_graph(graph)
+    except GraphError:
+        return False
+    return not groups(graph) or misfit(graph) is None
+
+
+def read_links(among: str | Iterable[str], graph: Graph) -> list[Link]:
+    """The edges in some texts, in a fixed order. Their ends must be names of the graph."""
+    names = graph.nodes.union(groups(graph))
+    links: set[Link] = set()
+    for text in [among] if isinstance(among, str) else among:
+        if not isinstance(text, str):
+            raise GraphError(f'among takes edges as text, such as "Y -> R_Y", not {text!r}')
+        try:
+            draft = GraphReader(text).read()
+        except GraphError as error:
+            raise GraphError(f"among: {str(error).removeprefix('graph, ')}") from None
+        joined = set().union(*draft.directed, *draft.bidirected)
+        for name in draft.names:
+            if name not in names:
+                meant = closest(name, names)
+                hint = f". Did you mean {quote(meant)}?" if meant else ""
+                raise GraphError(f"among names {quote(name)}, which is not in the graph{hint}")
+            if name not in joined:
+                raise GraphError(f"among takes edges, but {quote(name)} stands alone")
+        links.update(link(*edge, directed=True) for edge in draft.directed)
+        links.update(link(*edge, directed=False) for edge in draft.bidirected)
+    return sorted(links, key=Link.rank)

@@ -1,0 +1,206 @@
+"""The smallest changes that make a query recoverable.
+
+A repair must spoil every counterexample, so it must touch every obstruction. We try the sets
+that touch all those met so far, smallest first (Reiter 1987, hitting sets).
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from reasoner.advice.changes import (
+    Change,
+    CollectInFull,
+    MeasureLatent,
+    NarrowEdge,
+    RemoveEdge,
+    narrowings,
+)
+from reasoner.advice.edges import Link, is_possible, links_of, read_links
+from reasoner.advice.findings import Findings
+from reasoner.advice.trials import first_answer, trials
+from reasoner.clusters.permits import pairs, permitted, without_clusters
+from reasoner.errors import ReasonerError
+from reasoner.graph import Graph
+from reasoner.limits import Deadline, OutOfTime
+from reasoner.query import Query
+from reasoner.result import Result, Verdict
+from reasoner.structure import Structure
+from reasoner.syntax import natural_key
+
+# Positions in the list of candidate changes.
+Choice = frozenset[int]
+
+
+@dataclass(frozen=True)
+class Repair:
+    """Changes that are enough together, with the result that proves it."""
+
+    changes: tuple[Change, ...]
+    result: Result
+    # False when a part of these changes stayed undecided, and so may be enough.
+    minimal: bool
+
+    @property
+    def graph(self) -> Graph:
+        return self.result.graph
+
+    def __str__(self) -> str:
+        return _described(self.changes)
+
+    def __repr__(self) -> str:
+        return f"<Repair: {self}>"
+
+
+def repairs(
+    graph: Graph | str,
+    query: Query | str,
+    among: str | Iterable[str] | None = None,
+    limit: int | None = 10,
+    time_limit: float = 10,
+) -> Findings[Repair]:
+    """Up to `limit` minimal sets of changes that make the query recoverable, smallest first.
+
+    A change is an edge assumed absent or narrowed, a latent measured, or a variable collected in
+    full. With `among`, only those edges may change. A recoverable query needs no repair.
+
+    >>> repairs("X -> Y -> R_Y", "P(Y | do(X))")
+    [<Repair: assume no Y -> R_Y>, <Repair: collect Y in full>]
+    """
+    result, deadline = first_answer(graph, query, time_limit)
+    found = find_repairs(result, among, limit, deadline)
+    found.warn_if_incomplete()
+    return found
+
+
+def find_repairs(
+    result: Result, among: str | Iterable[str] | None, limit: int | None, deadline: Deadline
+) -> Findings[Repair]:
+    if limit is not None and (not isinstance(limit, int) or limit < 0):
+        raise ReasonerError(f"the limit is a number of repairs, 0 or more, not {limit!r}")
+    found: Findings[Repair] = Findings(result)
+    listed = None if among is None else read_links(among, result.graph)
+    if result.verdict is not Verdict.RECOVERABLE:
+        changes = _candidates(result, listed, found.skipped)
+        found += islice(_Search(result, changes, found.undecided).run(deadline), limit)
+    return found
+
+
+def _described(changes: Iterable[Change]) -> str:
+    return ", and ".join(map(str, changes))
+
+
+def _candidates(result: Result, listed: list[Link] | None, skipped: list[str]) -> list[Change]:
+    graph, query = result.graph, result.query
+    # With no action, the conditions are the exposure, unless the caller has chosen the edges.
+    causes = query.actions or (query.given if listed is None else ())
+    effect = _edges_of_effect(graph, causes, query.outcomes)
+    edges = []
+    for edge in links_of(graph) if listed is None else listed:
+        if edge.is_in(graph) and edge not in effect:
+            edges.append(edge)
+        elif listed is not None:
+            why = "carries the effect under study" if edge in effect else "is not in the graph"
+            skipped.append(f"{edge} {why}")
+    # What is assumed about missingness is the easiest to doubt, so it comes first.
+    indicators = graph.indicators.union(graph.indicator_clusters)
+    edges.sort(key=lambda edge: indicators.isdisjoint((edge.tail, edge.head)))
+    changes: list[Change] = [*map(RemoveEdge, edges)]
+    if listed is None:
+        asked = {node for name in query.names for node in graph.members(name)}
+        collectable = (name for name, its in graph.missing.items() if its not in asked)
+        changes += map(MeasureLatent, sorted(graph.latent, key=natural_key))
+        changes += map(CollectInFull, sorted(collectable, key=natural_key))
+    return changes + [narrowed for edge in edges for narrowed in narrowings(edge, graph)]
+
+
+def _edges_of_effect(graph: Graph, causes: Iterable[str], outcomes: Iterable[str]) -> set[Link]:
+    """The drawn edges that lie on a directed path from a cause to an outcome."""
+    structure = Structure(replace(without_clusters(graph), directed=permitted(graph, True)))
+    sources, targets = (
+        structure.nodes(node for name in names for node in graph.members(name))
+        for names in (causes, outcomes)
+    )
+    sources &= ~structure.indicators
+    heads = structure.ancestors(targets, sources) & ~sources if sources else 0
+    return {
+        Link(*edge, directed=True)
+        for edge in graph.directed
+        for tail, head in pairs(graph, edge, directed=True)
+        if structure.nodes([head]) & heads
+        and structure.ancestors(structure.nodes([tail]), sources) & sources
+    }
+
+
+class _Search:
+    def __init__(self, result: Result, changes: list[Change], undecided: list[str]) -> None:
+        self._result = result
+        self._changes = changes
+        self._undecided = undecided
+        self._enough: list[Choice] = []
+        self._open: list[Choice] = []
+        # For each obstruction, the changes that touch it.
+        self._conflicts: list[Choice] = []
+        # The sets of the next size.
+        self._larger: set[Choice] = set()
+
+    def run(self, deadline: Deadline) -> Iterator[Repair]:
+        self._grow(frozenset(), self._result)
+        while level := sorted(self._larger, key=sorted):
+            self._larger = set()
+            choices = self._worth_trying(level, deadline)
+            try:
+                for choice, answer in trials(choices, self._graph, self._result.query, deadline):
+                    if answer.verdict is Verdict.RECOVERABLE:
+                        self._enough.append(choice)
+                        minimal = not any(map(choice.issuperset, self._open))
+                        yield Repair(self._chosen(choice), answer, minimal)
+                    else:
+                        self._grow(choice, answer)
+            except OutOfTime:
+                self._undecided.append(f"other sets of {len(level[0])} or more changes")
+                return
+
+    def _chosen(self, choice: Choice) -> tuple[Change, ...]:
+        return tuple(self._changes[position] for position in sorted(choice))
+
+    def _graph(self, choice: Choice) -> Graph:
+        graph = self._result.graph
+        for change in sorted(self._chosen(choice), key=lambda c: isinstance(c, CollectInFull)):
+            graph = change.apply(graph)
+        return graph
+
+    def _worth_trying(self, level: list[Choice], deadline: Deadline) -> Iterator[Choice]:
+        for choice in level:
+            deadline.check()
+            if any(map(choice.issuperset, self._enough)):
+                continue
+            if missed := list(filter(choice.isdisjoint, self._conflicts)):
+                self._larger.update(choice | {position} for position in min(missed, key=len))
+            elif _fit_together(self._chosen(choice), self._graph(choice)):
+                yield choice
+
+    def _grow(self, choice: Choice, answer: Result) -> None:
+        """Extend a set that is not enough by each change that may help."""
+        helpful = frozenset(range(len(self._changes))) - choice
+        if answer.obstruction is not None:
+            graph, blamed = self._result.graph, set(links_of(answer.obstruction.graph))
+            helpful = frozenset(at for at in helpful if self._changes[at].touches(graph, blamed))
+            self._conflicts.append(helpful)
+        elif answer.verdict is Verdict.UNKNOWN:
+            self._open.append(choice)
+            self._undecided += [_described(self._chosen(choice))] if choice else []
+        self._larger.update(choice | {position} for position in helpful)
+
+
+def _fit_together(chosen: tuple[Change, ...], changed: Graph) -> bool:
+    """Whether no edge is changed twice, no narrower edge is lost, and no cycle is forced."""
+    edges = [change.edge for change in chosen if isinstance(change, RemoveEdge | NarrowEdge)]
+    narrower = [change.narrower for change in chosen if isinstance(change, NarrowEdge)]
+    return (
+        len(set(edges)) == len(edges)
+        and all(edge.is_in(changed) for edge in narrower)
+        and is_possible(changed)
+    )

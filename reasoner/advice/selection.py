@@ -1,0 +1,53 @@
+"""Dropping rows as selection bias: is an effect recoverable from the kept rows alone?"""
+
+from __future__ import annotations
+
+from collections.abc import Set
+from itertools import count
+
+from reasoner.answer import recover
+from reasoner.clusters.permits import groups
+from reasoner.graph import FrozenMap, Graph
+from reasoner.limits import Deadline
+from reasoner.query import Query
+from reasoner.result import Verdict
+
+
+def recoverable_from_rows(
+    graph: Graph, query: Query, columns: Set[str], deadline: Deadline
+) -> bool | None:
+    """Whether these columns, in the rows that have them all, give the query. None if undecided."""
+    seconds = deadline.remaining() / 2
+    indicators = graph.indicators.union(graph.indicator_clusters)
+    if seconds <= 0 or not indicators.isdisjoint(query.names):
+        return None
+    taken = graph.nodes.union(groups(graph))
+    dropped = next(name for n in count() if (name := f"dropped{n}") not in taken)
+    result = recover(_selection_graph(graph, columns, dropped), query, seconds)
+    if result.verdict is Verdict.RECOVERABLE:
+        return True
+    if result.obstruction is None:
+        return None
+    # The selection graph has more models than the real one: its indicators may have any number
+    # of levels, and may interact. A counterexample is real if one indicator alone selects.
+    blamed = result.obstruction.graph
+    added = blamed.latent - (graph.latent | graph.variables - columns)
+    involved = added & set().union(*blamed.directed, *blamed.bidirected)
+    children = {child for parent, child in blamed.directed if parent in involved}
+    return False if len(involved) <= 1 and children <= {dropped} else None
+
+
+def _selection_graph(graph: Graph, columns: Set[str], dropped: str) -> Graph:
+    """The columns share one new indicator, a child of their own. All else becomes latent."""
+    selecting = {graph.missing[name] for name in columns if name in graph.missing}
+    # In the rows that are kept these are all 0, so one's effect on another never shows.
+    directed = {edge for edge in graph.directed | graph.dropout_edges if not set(edge) <= selecting}
+    return Graph(
+        variables=graph.nodes,
+        directed=frozenset(directed | {(indicator, dropped) for indicator in selecting}),
+        bidirected=graph.bidirected,
+        missing=FrozenMap(dict.fromkeys(columns, dropped)),
+        latent=graph.nodes - columns,
+        clusters=FrozenMap(groups(graph)),
+        inside_drawn=graph.inside_drawn,
+    )

@@ -1,0 +1,143 @@
+"""The absent edges on which a yes rests.
+
+Most edges leave the derivation standing, which a replay shows for many at once. Only the rest
+need a search.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from reasoner.advice.edges import Link, edited, is_possible, link, read_links
+from reasoner.advice.findings import Findings
+from reasoner.advice.trials import first_answer, trials
+from reasoner.certificate import check
+from reasoner.clusters.permits import groups, homes, pairs, permits, permitted
+from reasoner.graph import Graph
+from reasoner.limits import Deadline, OutOfTime
+from reasoner.query import Query
+from reasoner.result import Result, Verdict
+from reasoner.structure import Structure
+from reasoner.syntax import natural_key
+
+
+class Assumption(str):
+    """An absent edge, as text. `result` is the no that adding it gives, on `graph`."""
+
+    result: Result
+
+    @property
+    def graph(self) -> Graph:
+        return self.result.graph
+
+
+def assumptions(
+    graph: Graph | str,
+    query: Query | str,
+    among: str | Iterable[str] | None = None,
+    time_limit: float = 10,
+) -> Findings[Assumption]:
+    """The absent edges of which any one, if added, makes a recoverable query not recoverable.
+
+    With `among`, only those edges are tried. A query that is not recoverable rests on none.
+
+    >>> assumptions("X -> Y; X -> R_Y", "P(Y | X)")
+    ['Y -> R_Y', 'R_Y -> Y', 'R_Y <-> Y']
+    """
+    result, deadline = first_answer(graph, query, time_limit)
+    found = find_assumptions(result, among, deadline)
+    found.warn_if_incomplete()
+    return found
+
+
+def find_assumptions(
+    result: Result, among: str | Iterable[str] | None, deadline: Deadline
+) -> Findings[Assumption]:
+    found: Findings[Assumption] = Findings(result)
+    listed = None if among is None else read_links(among, result.graph)
+    if result.verdict is Verdict.UNKNOWN:
+        found.undecided.append("every edge, since the verdict is unknown")
+    if result.estimand is None and not result.cases:
+        return found
+    graph, evidence = result.graph, result.to_dict()
+
+    def suspects() -> Iterator[Link]:
+        for batch in _batches(graph) if listed is None else _chosen(graph, listed, found.skipped):
+            yield from _breaking(evidence, graph, batch, deadline)
+
+    answers: dict[Link, Result] = {}
+    try:
+        for edge, answer in trials(
+            suspects(), lambda e: edited(graph, [e]), result.query, deadline
+        ):
+            answers[edge] = answer
+    except OutOfTime:
+        found.undecided.append("the edges that the time limit left untried")
+    for edge in sorted(answers, key=Link.rank):
+        if answers[edge].verdict is Verdict.NOT_RECOVERABLE:
+            found.append(Assumption(edge))
+            # Its obstruction is minimised when read, and need not keep to a trial's share of time.
+            found[-1].result = replace(answers[edge], time_limit=deadline.seconds)
+        elif answers[edge].verdict not in (Verdict.RECOVERABLE, result.verdict):
+            found.undecided.append(str(edge))
+    return found
+
+
+def _batches(graph: Graph) -> Iterator[list[Link]]:
+    """Every edge that could be added, in batches that can be added together.
+
+    Edges into indicators matter most often, so they come first, in case time runs out.
+    """
+    indicators = graph.indicators.union(graph.indicator_clusters)
+    names = sorted(set(homes(graph).values()), key=lambda n: (n not in indicators, natural_key(n)))
+    structure = Structure(graph) if not groups(graph) else None
+    for place, head in enumerate(names):
+        edges = [link(tail, head, directed=True) for tail in names]
+        edges += [link(other, head, directed=False) for other in names[place:]]
+        if structure is None:
+            # A drawn edge rules out the graphs that lack it, so each must be tried alone.
+            yield from ([edge] for edge in edges if not _objection(edge, graph))
+            continue
+        yield [
+            edge
+            for edge in edges
+            if edge.tail != edge.head
+            and not edge.is_in(graph)
+            and not (edge.directed and _closes_cycle(edge, structure))
+        ]
+
+
+def _closes_cycle(edge: Link, structure: Structure) -> bool:
+    return bool(structure.ancestors(structure.nodes([edge.tail])) & structure.nodes([edge.head]))
+
+
+def _chosen(graph: Graph, listed: list[Link], skipped: list[str]) -> list[list[Link]]:
+    objections = {edge: _objection(edge, graph) for edge in listed}
+    skipped += [f"{edge} {why}" for edge, why in objections.items() if why]
+    return [[edge] for edge, why in objections.items() if not why]
+
+
+def _objection(edge: Link, graph: Graph) -> str:
+    """Why the edge cannot be added, or nothing if it can."""
+    between = pairs(graph, (edge.tail, edge.head), edge.directed)
+    if (edge.tail, edge.head) in permits(graph, edge.directed) or (
+        between and between <= permitted(graph, edge.directed)
+    ):
+        return "is already in the graph"
+    return "" if is_possible(edited(graph, [edge])) else "would make a cycle"
+
+
+def _breaking(
+    evidence: dict[str, Any], graph: Graph, batch: list[Link], deadline: Deadline
+) -> Iterator[Link]:
+    """The edges of a batch with which the evidence fails. What holds with all holds with each."""
+    deadline.check()
+    if not batch or check(evidence | {"graph": edited(graph, batch)}):
+        return
+    if len(batch) == 1:
+        yield from batch
+    else:
+        for half in (batch[: len(batch) // 2], batch[len(batch) // 2 :]):
+            yield from _breaking(evidence, graph, half, deadline)

@@ -1,0 +1,56 @@
+"""One time limit, shared among many calls of `recover`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from time import monotonic
+from typing import TypeVar
+
+from reasoner.answer import recover
+from reasoner.errors import ReasonerError
+from reasoner.graph import Graph
+from reasoner.limits import Deadline, OutOfTime
+from reasoner.query import Query
+from reasoner.result import Result, Verdict
+
+Candidate = TypeVar("Candidate")
+
+# The part of the whole limit that a candidate gets at first, and how fast that grows.
+_FIRST_SHARE = 0.01
+_GROWTH = 5
+
+
+def first_answer(
+    graph: Graph | str, query: Query | str, time_limit: float
+) -> tuple[Result, Deadline]:
+    """The result on the graph as drawn, for which half the time may go, and the deadline."""
+    if not isinstance(time_limit, int | float) or not time_limit >= 0:
+        raise ReasonerError(f"time_limit must be a number of seconds, not {time_limit!r}")
+    deadline = Deadline(time_limit)
+    return recover(graph, query, time_limit / 2), deadline
+
+
+def trials(
+    candidates: Iterable[Candidate],
+    graph_of: Callable[[Candidate], Graph],
+    query: Query,
+    deadline: Deadline,
+) -> Iterator[tuple[Candidate, Result]]:
+    """Each candidate with its result. A hard one waits for more time until the rest are done.
+
+    At the deadline, those that wait are given as unknown, and OutOfTime is raised.
+    """
+    waiting: dict[Candidate, Result] = {}
+    seconds = deadline.seconds * _FIRST_SHARE
+    try:
+        while candidates:
+            for candidate in candidates:
+                deadline.check()
+                start, allowed = monotonic(), max(0, min(seconds, deadline.remaining()))
+                waiting[candidate] = result = recover(graph_of(candidate), query, allowed)
+                if result.verdict is not Verdict.UNKNOWN or monotonic() - start < allowed:
+                    yield candidate, waiting.pop(candidate)
+            candidates, seconds = list(waiting), seconds * _GROWTH
+    except OutOfTime:
+        yield from waiting.items()
+        raise

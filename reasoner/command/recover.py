@@ -1,0 +1,66 @@
+"""Decide one query, and print the answer with its evidence."""
+
+from __future__ import annotations
+
+import json
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+
+from reasoner.advice.diagnosis import find_diagnosis
+from reasoner.answer import recover
+from reasoner.command.inputs import add_question, add_time_limit, load_graph
+from reasoner.limits import Deadline
+from reasoner.report import result_text, steps_text
+from reasoner.result import Result
+
+# The diagnosis is an aside, so it may not hold up the answer for long.
+_DIAGNOSIS_SECONDS = 0.5
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_question(parser)
+    parser.add_argument("--json", action="store_true", help="print JSON, which `check` replays")
+    parser.add_argument("--latex", action="store_true", help="write the formula in LaTeX")
+    parser.add_argument("--steps", action="store_true", help="show the derivation of a formula")
+    parser.add_argument(
+        "--counterexample", action="store_true", help="after a no, show two models that prove it"
+    )
+    add_time_limit(parser)
+    parser.add_argument(
+        "--method",
+        choices=("auto", "recoverall"),
+        default="auto",
+        help="recoverall allows only the moves of Mohan and Pearl's algorithm",
+    )
+
+
+def run(arguments: Namespace) -> int:
+    graph = load_graph(arguments.graph)
+    result = recover(graph, arguments.query, arguments.time_limit, arguments.method)
+    if arguments.json:
+        print(json.dumps(_fields(result, arguments), indent=2, ensure_ascii=False))
+        return 0
+    print(result_text(result, arguments.latex), flush=True)
+    print(find_diagnosis(result, Deadline(_DIAGNOSIS_SECONDS)))
+    for section in _evidence(result, arguments):
+        print(f"\n{section}")
+    return 0
+
+
+def _fields(result: Result, arguments: Namespace) -> dict[str, object]:
+    fields = result.to_dict()
+    if arguments.latex:
+        fields["latex"] = result.estimand and result.estimand.latex()
+    if arguments.counterexample and result.obstruction is not None:
+        fields["counterexample"] = result.counterexample().to_dict()
+    return fields
+
+
+def _evidence(result: Result, arguments: Namespace) -> Iterator[str]:
+    if arguments.steps and result.derivation:
+        yield f"Derivation:\n{steps_text(result.derivation)}"
+    if arguments.steps:
+        for graph, case in result.cases:
+            yield f"Derivation in {graph}:\n{steps_text(case.derivation)}"
+    if arguments.counterexample and result.obstruction is not None:
+        yield str(result.counterexample())
