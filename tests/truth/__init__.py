@@ -33,7 +33,7 @@ latents, shared indicators, indicators with children or in the query, and `monot
 
 from tests.truth.claims import random_claim
 from tests.truth.counterexamples import check_counterexample
-from tests.truth.formulas import evaluate, formula_error
+from tests.truth.formulas import evaluate, formula_error, step_error
 from tests.truth.inputs import members_of
 from tests.truth.models import Model, random_model, true_value
 from tests.truth.recorded import Unrecorded, population, recorded_law, sample
@@ -52,5 +52,6 @@ __all__ = [
     "random_model",
     "recorded_law",
     "sample",
+    "step_error",
     "true_value",
 ]

@@ -1,18 +1,28 @@
-"""The value of a formula, from the recorded law alone."""
+"""The value of a formula, from the recorded law alone unless a step is being judged."""
 
 import operator
 from functools import cache
 
 import numpy as np
 
-from reasoner.expression import Call, Minus, Number, Plus, Probability, Product, Quotient, Sum
+from reasoner.expression import (
+    Call,
+    Formula,
+    Minus,
+    Number,
+    Plus,
+    Probability,
+    Product,
+    Quotient,
+    Sum,
+)
 from tests.truth.inputs import expand, formula_of, query_of
-from tests.truth.models import pinned_indicators, random_model, true_value
-from tests.truth.recorded import Unrecorded, recorded_margin
+from tests.truth.models import Model, pinned_indicators, random_model, true_value
+from tests.truth.recorded import recorded_margin
 from tests.truth.tables import Table, combine, constant, multiply, sum_product
 
 
-def evaluate(formula, model, members=None):
+def evaluate(formula, model, members=None, margin_of=recorded_margin):
     """The formula's table, with an axis for each free variable: `X`, or `("X", 1)` for `X'`."""
     formula = formula_of(formula)
     definitions = {definition.name: definition for definition in formula.definitions}
@@ -29,11 +39,11 @@ def evaluate(formula, model, members=None):
         return Table((label,), np.ones(model.levels(node)))
 
     @cache
-    def joint(variables):
-        named = mentions(variables)
+    def joint(variables, actions):
+        named = mentions(variables + actions)
         fixed = {node: level for node, _, level in named if level is not None}
         labels = {node: label for node, label, _ in named if node not in fixed}
-        margin = recorded_margin(model, list(labels), fixed)
+        margin = margin_of(model, list(labels), fixed, [node for node, *_ in mentions(actions)])
         factors = [margin.relabel([labels[node] for node in margin.axes])]
         # Two mentions of one node must agree.
         for node, label, level in named:
@@ -60,10 +70,9 @@ def evaluate(formula, model, members=None):
 
     def value(expression):
         match expression:
-            case Probability(_, _, actions) if actions:
-                raise Unrecorded("a term with do() is not in the data")
-            case Probability(outcomes, given):
-                return combine(operator.truediv, joint((*outcomes, *given)), joint(tuple(given)))
+            case Probability(outcomes, given, actions):
+                whole, margin = joint(outcomes + given, actions), joint(given, actions)
+                return combine(operator.truediv, whole, margin)
             case Sum(variables, body):
                 factors = body.factors if isinstance(body, Product) else (body,)
                 bound = {label: ones(node, label) for node, label, _ in mentions(variables)}
@@ -95,3 +104,9 @@ def formula_error(graph, query, formula, seed=0, members=None, levels=(2, 3)):
     claimed = evaluate(formula, model, members).at(pinned_indicators(model.graph, query, members))
     gaps = combine(lambda a, b: np.where(np.isnan(a), 0, abs(a - b)), truth, claimed).cells
     return float(np.where(np.isnan(gaps), np.inf, gaps).max())
+
+
+def step_error(step, model):
+    """The largest gap between the true values of a step's sides, where both have one."""
+    sides = [evaluate(Formula(side), model, None, Model.law) for side in (step.term, step.equals)]
+    return float(np.nan_to_num(abs(combine(operator.sub, *sides).cells)).max())

@@ -9,8 +9,10 @@ class Unrecorded(AssertionError):
     """A term that no amount of data would give."""
 
 
-def recorded_margin(model, names, fixed):
+def recorded_margin(model, names, fixed, do=()):
     """P(names, fixed), provided that the data show it. Formulas see a model only through this."""
+    if do:
+        raise Unrecorded("a term with do() is not in the data")
     graph = model.graph
     observed = {name for name in graph.indicators if fixed.get(name) == 0}
     dropout = dropout_pairs(graph)
