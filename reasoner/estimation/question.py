@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -33,6 +32,8 @@ class Question:
     result: Result
     # The formula.
     body: Contraction
+    # The variables and indicators that the data must show.
+    needed: frozenset[str]
     outcomes: tuple[Key, ...]
     # Conditions and actions.
     conditions: tuple[Key, ...]
@@ -65,16 +66,17 @@ class Question:
         conditions = keys(*query.given, *query.actions)
         averaged = outcomes[0] if query.mean else None
         body = lower(result.estimand, graph)
-        return Question(result, body, outcomes, conditions, values, averaged, whole)
+        needed = frozenset(names_of(body)).union(key.name for key in outcomes)
+        if query.mean and whole:
+            # A mean is normalised anyway, so a divisor that does just that need not be fitted.
+            varying = {*outcomes, *body.summed}
+            factors = (f for f in body.factors if f.power > 0 or varying & f.part.free)
+            body = Contraction(body.summed, tuple(factors))
+        return Question(result, body, needed, outcomes, conditions, values, averaged, whole)
 
     @property
     def keys(self) -> tuple[Key, ...]:
         return self.outcomes + self.conditions
-
-    @cached_property
-    def needed(self) -> frozenset[str]:
-        """The variables and indicators that the data must show."""
-        return frozenset(names_of(self.body)).union(key.name for key in self.outcomes)
 
     def naive(self) -> Contraction:
         """What an analyst computes on the complete cases, who still adjusts for an effect."""

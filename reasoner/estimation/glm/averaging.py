@@ -83,7 +83,8 @@ class Regressions(Evaluator):
     def spread(
         self, part: Contraction, frame: Frame, kept: Collection[Key], power: int = 1
     ) -> tuple[Spread, Node | None]:
-        part = rewrite(part, self.strata)
+        means = [key for key in kept if key == self.averaged and self._is_amount(key)]
+        part = rewrite(part, self.strata, means)
         spread, pending = Spread.start(frame.only(part.free)), list(part.factors)
         self._divisors.update(factor.part for factor in pending if factor.power < 0)
         unbound = {*kept, *part.summed}
@@ -181,8 +182,12 @@ class Regressions(Evaluator):
         size = spread.frame.size
         later = sum(self._is_amount(other) for other in unbound if other != self.averaged)
         counts = [n for n in (7, 5, 3) if size * n ** max(later, 1) <= self.budget]
-        # Where only the mean matters, two values give it exactly.
-        counts = counts if any(key in factor.part.free for factor in pending) else [2]
+        if any(key in factor.part.free for factor in pending):
+            self.remarks.append(
+                f"In {term.text}, {quote(key.name)} is taken as normal around its fitted mean."
+            )
+        else:
+            counts = [2]  # only the mean matters, and two values give it exactly
         if counts:
             nodes, base = hermegauss(counts[0])
             rows, degree = np.repeat(np.arange(size), len(nodes)), len(nodes) - 1

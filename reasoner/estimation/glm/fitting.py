@@ -35,10 +35,11 @@ class Regression:
         outcome = outcome or self.patterns.describe({}, term.outcome_pins)
         if isinstance(term, Odds):
             outcome += f" against {self.patterns.describe({}, term.reference)}"
-        predictors = [self.design.predictor(key.name) for key in term.given] + [self.design.text]
+        predictors = [self.design.predictor(key.name) for key in term.given]
+        predictors += (str(extra.term) for extra in self.design.extras)
         where = self.patterns.describe({}, term.given_pins)
         return (
-            f"{outcome} ~ {' + '.join(filter(None, predictors))} ({kind}"
+            f"{outcome} ~ {' + '.join(dict.fromkeys(predictors))} ({kind}"
             f"{', weighted' * isinstance(self.model.weights, Multiply)}"
             f"{f', where {where}' * bool(where)})"
         )

@@ -35,13 +35,19 @@ def is_empirical(part: Part) -> bool:
     return type(part) is Term
 
 
-def rewrite(part: Contraction, strata: Collection[Key]) -> Contraction:
-    """`strata` are the query's variables that have few enough levels to split the rows by."""
+def rewrite(part: Contraction, strata: Collection[Key], means: Collection[Key] = ()) -> Contraction:
+    """`strata` are the query's variables that have few enough levels to split the rows by.
+
+    `means` are amounts that will be averaged.
+    """
     part = _divide(_inline(part), strata)
     factors = list(part.factors)
-    while _join(factors, part.summed, strata):
+    # Where a second factor depends on an amount, its fitted mean is not enough: take the rows'.
+    weighed = [key for key in means if sum(key in factor.part.free for factor in factors) > 1]
+    summed = {*part.summed, *weighed}
+    while _join(factors, summed, strata):
         pass
-    return Contraction(part.summed, tuple(_split(factors, part.summed, strata)))
+    return Contraction(part.summed, tuple(_split(factors, summed, strata)))
 
 
 def _rename(part: Part, names: Mapping[Key, Key]) -> Part:
