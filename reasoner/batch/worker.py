@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 from threading import Lock
@@ -12,7 +13,6 @@ from reasoner.answer import recover
 from reasoner.batch.values import Outcome, Task
 from reasoner.errors import ReasonerError
 from reasoner.graph import Graph
-from reasoner.report import verdict_text
 from reasoner.result import Result, Verdict
 from reasoner.syntax import listed, parse_formula, parse_graph
 
@@ -59,7 +59,7 @@ def _graph(text: str) -> tuple[Graph, str]:
 
 def _judge(task: Task, time_limit: float) -> Outcome:
     graph, partially_observed = _graph(task.graph)
-    formula = parse_formula(task.formula) if task.formula else None
+    formula = parse_formula(_right_side(task)) if task.formula else None
     result = recover(graph, task.query, time_limit)
     status = _status(task.expect, result.verdict)
     reasons = [_reason(result, blame=status == "refuted")]
@@ -83,6 +83,15 @@ def _judge(task: Task, time_limit: float) -> Outcome:
     )
 
 
+def _right_side(task: Task) -> str:
+    """Papers, and `reasoner recover`, put the query and an equals sign before a formula."""
+    left = re.match(r".*?[)\]]\s*=", task.formula)
+    if left and "".join(left[0].split()) == "".join(task.query.split()) + "=":
+        # Spaces keep the columns in an error true.
+        return " " * left.end() + task.formula[left.end() :]
+    return task.formula
+
+
 def _status(expect: str, verdict: Verdict) -> str:
     if not expect:
         return "answered"
@@ -98,8 +107,8 @@ def _status(expect: str, verdict: Verdict) -> str:
 
 def _reason(result: Result, blame: bool) -> str:
     """Finding the fewest edges to blame costs more than the verdict, so it is done on request."""
+    verdict = result.verdict.replace("_", " ").capitalize()
     if not (blame and result.obstruction):
-        return f"{verdict_text(result)}: {result.reason.removesuffix('.')}."
+        return f"{verdict}: {result.reason.removesuffix('.')}."
     edges = "; ".join(result.obstruction.edges)
-    cause = result.obstruction.explanation.removesuffix(".")
-    return f"{verdict_text(result)}. {cause}{f' ({edges})' if edges else ''}."
+    return f"{verdict}{edges and f', because of {edges}'}. {result.obstruction.explanation}"

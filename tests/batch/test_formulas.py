@@ -43,6 +43,7 @@ def judge(graph, query, formula, expect="", time_limit=10):
         (MAR, "P(X)", "sum[Y'](w(X, Y')) where w(X, Y) = P(X | Y, R_X=0) P(Y) sum[Y'](P(Y'))"),
         (MAR, "P(X=a | Y=1)", "P(X=a | Y=1.0, R_X=0)"),
         (MAR, "P(X=a | Y=1)", "P(X | Y, R_X=0)"),
+        (MAR, "P(X|Y,R_X=0)", "P(X | Y, R_X=0) = w(X, Y)\nwhere w(X, Y) = P(X* | Y, R_X=0)"),
         (MAR, "E[X | Y]", "P(X | Y, R_X=0)"),
         (MAR, "P(X | R_X=0)", "P(X | R_X)"),
         (MAR, "P(X | R_X=0)", "w(X, R_X=0) where w(X, R_X) = P(X | R_X)"),
@@ -141,6 +142,7 @@ def test_a_true_but_unobservable_formula_is_refuted(graph, query, formula, cause
     [
         ("P(y)", "Did you mean Y?"),
         ("P(Y", "formula"),
+        ("P(X) = P(Y)", "found '='"),
         ("P(Y | R_X=2)", "not 0 or 1"),
         ("w(X) where w(Y) = P(Y)", "defined on Y but used on X"),
         ("w() where w() = P(Y)", "must list it"),

@@ -40,8 +40,8 @@ def test_the_right_formula_and_ours_are_both_confirmed(graph, query, formula, in
     [
         ("Y -> C <- W -> R_Y", "P(Y | C)", "P(Y* | C, R_Y=0)", "refuted", "wrong"),
         ("U [latent]; Y <- U -> R_Y", "P(Y)", "sum[U](P(Y | U, R_Y=0) P(U))", "refuted", "latent"),
-        ("U [latent]; Y <- U -> R_Y", "P(Y)", "", "refuted", "not recoverable"),
-        ("Y -> R_Y", "P(Y)", "", "refuted", "not recoverable.*Y -> R_Y"),
+        ("U [latent]; Y <- U -> R_Y", "P(Y)", "", "refuted", "Not recoverable"),
+        ("Y -> R_Y", "P(Y)", "", "refuted", "Not recoverable.*Y -> R_Y"),
         ("C [adjusted]; Y -> C <-> R_Y", "P(Y)", "", "confirmed", "adjusted"),
         ("A -> B -> Y -> A; B -> R_Y", "P(Y)", "", "error", "A -> B -> Y -> A"),
         ("age -> pay; R_pay", "P(Pay)", "", "error", "Did you mean pay"),
