@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import multiprocessing
 import os
 import signal
@@ -19,7 +20,7 @@ from reasoner.batch.values import Outcome
 from reasoner.batch.worker import Chunk, settle_chunk
 from reasoner.errors import ReasonerError
 
-# How many workers to keep busy when an executor does not tell.
+# How many workers to keep busy when an executor does not tell, or more may still join.
 _ASSUMED_WORKERS = 32
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 _CONNECT_SECONDS = 10
@@ -109,13 +110,15 @@ def _serve(parent: int) -> None:
 
 @contextmanager
 def dask_cluster(address: str) -> Iterator[tuple[Executor, int]]:
-    """An executor on a running cluster, and the number of its threads."""
+    """An executor on a running cluster, and how many workers to keep busy."""
     try:
         from distributed import Client
     except ImportError:
         raise ReasonerError(
             "--scheduler needs Dask: pip install 'recoverability-reasoner[dask]'"
         ) from None
+    # A lost scheduler gets one message of ours, in place of Dask's tracebacks.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -130,4 +133,5 @@ def dask_cluster(address: str) -> Iterator[tuple[Executor, int]]:
             raise ReasonerError(
                 f"a worker of {address} lacks recoverability-reasoner: {error}"
             ) from None
-        yield client.get_executor(pure=False), sum(client.nthreads().values())
+        threads = sum(client.nthreads().values())
+        yield client.get_executor(pure=False), max(threads, _ASSUMED_WORKERS)

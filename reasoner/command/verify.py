@@ -41,8 +41,8 @@ def run(arguments: Namespace) -> int:
         for remark in likely_typos(batch.columns):
             print(remark, file=sys.stderr)
         if arguments.scheduler:
-            executor, threads = stack.enter_context(dask_cluster(arguments.scheduler))
-            jobs = jobs or threads
+            executor, workers = stack.enter_context(dask_cluster(arguments.scheduler))
+            jobs = jobs or workers
         summary = Summary(output is None and not arguments.json, stack)
         settled = settle_batch(batch, jobs, executor, arguments.time_limit, output)
         try:

@@ -11,9 +11,12 @@ from contextlib import ExitStack, contextmanager, suppress
 import psutil
 import pytest
 
-from benchmarks.families import bivariate
+from reasoner import verify
+from reasoner.batch.run import _BLOCK
 
-CLAIMS = bivariate(count=250)
+GRAPH = "Y -> R_Y"
+CLAIMS = [{"id": n, "graph": f"{GRAPH} # {n}", "query": "P(R_Y)"} for n in range(_BLOCK)]
+CLAIMS.append({"id": "last", "graph_file": "graph.txt", "query": "P(Y)"})
 
 
 @pytest.fixture
@@ -34,6 +37,15 @@ def started(command, **options):
                 os.killpg(process.pid, signal.SIGKILL)
 
 
+@contextmanager
+def halfway(command, folder):
+    """The command, held at its last claim, whose graph file is a pipe."""
+    os.mkfifo(folder / "graph.txt")
+    with started([*command, "--jobs", "1"]) as process, (folder / "graph.txt").open("w") as pipe:
+        yield process, pipe
+    (folder / "graph.txt").unlink()
+
+
 def wait_for_content(path, process):
     while not (path.exists() and path.stat().st_size):
         assert process.poll() is None
@@ -47,10 +59,9 @@ def assert_complete(path):
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
-def test_the_same_command_finishes_after_a_signal(ending, command):
+def test_the_same_command_finishes_after_a_signal(ending, command, tmp_path):
     results = command[-1]
-    with started([*command, "--jobs", "1"]) as process:
-        wait_for_content(results, process)
+    with halfway(command, tmp_path) as (process, _):
         # A terminal sends Ctrl-C to the workers too.
         (os.killpg if ending == signal.SIGINT else os.kill)(process.pid, ending)
         # The pipes close only when no worker is left.
@@ -58,17 +69,19 @@ def test_the_same_command_finishes_after_a_signal(ending, command):
     assert "Traceback" not in errors
     kept = results.read_text().splitlines()
     assert 0 < len(kept) < len(CLAIMS)
+    (tmp_path / "graph.txt").write_text(GRAPH)
     subprocess.run([*command, "--jobs", "1"], check=True, capture_output=True)
     assert_complete(results)
     assert set(kept) <= set(results.read_text().splitlines())
 
 
-def test_a_killed_worker_costs_no_claim(command):
-    with started([*command, "--jobs", "1"]) as process:
-        wait_for_content(command[-1], process)
+def test_a_killed_worker_costs_no_claim(command, tmp_path):
+    with halfway(command, tmp_path) as (process, pipe):
         children = psutil.Process(process.pid).children()
         (worker,) = (child for child in children if "LokyProcess" in " ".join(child.cmdline()))
         worker.kill()
+        pipe.write(GRAPH)
+        pipe.close()
         _, errors = process.communicate(timeout=60)
     assert (process.returncode, errors) == (0, "")
     assert_complete(command[-1])
@@ -97,10 +110,8 @@ def test_the_command_reads_a_pipe_and_loads_no_pandas():
 
 
 def test_a_dask_cluster_needs_no_shared_disk(command, tmp_path):
-    pytest.importorskip("distributed")
-    (tmp_path / "graph.txt").write_text(CLAIMS[0]["graph"])
-    claims = [{**CLAIMS[0], "graph": None, "graph_file": "graph.txt"}, *CLAIMS[1:]]
-    (tmp_path / "claims.jsonl").write_text("\n".join(map(json.dumps, claims)))
+    distributed = pytest.importorskip("distributed")
+    (tmp_path / "graph.txt").write_text(GRAPH)
     (tmp_path / "elsewhere").mkdir()
     contact = tmp_path / "scheduler.json"
     dask = [sys.executable, "-m", "dask"]
@@ -113,6 +124,12 @@ def test_a_dask_cluster_needs_no_shared_disk(command, tmp_path):
         for _ in range(2):
             worker = [*dask, "worker", address, *local, "--nthreads", "1", "--no-nanny"]
             stack.enter_context(started(worker, **quiet))
+        client = stack.enter_context(distributed.Client(address, set_as_default=False))
+        client.wait_for_workers(2, timeout=120)
         scheduled = ["reasoner", "verify", command[4].name, *command[5:], "--scheduler", address]
         subprocess.run([sys.executable, "-m", *scheduled], check=True, cwd=tmp_path, timeout=120)
+        chunks = client.run(lambda dask_worker: dask_worker.state.executed_count)
+        found = verify(CLAIMS[:3], executor=client.get_executor())
+    assert [count > 0 for count in chunks.values()] == [True, True]
+    assert found.verdict.tolist() == ["recoverable"] * 3
     assert_complete(command[-1])
