@@ -10,7 +10,7 @@ from reasoner.errors import ReasonerError
 from reasoner.estimand import build_estimand
 from reasoner.graph import Graph
 from reasoner.limits import Deadline, OutOfTime
-from reasoner.proof.search import METHODS
+from reasoner.proof.strategy import METHODS
 from reasoner.query import Query
 from reasoner.refutation.obstruction import Obstruction
 from reasoner.result import Result, Verdict
@@ -41,7 +41,9 @@ def recover(
             return recover_clusters(graph, query, deadline, method)
         return decide(graph, query, deadline, method)
     except OutOfTime:
-        return Result(graph, query, Verdict.UNKNOWN, f"the time limit of {time_limit:g} s was reached")
+        return Result(
+            graph, query, Verdict.UNKNOWN, f"the time limit of {time_limit:g} s was reached"
+        )
 
 
 def decide(graph: Graph, query: Query, deadline: Deadline, method: str = "auto") -> Result:
@@ -50,7 +52,12 @@ def decide(graph: Graph, query: Query, deadline: Deadline, method: str = "auto")
     if isinstance(evidence, Obstruction):
         reason = "two models give the same data and different answers"
         return Result(
-            graph, query, Verdict.NOT_RECOVERABLE, reason, refutation=evidence, time_limit=deadline.seconds
+            graph,
+            query,
+            Verdict.NOT_RECOVERABLE,
+            reason,
+            refutation=evidence,
+            time_limit=deadline.seconds,
         )
     if evidence is None:
         reason = "the search ran out of moves, with neither a formula nor a counterexample"

@@ -104,6 +104,14 @@ class Structure:
         """The nodes and their ancestors, once the edges into `actions` are cut."""
         return nodes | self.reach(nodes, 0, actions).tails
 
+    def relevant(self, nodes: Nodes, actions: Nodes = 0) -> Nodes:
+        """All that bears on recovering these nodes: ancestors, their indicators, and so on."""
+        whole = 0
+        while nodes & ~whole:
+            whole = self.ancestors(nodes, actions)
+            nodes = whole | self.indicators_of(whole)
+        return whole
+
     def descendants(self, nodes: Nodes, actions: Nodes = 0) -> Nodes:
         """The nodes and their descendants, once the edges into `actions` are cut."""
         actions &= ~nodes
@@ -127,7 +135,9 @@ class Structure:
     @cached_property
     def dropout(self) -> tuple[tuple[Nodes, Nodes], ...]:
         """Each pair of successive indicators under `monotone`, earliest first."""
-        links = [(self.nodes([one]), self.nodes([other])) for one, other in self.graph.dropout_edges]
+        links = [
+            (self.nodes([one]), self.nodes([other])) for one, other in self.graph.dropout_edges
+        ]
         return tuple(sorted(links, key=lambda link: [self._places[end] for end in link]))
 
     @cached_property

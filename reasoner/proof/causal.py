@@ -3,31 +3,51 @@
 from __future__ import annotations
 
 from reasoner.bits import Nodes
-from reasoner.proof.factoring import Proposals
-from reasoner.proof.goal import Goal
+from reasoner.proof.goal import Goal, Proposals
 from reasoner.proof.rules import Rewrite
-from reasoner.proof.terms import Term
-
-
-def from_joint(goal: Goal, term: Term, moved: Nodes, added: Nodes) -> Rewrite | None:
-    """Read the term off a joint that also has the conditions `moved` and the new nodes `added`."""
-    if moved:
-        return goal.apply("normalising", term, moved, added)
-    return goal.apply("total probability", term, added)
+from reasoner.proof.terms import canonical
 
 
 def c_factors(goal: Goal) -> Proposals:
-    """Go to the joint of all ancestors, and from there to the factors of its districts."""
+    """Add the ancestors, so that the joint falls into the factors of its districts.
+
+    An ancestor whose own factor is hard to recover may not be needed, so it is first left out.
+    """
     structure, term = goal.structure, goal.term
-    random = term.outcomes | term.given
-    added = structure.ancestors(random, term.actions) & ~term.nodes & ~structure.latent
+    whole = structure.ancestors(term.outcomes | term.given, term.actions) & ~structure.latent
+    absent = whole & ~term.nodes
+    awkward = absent and absent & _awkward(goal, whole & ~term.actions)
+    for added in dict.fromkeys((absent & ~awkward, absent)):
+        if added:
+            yield goal.apply("total probability", term, added)
+        else:
+            yield from _split(goal)
     is_factor = term.outcomes.bit_count() == 1 and not term.outcomes & goal.reach.tails
-    if added or (term.given and not is_factor):
-        yield from_joint(goal, term, term.given, added)
-    elif not is_factor:
-        yield goal.apply("chain rule", term, *structure.in_order(term.outcomes))
-    elif goal.confounded:
+    if is_factor and goal.confounded and not absent:
         yield _from_larger_district(goal)
+
+
+def _split(goal: Goal) -> Proposals:
+    """Factorise in causal order. Outcomes that cause a condition stay with it, in groups."""
+    structure, term = goal.structure, goal.term
+    above = term.outcomes & structure.ancestors(term.given, term.actions) if term.given else 0
+    parts = [*goal.parts(above), *structure.in_order(term.outcomes & ~above)]
+    if len(parts) > 1:
+        yield goal.apply("chain rule", term, *parts)
+    elif above:
+        yield goal.apply("normalising", term, term.given, 0)
+
+
+def _awkward(goal: Goal, nodes: Nodes) -> Nodes:
+    """The nodes whose indicators keep a factor of their joint from being simply in the data."""
+    structure, term = goal.structure, goal.term
+    awkward = before = 0
+    for node in structure.in_order(nodes):
+        factor = Goal(structure, canonical(structure, term.over(node, before, term.actions)))
+        if trouble := factor.tied | factor.loose:
+            awkward |= structure.covered_by(trouble) | node & structure.indicators
+        before |= node
+    return awkward
 
 
 def _from_larger_district(goal: Goal) -> Rewrite | None:
@@ -45,4 +65,4 @@ def _from_larger_district(goal: Goal) -> Rewrite | None:
         world = district
     parents = structure.pillow(world, world).tails & measured & ~world
     given = ancestors & ~term.outcomes
-    return from_joint(goal, term.over(term.outcomes, given, parents), given, world & ~ancestors)
+    return goal.from_joint(term.over(term.outcomes, given, parents), given, world & ~ancestors)

@@ -25,6 +25,15 @@ def clashes(structure: Structure, term: Term, conditions: Nodes) -> set[tuple[No
     }
 
 
+def impossible(structure: Structure, term: Term, part: Nodes) -> bool:
+    """Whether an indicator of this part has a value that another one of the term rules out."""
+    zeros = term.zeros & ~term.actions
+    return bool(
+        earlier(structure, zeros & part, term.actions) & term.ones
+        or earlier(structure, zeros, term.actions) & term.ones & part
+    )
+
+
 @lru_cache(maxsize=256)
 def _earlier(links: tuple[tuple[Nodes, Nodes], ...], actions: Nodes) -> dict[Nodes, Nodes]:
     table: dict[Nodes, Nodes] = {}

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from reasoner.bits import Nodes, singles, subsets
-from reasoner.proof.factoring import Proposals
-from reasoner.proof.goal import Goal
+from reasoner.proof.goal import Goal, Proposals
 from reasoner.proof.terms import Term
 
 
@@ -26,13 +25,8 @@ def larger_moves(goal: Goal) -> Proposals:
 
 
 def _nearby(goal: Goal) -> Nodes:
-    """The other nodes that can matter: ancestors of the term and of the indicators that they need."""
-    structure = goal.structure
-    whole, grown = 0, goal.term.nodes
-    while grown != whole:
-        whole = structure.ancestors(grown)
-        grown = whole | structure.indicators_of(whole)
-    return whole & ~structure.latent & ~goal.term.nodes
+    structure, nodes = goal.structure, goal.term.nodes
+    return structure.relevant(nodes) & ~structure.latent & ~nodes
 
 
 def _moves(goal: Goal, term: Term, most: int) -> Proposals:
@@ -46,8 +40,10 @@ def _moves(goal: Goal, term: Term, most: int) -> Proposals:
         if not part & ~indicators:
             yield goal.apply("weighting", term, part, part)
     for part in subsets(term.given, most):
-        rule = "conditioning" if term.outcomes & term.pinned else "normalising"
-        yield goal.apply(rule, term, part, *([] if term.outcomes & term.pinned else [0]))
+        if term.outcomes & term.pinned:
+            yield goal.apply("conditioning", term, part)
+        else:
+            yield goal.apply("normalising", term, part, 0)
 
 
 def _equal_terms(goal: Goal) -> Iterator[Term]:

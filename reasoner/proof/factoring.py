@@ -2,14 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
-from reasoner.bits import Nodes, singles
-from reasoner.proof.goal import Goal
-from reasoner.proof.rules import Rewrite
+from reasoner.bits import Nodes
+from reasoner.proof.goal import Goal, Proposals
 from reasoner.proof.terms import canonical
-
-Proposals = Iterator[Rewrite | None]
 
 # With more outcomes than this, their own parents are too many to be a good adjustment set.
 _FEW_OUTCOMES = 4
@@ -32,28 +27,21 @@ def peel(goal: Goal) -> Proposals:
 
 
 def peel_one(goal: Goal) -> Proposals:
-    """Split off one outcome whose factor is in the data, as it needs only some indicators."""
+    """Split off one outcome whose factor needs only some of the indicators, and can have them."""
     structure, term = goal.structure, goal.observed
     if term.outcomes.bit_count() > 1:
         for last in reversed(structure.in_order(term.outcomes)):
             rest = term.outcomes & ~last
-            factor = canonical(structure, term.over(last, term.given | rest, term.actions))
-            if Goal(structure, factor).from_data():
+            factor = Goal(
+                structure, canonical(structure, term.over(last, term.given | rest, term.actions))
+            )
+            if not (factor.tied or factor.loose or factor.needed & last):
                 yield goal.apply("chain rule", term, rest, last)
                 return
 
 
 def independent_parts(goal: Goal) -> Proposals:
-    structure, term = goal.structure, goal.observed
-    parts, rest = [], term.outcomes
-    while rest.bit_count() > 1:
-        part, grown = 0, next(singles(rest))
-        while grown != part:
-            part = grown
-            grown |= structure.reach(part, term.given, term.actions).nodes & rest
-        parts.append(part)
-        rest &= ~part
-    yield goal.apply("chain rule", term, *parts, *singles(rest))
+    yield goal.apply("chain rule", goal.observed, *goal.parts(goal.term.outcomes))
 
 
 def factorise(goal: Goal) -> Proposals:
@@ -66,6 +54,7 @@ def adjust(goal: Goal) -> Proposals:
     structure, term = goal.structure, goal.observed
     trouble = goal.tied | goal.loose | goal.confounded
     pool = structure.ancestors(term.nodes | trouble) & ~(term.nodes | trouble | structure.latent)
+    pool &= ~structure.covered_by(term.nodes & structure.indicators & ~term.zeros)
     if not trouble or not pool:
         return
 
@@ -84,5 +73,9 @@ def adjust(goal: Goal) -> Proposals:
         awkward = added & (structure.partial | structure.indicators)
         return left.bit_count(), awkward.bit_count(), added.bit_count(), added
 
-    for added in sorted(candidates - {0}, key=merit):
-        yield goal.apply("total probability", goal.dressed(added), added)
+    # To sum over an indicator is to need its variable where it is missing.
+    usable = {added & ~structure.indicators_of(added) for added in candidates}
+    plain = {added & ~structure.indicators for added in candidates}
+    for added in sorted((usable | plain) - {0}, key=merit):
+        if term.outcomes & ~_exposed(goal, added):
+            yield goal.apply("total probability", goal.dressed(added), added)

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from reasoner.bits import Nodes
 from reasoner.proof.dropout import clashes
 from reasoner.proof.rules import Rewrite, apply
 from reasoner.proof.terms import Term, reach_of
 from reasoner.structure import Structure
+
+# Each move is a rewrite, or a chain in which the later ones rewrite premises of the earlier.
+Proposals = Iterator[Rewrite | tuple[Rewrite, ...] | None]
 
 
 class Goal:
@@ -25,15 +30,66 @@ class Goal:
         # The equal term with the fewest actions.
         self.observed = term.over(term.outcomes, term.context & ~self.confounded, self.confounded)
 
-    def dressed(self, others: Nodes = 0) -> Term:
-        """The observed form, given R=0 for the indicators, of it or of `others`, that allow it."""
-        term = self.observed
+    @property
+    def unseen(self) -> Nodes:
+        """The variables that it would not help to add, as their indicators cannot be held at 0."""
+        term = self.term
+        summed = term.outcomes | term.context & ~term.zeros | self.reach.tails & ~term.nodes
+        return self.structure.covered_by(summed & self.structure.indicators)
+
+    def forms(self) -> list[Term]:
+        """The observed form, and the one that still acts on indicators, cutting paths through them."""
+        term = self.term
+        actions = self.confounded | term.actions & self.structure.indicators
+        return list(
+            dict.fromkeys(
+                [self.observed, term.over(term.outcomes, term.context & ~actions, actions)]
+            )
+        )
+
+    def dressed(self, others: Nodes = 0, form: Term | None = None) -> Term:
+        """A form, given R=0 for each indicator, of it or of `others`, that Rule 1 can add."""
+        term = form or self.observed
         wanted = self.needed | self.structure.indicators_of(others)
         idle = wanted & ~term.nodes & ~self.reach.nodes & ~others
         return term.over(term.outcomes, term.given | idle, term.actions, idle)
 
     def apply(self, rule: str, term: Term, *arguments: Nodes) -> Rewrite | None:
         return apply(self.structure, rule, term, *arguments)
+
+    def parts(self, outcomes: Nodes) -> list[Nodes]:
+        """Split some outcomes into sets that the term's context separates from one another."""
+        parts = []
+        while outcomes:
+            part, grown = 0, outcomes & -outcomes
+            while part != grown != outcomes:
+                part = grown
+                grown |= (
+                    self.structure.reach(part, self.term.given, self.term.actions).nodes & outcomes
+                )
+            parts.append(grown)
+            outcomes &= ~grown
+        return parts
+
+    def causes(self, node: Nodes, others: Nodes = 0) -> Nodes:
+        """A node's Markov pillow, which separates it from what precedes it, the term and `others`."""
+        structure = self.structure
+        above = structure.ancestors(self.term.nodes | others) | structure.ancestors(node)
+        above = above & ~structure.descendants(node) & ~structure.latent
+        return structure.pillow(node, above | node).nodes & above
+
+    def from_joint(self, term: Term, moved: Nodes, added: Nodes) -> Rewrite | None:
+        """Read a term off a joint that also has the conditions `moved` and the new nodes `added`."""
+        if moved:
+            return self.apply("normalising", term, moved, added)
+        return self.apply("total probability", term, added)
+
+    def released(self, term: Term, action: Nodes) -> Rewrite | None:
+        before = term.outcomes & ~self.structure.descendants(action, term.actions)
+        if before != term.outcomes:
+            return self.apply("fixing", term, action, before)
+        without = term.over(term.outcomes, term.given, term.actions & ~action)
+        return self.apply("weighting", without, action, action & term.zeros)
 
     def from_data(self, is_query: bool = False) -> Rewrite | None:
         """The step that reads the term from the data, if Rules 1 to 3 are enough."""

@@ -22,7 +22,7 @@ from reasoner.expression import (
     Sum,
     Variable,
 )
-from reasoner.proof.dropout import clashes, earlier
+from reasoner.proof.dropout import clashes, earlier, impossible
 from reasoner.proof.terms import Term, probability, reach_of
 from reasoner.structure import Structure
 from reasoner.syntax import quote
@@ -227,7 +227,11 @@ def odds_ratio(structure: Structure, term: Term, indicators: Nodes) -> Equation 
 
     def right(margin: Expression, *written: Expression) -> Expression:
         below, above = (
-            Product(tuple(w for w, part in zip(written, parts, strict=True) if part.bit_count() % 2 == odd))
+            Product(
+                tuple(
+                    w for w, part in zip(written, parts, strict=True) if part.bit_count() % 2 == odd
+                )
+            )
             for odd in (0, 1)
         )
         known = Quotient(above, below) if below.factors else above
@@ -249,7 +253,9 @@ def complement(structure: Structure, term: Term, indicator: Nodes) -> Equation |
     observed = term.over(*term[:3], indicator)
     if indicator == term.outcomes:
         return Equation((observed,), lambda part: Minus(_ONE, part))
-    return Equation((term.over(term.outcomes ^ indicator, term.given, term.actions), observed), Minus)
+    return Equation(
+        (term.over(term.outcomes ^ indicator, term.given, term.actions), observed), Minus
+    )
 
 
 def cases(structure: Structure, term: Term, indicator: Nodes) -> Equation | None:
@@ -261,7 +267,11 @@ def cases(structure: Structure, term: Term, indicator: Nodes) -> Equation | None
 
     def right(zero: Expression, one: Expression, *ratio: Expression) -> Expression:
         (name,) = structure.names_of(indicator)
-        switch = Quotient(*ratio) if ratio else Probability((Variable(name),), (Variable(name, value="0"),))
+        switch = (
+            Quotient(*ratio)
+            if ratio
+            else Probability((Variable(name),), (Variable(name, value="0"),))
+        )
         return Plus(Product((switch, zero)), Product((Minus(_ONE, switch), one)))
 
     # Under dropout, d is P(later=0 | R) / P(later=0 | R=0).
@@ -293,12 +303,19 @@ def dropped_out(structure: Structure, term: Term, indicator: Nodes) -> Equation 
     return _same(other, lambda: "monotone: who is missing once is missing later")
 
 
+def ruled_out(structure: Structure, term: Term) -> Equation | None:
+    """Under dropout, P(later=0, R=1) = 0."""
+    if not impossible(structure, term, term.outcomes):
+        return None
+    return Equation((), lambda: Number(Fraction(0)), lambda: "monotone: nobody returns")
+
+
 RULES: dict[str, Callable[..., Equation | None]] = {
     rule.__name__.replace("_", " "): rule
     for rule in (
         *(recorded, proxy, rule_1, rule_2, rule_3),
         *(chain_rule, total_probability, conditioning, normalising, weighting),
-        *(fixing, odds_ratio, complement, cases, still_observed, dropped_out),
+        *(fixing, odds_ratio, complement, cases, still_observed, dropped_out, ruled_out),
     )
 }
 

@@ -6,52 +6,23 @@ line to its end before it tries others, and it meets the plain formula before an
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from heapq import heappop, heappush
 from itertools import count
-from typing import NamedTuple
 
 from reasoner.derivation import Step
-from reasoner.proof import causal, exhaustive, factoring, propensities
 from reasoner.proof.goal import Goal
-from reasoner.proof.rules import Rewrite
+from reasoner.proof.rules import Rewrite, apply
 from reasoner.proof.steps import derivation
+from reasoner.proof.strategy import METHODS
 from reasoner.proof.terms import Term, canonical
 from reasoner.structure import Structure
 
-
-class Tactic(NamedTuple):
-    propose: Callable[[Goal], factoring.Proposals]
-    # What it costs to turn to this tactic, and to go on after each of its moves.
-    entry: float = 0
-    stride: float = 1
-    # Whether Mohan and Pearl's algorithm has the move.
-    classic: bool = True
-
-
-_TACTICS = (
-    Tactic(propensities.use_dropout, classic=False),
-    Tactic(factoring.peel),
-    Tactic(factoring.adjust),
-    Tactic(factoring.peel_one),
-    Tactic(factoring.independent_parts),
-    Tactic(propensities.reverse),
-    Tactic(propensities.weigh),
-    Tactic(propensities.release, classic=False),
-    Tactic(factoring.factorise),
-    Tactic(causal.c_factors, classic=False),
-    Tactic(propensities.fix_indicators, stride=0.5, classic=False),
-    Tactic(propensities.full_law, stride=0.5, classic=False),
-    Tactic(propensities.subtract, classic=False),
-    Tactic(exhaustive.small_moves, entry=2, stride=0.05),
-    Tactic(propensities.fewer_odds, stride=0.1, classic=False),
-    Tactic(propensities.split_cases, entry=1, stride=0.1, classic=False),
-    Tactic(exhaustive.moves_in_context, entry=1, stride=0.02),
-    Tactic(exhaustive.larger_moves, entry=1, stride=0.02, classic=False),
-)
-METHODS = {"auto": _TACTICS, "recoverall": tuple(tactic for tactic in _TACTICS if tactic.classic)}
-# A term of this many nodes pays double for other moves, as its trouble lies in a smaller factor.
+# What it costs a goal to turn to each line of tactics from another. The query pays less for the
+# last, since the goals at which the first line stalls are often hopeless.
+_SWITCH, _QUERY_SWITCH = (0.3, 2), (0, 1)
+# A term of this many nodes pays double for later moves, as its trouble lies in a smaller factor.
 _LARGE_TERM = 12
 
 
@@ -62,6 +33,9 @@ class _Attempt:
     goal: Term
     rewrite: Rewrite
     premises: Iterator[Term]
+    # The premises that other steps of the same chain will prove, and that need no tactics.
+    promised: frozenset[Term]
+    line: int
     cost: float
 
 
@@ -71,15 +45,21 @@ class Prover:
     def __init__(self, structure: Structure, term: Term, method: str = "auto") -> None:
         self.structure = structure
         self._query = term
-        self._tactics = METHODS[method]
+        self._lines = METHODS[method]
         self._proved: dict[Term, Rewrite] = {}
+        self._goals: dict[Term, Goal] = {}
         self._waiting: dict[Term, list[_Attempt]] = {}
-        self._agenda: list[tuple[float, int, Term, Iterator[float]]] = []
+        # Each goal's moves on a line wait here, at the least cost at which they were asked for.
+        self._agenda: list[tuple[float, int, Term, int, Iterator[float] | None]] = []
+        self._asked: dict[tuple[Term, int], float] = {}
+        self._tried: set[tuple[Term, tuple[Term, ...], int]] = set()
         self._ticket = count(0, -1)
-        self._tried: set[tuple[Term, tuple[Term, ...]]] = set()
         self._spent = 0
         self._root = canonical(structure, term)
-        self._open(self._root, 0, is_query=True)
+        self._meet(self._root, is_query=True)
+        if structure.dropout and (zero := apply(structure, "ruled out", term)):
+            self._proved[self._root] = zero
+        self._ask(self._root, 0, 0)
 
     @property
     def exhausted(self) -> bool:
@@ -87,50 +67,81 @@ class Prover:
 
     def run(self, effort: int) -> tuple[Step, ...] | None:
         """The derivation, if the first line or `effort` other moves, in all, lead to one."""
+        if self.search(effort):
+            return derivation(self.structure, self._query, self._proved)
+        return None
+
+    def search(self, effort: float, most_cost: float = float("inf")) -> bool:
         while self._agenda and self._root not in self._proved:
-            if self._agenda[0][0] and self._spent >= effort:
-                return None
-            cost, _, term, moves = heappop(self._agenda)
-            if term in self._proved:
+            cost = self._agenda[0][0]
+            if cost > most_cost or (cost and self._spent >= effort):
+                return False
+            _, _, term, line, moves = heappop(self._agenda)
+            if term in self._proved or (moves is None and self._asked[term, line] != cost):
                 continue
-            self.structure.deadline.check()
+            if moves is None:
+                self._asked[term, line] = -1
+                moves = self._moves(self._goals[term], line, cost)
             self._spent += cost > 0
             ticket = next(self._ticket)
             if (later := next(moves, None)) is not None:
-                heappush(self._agenda, (later, ticket, term, moves))
-        if self._root not in self._proved:
-            return None
-        return derivation(self.structure, self._query, self._proved)
+                heappush(self._agenda, (later, ticket, term, line, moves))
+        return self._root in self._proved
 
-    def _open(self, term: Term, cost: float, is_query: bool = False) -> None:
-        goal = Goal(self.structure, term)
-        if rewrite := goal.from_data(is_query):
-            self._proved[term] = rewrite
-        else:
+    def unproved(self) -> list[Term]:
+        """The goals that the last line of tactics has failed on so far, the latest first."""
+        line = len(self._lines) - 1
+        started = (term for (term, its), cost in self._asked.items() if its == line and cost < 0)
+        return [term for term in started if term not in self._proved][::-1]
+
+    def _meet(self, term: Term, is_query: bool = False) -> None:
+        if term not in self._goals:
+            goal = self._goals[term] = Goal(self.structure, term)
             self._waiting[term] = []
-            heappush(self._agenda, (cost, next(self._ticket), term, self._moves(goal, cost)))
+            if rewrite := goal.from_data(is_query):
+                self._proved[term] = rewrite
 
-    def _moves(self, goal: Goal, cost: float) -> Iterator[float]:
+    def _ask(self, term: Term, own_line: int, own_cost: float) -> None:
+        switch = _QUERY_SWITCH if term == self._root else _SWITCH
+        for line in range(len(self._lines)):
+            cost = own_cost + switch[line] * (line != own_line)
+            if cost < self._asked.get((term, line), float("inf")):
+                self._asked[term, line] = cost
+                heappush(self._agenda, (cost, next(self._ticket), term, line, None))
+
+    def _moves(self, goal: Goal, line: int, cost: float) -> Iterator[float]:
         """Make the goal's moves, and pause with the cost of going on after each useful one."""
         scale = 1 + goal.term.nodes.bit_count() / _LARGE_TERM
-        for tactic in self._tactics:
+        for tactic in self._lines[line]:
+            if goal.term.outcomes.bit_count() > tactic.widest:
+                continue
             if tactic.entry:
                 cost += tactic.entry * scale
                 yield cost
-            for rewrite in tactic.propose(goal):
+            for move in tactic.propose(goal):
                 self.structure.deadline.check()
-                if rewrite and self._attempt(goal.term, rewrite, cost):
+                chain = (move,) if isinstance(move, Rewrite) else move
+                if chain and self._attempt(goal.term, chain, line, cost + tactic.toll * scale):
                     cost += tactic.stride * scale
                     yield cost
 
-    def _attempt(self, goal: Term, rewrite: Rewrite, cost: float) -> bool:
+    def _attempt(self, goal: Term, chain: Sequence[Rewrite], line: int, cost: float) -> bool:
         """Start on a move, and say whether it led anywhere new."""
-        premises = rewrite.equation.premises
-        if (goal, premises) in self._tried or canonical(self.structure, rewrite.term) != goal:
+        key = goal, chain[-1].equation.premises, line
+        if key in self._tried:
             return False
-        self._tried.add((goal, premises))
-        before = len(self._agenda)
-        ready = [_Attempt(goal, rewrite, iter(premises), cost)]
+        self._tried.add(key)
+        terms = [canonical(self.structure, rewrite.term) for rewrite in chain]
+        if terms[0] != goal:
+            return False
+        before, promised = len(self._agenda), frozenset(terms[1:])
+        ready = []
+        for term, rewrite in zip(terms, chain, strict=True):
+            self._meet(term)
+            premises = rewrite.equation.premises
+            # Taking the chain's own terms first opens its other premises one at a time.
+            order = reversed(premises) if promised else iter(premises)
+            ready.append(_Attempt(term, rewrite, order, promised, line, cost))
         while ready:
             attempt = ready.pop()
             if attempt.goal not in self._proved and self._advance(attempt):
@@ -142,9 +153,10 @@ class Prover:
         """Whether all premises are proved. If not, the attempt waits for the first that is open."""
         for premise in attempt.premises:
             term = canonical(self.structure, premise)
-            if term not in self._proved and term not in self._waiting:
-                self._open(term, attempt.cost)
+            self._meet(term)
             if term not in self._proved:
+                if term not in attempt.promised:
+                    self._ask(term, attempt.line, attempt.cost)
                 self._waiting[term].append(attempt)
                 return False
         return True

@@ -44,7 +44,13 @@ def bridge(structure: Structure, start: Term, end: Term) -> list[Rewrite] | None
     straight = _straight(structure, start, end)
     if straight is not None:
         return straight
-    stops = start, _acted(structure, start), canonical(structure, start), _acted(structure, end), end
+    stops = (
+        start,
+        _acted(structure, start),
+        canonical(structure, start),
+        _acted(structure, end),
+        end,
+    )
     path = []
     for one, other in pairwise(stops):
         leg = _straight(structure, one, other)

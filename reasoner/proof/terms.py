@@ -66,7 +66,9 @@ def query_term(structure: Structure, query: Query) -> Term:
     return Term(*parts, zeros, ones)
 
 
-def variables(structure: Structure, term: Term, nodes: Nodes, stars: Nodes = 0) -> tuple[Variable, ...]:
+def variables(
+    structure: Structure, term: Term, nodes: Nodes, stars: Nodes = 0
+) -> tuple[Variable, ...]:
     """These nodes as the term mentions them."""
     return tuple(
         Variable(

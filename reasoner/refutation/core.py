@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Sequence, Set
 from typing import NamedTuple
 
 from reasoner.graph import Edge, FrozenMap, Graph
@@ -17,6 +17,10 @@ class Edges(NamedTuple):
     def of(cls, graph: Graph) -> Edges:
         return cls(graph.directed - graph.dropout_edges, graph.bidirected)
 
+    @classmethod
+    def joined(cls, parts: Sequence[Edges]) -> Edges:
+        return cls(*(frozenset().union(*(part[kind] for part in parts)) for kind in (0, 1)))
+
     @property
     def ends(self) -> frozenset[str]:
         return frozenset().union(*self.directed, *self.bidirected)
@@ -26,7 +30,9 @@ class Edges(NamedTuple):
         return len(self.directed) + len(self.bidirected)
 
     def among(self, nodes: Set[str]) -> Edges:
-        return Edges(*(frozenset(e for e in part if e[0] in nodes and e[1] in nodes) for part in self))
+        return Edges(
+            *(frozenset(e for e in part if e[0] in nodes and e[1] in nodes) for part in self)
+        )
 
     def within(self, other: Edges) -> bool:
         return self.directed <= other.directed and self.bidirected <= other.bidirected

@@ -39,21 +39,28 @@ class Counterexample:
         return {
             "graph": str(self.graph),
             "models": [
-                {name: {"parents": list(its.parents), "table": its.entries} for name, its in model.items()}
+                {
+                    name: {"parents": list(its.parents), "table": its.entries}
+                    for name, its in model.items()
+                }
                 for model in self.models
             ],
         }
 
     def __str__(self) -> str:
         lines = [("", "Model 1", "Model 2")]
-        for name in sorted(self.models[0], key=lambda n: (n in self.graph.indicators, natural_key(n))):
+        for name in sorted(
+            self.models[0], key=lambda n: (n in self.graph.indicators, natural_key(n))
+        ):
             if any(model[name] != _COIN for model in self.models):
                 lines += _lines(name, [model[name] for model in self.models])
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
         table = ("   ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
         causes = sorted(self.models[0].keys() - self.graph.nodes, key=natural_key)
         notes = [f"Unmeasured causes: {', '.join(causes)}."] if causes else []
-        return "\n".join([*table, "Rows list the levels 0, 1, ... Any other node is a fair coin.", *notes])
+        return "\n".join(
+            [*table, "Rows list the levels 0, 1, ... Any other node is a fair coin.", *notes]
+        )
 
 
 def cause_names(graph: Graph) -> Iterator[str]:

@@ -22,7 +22,12 @@ class Network:
     """Each bidirected edge is a hidden node. Tables are arrays as `tensors` has them."""
 
     def __init__(
-        self, graph: Graph, query: Query, levels: Mapping[str, int], hidden_levels: int, deadline: Deadline = NEVER
+        self,
+        graph: Graph,
+        query: Query,
+        levels: Mapping[str, int],
+        hidden_levels: int,
+        deadline: Deadline = NEVER,
     ) -> None:
         self.graph, self.query, self.deadline = graph, query, deadline
         causes = dict(zip(cause_names(graph), sorted(graph.bidirected), strict=False))
@@ -79,7 +84,9 @@ class Network:
 
     def with_dropout(self, name: str, table: Array) -> Array:
         dropped = self.dropped(name)
-        return table if dropped is None else np.where(dropped, self.along(name, np.arange(2)), table)
+        return (
+            table if dropped is None else np.where(dropped, self.along(name, np.arange(2)), table)
+        )
 
     def data_weights(self, draw: Draw) -> list[Array]:
         """Weights under which the total is a weighted sum of the cells of the recorded law."""
@@ -105,7 +112,11 @@ class Network:
         return weights
 
     def evaluate(
-        self, tables: Mapping[str, Array], weights: list[Array], prime: int | None = None, acted: bool = False
+        self,
+        tables: Mapping[str, Array],
+        weights: list[Array],
+        prime: int | None = None,
+        acted: bool = False,
     ) -> tuple[Array, dict[str, Array]]:
         """The totals, and their gradient for each table. `acted` drops the actions' tables."""
         names = [name for name in tables if not (acted and name in self.query.actions)]

@@ -7,11 +7,14 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from reasoner.graph import Edge, Graph
+from reasoner.proof.dropout import impossible
+from reasoner.proof.terms import query_term
 from reasoner.query import Query
 from reasoner.refutation.core import Edges
 from reasoner.refutation.counterexample import Counterexample, plain_dropout
 from reasoner.refutation.explanation import explain
 from reasoner.refutation.parity import Parity
+from reasoner.structure import Structure
 from reasoner.syntax import quote, sorted_edges
 
 if TYPE_CHECKING:
@@ -50,7 +53,11 @@ class Obstruction:
     def holds(self) -> bool:
         graph = self.graph
         drawn = Edges(graph.directed, graph.bidirected)
-        return self.kept.within(drawn) and self.witness.holds(graph, self.query, self.kept)
+        return (
+            self.kept.within(drawn)
+            and not _ruled_out(graph, self.query)
+            and self.witness.holds(graph, self.query, self.kept)
+        )
 
     def counterexample(self) -> Counterexample:
         first, second = self.witness.models(self.graph, self.query, self.kept)
@@ -84,3 +91,12 @@ class Obstruction:
 
     def __repr__(self) -> str:
         return f"Obstruction({'; '.join(self.edges)!r})"
+
+
+def _ruled_out(graph: Graph, query: Query) -> bool:
+    """Whether dropout makes the query 0 or undefined, which a witness elsewhere would overlook."""
+    if not graph.monotone:
+        return False
+    structure = Structure(graph)
+    term = query_term(structure, query)
+    return impossible(structure, term, term.outcomes | term.given)

@@ -54,7 +54,9 @@ class Parity:
         biases = self.first + self.second + self.shared
         return Edges(
             frozenset((parent, bias.node) for bias in biases for parent, _ in bias.parents),
-            frozenset(edge for bias in biases for edge, _ in bias.bits(0) if isinstance(edge, tuple)),
+            frozenset(
+                edge for bias in biases for edge, _ in bias.bits(0) if isinstance(edge, tuple)
+            ),
         )
 
     def holds(self, graph: Graph, query: Query, edges: Edges) -> bool:
@@ -90,16 +92,26 @@ class Parity:
                 return False
             patterns += law
         one, other = patterns
-        unseen = {graph.missing.get(node) for node, _ in (one & other) - read if isinstance(node, str)}
+        unseen = {
+            graph.missing.get(node) for node, _ in (one & other) - read if isinstance(node, str)
+        }
         return all(node in unseen for node, _ in one ^ other)
 
     def _answers_differ(self, query: Query, graph: Graph) -> bool:
-        signs = {(name, 0): 1 - 2 * int(value) for name, value in query.values if name in graph.indicators}
+        signs = {
+            (name, 0): 1 - 2 * int(value)
+            for name, value in query.values
+            if name in graph.indicators
+        }
         laws = []
         for side in (self.first, self.second):
-            factors = [(bits, e) for bias, bits, e in self._factors(side) if bias.node not in query.actions]
+            factors = [
+                (bits, e) for bias, bits, e in self._factors(side) if bias.node not in query.actions
+            ]
             joint = _margin(factors, {(name, bit) for name in query.names for bit in (0, 1)})
-            margin = {m: e for m, e in joint.items() if all(node not in query.outcomes for node, _ in m)}
+            margin = {
+                m: e for m, e in joint.items() if all(node not in query.outcomes for node, _ in m)
+            }
             laws.append((joint, margin))
         (first, first_margin), (second, second_margin) = laws
         return _times(first, second_margin, signs) != _times(second, first_margin, signs)
@@ -117,7 +129,9 @@ class Parity:
         sides = [list(self._factors(side)) for side in (self.first, self.second)]
         used = _ONE.union(*(bits for side in sides for _, bits, _ in side))
         causes = sorted(bit for bit in used if isinstance(bit[0], tuple))
-        owner = {bit: str(bit[0]) for bit in used} | dict(zip(causes, cause_names(graph), strict=False))
+        owner = {bit: str(bit[0]) for bit in used} | dict(
+            zip(causes, cause_names(graph), strict=False)
+        )
         bits_of: dict[str, list[Bit]] = {}
         for bit in sorted(used, key=lambda bit: (owner[bit], bit[1])):
             bits_of.setdefault(owner[bit], []).append(bit)
@@ -125,7 +139,9 @@ class Parity:
         def table(node: str, side: list[tuple[Bias, Monomial, Fraction]]) -> Table:
             factors = [(bits, strength) for bias, bits, strength in side if bias.node == node]
             parents = sorted({owner[bit] for bits, _ in factors for bit in bits} - {node})
-            return Table(tuple(parents), _entries([bits_of[name] for name in (*parents, node)], factors, {}))
+            return Table(
+                tuple(parents), _entries([bits_of[name] for name in (*parents, node)], factors, {})
+            )
 
         first, second = ({node: table(node, side) for node in bits_of} for side in sides)
         return first, second
@@ -190,7 +206,9 @@ def _entries(
 ) -> list[Any]:
     """A table as nested lists, in which a node's levels run through the signs of its bits."""
     bits, *rest = axes
-    levels = [signs | dict(zip(bits, level, strict=True)) for level in product((1, -1), repeat=len(bits))]
+    levels = [
+        signs | dict(zip(bits, level, strict=True)) for level in product((1, -1), repeat=len(bits))
+    ]
     if rest:
         return [_entries(rest, factors, level) for level in levels]
     entries = []

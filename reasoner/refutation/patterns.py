@@ -16,7 +16,9 @@ _MOST_PROPOSALS = 8
 _INSTANT = 16
 
 
-def parity_models(structure: Structure, term: Term, nodes: Nodes, conflicts: int) -> Iterator[Parity]:
+def parity_models(
+    structure: Structure, term: Term, nodes: Nodes, conflicts: int
+) -> Iterator[Parity]:
     """Candidates within these nodes. The search gives up after so many conflicts."""
     nodes &= ~union(first | later for first, later in structure.dropout)
 
@@ -44,7 +46,12 @@ def parity_models(structure: Structure, term: Term, nodes: Nodes, conflicts: int
     )
     structure.deadline.check()
     # Preferring false gives patterns with nothing to spare.
-    options = ["--models=0", "--heuristic=Domain", "--dom-mod=false,show", f"--solve-limit={conflicts}"]
+    options = [
+        "--models=0",
+        "--heuristic=Domain",
+        "--dom-mod=false,show",
+        f"--solve-limit={conflicts}",
+    ]
     program = Program(["parity"], text, options)
     deadline = structure.deadline if nodes.bit_count() > _INSTANT else None
     for atoms in islice(program.models((), deadline), _MOST_PROPOSALS):

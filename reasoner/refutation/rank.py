@@ -41,7 +41,9 @@ class Rank:
     # The levels of each cause behind a bidirected edge.
     hidden_levels: int = 2
 
-    def network(self, graph: Graph, query: Query, edges: Edges, deadline: Deadline = NEVER) -> Network | None:
+    def network(
+        self, graph: Graph, query: Query, edges: Edges, deadline: Deadline = NEVER
+    ) -> Network | None:
         """The models of the claim on these edges, unless they are too large to test."""
         core = cut_down(graph, query, edges)
         if core is None or len(core[0].nodes) + len(edges.bidirected) > _MOST_AXES:
@@ -91,17 +93,23 @@ def _ranks(network: Network, prime: int) -> tuple[int, int]:
         return np.concatenate([(b[1:] - b[0]).reshape(-1, b.shape[-1]) for b in blocks]) % prime
 
     # Random products of weights span all the cells, and are fewer.
-    weights = network.data_weights(lambda _, size: random.integers(prime, size=(size, _rows(network))))
+    weights = network.data_weights(
+        lambda _, size: random.integers(prime, size=(size, _rows(network)))
+    )
     data = jacobian(network.evaluate(tables, weights, prime)[1])
 
     query = network.query
-    open_ = network.graph.indicators.intersection(query.given + query.actions).difference(dict(query.values))
+    open_ = network.graph.indicators.intersection(query.given + query.actions).difference(
+        dict(query.values)
+    )
     count = _SETTINGS if open_ else 1
     # A variable's levels are alike; an indicator's are not. Each prime tries the same settings.
     coins = np.random.default_rng(0)
     weights = network.query_weights(
         lambda _, size: random.integers(prime, size=(size, count)),
-        lambda _, size: np.eye(size, dtype=np.int64)[:, 1 * (coins.random(count) < np.linspace(0, 1, count))],
+        lambda _, size: np.eye(size, dtype=np.int64)[
+            :, 1 * (coins.random(count) < np.linspace(0, 1, count))
+        ],
     )
     totals, gradients = network.evaluate(tables, weights, prime, acted=True)
     both = jacobian(gradients)

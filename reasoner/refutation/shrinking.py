@@ -1,2 +1,24 @@
-def minimal(obstruction, seconds):
+"""Take edges from an obstruction until none can go."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import replace
+
+from reasoner.decision import settle
+from reasoner.limits import Deadline, OutOfTime
+from reasoner.refutation.core import cut_down
+from reasoner.refutation.obstruction import Obstruction
+
+
+def minimal(obstruction: Obstruction, seconds: float) -> Obstruction:
+    """Ask again without each edge. If time runs out, what is left is still an obstruction."""
+    graph, query, deadline = obstruction.graph, obstruction.query, Deadline(seconds)
+    with suppress(OutOfTime):
+        for edge in obstruction.kept.each():
+            if edge.within(obstruction.kept):
+                core = cut_down(graph, query, obstruction.kept.without(edge))
+                smaller = core and settle(*core, deadline)
+                if isinstance(smaller, Obstruction):
+                    obstruction = replace(smaller, graph=graph, query=query)
     return obstruction

@@ -18,7 +18,9 @@ from reasoner.limits import Deadline
 Array = NDArray[Any]
 
 
-def elimination_order(scopes: Iterable[Iterable[int]], levels: Sequence[int]) -> tuple[list[int], int]:
+def elimination_order(
+    scopes: Iterable[Iterable[int]], levels: Sequence[int]
+) -> tuple[list[int], int]:
     """An order in which to sum the axes out, smallest table first, and the entries that it takes."""
     neighbours: dict[int, set[int]] = {axis: {axis} for axis in range(len(levels))}
     for scope in map(set, scopes):
@@ -80,5 +82,7 @@ def total_and_gradients(
         for one, other in (origin, origin[::-1]):
             whole_gradient = reduced(gradient * values[other])
             lengths = zip(values[one].shape[:-1], whole_gradient.shape, strict=False)
-            gradients[one] = summed(whole_gradient, tuple(axis for axis, (own, its) in enumerate(lengths) if own < its))
+            gradients[one] = summed(
+                whole_gradient, tuple(axis for axis, (own, its) in enumerate(lengths) if own < its)
+            )
     return values[last].ravel(), [gradients[place] for place in range(len(factors))]

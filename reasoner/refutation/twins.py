@@ -49,7 +49,9 @@ class _Surface:
         self._start = random.normal(0, 1 + seed % 3 / 3, sum(sizes))
         if network.cells <= _MOST_CELLS:
             cells = list(_cells(network))
-            self._data = network.data_weights(lambda name, size: np.eye(size)[:, [c.get(name, 0) for c in cells]])
+            self._data = network.data_weights(
+                lambda name, size: np.eye(size)[:, [c.get(name, 0) for c in cells]]
+            )
         else:
             count = 4 * network.freedom
             self._data = network.data_weights(lambda _, size: random.random((size, count)) ** 4)
@@ -69,7 +71,10 @@ class _Surface:
         for _ in range(_STRIDES):
             direction = sign * self._along(point, slopes[:, self._cell])
             moved = self._restored(point + stride * direction / (np.linalg.norm(direction) or 1))
-            if moved is not None and sign * ((there := self._answers(moved))[0] - answers)[self._cell] > 0:
+            if (
+                moved is not None
+                and sign * ((there := self._answers(moved))[0] - answers)[self._cell] > 0
+            ):
                 point, (answers, slopes) = moved, there
             else:
                 stride /= 2
@@ -86,7 +91,9 @@ class _Surface:
 
     def _tables(self, point: Array) -> dict[str, Array]:
         tables = {}
-        for (name, shape), logits in zip(self._shapes.items(), np.split(point, self._cuts), strict=True):
+        for (name, shape), logits in zip(
+            self._shapes.items(), np.split(point, self._cuts), strict=True
+        ):
             odds = np.exp(logits).reshape(shape)
             table = odds / odds.sum(self._network.axis[name], keepdims=True)
             tables[name] = self._network.with_dropout(name, table)

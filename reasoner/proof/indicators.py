@@ -1,0 +1,36 @@
+"""Tactics that use what an indicator is: binary, and under dropout tied to the others."""
+
+from __future__ import annotations
+
+from reasoner.bits import singles
+from reasoner.proof.dropout import earlier
+from reasoner.proof.goal import Goal, Proposals
+
+
+def use_dropout(goal: Goal) -> Proposals:
+    structure, term = goal.structure, goal.observed
+    if not structure.dropout:
+        return
+    yield goal.apply("ruled out", term)
+    unsettled = ~(term.pinned | term.actions | term.outcomes)
+    for part, allowed in ((term.given, unsettled), (term.outcomes, ~term.nodes)):
+        implied = earlier(structure, part & term.zeros, term.actions) & allowed
+        yield goal.apply("still observed", term, implied)
+    before = earlier(structure, term.outcomes, term.actions) & term.context
+    for indicator in singles(before & term.ones):
+        yield goal.apply("dropped out", term, indicator)
+    if term.outcomes.bit_count() == 1:
+        for indicator in structure.in_order(before & ~term.pinned)[-1:]:
+            yield goal.apply("cases", term, indicator)
+
+
+def subtract(goal: Goal) -> Proposals:
+    term = goal.observed
+    for indicator in singles(term.outcomes & term.ones):
+        yield goal.apply("complement", term, indicator)
+
+
+def split_cases(goal: Goal) -> Proposals:
+    term = goal.observed
+    for indicator in singles(term.outcomes & goal.structure.indicators & ~term.pinned):
+        yield goal.apply("cases", term, indicator)
