@@ -134,7 +134,7 @@ def _check_options(model: object, terms: object, draws: object, seed: object, bi
     if terms and model is None:
         raise ReasonerError('terms belong to regressions; add model="glm" (--model glm)')
     for name, value in (("bootstrap", draws), ("seed", 0 if seed is None else seed)):
-        if not isinstance(value, Integral) or value is True or int(value) < 0:
+        if value is True or not isinstance(value, Integral) or int(value) < 0:
             raise ReasonerError(
                 f"{name} must be a whole number from 0, such as 1000, not {value!r}"
             )

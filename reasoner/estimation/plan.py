@@ -55,7 +55,7 @@ class Node:
     def __init__(self, *inputs: Node) -> None:
         self.inputs = inputs
         with np.errstate(all="ignore"):
-            self.point = self.compute(None, *(node.point for node in inputs))
+            self.point: Values = self.compute(None, *(node.point for node in inputs))
         self.size = len(self.point.value)
 
     def compute(self, draws: Draws, *inputs: Values) -> Values:

@@ -67,16 +67,23 @@ class Question:
         averaged = outcomes[0] if query.mean else None
         body = lower(result.estimand, graph)
         needed = frozenset(names_of(body)).union(key.name for key in outcomes)
-        if query.mean and whole:
-            # A mean is normalised anyway, so a divisor that does just that need not be fitted.
-            varying = {*outcomes, *body.summed}
-            factors = (f for f in body.factors if f.power > 0 or varying & f.part.free)
-            body = Contraction(body.summed, tuple(factors))
         return Question(result, body, needed, outcomes, conditions, values, averaged, whole)
 
     @property
     def keys(self) -> tuple[Key, ...]:
         return self.outcomes + self.conditions
+
+    def for_regression(self, sample: Sample) -> Contraction:
+        """The formula with the simplest divisor that normalises it. A mean needs none."""
+        summed, factors = self.body.summed, self.body.factors
+        varying = {*self.outcomes, *summed}
+        own = tuple(f for f in factors if f.power > 0 or varying & f.part.free)
+        conditions = {key.name for f in factors if f not in own for key in f.part.free}
+        if self.whole and any(sample.columns[name].continuous for name in conditions):
+            # The same factors above and below make a regression, which needs no density.
+            total = Contraction((*summed, *self.outcomes), own)
+            return Contraction(summed, (*own, Factor(total, -1)))
+        return Contraction(summed, own) if self.whole and self.averaged else self.body
 
     def naive(self) -> Contraction:
         """What an analyst computes on the complete cases, who still adjusts for an effect."""

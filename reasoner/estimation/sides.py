@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -60,6 +60,8 @@ class Setting:
 
 class Side:
     def __init__(self, question: Question, setting: Setting) -> None:
+        if setting.library is not None:
+            question = replace(question, body=question.for_regression(setting.sample))
         self.question, self.sample = question, setting.sample
         sample, body, used = setting.sample, question.body, question.needed
         result, modelled = question.result, setting.library is not None

@@ -100,7 +100,7 @@ def test_a_number_never_depends_on_an_empty_stratum(proved, pruned, monkeypatch)
     random, given, withheld = np.random.default_rng(0), 0, 0
     for result in proved[pruned::2]:
         law = population(random_model(result.graph, seed=4))
-        kept = random.random(len(law)) < random.choice([0.3, 0.7])
+        kept = random.random(len(law)) < random.choice([0.5, 6 / len(law), 20 / len(law)])
         kept[0] = True
         holes = put(result, law.assign(weight=law["weight"] * kept)).table["estimate"]
         trace = np.where(kept, law["weight"], 1e-11 * random.uniform(0.1, 1, len(law)))
@@ -108,7 +108,7 @@ def test_a_number_never_depends_on_an_empty_stratum(proved, pruned, monkeypatch)
         known = holes.notna()
         assert np.allclose(holes[known], filled[known], atol=1e-5), (result.graph, result.query)
         given, withheld = given + known.sum(), withheld + (~known).sum()
-    assert given > withheld > 0
+    assert min(given, withheld) > (given + withheld) / 20
 
 
 @pytest.mark.parametrize(

@@ -76,6 +76,19 @@ def test_a_partially_observed_confounder(random):
     assert found.table["complete_cases"].item() < 1.85
 
 
+@pytest.mark.parametrize("edges", ["Y -> R_Z", "{X Y} -> R_Z", "Y -> R_X", "{Z Y} -> R_X"])
+def test_a_cause_that_the_outcome_hides(edges, random):
+    z = random.exponential(size=ROWS)
+    x = coin(random, z - 1)
+    y = 2 * x + z + random.exponential(size=ROWS)
+    data = pd.DataFrame({"Z": z, "X": x, "Y": y})
+    data[edges[-1]] = hide(random, data[edges[-1]], 2 - y)
+    found = estimate(f"Z -> {{X Y}}; X -> Y; {edges}", EFFECT, data, model="glm")
+    assert found.value == pytest.approx(2, abs=0.06)
+    assert found.table["complete_cases"].item() < 1.9
+    assert not any("normal" in remark for remark in found.remarks)
+
+
 def test_two_amounts_that_hide_each_other(random):
     x = random.normal(size=ROWS)
     y = 1 + x + random.normal(size=ROWS)
@@ -83,6 +96,9 @@ def test_two_amounts_that_hide_each_other(random):
     found = estimate("X -> Y -> R_X; X -> R_Y", "E[Y]", data, model="glm")
     assert found.value == pytest.approx(1, abs=0.06)
     assert found.table["complete_cases"].item() < 0.7
+    found = estimate("X -> Y -> R_X; X -> R_Y", "E[Y | X=0.5]", data, model="glm")
+    assert found.value == pytest.approx(1.5, abs=0.05)
+    assert found.table["complete_cases"].item() < 1.4
 
 
 def test_a_continuous_mediator_at_the_front_door(random):

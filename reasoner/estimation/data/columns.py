@@ -18,7 +18,7 @@ import pandas as pd
 from reasoner.errors import DataError
 from reasoner.estimation.arrays import Array, code_type
 from reasoner.estimation.data.files import Source
-from reasoner.estimation.data.numerals import TRUTHS, read_number, read_numbers
+from reasoner.estimation.data.numerals import TRUTHS, as_plain_numbers, read_number, read_numbers
 from reasoner.syntax import natural_key, quote
 
 MISSING = -1
@@ -111,14 +111,16 @@ def read_column(
         raise DataError(f"the column {quote(name)} holds lists or other compound cells") from None
     na_texts = _EMPTY | {_clean(str(code)) for code in (*own_na, *shared_na)}
     na_numbers = [read_number(text) for text in na_texts]
-    if series.dtype.kind in "iufb":
-        labels = found.to_numpy()
+    labels = found.to_numpy()
+    if source.separator not in (None, ";"):
+        labels = as_plain_numbers(labels, _EMPTY)
+    if labels.dtype.kind in "iufb" and not categorical:
         # float32 holds 0.1 as another number than float64 does.
         numbers = (labels.astype(str) if labels.dtype == np.float32 else labels).astype(float)
         kept = np.flatnonzero(~np.isnan(numbers) & ~np.isin(numbers, na_numbers))
-        levels = kept[np.argsort(numbers[kept])]
         ranks = np.full(len(found) + 1, MISSING)
-        ranks[levels] = np.arange(len(levels))
+        _, first, ranks[kept] = np.unique(labels[kept], return_index=True, return_inverse=True)
+        levels = kept[first]
     else:
         labels = np.fromiter(found, object, len(found))
         texts = [_clean(str(label)) for label in labels]
@@ -164,8 +166,10 @@ def cut_column(column: Column, bins: Bins) -> Column:
                 f" or a list of edges, not {bins!r}"
             )
         edges = np.unique(np.array(given, float))
-        below = numbers[:1] if numbers[0] < edges[0] or len(edges) == 1 else []
-        edges = np.r_[below, edges, numbers[-1:] if numbers[-1] > edges[-1] else []]
+        if numbers[0] < edges[0] or len(edges) == 1:
+            edges = np.r_[numbers[0], edges]
+        if numbers[-1] > edges[-1]:
+            edges = np.r_[edges, numbers[-1]]
     used, ranks = np.unique(np.searchsorted(edges[1:], numbers), return_inverse=True)
     titles = [f"({low:.10g}, {high:.10g}]" for low, high in pairwise(edges)]
     titles[0] = "[" + titles[0][1:]

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
 import pandas as pd
 
 from reasoner.delimited import HEADER_ROWS, find_header, is_blank, name_key, open_delimited
@@ -152,14 +153,16 @@ def _from_rows(
         else:
             if len(row) != len(header) and (len(row) < width or not is_blank(row[width:])):
                 raise DataError(_ragged(f"{row_word} {line}", row, width, separator))
-            if "" in row:
+            if always_filled and "" in row and "" in map(row.__getitem__, always_filled):
                 always_filled = [at for at in always_filled if row[at]]
             if row[0].strip(" :").lower() in _TOTALS:
                 totals.append(len(lines))
-        cells += [sys.intern(row[at]) for at in picked]
+        cells += map(sys.intern, map(row.__getitem__, picked))
         lines.append(line)
     columns = {name: cells[at :: len(picked)] for at, name in enumerate(positions)}
-    source = Source(pd.DataFrame(columns, lines, dtype=object), header, row_word, separator)
+    source = Source(
+        pd.DataFrame(columns, np.array(lines, int), dtype=object), header, row_word, separator
+    )
     dropped = blank if always_filled else []
     if blank and not dropped:
         source.remarks.append(

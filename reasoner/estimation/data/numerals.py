@@ -5,9 +5,13 @@ from __future__ import annotations
 import math
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+
+import numpy as np
+import pandas as pd
 
 from reasoner.errors import DataError
+from reasoner.estimation.arrays import Array
 from reasoner.syntax import quote
 
 TRUTHS = {"true": 1.0, "false": 0.0}
@@ -32,6 +36,15 @@ def read_number(text: str, decimal: str = ".") -> float:
     if _PATTERNS[decimal].fullmatch(text):
         return float(text.translate(_GROUPING[decimal]))
     return TRUTHS.get(text.lower(), math.nan)
+
+
+def as_plain_numbers(texts: Array, empty: Collection[str]) -> Array:
+    """The texts as floats if programs wrote them all, which is quick to see; else unchanged."""
+    cells = pd.Series(texts, dtype="string[pyarrow]")
+    cells = cells.mask(cells.isin(empty))
+    if not cells.str.fullmatch(r"-?[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]{1,2})?").all():
+        return texts
+    return np.asarray(cells.astype("float64[pyarrow]").to_numpy(float, na_value=np.nan))
 
 
 def read_numbers(name: str, texts: Sequence[str], separator: str | None) -> list[float]:

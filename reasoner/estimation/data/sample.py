@@ -160,7 +160,7 @@ def _weights(column: Column, source: Source) -> Array:
         raise DataError(f"{source.place(first)}: the weight in the column {name} is {fault}")
     if not weights.any():
         raise DataError(f"every weight in the column {name} is 0")
-    weights = weights / weights[weights > 0].mean()
+    weights /= weights[weights > 0].mean()
     if weights.max() > 20:
         source.remarks.append(
             f"Extreme weights: {name} in {source.place(int(weights.argmax()))} is"

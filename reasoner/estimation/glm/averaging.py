@@ -28,7 +28,7 @@ FEW_AMOUNTS = 10
 # The most strata of the query's variables within which rows are averaged without a model.
 FEW_STRATA = 64
 # A sum with more terms than this, and than four a row, is simulated.
-MOST_TERMS = 2**18
+MOST_TERMS = 2**16
 
 
 class Regressions(Evaluator):

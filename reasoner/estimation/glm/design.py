@@ -50,7 +50,8 @@ def _variables(term: Any, known: Collection[str]) -> frozenset[str]:
             names.add(factor.expr)
         else:
             # With no context given, the arguments of bs() and the like are not reported.
-            code = formulaic.utils.code.sanitize_variable_names(factor.expr, {}, aliases := {})
+            aliases: dict[str, str] = {}
+            code = formulaic.utils.code.sanitize_variable_names(factor.expr, {}, aliases)
             found = formulaic.utils.variables.get_expression_variables(code, {}, aliases)
             names.update(str(name) for name in found if "callable" not in name.roles)
     return frozenset(names)

@@ -5,14 +5,16 @@ Each rewriting is an identity of the recorded law, so the estimand stays the sam
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import count, permutations
 
 from reasoner.estimation.algebra import Addition, Contraction, Factor, Key, Part, Pins, Term
 
 # Shared parts are copied when they are inlined, which must not go on for ever.
 _MOST_FACTORS = 1000
+_Rule = Callable[..., Contraction | None]
 
 
 @dataclass(frozen=True)
@@ -41,12 +43,14 @@ def rewrite(part: Contraction, strata: Collection[Key], means: Collection[Key] =
     `means` are amounts that will be averaged.
     """
     part = _divide(_inline(part), strata)
-    factors = list(part.factors)
     # Where a second factor depends on an amount, its fitted mean is not enough: take the rows'.
-    weighed = [key for key in means if sum(key in factor.part.free for factor in factors) > 1]
+    weighed = [key for key in means if sum(key in f.part.free for f in part.factors) > 1]
     summed = {*part.summed, *weighed}
-    while _join(factors, summed, strata):
-        pass
+
+    def averaged(law: Term, term: Term) -> bool:
+        return _stays_table(law, summed, strata) and summed.issuperset(term.outcomes)
+
+    factors = _joined(part.factors, averaged)
     return Contraction(part.summed, tuple(_split(factors, summed, strata)))
 
 
@@ -77,7 +81,8 @@ def _open(part: Contraction, taken: set[Key]) -> tuple[tuple[Key, ...], list[Fac
 
 def _inline(part: Contraction) -> Contraction:
     """Pull out the sums among the numerators, so that their factors can supply values."""
-    summed, pending, factors = list(part.summed), list(reversed(part.factors)), []
+    summed, pending = list(part.summed), list(reversed(part.factors))
+    factors: list[Factor] = []
     while pending:
         inner, power = pending.pop()
         room = len(factors) + len(pending) < _MOST_FACTORS
@@ -90,80 +95,108 @@ def _inline(part: Contraction) -> Contraction:
     return Contraction(tuple(summed), tuple(factors))
 
 
-def _is_joint(factor: Factor) -> bool:
-    part = factor.part
-    return type(part) is Term and factor.power > 0 and bool(part.outcomes) and not part.given
+def _tables(factors: Iterable[Factor]) -> list[Term]:
+    """The numerators that are still plain probabilities of some variables."""
+    return [part for part, power in factors if type(part) is Term and power > 0 and part.outcomes]
 
 
 def _divide(part: Contraction, strata: Collection[Key]) -> Contraction:
     """A joint over its own margin is a regression; over another pattern's margin, an odds."""
-    factors = list(part.factors)
     for rule in (_as_odds, _as_conditional):
-        for divisor in [f for f in factors if f.power < 0]:
-            margin = divisor.part
-            if divisor not in factors or all(key in strata for key in margin.free):
-                continue
-            if not isinstance(margin, Contraction):
-                margin = Contraction((), (Factor(margin),))
-            margin = _inline(margin)
-            if rule is _as_odds:
-                margin = _divide(margin, strata)
-            joints = [f for f in margin.factors if _is_joint(f)]
-            if len(joints) != 1 or not joints[0].part.free >= {*margin.free, *margin.summed}:
-                continue
-            below = joints[0].part
-            weights = tuple(f for f in margin.factors if f is not joints[0])
-            for above in [f.part for f in factors if _is_joint(f)]:
-                assert isinstance(above, Term) and isinstance(below, Term)
-                fits = above.given_pins == below.given_pins and above.free >= margin.free
-                if fits and rule(factors, above, below, margin.free, weights):
-                    factors.remove(divisor)
-                    break
-    return Contraction(part.summed, tuple(factors))
+        for divisor in part.factors:
+            splits_rows = all(key in strata for key in divisor.part.free)
+            if divisor.power < 0 and not splits_rows and divisor in part.factors:
+                margin = _inline(Contraction((), (Factor(divisor.part),)))
+                margin = _divide(margin, strata) if rule is _as_odds else margin
+                rest = _without(part.factors, [divisor])
+                part = next(_quotients(part.summed, rest, margin, rule), part)
+    return part
+
+
+def _quotients(
+    summed: tuple[Key, ...], factors: list[Factor], margin: Contraction, rule: _Rule
+) -> Iterator[Contraction]:
+    """The ways to write a sum of factors over a margin with one fitted factor, and no margin."""
+    inner = _joined(margin.factors)
+    for below in _tables(inner):
+        whole = below.free >= margin.free and set(below.outcomes) >= set(margin.summed)
+        if not whole or (below.given and not margin.summed):
+            continue
+        lower, others = _unconditional(below, inner)
+        weights = tuple(f for f in others if not f.part.free.isdisjoint(margin.summed))
+        constants = [Factor(f.part, -f.power) for f in others if f not in weights]
+        for outer in (factors, _joined(factors)):
+            for above in _tables(outer):
+                if above.free >= margin.free >= set(above.given):
+                    upper, rest = _unconditional(above, outer)
+                    rest = _cancel(rest + constants)
+                    if found := rule(upper, lower, margin.free, weights, rest, summed):
+                        yield found
+
+
+def _unconditional(term: Term, factors: list[Factor]) -> tuple[Term, list[Factor]]:
+    """One of the factors as a joint, and the others with the chance of its conditions below."""
+    pins = term.outcome_pins | term.given_pins
+    joint = Term(term.given + term.outcomes, (), pins, text=term.text)
+    conditions = Term(term.given, (), term.given_pins, text=term.text)
+    divisor = [Factor(conditions, -1)] if term.given or term.given_pins else []
+    return joint, _without(factors, [Factor(term)]) + divisor
 
 
 def _as_odds(
-    factors: list[Factor],
     above: Term,
     below: Term,
     free: frozenset[Key],
     weights: tuple[Factor, ...],
-) -> bool:
+    rest: list[Factor],
+    summed: tuple[Key, ...],
+) -> Contraction | None:
     disjoint = any((name, 1 - value) in below.outcome_pins for name, value in above.outcome_pins)
     if above.free != free or not disjoint:
-        return False
-    pins = above.outcome_pins, above.given_pins
-    odds = Odds((), above.outcomes, *pins, above.text, below.outcome_pins, weights)
-    factors[factors.index(Factor(above))] = Factor(odds)
-    return True
+        return None
+    shared = above.outcome_pins & below.outcome_pins
+    event, reference = above.outcome_pins - shared, below.outcome_pins - shared
+    odds = Odds((), above.outcomes, event, shared, above.text, reference, weights)
+    return Contraction(summed, (Factor(odds), *rest))
 
 
 def _as_conditional(
-    factors: list[Factor],
     above: Term,
     below: Term,
     free: frozenset[Key],
     weights: tuple[Factor, ...],
-) -> bool:
-    outcomes = tuple(key for key in above.outcomes if key not in free)
-    by_name = {key.name: key for key in outcomes}
-    names = {key: by_name.get(key.name, key) for key in below.free - free}
-    if not above.outcome_pins >= below.outcome_pins or not set(names.values()) <= set(outcomes):
-        return False
-    rest = list(factors)
+    rest: list[Factor],
+    summed: tuple[Key, ...],
+) -> Contraction | None:
+    by_name = {key.name: key for key in above.free - free}
+    names = {key: by_name[key.name] for key in below.free - free if key.name in by_name}
+    if not above.outcome_pins >= below.outcome_pins or len(names) < len(below.free - free):
+        return None
     weights = tuple(Factor(_rename(f.part, names), f.power) for f in weights)
-    for weight in weights:
-        twins = [
-            f for f in rest if f.power == weight.power and _shape(f.part) == _shape(weight.part)
-        ]
-        if not twins:
-            return False
-        rest.remove(twins[0])
+    others = _without(rest, weights)
+    if len(others) + len(weights) > len(rest):
+        return None
+    # What is only summed out again needs no model.
+    idle = (above.free - free).intersection(summed).difference(*(f.part.free for f in others))
+    outcomes = tuple(key for key in above.outcomes if key not in free | idle)
     given = tuple(key for key in above.outcomes if key in free)
-    pins = above.outcome_pins - below.outcome_pins, above.given_pins | below.outcome_pins
-    rest[rest.index(Factor(above))] = Factor(Fitted(outcomes, given, *pins, above.text, weights))
-    factors[:] = rest
-    return True
+    pins = above.outcome_pins - below.outcome_pins, below.outcome_pins
+    fitted = Fitted(outcomes, given, *pins, above.text, weights)
+    return Contraction(tuple(key for key in summed if key not in idle), (Factor(fitted), *others))
+
+
+def _without(factors: Iterable[Factor], unwanted: Iterable[Factor]) -> list[Factor]:
+    """Take out one twin of each unwanted factor that has one."""
+    twins = Counter((_shape(part), power) for part, power in unwanted)
+    kept = []
+    for factor in factors:
+        twins[shape := (_shape(factor.part), factor.power)] -= 1
+        kept += [factor] * (twins[shape] < 0)
+    return kept
+
+
+def _cancel(factors: list[Factor]) -> list[Factor]:
+    return _without(factors, [Factor(part, -power) for part, power in factors])
 
 
 def _shape(part: Part) -> object:
@@ -184,25 +217,25 @@ def _stays_table(term: Term, summed: Collection[Key], strata: Collection[Key]) -
     return type(term) is Term and (not term.given or (averaged and split))
 
 
-def _join(factors: list[Factor], summed: Collection[Key], strata: Collection[Key]) -> bool:
-    """P(A | B, R=0) P(B) is P(A, B, R=0) / P(R=0 | B), which needs no model of a covariate A."""
-    terms = [part for part, power in factors if type(part) is Term and power > 0]
-    for law in (term for term in terms if term.outcomes and _stays_table(term, summed, strata)):
+def _joined(
+    factors: Iterable[Factor], wanted: Callable[[Term, Term], bool] = lambda *_: True
+) -> list[Factor]:
+    """P(B) P(A | B, R=0) is P(A, B, R=0) / P(R=0 | B), which needs no model of A."""
+    factors = list(factors)
+    for law, term in permutations(_tables(factors), 2):
         known = law.outcome_pins | law.given_pins
-        for term in terms:
-            follows = set(term.given) == law.free and term.given_pins >= known
-            if follows and term.outcomes and all(key in summed for key in term.outcomes):
-                extra = term.given_pins - known
-                pins = law.outcome_pins | extra | term.outcome_pins
-                text = f"{term.text} {law.text}"
-                joint = Term(law.outcomes + term.outcomes, law.given, pins, law.given_pins, text)
-                factors[factors.index(Factor(law))] = Factor(joint)
-                factors.remove(Factor(term))
-                if extra:
-                    text = f"the propensity behind {term.text}"
-                    factors.append(Factor(Term((), term.given, extra, known, text), -1))
-                return True
-    return False
+        if set(term.given) == law.free and term.given_pins >= known and wanted(law, term):
+            extra = term.given_pins - known
+            pins = law.outcome_pins | extra | term.outcome_pins
+            text = f"{term.text} {law.text}"
+            joint = Term(law.outcomes + term.outcomes, law.given, pins, law.given_pins, text)
+            factors[factors.index(Factor(law))] = Factor(joint)
+            factors.remove(Factor(term))
+            if extra:
+                text = f"the propensity behind {term.text}"
+                factors.append(Factor(Term((), term.given, extra, known, text), -1))
+            return _joined(factors, wanted)
+    return factors
 
 
 def _split(
