@@ -122,11 +122,28 @@ class Algebra:
         """Sum `body` over `bound`, doing every part of the sum that can be done."""
         key = (bound, frozenset(body.items()))
         if key not in self._sums:
-            remaining, product = set(bound), dict(body)
-            while self._marginalise(remaining, product) or self._open_inner_sum(remaining, product):
-                pass
-            self._sums[key] = self._split(frozenset(remaining), product)
+            remaining, inside = set(bound), dict(body)
+            product = _pull_out(remaining, inside)
+            while self._marginalise(remaining, inside) or self._open_inner_sum(remaining, inside):
+                multiply(product, _pull_out(remaining, inside))
+            for group in _linked_groups(frozenset(remaining), inside):
+                part = {f: power for f, power in inside.items() if group & mentions(f)}
+                multiply(product, {self._summed(group, part): 1})
+            self._sums[key] = product
         return self._sums[key]
+
+    def share_normalised(self, product: Powers) -> Powers:
+        """Write f(Y) / sum[Y](f(Y)) with one factor for f, where f is long enough to be named."""
+        for total, power in product.items():
+            if not isinstance(total, Summed) or power != -1 or not _is_long(total.body):
+                continue
+            outer = total.bound & _free(product)
+            part = self.sum(total.bound - outer, total.body)
+            if outer and part.items() <= product.items():
+                shared = self._summed(frozenset(), part)
+                rest = {f: n for f, n in product.items() if f not in part and f is not total}
+                return rest | {shared: 1, self._summed(outer, {shared: 1}): -1}
+        return product
 
     def _summed(self, bound: Joint, body: Powers) -> Summed | Added:
         key = (bound, frozenset(body.items()))
@@ -189,14 +206,6 @@ class Algebra:
                 return True
         return False
 
-    def _split(self, bound: Joint, body: Powers) -> Powers:
-        """Pull out what the sum does not bind, and part the rest into independent sums."""
-        product = {factor: power for factor, power in body.items() if not bound & mentions(factor)}
-        for group in _linked_groups(bound, body):
-            part = {factor: power for factor, power in body.items() if group & mentions(factor)}
-            multiply(product, {self._summed(group, part): 1})
-        return product
-
     def _pin(self, product: Powers, pin: Pinned) -> Powers:
         """The product at one value of a variable."""
         pinned: Powers = {}
@@ -217,6 +226,16 @@ class Algebra:
         if isinstance(factor, Summed):
             return self.bracket_high_powers(self.sum(factor.bound, self._pin(factor.body, pin)))
         return joint(factor - {pin.variable} | {pin.variable._replace(value=pin.value)})
+
+
+def _is_long(product: Powers) -> bool:
+    """Whether a product has a compound factor, or more joints than three conditionals hold."""
+    return len(product) > 6 or _depth(product) > 0
+
+
+def _pull_out(bound: set[Variable], body: Powers) -> Powers:
+    """Take from a sum's body the factors that it does not bind."""
+    return {factor: body.pop(factor) for factor in list(body) if bound.isdisjoint(mentions(factor))}
 
 
 def _linked_groups(bound: Joint, body: Powers) -> Iterator[Joint]:

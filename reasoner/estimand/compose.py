@@ -41,6 +41,7 @@ def build_estimand(steps: Sequence[Step], graph: Graph) -> Formula:
     product: Powers = {}
     for step in reversed(steps):
         product = composer.add(step)
+    product = composer.algebra.share_normalised(product)
     names = Names(graph)
     layout = Arranger(composer.written, names.is_indicator).arrange(product)
     query = (name for part in _key(steps[0].term) for name, _, _, value in part if value is None)
@@ -57,13 +58,13 @@ def _key(term: Probability) -> Key:
 
 class _Composer:
     def __init__(self) -> None:
-        self.written: set[Conditional] = set()
-        self._algebra = Algebra()
+        self.written: dict[Conditional, None] = {}
+        self.algebra = Algebra()
         self._solved: dict[Key, Powers] = {}
 
     def add(self, step: Step) -> Powers:
         product = self._product(step.equals, {} if step.rule in _FINAL_RULES else self._solved)
-        product = self._algebra.bracket_high_powers(product)
+        product = self.algebra.bracket_high_powers(product)
         self._solved[_key(step.term)] = product
         return product
 
@@ -82,10 +83,10 @@ class _Composer:
                 multiply(product, self._product(denominator, solved), -1)
                 return product
             case Sum(variables, body):
-                return self._algebra.sum(frozenset(variables), self._product(body, solved))
+                return self.algebra.sum(frozenset(variables), self._product(body, solved))
             case Plus(left, right) | Minus(left, right):
                 sides = self._product(left, solved), self._product(right, solved)
-                return self._algebra.add(type(expression), *sides)
+                return self.algebra.add(type(expression), *sides)
             case Number(value):
                 return constant(value)
         raise FormulaError("a step of a derivation cannot call a named part")
@@ -99,7 +100,7 @@ class _Composer:
         for outcome in repeated:
             multiply(product, _agreement(outcome, conditions[outcome.name]))
         whole = outcomes.difference(repeated) | given
-        self.written.add(Conditional(whole, given))
+        self.written[Conditional(whole, given)] = None
         multiply(product, joint(whole))
         multiply(product, joint(given), -1)
         return product

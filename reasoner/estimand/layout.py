@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Set
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import NamedTuple
@@ -41,9 +41,10 @@ class Layout:
 class Arranger:
     """Lays products out. Any pairing has the same value, so these choices only aid the reader."""
 
-    def __init__(self, written: Set[Conditional], is_indicator: Callable[[str], bool]) -> None:
+    def __init__(self, written: Collection[Conditional], is_indicator: Callable[[str], bool]) -> None:
         # The conditionals that the derivation itself uses, which we keep where we can.
         self._written = written
+        self._givens = {whole: given for whole, given in written if given}
         self._is_indicator = is_indicator
         self._blocks: dict[object, Block] = {}
 
@@ -63,16 +64,46 @@ class Arranger:
 
     def _lay_out(self, product: Powers) -> Layout:
         # A product of conditionals reads best, and failing that, weighted complete cases.
-        layout, divisors = self._pair(product, weights_first=False)
-        if divisors:
-            layout, _ = self._pair(product, weights_first=True)
-        return layout
+        best = self._pair(product, weights_first=False)
+        if any(isinstance(item, Conditional) for item in best.below):
+            return self._pair(product, weights_first=True)
+        if not self._clutter(best):
+            return best
+        restored: list[Joint] = []
+        for given in self._cancelled(product):
+            other = self._pair(product, False, [*restored, given])
+            if self._clutter(other) < self._clutter(best):
+                best, restored = other, [*restored, given]
+        return min(best, self._pair(product, weights_first=True), key=self._clutter)
 
-    def _pair(self, product: Powers, weights_first: bool) -> tuple[Layout, bool]:
-        """A layout, and whether a probability is left below the bar."""
+    def _cancelled(self, product: Powers) -> list[Joint]:
+        """Conditions that may have cancelled from a ratio, as P(R=0) does in Bayes' rule."""
+        return [
+            self._givens[item.whole]
+            for factor, power in product.items()
+            if power < 0 and isinstance(factor, Summed)
+            for item in self._blocks[factor].parts[0].above
+            if isinstance(item, Conditional) and not item.given and item.whole in self._givens
+        ]
+
+    def _clutter(self, layout: Layout) -> int:
+        """How many terms, here or in the sums here, are neither a law nor a propensity."""
+        blocks = (item for item in (*layout.above, *layout.below) if isinstance(item, Block))
+        clutter = 0
+        for part in (layout, *(part for block in blocks for part in block.parts)):
+            above, below = (
+                [item for item in side if isinstance(item, Conditional)]
+                for side in (part.above, part.below)
+            )
+            clutter += sum(any(v.value for v in term.whole - term.given) for term in above)
+            clutter += 2 * sum(not self._is_propensity(term) for term in below)
+        return clutter
+
+    def _pair(self, product: Powers, weights_first: bool, restored: Iterable[Joint] = ()) -> Layout:
+        """A layout, in which `restored` are put back on both sides of the bar."""
         layout = Layout()
-        tops: list[Joint] = []
-        bottoms: list[Joint] = []
+        tops = list(restored)
+        bottoms = list(tops)
         for factor, power in product.items():
             if isinstance(factor, frozenset):
                 (tops if power > 0 else bottoms).extend([factor] * abs(power))
@@ -90,7 +121,7 @@ class Arranger:
         self._push_into_sums(tops, layout.below)
         layout.above += map(Conditional, tops)
         layout.below += map(Conditional, bottoms)
-        return layout, any(isinstance(item, Conditional) for item in layout.below)
+        return layout
 
     def _is_propensity(self, term: Conditional) -> bool:
         return all(self._is_indicator(variable.name) for variable in term.whole - term.given)

@@ -78,6 +78,25 @@ def _free(*layouts: Layout) -> set[Variable]:
     return {variable for variable in free if variable.value is None}
 
 
+def _generations(items: list[Item]) -> dict[Item, int]:
+    """Number the conditionals so that each exceeds those whose outcomes it is given."""
+    generations: dict[Item, int] = {}
+    waiting = {
+        item: {variable for variable in item.whole - item.given if variable.value is None}
+        for item in items
+        if isinstance(item, Conditional)
+    }
+    generation = 1
+    while waiting:
+        outcomes = set().union(*waiting.values())
+        # Terms that are given one another's outcomes go together.
+        for term in [term for term in waiting if outcomes.isdisjoint(term.given)] or list(waiting):
+            generations[term] = generation if term.given else 0
+            del waiting[term]
+        generation += 1
+    return generations
+
+
 class _Writer:
     def __init__(self, names: Names) -> None:
         self._names = names
@@ -97,23 +116,19 @@ class _Writer:
 
     def _layout(self, layout: Layout, scope: Scope) -> Expression:
         # Conditionals run from the last effect back to the first cause; weights run by name.
-        above = self._product(sorted(layout.above, key=self._rank_above), scope)
+        above = self._product(layout.above, scope, _generations(layout.above))
         if not layout.below:
             return above
-        return Quotient(above, self._product(sorted(layout.below, key=self._rank_below), scope))
+        return Quotient(above, self._product(layout.below, scope, {}))
 
-    def _rank_above(self, item: Item) -> tuple[object, ...]:
+    def _rank(self, item: Item, generation: int) -> tuple[object, ...]:
         if isinstance(item, Conditional):
-            return (1, not item.given, -len(item.whole), self._rank_below(item))
-        return self._rank_below(item)
-
-    def _rank_below(self, item: Item) -> tuple[object, ...]:
-        if isinstance(item, Conditional):
-            return (1, sorted(self._names.rank(variable) for variable in item.whole - item.given))
+            return (1, -generation, sorted(map(self._names.rank, item.whole - item.given)))
         return (2,) if isinstance(item, Block) else (0,)
 
-    def _product(self, items: list[Item], scope: Scope) -> Expression:
-        factors = tuple(self._item(item, scope) for item in items)
+    def _product(self, items: list[Item], scope: Scope, generations: dict[Item, int]) -> Expression:
+        ordered = sorted(items, key=lambda item: self._rank(item, generations.get(item, 0)))
+        factors = tuple(self._item(item, scope) for item in ordered)
         if len(factors) == 1:
             return factors[0]
         return Product(factors) if factors else Number(Fraction(1))

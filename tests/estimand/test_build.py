@@ -70,6 +70,20 @@ def simplified(text, graph=GRAPH):
         ("P(R_X=0 | R_X=0) P(A)", "P(A)"),
         ("P(R_X=1 | R_X=0)", "0"),
         (
+            "P(A) P(X | A, B, R_X=0) P(Y | X, R_X=0, R_Y=0)",
+            "P(Y* | X*, R_X=0, R_Y=0) P(X* | A, B, R_X=0) P(A)",
+        ),
+        (
+            "P(X | R_X=0) P(B | X, R_X=0, R_Y=0) / sum[X](P(X | R_X=0) P(B | X, R_X=0, R_Y=0))",
+            "P(B | X*, R_X=0, R_Y=0) P(X* | R_X=0)"
+            " / sum[X'](P(B | X'*, R_X=0, R_Y=0) P(X'* | R_X=0))",
+        ),
+        (
+            "P(A) / sum[B](P(B) P(A | B, R_X=0) P(R_Y=0 | B))"
+            " / sum[A](P(A) / sum[B](P(B) P(A | B, R_X=0) P(R_Y=0 | B)))",
+            "w1(A) / sum[A'](w1(A')) where w1(A) = P(A) / sum[B](P(A | B, R_X=0) P(B, R_Y=0))",
+        ),
+        (
             "P(X, Y, R_X=0, R_Y=0) / P(R_Y=0 | X, R_X=0) / P(R_X=0 | Y, R_Y=0)",
             "P(X*, Y*, R_X=0, R_Y=0) / (P(R_X=0 | Y*, R_Y=0) P(R_Y=0 | X*, R_X=0))",
         ),
