@@ -35,11 +35,11 @@ _VERDICTS = {
 
 def result_text(result: Result, latex: bool = False) -> str:
     """The verdict, its formula or the edges to blame, and how to read them."""
-    notes = [*_notes(result), *_graph_notes(result.graph)]
+    notes = [*_notes(result), *graph_lines(result.graph)]
     return "\n\n".join([*_answer(result, latex), "\n".join(notes)])
 
 
-def _verdict(result: Result) -> str:
+def verdict_text(result: Result) -> str:
     """The verdict as a sentence with no full stop."""
     subject = "The verdict on " if result.verdict == "unknown" else ""
     return f"{subject}{result.query} {_VERDICTS[result.verdict]}"
@@ -68,7 +68,7 @@ def steps_text(steps: Sequence[Step]) -> str:
     )
 
 
-def _graph_notes(graph: Graph) -> list[str]:
+def graph_lines(graph: Graph) -> list[str]:
     """What every answer says of its graph, since a wrong role gives a wrong answer."""
     if not graph.missing:
         return ["Partially observed: none.", *graph.remarks]
@@ -89,7 +89,7 @@ def _table(result: Result) -> Probability:
 
 
 def _answer(result: Result, latex: bool) -> Iterator[str]:
-    verdict = _verdict(result)
+    verdict = verdict_text(result)
     if result.estimand is not None:
         yield f"{verdict}:"
         yield indent(equation_text(result, latex), _INDENT)
