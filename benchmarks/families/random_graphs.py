@@ -68,7 +68,7 @@ def sparse(
     sizes: Sequence[int] = (10, 20, 30, 40, 50),
     kind: str | None = None,
 ) -> list[Claim]:
-    """A variable has 1.5 parents on average, and a third to a half are partially observed."""
+    """A variable has 1.5 parents on average, and a third or more are partially observed."""
     claims = []
     for number in range(count):
         random = Random(f"sparse {seed} {number}")
@@ -77,8 +77,8 @@ def sparse(
             random,
             size,
             density=3 / (size - 1),
-            confounding=random.randint(0, size // 4),
-            missing=random.randint(size // 3, size // 2),
+            confounding=random.randint(0, size // 2),
+            missing=random.randint(size // 3, size),
         )
         query = query_text(*draw_query(random, sketch, kind))
         claims.append(

@@ -26,9 +26,13 @@ def random_claim(seed, size=None, unusual=False):
         add_free_edges(random, sketch, implied, sketch.indicators, sketch.variables)
     parts = any_roles(random, sketch) if "roles" in features else draw_query(random, sketch)
     if "indicators" in features:
-        for indicator in random.sample(sketch.indicators, min(2, len(sketch.indicators))):
-            part = random.choice([*parts, parts[1], []])
-            part.append(indicator + random.choice(["", "=0", "=0", "=1"]))
+        asked = random.sample(sketch.indicators, min(2, len(sketch.indicators)))
+        values = random.choices(["", "=0", "=0", "=1"], k=len(asked))
+        if implied and sorted(values) == ["=0", "=1"]:
+            # The other way round, dropout might rule the conditions out.
+            asked, values = sorted(asked, key=sketch.indicators.index), sorted(values)
+        for indicator, value in zip(asked, values, strict=True):
+            random.choice([*parts, parts[1], []]).append(indicator + value)
     if "latent" in features:
         add_latents(random, sketch, implied)
 

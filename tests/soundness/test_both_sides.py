@@ -1,0 +1,26 @@
+"""The prover and the refuter, each run alone to its own limit, never both succeed."""
+
+from collections import Counter
+
+from reasoner import parse_graph
+from reasoner.decision import Decision
+from reasoner.limits import Deadline
+from reasoner.proof.search import Prover
+from reasoner.proof.terms import query_term
+from reasoner.structure import Structure
+from reasoner.syntax import as_query
+from tests.truth import random_claim
+
+
+def test_no_claim_is_both_proved_and_refuted(exhaustive):
+    outcomes = Counter()
+    for seed in range(3000 if exhaustive else 30):
+        text = random_claim(seed, size=None if exhaustive else 3, unusual=seed % 2 == 0)
+        graph = parse_graph(text[0])
+        query, structure = as_query(text[1], graph), Structure(graph)
+        proved = Prover(structure, query_term(structure, query)).run(3000 if exhaustive else 300)
+        refuted = any(Decision(graph, query, Deadline(10)).refutations())
+        assert not (proved and refuted), text
+        outcomes.update(proved=bool(proved), refuted=refuted)
+    assert outcomes["proved"]
+    assert outcomes["refuted"]
