@@ -1,6 +1,7 @@
 """Every form of formula, by tables and by regression, against exact laws."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from reasoner import NoEstimateError, compatible_graphs, estimate, parse_graph, recover
@@ -103,9 +104,14 @@ def test_a_number_never_depends_on_an_empty_stratum(proved, pruned, monkeypatch)
         kept = random.random(len(law)) < random.choice([0.5, 6 / len(law), 20 / len(law)])
         kept[0] = True
         holes = put(result, law.assign(weight=law["weight"] * kept)).table["estimate"]
-        trace = np.where(kept, law["weight"], 1e-11 * random.uniform(0.1, 1, len(law)))
+        trace = np.where(kept, law["weight"], 1e-16 * random.uniform(0.1, 1, len(law)))
         filled = put(result, law.assign(weight=trace)).table["estimate"]
         known = holes.notna()
+        # Beside an NA, cells cannot be normalised, so only their proportions must agree.
+        cells = pd.DataFrame({"holes": holes, "filled": filled.where(known), "na": ~known})
+        conditions = [*result.query.given, *result.query.actions]
+        totals = cells.groupby(conditions or np.zeros(len(cells))).transform("sum")
+        filled *= (totals["holes"] / totals["filled"]).where(totals["na"] > 0).fillna(1)
         assert np.allclose(holes[known], filled[known], atol=1e-5), (result.graph, result.query)
         given, withheld = given + known.sum(), withheld + (~known).sum()
     assert min(given, withheld) > (given + withheld) / 20

@@ -146,11 +146,26 @@ class Library:
             column = patterns.columns[term.outcomes[0].name]
             target = column.numbers[column.codes[rows]] if linear else column.codes[rows]
             classes = None if linear else column.size
-        absent = [patterns.columns[key.name].absent for key in term.given]
-        everyone = recorded(patterns, term.given, np.flatnonzero(~np.logical_or.reduce(absent)))
-        design = Design(patterns.columns, self.extras, everyone)
+        design = Design(patterns.columns, self.extras, _range(patterns, term.given))
         model = Model(design.matrix(recorded(patterns, term.given, rows)), target, classes, weights)
         return Regression(term, design, model, patterns, rows)
+
+
+def _range(patterns: Patterns, keys: tuple[Key, ...]) -> Frame:
+    """The recorded rows, and for each level that they lack, a copy of one with that level."""
+    columns = {key: patterns.columns[key.name] for key in keys}
+    rows = np.flatnonzero(~np.logical_or.reduce([column.absent for column in columns.values()]))
+    lacking = {
+        key: np.setdiff1d(np.arange(column.size), column.codes[rows])
+        for key, column in columns.items()
+        if len(rows) and not column.continuous
+    }
+    frame = recorded(patterns, keys, np.r_[rows, rows[:1].repeat(sum(map(len, lacking.values())))])
+    start = len(rows)
+    for key, levels in lacking.items():
+        frame.columns[key][start : start + len(levels)] = levels
+        start += len(levels)
+    return frame
 
 
 def _mass(patterns: Patterns, rows: Array) -> Node:
