@@ -8,7 +8,7 @@ from enum import StrEnum
 
 from reasoner.advice.selection import recoverable_from_rows
 from reasoner.advice.separation import Separations
-from reasoner.advice.trials import first_answer
+from reasoner.advice.trials import TIME_LIMIT, first_answer
 from reasoner.clusters.permits import over_members
 from reasoner.graph import Graph
 from reasoner.limits import Deadline
@@ -44,7 +44,7 @@ class Diagnosis:
         return f"{line} for this query."
 
 
-def diagnose(graph: Graph | str, query: Query | str, time_limit: float = 10) -> Diagnosis:
+def diagnose(graph: Graph | str, query: Query | str, time_limit: float = TIME_LIMIT) -> Diagnosis:
     """Whether data are MCAR, MAR or MNAR, and whether complete cases answer the query.
 
     >>> print(diagnose("X -> Y; X -> R_Y", "P(Y | X)"))

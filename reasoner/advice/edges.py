@@ -10,6 +10,7 @@ from reasoner.clusters.feasibility import misfit
 from reasoner.clusters.permits import drawn, groups
 from reasoner.errors import GraphError
 from reasoner.graph import Graph
+from reasoner.refutation.obstruction import Obstruction
 from reasoner.syntax import closest, natural_key, quote, validate_graph
 from reasoner.syntax.statements import GraphReader
 
@@ -35,8 +36,9 @@ def link(tail: str, head: str, directed: bool) -> Link:
     return Link(tail, head, directed) if directed or tail < head else Link(head, tail, directed)
 
 
-def links_of(graph: Graph) -> list[Link]:
-    edges = (Link(*edge, directed) for directed in (True, False) for edge in drawn(graph, directed))
+def links_of(graph: Graph | Obstruction) -> list[Link]:
+    edges = [Link(*edge, directed=True) for edge in graph.directed]
+    edges += [Link(*edge, directed=False) for edge in graph.bidirected]
     return sorted(edges, key=Link.rank)
 
 

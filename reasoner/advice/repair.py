@@ -20,7 +20,7 @@ from reasoner.advice.changes import (
 )
 from reasoner.advice.edges import Link, is_possible, links_of, read_links
 from reasoner.advice.findings import Findings
-from reasoner.advice.trials import first_answer, trials
+from reasoner.advice.trials import TIME_LIMIT, first_answer, trials
 from reasoner.clusters.permits import pairs, permitted, without_clusters
 from reasoner.errors import ReasonerError
 from reasoner.graph import Graph
@@ -59,7 +59,7 @@ def repairs(
     query: Query | str,
     among: str | Iterable[str] | None = None,
     limit: int | None = 10,
-    time_limit: float = 10,
+    time_limit: float = TIME_LIMIT,
 ) -> Findings[Repair]:
     """Up to `limit` minimal sets of changes that make the query recoverable, smallest first.
 
@@ -89,7 +89,7 @@ def find_repairs(
 
 
 def _described(changes: Iterable[Change]) -> str:
-    return ", and ".join(map(str, changes))
+    return "; ".join(map(str, changes))
 
 
 def _candidates(result: Result, listed: list[Link] | None, skipped: list[str]) -> list[Change]:
@@ -186,7 +186,7 @@ class _Search:
         """Extend a set that is not enough by each change that may help."""
         helpful = frozenset(range(len(self._changes))) - choice
         if answer.obstruction is not None:
-            graph, blamed = self._result.graph, set(links_of(answer.obstruction.graph))
+            graph, blamed = self._result.graph, set(links_of(answer.obstruction))
             helpful = frozenset(at for at in helpful if self._changes[at].touches(graph, blamed))
             self._conflicts.append(helpful)
         elif answer.verdict is Verdict.UNKNOWN:

@@ -11,16 +11,18 @@ from reasoner.graph import FrozenMap, Graph
 from reasoner.limits import Deadline
 from reasoner.query import Query
 from reasoner.result import Verdict
+from reasoner.structure import Structure
 
 
 def recoverable_from_rows(
     graph: Graph, query: Query, columns: Set[str], deadline: Deadline
 ) -> bool | None:
     """Whether these columns, in the rows that have them all, give the query. None if undecided."""
-    seconds = deadline.remaining() / 2
-    indicators = graph.indicators.union(graph.indicator_clusters)
-    if seconds <= 0 or not indicators.isdisjoint(query.names):
+    if not graph.indicators.union(graph.indicator_clusters).isdisjoint(query.names):
         return None
+    if not query.given and not groups(graph) and _selects_a_cause(graph, query, columns):
+        return False
+    seconds = max(0, deadline.remaining() / 2)
     taken = graph.nodes.union(groups(graph))
     dropped = next(name for n in count() if (name := f"dropped{n}") not in taken)
     result = recover(_selection_graph(graph, columns, dropped), query, seconds)
@@ -30,11 +32,22 @@ def recoverable_from_rows(
         return None
     # The selection graph has more models than the real one: its indicators may have any number
     # of levels, and may interact. A counterexample is real if one indicator alone selects.
-    blamed = result.obstruction.graph
-    added = blamed.latent - (graph.latent | graph.variables - columns)
+    blamed = result.obstruction
+    added = blamed.graph.latent - (graph.latent | graph.variables - columns)
     involved = added & set().union(*blamed.directed, *blamed.bidirected)
     children = {child for parent, child in blamed.directed if parent in involved}
     return False if len(involved) <= 1 and children <= {dropped} else None
+
+
+def _selects_a_cause(graph: Graph, query: Query, columns: Set[str]) -> bool:
+    """Whether a cause of the outcome that the actions leave alone also causes selection.
+
+    With just those two paths the effect is the outcome's own law, which selection distorts.
+    """
+    structure = Structure(graph)
+    actions = structure.nodes(query.actions)
+    causes = structure.ancestors(structure.nodes(query.outcomes), actions) & ~actions
+    return bool(causes & structure.ancestors(structure.indicators_of(structure.nodes(columns))))
 
 
 def _selection_graph(graph: Graph, columns: Set[str], dropped: str) -> Graph:

@@ -1,26 +1,30 @@
 """The absent edges on which a yes rests.
 
-Most edges leave the derivation standing, which a replay shows for many at once. Only the rest
-need a search.
+Most edges do no harm, which one proof shows for many at once: a formula that is right with
+them all is right with each. Only the rest are tried alone.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import Any
+from itertools import islice
 
-from reasoner.advice.edges import Link, edited, is_possible, link, read_links
+from reasoner.advice.edges import Link, edited, is_possible, link, links_of, read_links
 from reasoner.advice.findings import Findings
-from reasoner.advice.trials import first_answer, trials
-from reasoner.certificate import check
+from reasoner.advice.trials import TIME_LIMIT, first_answer, trials
 from reasoner.clusters.permits import groups, homes, pairs, permits, permitted
+from reasoner.decision import Decision
 from reasoner.graph import Graph
 from reasoner.limits import Deadline, OutOfTime
 from reasoner.query import Query
+from reasoner.refutation.obstruction import Obstruction
 from reasoner.result import Result, Verdict
 from reasoner.structure import Structure
 from reasoner.syntax import natural_key
+
+# A batch that these do not settle is split sooner than searched.
+_CHEAP_ATTEMPTS = 3
 
 
 class Assumption(str):
@@ -37,14 +41,14 @@ def assumptions(
     graph: Graph | str,
     query: Query | str,
     among: str | Iterable[str] | None = None,
-    time_limit: float = 10,
+    time_limit: float = TIME_LIMIT,
 ) -> Findings[Assumption]:
     """The absent edges of which any one, if added, makes a recoverable query not recoverable.
 
     With `among`, only those edges are tried. A query that is not recoverable rests on none.
 
     >>> assumptions("X -> Y; X -> R_Y", "P(Y | X)")
-    ['Y -> R_Y', 'R_Y -> Y', 'R_Y <-> Y']
+    ['R_Y -> Y', 'Y -> R_Y', 'R_Y <-> Y']
     """
     result, deadline = first_answer(graph, query, time_limit)
     found = find_assumptions(result, among, deadline)
@@ -61,18 +65,12 @@ def find_assumptions(
         found.undecided.append("every edge, since the verdict is unknown")
     if result.estimand is None and not result.cases:
         return found
-    graph, evidence = result.graph, result.to_dict()
-
-    def suspects() -> Iterator[Link]:
-        for batch in _batches(graph) if listed is None else _chosen(graph, listed, found.skipped):
-            yield from _breaking(evidence, graph, batch, deadline)
-
+    graph = result.graph
+    batches = _batches(graph) if listed is None else _chosen(graph, listed, found.skipped)
+    suspects = (edge for batch in batches for edge in _suspects(result, batch, deadline))
     answers: dict[Link, Result] = {}
     try:
-        for edge, answer in trials(
-            suspects(), lambda e: edited(graph, [e]), result.query, deadline
-        ):
-            answers[edge] = answer
+        answers.update(trials(suspects, lambda edge: edited(graph, [edge]), result.query, deadline))
     except OutOfTime:
         found.undecided.append("the edges that the time limit left untried")
     for edge in sorted(answers, key=Link.rank):
@@ -129,15 +127,18 @@ def _objection(edge: Link, graph: Graph) -> str:
     return "" if is_possible(edited(graph, [edge])) else "would make a cycle"
 
 
-def _breaking(
-    evidence: dict[str, Any], graph: Graph, batch: list[Link], deadline: Deadline
-) -> Iterator[Link]:
-    """The edges of a batch with which the evidence fails. What holds with all holds with each."""
-    deadline.check()
-    if not batch or check(evidence | {"graph": edited(graph, batch)}):
-        return
-    if len(batch) == 1:
+def _suspects(result: Result, batch: list[Link], deadline: Deadline) -> Iterator[Link]:
+    """The edges of a batch that no quick proof clears."""
+    if len(batch) <= 1:
         yield from batch
-    else:
+        return
+    attempts = Decision(edited(result.graph, batch), result.query, deadline).attempts()
+    evidence = next(filter(None, islice(attempts, _CHEAP_ATTEMPTS)), None)
+    if isinstance(evidence, Obstruction):
+        blamed = set(links_of(evidence))
+        yield from (edge for edge in batch if edge in blamed)
+        assert not blamed.isdisjoint(batch), "the graph as drawn has no obstruction"
+        yield from _suspects(result, [edge for edge in batch if edge not in blamed], deadline)
+    elif evidence is None:
         for half in (batch[: len(batch) // 2], batch[len(batch) // 2 :]):
-            yield from _breaking(evidence, graph, half, deadline)
+            yield from _suspects(result, half, deadline)

@@ -15,6 +15,8 @@ from reasoner.result import Result, Verdict
 
 Candidate = TypeVar("Candidate")
 
+# Seconds for a whole piece of advice.
+TIME_LIMIT = 8
 # The part of the whole limit that a candidate gets at first, and how fast that grows.
 _FIRST_SHARE = 0.01
 _GROWTH = 5
@@ -36,21 +38,26 @@ def trials(
     query: Query,
     deadline: Deadline,
 ) -> Iterator[tuple[Candidate, Result]]:
-    """Each candidate with its result. A hard one waits for more time until the rest are done.
+    """Each candidate with its result. Hard ones wait for more time until the rest are done.
 
-    At the deadline, those that wait are given as unknown, and OutOfTime is raised.
+    It raises OutOfTime if the deadline leaves a candidate untried.
     """
     waiting: dict[Candidate, Result] = {}
     seconds = deadline.seconds * _FIRST_SHARE
     try:
-        while candidates:
+        while True:
             for candidate in candidates:
                 deadline.check()
                 start, allowed = monotonic(), max(0, min(seconds, deadline.remaining()))
                 waiting[candidate] = result = recover(graph_of(candidate), query, allowed)
                 if result.verdict is not Verdict.UNKNOWN or monotonic() - start < allowed:
                     yield candidate, waiting.pop(candidate)
-            candidates, seconds = list(waiting), seconds * _GROWTH
+            # Half the time is kept for what the caller does next.
+            share = deadline.remaining() / 2 / max(1, len(waiting))
+            if not waiting or share < 2 * seconds:
+                break
+            candidates, seconds = list(waiting), min(share, seconds * _GROWTH)
     except OutOfTime:
         yield from waiting.items()
         raise
+    yield from waiting.items()

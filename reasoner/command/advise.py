@@ -9,7 +9,7 @@ from textwrap import indent
 from reasoner.advice.findings import Findings
 from reasoner.advice.repair import Repair, find_repairs
 from reasoner.advice.sensitivity import Assumption, find_assumptions
-from reasoner.advice.trials import first_answer
+from reasoner.advice.trials import TIME_LIMIT, first_answer
 from reasoner.command.inputs import add_question, add_time_limit, load_graph
 from reasoner.report import equation_text, result_text
 from reasoner.result import Verdict
@@ -28,7 +28,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--limit", metavar="N", type=int, default=10, help="list at most N repairs (default: 10)"
     )
-    add_time_limit(parser)
+    add_time_limit(parser, TIME_LIMIT)
 
 
 def run(arguments: Namespace) -> int:

@@ -23,9 +23,13 @@ def add_question(parser: ArgumentParser) -> None:
     parser.add_argument("query", metavar="QUERY", help='such as "P(Y | Z, do(X))"')
 
 
-def add_time_limit(parser: ArgumentParser) -> None:
+def add_time_limit(parser: ArgumentParser, default: float = 10) -> None:
     parser.add_argument(
-        "--time-limit", metavar="S", type=float, default=10, help="in seconds (default: 10)"
+        "--time-limit",
+        metavar="S",
+        type=float,
+        default=default,
+        help=f"seconds (default: {default})",
     )
 
 

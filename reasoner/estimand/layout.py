@@ -41,7 +41,9 @@ class Layout:
 class Arranger:
     """Lays products out. Any pairing has the same value, so these choices only aid the reader."""
 
-    def __init__(self, written: Collection[Conditional], is_indicator: Callable[[str], bool]) -> None:
+    def __init__(
+        self, written: Collection[Conditional], is_indicator: Callable[[str], bool]
+    ) -> None:
         # The conditionals that the derivation itself uses, which we keep where we can.
         self._written = written
         self._givens = {whole: given for whole, given in written if given}
