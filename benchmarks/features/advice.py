@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import subprocess
 import sys
+import warnings
 from timeit import timeit
 
 from benchmarks.families.longitudinal import cohort
@@ -11,11 +12,14 @@ from benchmarks.families.sketch import query_text
 from benchmarks.targets import Row, row
 from reasoner import assumptions, diagnose, repairs
 
-WAVES = 10
-
 
 def measure(quick: bool) -> list[Row]:
-    waves = WAVES // 2 if quick else WAVES
+    # What stays undecided is counted instead.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        return [found for waves in ((3,) if quick else (3, 10)) for found in advice_rows(waves)]
+
+
+def advice_rows(waves: int) -> list[Row]:
     sketch, doses = cohort("treatment", waves, monotone=False)
     last = f"Y{waves}"
     graph, query = str(sketch), query_text([last], actions=doses)
@@ -33,4 +37,4 @@ def measure(quick: bool) -> list[Row]:
         for name, run in runs.items()
     ]
     undecided = sum(len(findings.undecided) for findings in found)
-    return [*rows, row("Candidates that those repairs and assumptions left open", undecided, "")]
+    return [*rows, row(f"Candidates that stayed undecided, on {waves} waves", undecided, "")]
