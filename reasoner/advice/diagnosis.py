@@ -89,10 +89,10 @@ def _is_valid(
         return True
     asked = graph.indicators.intersection(query.names)
     zeros = {name for name in asked - set(query.outcomes) if (name, "0") in query.values}
-    if selecting & asked - zeros:
-        return False  # The query is about rows that were dropped.
     if selecting and graph.monotone and not asked <= zeros.intersection(query.given):
         return None  # Dropout ties these to the other indicators in ways that no separation shows.
+    if selecting & asked - zeros:
+        return False  # The query is about rows that were dropped.
     given = _with_earlier(graph, zeros.intersection(query.given)).union(query.given)
     # Selection that depends on the outcome cannot be undone (Bareinboim, Tian and Pearl 2014).
     apart = separations.holds(query.outcomes, selecting - given - zeros, given, query.actions)
