@@ -1,11 +1,13 @@
 % The ends of all open walks from some sources, in a mutilated graph (Shachter 1998, Bayes-Ball).
-% Input:  size/1, edge/2, confounded/2. Nodes are 0 .. size-1. The graph may have cycles.
+% Input:  size/1, edge/2, confounded/2. Nodes are 0 .. size-1, less any left_out/1.
+%         The graph may have cycles.
 % Output: arrived(Node, head), by an edge that points at the node; arrived(Node, tail), from a child.
 %
-% One solve answers a separation, Rules 1 to 3, or a question on ancestors or districts:
-% reasoner/structure.py says which.
+% One solve answers a separation, Rules 1 to 3, or a question on ancestors, districts or
+% inducing paths: reasoner/structure.py says which.
 
-node(0 .. Nodes - 1) :- size(Nodes).
+#defined left_out/1.
+node(Node) :- size(Nodes), Node = 0 .. Nodes - 1, not left_out(Node).
 
 % The caller assumes these, so we ground only once. A node that is acted on is also `closed`.
 { source(Node); closed(Node); acted(Node) } :- node(Node).

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from numbers import Real
-
 from reasoner.decision import settle
 from reasoner.derivation import Step
 from reasoner.errors import ReasonerError
@@ -27,8 +25,6 @@ def recover(
     >>> print(recover("X -> Y -> R_X", "P(X, Y)").estimand)
     P(X* | Y, R_X=0) P(Y)
     """
-    if not isinstance(time_limit, Real) or not time_limit >= 0:
-        raise ReasonerError(f"time_limit must be a number of seconds, not {time_limit!r}")
     if not isinstance(method, str) or method not in METHODS:
         raise ReasonerError(f"method must be {' or '.join(map(repr, METHODS))}, not {method!r}")
     deadline = Deadline(time_limit)

@@ -6,7 +6,7 @@ always installs: a Ctrl-C that lands in that handler ends the whole process.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -52,6 +52,8 @@ class Program:
             # Report costs without optimising them; clasp asks for a bound, and none reaches this.
             options = [f"--opt-mode=enum,{2**_WORD}", *options]
         self._control = Control(["--warn=none", *options])
+        # Nothing is grounded later, so there is no use in tidying up after each solve.
+        self._control.enable_cleanup = False
         self._control.add("base", [], "\n".join([*map(_encoding, encodings), text]))
         self._control.ground([("base", [])])
         self._atoms: dict[int, Atom] = {}
@@ -90,7 +92,7 @@ class Program:
 
     def models(
         self, assumptions: Sequence[int] = (), deadline: Deadline | None = None
-    ) -> Iterator[list[Atom]]:
+    ) -> Generator[list[Atom], None, None]:
         """The shown atoms of each model, lazily. The option `--models=0` asks for all models.
 
         With a deadline, a search for the next model can be interrupted, at the cost of a thread.

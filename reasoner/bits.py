@@ -1,9 +1,13 @@
 """Sets of nodes as integers: bit n stands for node n."""
 
 from collections.abc import Iterable, Iterator
-from itertools import combinations
+from itertools import combinations, compress, count
+from typing import TypeVar
 
 Nodes = int
+Item = TypeVar("Item")
+
+_DIGITS = bytes.maketrans(b"01", b"\0\1")
 
 
 def singles(nodes: Nodes) -> Iterator[Nodes]:
@@ -19,7 +23,16 @@ def singles(nodes: Nodes) -> Iterator[Nodes]:
 
 
 def numbers(nodes: Nodes) -> list[int]:
-    return [single.bit_length() - 1 for single in singles(nodes)]
+    return list(members(nodes, count()))
+
+
+def members(nodes: Nodes, items: Iterable[Item]) -> Iterator[Item]:
+    """The items at the places that the set holds.
+
+    >>> list(members(0b1010, "abcd"))
+    ['b', 'd']
+    """
+    return compress(items, f"{nodes:b}".encode().translate(_DIGITS)[::-1])
 
 
 def union(sets: Iterable[Nodes]) -> Nodes:
@@ -31,6 +44,6 @@ def union(sets: Iterable[Nodes]) -> Nodes:
 
 def subsets(nodes: Nodes, most: int) -> Iterator[Nodes]:
     """The subsets with one to `most` members, smallest first."""
-    members = list(singles(nodes))
-    for size in range(1, min(most, len(members)) + 1):
-        yield from map(sum, combinations(members, size))
+    each = list(singles(nodes))
+    for size in range(1, min(most, len(each)) + 1):
+        yield from map(sum, combinations(each, size))

@@ -17,7 +17,8 @@ from reasoner.query import Query
 from reasoner.refutation.core import Edges
 from reasoner.refutation.hunting import Hunt, regions
 from reasoner.refutation.obstruction import Obstruction
-from reasoner.refutation.patterns import parity_models
+from reasoner.refutation.parity import Parity
+from reasoner.refutation.patterns import find_parity
 from reasoner.structure import Structure
 
 Evidence = tuple[Step, ...] | Obstruction
@@ -28,6 +29,8 @@ _CONFLICTS = 20_000
 _HUNTS = 4
 # Up to this many nodes, a hunt starts from the whole graph.
 _SMALL = 16
+# Past this many, it pays to ground again without the nodes that cannot matter.
+_LARGE = 60
 # A time limit above this buys more effort in proportion, up to a point.
 _USUAL_SECONDS, _MOST_PATIENCE = 10, 100
 
@@ -48,6 +51,10 @@ class Decision:
             self._structure, self._term.over(0, *self._term[1:3]), self._term.given
         ):
             raise QueryError(f"the conditions of {query} never occur, as monotone rules them out")
+        if self._structure.size > _LARGE:
+            self._structure.narrow(
+                self._structure.relevant(self._term.nodes | self._structure.chained)
+            )
         self._prover = Prover(self._structure, self._term, method)
         self._patience = int(min(max(1, deadline.seconds / _USUAL_SECONDS), _MOST_PATIENCE))
 
@@ -70,13 +77,14 @@ class Decision:
         yield from self.hunts(nodes)
 
     def _by_parity(self, nodes: Nodes) -> Obstruction | None:
-        for parity in parity_models(
-            self._structure, self._term, nodes, _CONFLICTS * self._patience
-        ):
-            found = Obstruction(self._graph, self._query, parity.edges, parity)
-            if found.holds():
-                return found
-        return None
+        def found(parity: Parity) -> Obstruction:
+            return Obstruction(self._graph, self._query, parity.edges, parity)
+
+        conflicts = _CONFLICTS * self._patience
+        parity = find_parity(
+            self._structure, self._term, nodes, conflicts, lambda it: found(it).holds()
+        )
+        return parity and found(parity)
 
     def hunts(self, nodes: Nodes) -> Iterator[Obstruction | None]:
         from reasoner.refutation.levels import (

@@ -1,7 +1,13 @@
 """The clock that every search watches."""
 
 from math import inf
+from numbers import Real
 from time import monotonic
+
+from reasoner.errors import ReasonerError
+
+# Work that cannot be interrupted may run this far past the deadline.
+_GRACE = 0.1
 
 
 class OutOfTime(Exception):
@@ -10,14 +16,21 @@ class OutOfTime(Exception):
 
 class Deadline:
     def __init__(self, seconds: float = inf) -> None:
-        self.seconds = seconds
-        self._end = monotonic() + seconds
+        if not isinstance(seconds, Real) or not seconds >= 0:
+            raise ReasonerError(f"the time limit must be a number of seconds, not {seconds!r}")
+        self.seconds: float = seconds
+        self._end: float = monotonic() + seconds
 
     def remaining(self) -> float:
-        return self._end - monotonic()
+        return max(0, self._end - monotonic())
 
     def check(self) -> None:
         if monotonic() >= self._end:
+            raise OutOfTime
+
+    def expect(self, seconds: float) -> None:
+        """Give up now, rather than start on something that would run well past the deadline."""
+        if monotonic() + seconds >= self._end + _GRACE:
             raise OutOfTime
 
 

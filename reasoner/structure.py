@@ -7,12 +7,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 from reasoner.asp import Program, facts
-from reasoner.bits import Nodes, numbers, singles, union
+from reasoner.bits import Nodes, members, numbers, singles, union
 from reasoner.graph import Graph
 from reasoner.limits import NEVER, Deadline
 from reasoner.syntax import natural_key
 
 _BYTE = 8
+# Roughly what grounding takes.
+_SECONDS_AN_EDGE = 1e-5
 # Looking through more answers than this takes longer than solving.
 _REMEMBERED = 200
 
@@ -75,7 +77,7 @@ class Structure:
         return union(1 << self.number[name] for name in names)
 
     def names_of(self, nodes: Nodes) -> tuple[str, ...]:
-        return tuple(self.names[number] for number in numbers(nodes))
+        return tuple(members(nodes, self.names))
 
     def indicators_of(self, nodes: Nodes) -> Nodes:
         """The indicators that must be 0 for these nodes to be recorded."""
@@ -112,6 +114,25 @@ class Structure:
             nodes = whole | self.indicators_of(whole)
         return whole
 
+    def narrow(self, nodes: Nodes) -> None:
+        """Answer from now on within an ancestral set. Separations there stay, and are quicker."""
+        self.everything = nodes
+        self.directed, self.bidirected = (
+            [(one, other) for one, other in edges if nodes >> one & nodes >> other & 1]
+            for edges in (self.directed, self.bidirected)
+        )
+        self._reached, self._walked = {}, {}
+        vars(self).pop("_walks", None)
+
+    def has_inducing_path(self, one: Nodes, other: Nodes) -> bool:
+        """Whether no set of measured nodes separates the two (Verma and Pearl 1990).
+
+        That is so just when a path joins them on which each measured node is a collider and an
+        ancestor of either end.
+        """
+        given = self.ancestors(one | other) & ~(one | other | self.latent)
+        return not self.separated(one, other, given)
+
     def descendants(self, nodes: Nodes, actions: Nodes = 0) -> Nodes:
         """The nodes and their descendants, once the edges into `actions` are cut."""
         actions &= ~nodes
@@ -139,6 +160,10 @@ class Structure:
             (self.nodes([one]), self.nodes([other])) for one, other in self.graph.dropout_edges
         ]
         return tuple(sorted(links, key=lambda link: [self._places[end] for end in link]))
+
+    @cached_property
+    def chained(self) -> Nodes:
+        return union(first | later for first, later in self.dropout)
 
     @cached_property
     def _places(self) -> dict[Nodes, int]:
@@ -179,12 +204,14 @@ class Structure:
 
     def _run(self, sources: Nodes, closed: Nodes, acted: Nodes) -> Reach:
         program, switches = self._walks
-        chosen = sources | closed << self.size | acted << 2 * self.size
+        chosen = closed | sources << self.size | acted << 2 * self.size
         assumptions: list[int] = []
         for literals, known in switches:
             byte = chosen & 0xFF
             if byte not in known:
-                known[byte] = [one if byte >> at & 1 else -one for at, one in enumerate(literals)]
+                known[byte] = [
+                    one if byte >> at & 1 else -one for at, one in enumerate(literals) if one
+                ]
             assumptions += known[byte]
             chosen >>= _BYTE
         masks = program.sets(assumptions, 2, self.size)
@@ -192,21 +219,17 @@ class Structure:
         return Reach(*masks)
 
     @cached_property
-    def facts(self) -> str:
-        return (
+    def _walks(self) -> tuple[Program, list[tuple[list[int], dict[int, list[int]]]]]:
+        """The program, and its switches in bytes, each with the assumptions made from it so far."""
+        self.deadline.expect(_SECONDS_AN_EDGE * (len(self.directed) + 2 * len(self.bidirected)))
+        text = (
             facts("size", [self.size])
+            + facts("left_out", numbers((1 << self.size) - 1 & ~self.everything))
             + facts("edge", self.directed)
             + facts("confounded", self.bidirected)
         )
-
-    @cached_property
-    def _walks(self) -> tuple[Program, list[tuple[list[int], dict[int, list[int]]]]]:
-        """The program, and its switches in bytes, each with the assumptions made from it so far."""
-        program = Program(["sets", "walks"], self.facts, ["--eq=0"])
-        literals = [
-            literal
-            for predicate in ("source", "closed", "acted")
-            for _, literal in sorted(program.literals(predicate, 1).items())
-        ]
+        program = Program(["sets", "walks"], text, ["--eq=0"])
+        switches = (program.literals(name, 1) for name in ("closed", "source", "acted"))
+        literals = [its.get((node,), 0) for its in switches for node in range(self.size)]
         starts = range(0, len(literals), _BYTE)
         return program, [(literals[start : start + _BYTE], {}) for start in starts]

@@ -37,8 +37,9 @@ def _moves(goal: Goal, term: Term, most: int) -> Proposals:
         yield goal.apply("chain rule", term, part, term.outcomes & ~part)
     for part in subsets(outside, most):
         yield goal.apply("total probability", term, part)
-        if not part & ~indicators:
-            yield goal.apply("weighting", term, part, part)
+        yield goal.apply("weighting", term, part, part & indicators)
+        if term.context:
+            yield goal.apply("reweighting", term, part, part & indicators)
     for part in subsets(term.given, most):
         if term.outcomes & term.pinned:
             yield goal.apply("conditioning", term, part)

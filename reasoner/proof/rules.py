@@ -6,7 +6,7 @@ Below, each formula leaves out the conditions and actions that all of its terms 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -64,7 +64,7 @@ def _well_formed(structure: Structure, term: Term) -> bool:
     return bool(outcomes) and not (
         outcomes & given
         or (outcomes | given) & actions
-        or term.nodes & structure.latent
+        or term.nodes & (structure.latent | ~structure.everything)
         or (zeros | ones) & ~structure.indicators
         or ones & structure.groups
     )
@@ -126,12 +126,15 @@ def rule_3(structure: Structure, term: Term, nodes: Nodes, zeros: Nodes) -> Equa
     given, actions = term.given, term.actions & ~nodes
     if structure.reach(term.outcomes, given, actions).tails & nodes:
         return None
-
-    def because() -> str:
-        above = structure.ancestors(given, actions) if given else 0
-        return _separation(structure, term, nodes, into=nodes & ~above)
-
-    return _same(term.over(term.outcomes, given, term.actions ^ nodes, zeros), because)
+    other = term.over(term.outcomes, given, term.actions ^ nodes, zeros)
+    if not given:
+        return _same(other, lambda: _separation(structure, term, nodes, into=nodes))
+    return _same(
+        other,
+        lambda: (
+            f"{_separation(structure, term, nodes)}; the edges into {_listed(structure, nodes)} are cut, unless they lead on to a condition"
+        ),
+    )
 
 
 def chain_rule(structure: Structure, term: Term, *parts: Nodes) -> Equation | None:
@@ -187,6 +190,21 @@ def weighting(structure: Structure, term: Term, added: Nodes, zeros: Nodes) -> E
     return Equation(
         (weight, joint), lambda below, above: Quotient(above, below), divisors=(weight,)
     )
+
+
+def reweighting(structure: Structure, term: Term, added: Nodes, zeros: Nodes) -> Equation | None:
+    """P(Y) is proportional to P(Y | Z) / P(Z | Y), at any value of Z."""
+    if added & term.nodes or zeros & ~added or term.outcomes & term.pinned:
+        return None
+    weight = term.over(added, term.given | term.outcomes, term.actions, zeros)
+    selected = term.over(term.outcomes, term.given | added, term.actions, zeros)
+
+    def right(above: Expression, below: Expression) -> Expression:
+        return Quotient(
+            Quotient(above, below), _sum(structure, term.outcomes, Quotient(above, below))
+        )
+
+    return Equation((selected, weight), right, divisors=(weight,))
 
 
 def fixing(structure: Structure, term: Term, fixed: Nodes, before: Nodes) -> Equation | None:
@@ -275,7 +293,7 @@ def cases(structure: Structure, term: Term, indicator: Nodes) -> Equation | None
         return Plus(Product((switch, zero)), Product((Minus(_ONE, switch), one)))
 
     # Under dropout, d is P(later=0 | R) / P(later=0 | R=0).
-    later = next((later for first, later in structure.dropout if first == indicator), 0)
+    later = min((later for first, later in structure.dropout if first == indicator), default=0)
     ratio = (Term(later, indicator, 0, later), Term(later, indicator, 0, later | indicator))
     return Equation(both + ratio if later else both, right)
 
@@ -314,7 +332,7 @@ RULES: dict[str, Callable[..., Equation | None]] = {
     rule.__name__.replace("_", " "): rule
     for rule in (
         *(recorded, proxy, rule_1, rule_2, rule_3),
-        *(chain_rule, total_probability, conditioning, normalising, weighting),
+        *(chain_rule, total_probability, conditioning, normalising, weighting, reweighting),
         *(fixing, odds_ratio, complement, cases, still_observed, dropped_out, ruled_out),
     )
 }
@@ -335,21 +353,18 @@ def _sum(structure: Structure, nodes: Nodes, body: Expression) -> Expression:
     return Sum(tuple(map(Variable, structure.names_of(nodes))), body) if nodes else body
 
 
+def _listed(structure: Structure, nodes: Nodes) -> str:
+    return ", ".join(map(quote, structure.names_of(nodes)))
+
+
 def _separation(
     structure: Structure, term: Term, nodes: Nodes, into: Nodes = 0, out_of: Nodes = 0
 ) -> str:
     """In words, that the term's other conditions and actions separate its outcomes from `nodes`."""
-
-    def listed(part: Nodes) -> str:
-        return ", ".join(map(quote, structure.names_of(part)))
-
-    def clause(start: str, parts: Sequence[str]) -> str:
-        return start + " and ".join(parts) if parts else ""
-
-    given, into = term.context & ~nodes, into | term.actions & ~nodes
-    cuts = [f"{way} {listed(part)}" for way, part in (("into", into), ("out of", out_of)) if part]
-    return (
-        f"{listed(term.outcomes)} ⊥ {listed(nodes)}"
-        + clause(" | ", [listed(given)] if given else [])
-        + clause(", without the edges ", cuts)
-    )
+    text = f"{_listed(structure, term.outcomes)} ⊥ {_listed(structure, nodes)}"
+    if given := term.context & ~nodes:
+        text += f" | {_listed(structure, given)}"
+    ways = (("into", into | term.actions & ~nodes), ("out of", out_of))
+    if cuts := [f"{way} {_listed(structure, part)}" for way, part in ways if part]:
+        text += f", without the edges {' and '.join(cuts)}"
+    return text

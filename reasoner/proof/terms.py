@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import NamedTuple
 
-from reasoner.bits import Nodes, numbers
+from reasoner.bits import Nodes
 from reasoner.expression import Probability, Variable
 from reasoner.query import Query
 from reasoner.structure import Reach, Structure
+
+_plain = lru_cache(maxsize=1 << 14)(Variable)
 
 
 class Term(NamedTuple):
@@ -70,15 +73,13 @@ def variables(
     structure: Structure, term: Term, nodes: Nodes, stars: Nodes = 0
 ) -> tuple[Variable, ...]:
     """These nodes as the term mentions them."""
-    return tuple(
-        Variable(
-            structure.names[node],
-            0,
-            bool(stars >> node & 1),
-            "0" if term.zeros >> node & 1 else "1" if term.ones >> node & 1 else None,
-        )
-        for node in numbers(nodes)
-    )
+    names = structure.names_of(nodes)
+    if not nodes & (stars | term.pinned):
+        return tuple(map(_plain, names))
+    starred = set(structure.names_of(nodes & stars))
+    values = dict.fromkeys(structure.names_of(nodes & term.zeros), "0")
+    values |= dict.fromkeys(structure.names_of(nodes & term.ones), "1")
+    return tuple(Variable(name, 0, name in starred, values.get(name)) for name in names)
 
 
 def probability(structure: Structure, term: Term, stars: Nodes = 0) -> Probability:

@@ -19,10 +19,14 @@ Draw = Callable[[str, int], Array]
 
 
 class Network:
-    """Each bidirected edge is a hidden node. Tables are arrays as `tensors` has them."""
+    """Models of a part of `whole`, with a hidden node for each bidirected edge.
+
+    Tables are arrays as `tensors` has them.
+    """
 
     def __init__(
         self,
+        whole: Graph,
         graph: Graph,
         query: Query,
         levels: Mapping[str, int],
@@ -30,7 +34,7 @@ class Network:
         deadline: Deadline = NEVER,
     ) -> None:
         self.graph, self.query, self.deadline = graph, query, deadline
-        causes = dict(zip(cause_names(graph), sorted(graph.bidirected), strict=False))
+        causes = dict(zip(cause_names(whole), sorted(graph.bidirected), strict=False))
         variables = graph.variables & Edges.of(graph).ends
         self.levels = (
             dict.fromkeys(causes, hidden_levels)

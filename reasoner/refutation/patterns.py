@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable
+from contextlib import closing
 from itertools import islice
 
 from reasoner.asp import Atom, Program, facts
-from reasoner.bits import Nodes, numbers, union
+from reasoner.bits import Nodes, numbers
 from reasoner.proof.terms import Term
 from reasoner.refutation.parity import Bias, Parity
 from reasoner.structure import Structure
@@ -14,17 +15,20 @@ from reasoner.structure import Structure
 _MOST_PROPOSALS = 8
 # On a graph this small a solve ends at once, and needs no thread to watch the clock.
 _INSTANT = 16
+# Roughly what grounding takes.
+_SECONDS_AN_EDGE = 1e-4
 
 
-def parity_models(
-    structure: Structure, term: Term, nodes: Nodes, conflicts: int
-) -> Iterator[Parity]:
-    """Candidates within these nodes. The search gives up after so many conflicts."""
-    nodes &= ~union(first | later for first, later in structure.dropout)
+def find_parity(
+    structure: Structure, term: Term, nodes: Nodes, conflicts: int, holds: Callable[[Parity], bool]
+) -> Parity | None:
+    """Models on these nodes that `holds` accepts. The search gives up after so many conflicts."""
+    nodes &= ~structure.chained
 
     def inside(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
         return [(one, other) for one, other in pairs if nodes >> one & nodes >> other & 1]
 
+    directed, bidirected = inside(structure.directed), inside(structure.bidirected)
     records = [
         (indicator.bit_length() - 1, variable.bit_length() - 1)
         for variable, indicator in structure.indicator.items()
@@ -40,11 +44,11 @@ def parity_models(
     }
     text = (
         "".join(facts(name, numbers(members & nodes)) for name, members in sets.items())
-        + facts("edge", inside(structure.directed))
-        + facts("confounded", inside(structure.bidirected))
+        + facts("edge", directed)
+        + facts("confounded", bidirected)
         + facts("records", inside(sorted(records)))
     )
-    structure.deadline.check()
+    structure.deadline.expect(_SECONDS_AN_EDGE * (len(directed) + len(bidirected)))
     # Preferring false gives patterns with nothing to spare.
     options = [
         "--models=0",
@@ -54,8 +58,12 @@ def parity_models(
     ]
     program = Program(["parity"], text, options)
     deadline = structure.deadline if nodes.bit_count() > _INSTANT else None
-    for atoms in islice(program.models((), deadline), _MOST_PROPOSALS):
-        yield Parity(*(_biases(structure, atoms, model) for model in (1, 2, 0)))
+    with closing(program.models((), deadline)) as models:
+        for atoms in islice(models, _MOST_PROPOSALS):
+            parity = Parity(*(_biases(structure, atoms, model) for model in (1, 2, 0)))
+            if holds(parity):
+                return parity
+    return None
 
 
 def _biases(structure: Structure, atoms: list[Atom], model: int) -> tuple[Bias, ...]:

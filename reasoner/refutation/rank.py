@@ -48,7 +48,7 @@ class Rank:
         core = cut_down(graph, query, edges)
         if core is None or len(core[0].nodes) + len(edges.bidirected) > _MOST_AXES:
             return None
-        network = Network(*core, dict(self.levels), self.hidden_levels, deadline)
+        network = Network(graph, *core, dict(self.levels), self.hidden_levels, deadline)
         small = network.freedom <= MOST_FREEDOM and network.work * _rows(network) <= _MOST_WORK
         return network if small and min(network.levels.values()) >= 2 else None
 
