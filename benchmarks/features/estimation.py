@@ -79,7 +79,7 @@ def measure(quick: bool) -> list[Row]:
     rows = list(costs(20_000 if quick else 1_000_000, 20 if quick else 1_000))
     for study in STUDIES:
         for model in (None, "glm"):
-            rows += accuracy(study, model, repeats=2 if quick else 500)
+            rows += accuracy(study, model, repeats=2 if quick else 400)
     return rows
 
 
@@ -156,6 +156,6 @@ def accuracy(study: Study, model: str | None, repeats: int) -> Iterator[Row]:
     yield row(f"{name}: power of n in the error", slope, "", "about -0.5")
     bias = abs(errors[-1]["complete_cases"].mean()) / spread[-1]
     yield row(f"{name}: complete cases' bias over our error, n = {SIZES[-1]:,}", bias, "times")
-    ends = replicate(study, model, SIZES[0], repeats, min(repeats, 200))
+    ends = replicate(study, model, SIZES[0], repeats, draws=99 if model else 999)
     covered = (ends["low"] <= study.truth) & (study.truth <= ends["high"])
     yield row(f"{name}: coverage of 95% intervals", 100 * covered.mean(), "%", "92 to 98")

@@ -55,10 +55,9 @@ def bootstrap(
     failed = np.isnan(results) & ~np.isnan(point)[:, None]
     sound = ~np.isnan(point) & (failed.mean(axis=1) <= MOST_FAILED)
     ends = np.full((2, len(point)), np.nan)
-    for chosen, quantile in (
-        (~failed.any(axis=1), np.quantile),
-        (failed.any(axis=1), np.nanquantile),
-    ):
-        if (rows := sound & chosen).any():
-            ends[:, rows] = quantile(results[rows], [0.025, 0.975], axis=1)
+    whole = ~failed.any(axis=1)
+    # The second is much slower. Weibull's rule keeps the level right with few draws.
+    for rows, quantile in ((sound & whole, np.quantile), (sound & ~whole, np.nanquantile)):
+        if rows.any():
+            ends[:, rows] = quantile(results[rows], [0.025, 0.975], axis=1, method="weibull")
     return Intervals(ends[0], ends[1], failed)

@@ -35,6 +35,7 @@ class Answer:
     ) -> None:
         """`like` is an answer whose cells this one must have."""
         self.question, self.evaluator, self.chosen = question, evaluator, chosen
+        self.remarks: list[str] = []
         known = [key for key in question.conditions if key.name in evaluator.patterns.columns]
         self.conditions: Frame = like.conditions if like else self._grid(known, MOST_CELLS)
         self.free = sorted(body.free - set(question.keys))
@@ -83,16 +84,14 @@ class Answer:
         keys = [key for key in keys if key not in self.chosen]
         if self._count(keys) <= most:
             return reduce(Frame.cross, map(self.evaluator.levels, keys), fixed)
-        self.evaluator.remarks.append("The table is large, so it lists only conditions that occur.")
+        self.remarks.append("The table is large, so it lists only conditions that occur.")
         patterns = self.evaluator.patterns
         return fixed.cross(Cells(patterns, keys, patterns.where(keys, frozenset())).frame())
 
     def _outcomes(self, found: Frame, fixed: Sequence[Key], origins: int) -> Frame:
         if origins * self._count(found.columns) <= MOST_CELLS:
             return self._grid(self.question.outcomes, MOST_CELLS)
-        self.evaluator.remarks.append(
-            "The table is large, so it leaves out outcomes with no weight."
-        )
+        self.remarks.append("The table is large, so it leaves out outcomes with no weight.")
         return self._grid(fixed, 1).cross(found.distinct()[0])
 
     def _free_law(self, most: int | None) -> tuple[Node, Frame]:

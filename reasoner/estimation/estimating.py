@@ -183,7 +183,7 @@ def _bootstrap_remarks(failed: Array, weighted: bool) -> Iterator[str]:
             " failed, since they left a stratum empty."
         )
     if failed.shape[1] < 100:
-        yield "So few draws give rough intervals that are too narrow; take 1,000."
+        yield "So few draws give rough intervals; take 1,000."
     if weighted:
         yield (
             "The bootstrap takes each row for one respondent with a survey weight."

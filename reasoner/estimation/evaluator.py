@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from hashlib import blake2b
 
 import numpy as np
 
 from reasoner.estimation.algebra import Addition, Constant, Contraction, Factor, Key, Part, Term
 from reasoner.estimation.arrays import code_type
+from reasoner.estimation.data.sample import EXTREME_WEIGHT
 from reasoner.estimation.frames import Frame, Spread
 from reasoner.estimation.frequencies import Frequencies
 from reasoner.estimation.patterns import Patterns
@@ -21,7 +22,6 @@ class Evaluator(ABC):
 
     def __init__(self, patterns: Patterns) -> None:
         self.patterns = patterns
-        self.remarks: list[str] = []
         # The regressions that were fitted, in words.
         self.models: list[str] = []
         # The most rows that one row stands for, and where.
@@ -81,6 +81,10 @@ class Evaluator(ABC):
     def levels(self, key: Key) -> Frame:
         size = self.patterns.columns[key.name].size
         return Frame(size, {key: np.arange(size, dtype=code_type(size))})
+
+    def remarks(self) -> Iterator[str]:
+        if self.heaviest[0] > EXTREME_WEIGHT:
+            yield f"Extreme weights: one row stands for {self.heaviest[0]:,.0f} {self.heaviest[1]}."
 
     @abstractmethod
     def term(self, term: Term, frame: Frame, power: int) -> Node:

@@ -14,7 +14,7 @@ from reasoner.estimation.plan import Fixed, Multiply, Node, Take, Total, Values
 from reasoner.syntax import listed
 
 # The most combinations of values that are held at once, unless the data have more rows.
-MOST_ROWS = 2**22
+MOST_ROWS = 2**21
 
 
 @dataclass(frozen=True)

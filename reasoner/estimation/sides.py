@@ -27,8 +27,6 @@ from reasoner.syntax import listed, parse_formula, quote
 if TYPE_CHECKING:
     from reasoner.estimation.glm.fitting import Library
 
-# A row that stands for more than this many is reported.
-EXTREME_WEIGHT = 20
 # With regressions, free variables are tried at no more than this many values.
 _FREE_VALUES = 8
 _NAMED_STRATA = 5
@@ -160,7 +158,5 @@ class Side:
                 if not low <= answer.chosen[key][0] <= high:
                     value = f"{quote(key.name)}={self.question.values[key]}"
                     yield f"{value} lies outside the data, which run from {low:g} to {high:g}."
-        weight, where = answer.evaluator.heaviest
-        if weight > EXTREME_WEIGHT:
-            yield f"Extreme weights: one row stands for {weight:,.0f} {where}."
-        yield from answer.evaluator.remarks
+        yield from answer.remarks
+        yield from answer.evaluator.remarks()

@@ -75,6 +75,7 @@ class Tables(Evaluator):
         spread, pending = Spread.start(start), list(part.factors)
         unbound = [*kept, *part.summed]
         lost, cause, pruned = np.zeros(frame.size, bool), "", False
+        many = max(MANY_ROWS, 2 * int(np.count_nonzero(self.patterns.mass)))
         while True:
             spread, pending = self.multiply_ready(spread, pending, power)
             needed = set(kept).union(*(factor.part.free for factor in pending))
@@ -95,7 +96,7 @@ class Tables(Evaluator):
                 continue
             spread, barren = self._extend(spread, levels, pending)
             pruned = True
-            if spread.frame.size > max(MANY_ROWS, 2 * self.patterns.size) and barren.any():
+            if spread.frame.size > many and barren.any():
                 lost[spread.origin[barren]] = True
                 cause = cause or self._cause(spread.take(np.flatnonzero(barren)[:1]), pending)
                 spread = spread.take(np.flatnonzero(~barren))

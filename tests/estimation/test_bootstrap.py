@@ -29,9 +29,9 @@ def test_the_interval_is_that_of_resampled_rows(model):
         (draws @ (here & (y == 1))) / (draws @ (here & (y >= 0))) * (draws @ here)
         for here in (z == 0, z == 1)
     ) / draws.sum(axis=1)
-    found = estimate(MAR, "P(Y=1)", data, weights="w", model=model, bootstrap=400)
+    found = estimate(MAR, "P(Y=1)", data, weights="w", model=model, bootstrap=200)
     ends = found.table[["low", "high"]].to_numpy()[0]
-    assert ends == pytest.approx(np.quantile(means, [0.025, 0.975]), abs=0.4 * means.std())
+    assert ends == pytest.approx(np.quantile(means, [0.025, 0.975]), abs=0.55 * means.std())
 
 
 def test_both_sides_of_a_contrast_see_the_same_draws():

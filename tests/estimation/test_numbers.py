@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from reasoner import DataError, QueryError, ReasonerError, estimate
+from reasoner import DataError, NoEstimateError, QueryError, ReasonerError, estimate
+from reasoner.estimation import frames
 from tests.estimation.support import by_formula, gap
 from tests.truth import population, random_model
 
@@ -162,6 +163,25 @@ def test_thirty_columns_need_no_table_of_all_their_levels():
     assert estimate(graph, "P(Y=1)", data).value == pytest.approx(expected)
     weighted = f"sum[{together}](P(Y*, {together}, R_Y=0) / P(R_Y=0 | {together}))"
     assert by_formula(graph, "P(Y=1)", weighted, data).value == pytest.approx(expected)
+
+
+def test_a_huge_table_lists_the_cells_that_occur():
+    names = [f"Z{at}" for at in range(25)]
+    data = pd.DataFrame(np.random.default_rng(0).integers(0, 2, (200, 25)), columns=names)
+    graph = " <-> ".join(names)
+    joint = estimate(graph, f"P({', '.join(names)})", data).table["estimate"]
+    assert joint.to_dict() == pytest.approx(data.value_counts(normalize=True).to_dict())
+    means = estimate(graph, f"E[Z0 | {', '.join(names[1:])}]", data).table["estimate"]
+    assert means.to_dict() == data.groupby(names[1:])["Z0"].mean().to_dict()
+
+
+def test_a_table_of_too_many_cells_with_weight_is_refused(monkeypatch):
+    monkeypatch.setattr(frames, "MOST_ROWS", 5000)
+    names = [f"Z{at}" for at in range(25)]
+    data = pd.DataFrame(np.eye(25), columns=names)
+    product = " ".join(f"P({name})" for name in names)
+    with pytest.raises(NoEstimateError, match="more than 5,000 combinations"):
+        by_formula("; ".join(names), f"P({', '.join(names)})", product, data)
 
 
 def test_bins_at_quantiles_and_at_edges():

@@ -111,6 +111,12 @@ def test_a_continuous_mediator_at_the_front_door(random):
     assert found.value == pytest.approx(2, abs=0.15)
 
 
+def test_a_continuous_free_variable(cohort):
+    found = by_formula("X -> Y; Z; R_Y", "E[Y | X=1]", "P(Y* | X, Z, R_Y=0)", cohort, model="glm")
+    expected = statsmodels.ols("Y ~ X + Z", cohort).fit().predict(cohort.assign(X=1)).mean()
+    assert found.value == pytest.approx(expected, abs=0.03)
+
+
 def test_dropout_over_three_waves(random):
     a, b, c = np.cumsum(random.normal(1, size=(3, ROWS)), axis=0)
     left = coin(random, a - 2) == 1
@@ -119,6 +125,29 @@ def test_dropout_over_three_waves(random):
     found = estimate("A -> {B R_B}; B -> {C R_C}; monotone B, C", "E[C]", data, model="glm")
     assert found.value == pytest.approx(3, abs=0.1)
     assert found.table["complete_cases"].item() < 2.7
+
+
+def test_a_sum_over_twenty_mediators_is_simulated(random):
+    data = {"X": random.integers(0, 2, 3000)}
+    for at in range(20):
+        data[f"M{at}"] = (random.random(3000) < 0.4 + 0.2 * data["X"]).astype(int)
+    data["Y"] = sum(data.values()) + 0.01 * random.normal(size=3000)
+    names = list(data)
+    factors = [f"P({name} | {', '.join(names[:at])})" for at, name in enumerate(names) if at]
+    formula = f"sum[{', '.join(names[1:-1])}]({' '.join(factors)})"
+    data = pd.DataFrame(data)
+    found = by_formula("; ".join(names), "E[Y | X]", formula, data, model="glm")
+    means = data.groupby("X")["Y"].mean()
+    assert found.table["estimate"].tolist() == pytest.approx(means.tolist(), abs=0.03)
+
+
+def test_independent_covariates_are_paired_at_random(cohort, random):
+    cohort["W"] = random.normal(size=len(cohort))
+    formula = "sum[W, Z](P(Y* | W, Z, R_Y=0) P(W) P(Z))"
+    found = by_formula("{W Z} -> {Y R_Y}", "E[Y]", formula, cohort, model="glm")
+    expected = statsmodels.ols("Y ~ W + Z", cohort).fit().predict(cohort).mean()
+    assert found.value == pytest.approx(expected, abs=0.002)
+    assert any("simulated" in remark for remark in found.remarks)
 
 
 def test_a_chosen_amount_need_not_occur(cohort):

@@ -16,6 +16,8 @@ from reasoner.estimation.data.files import Data, Source, read_source
 from reasoner.graph import Graph
 from reasoner.syntax import closest, listed, quote
 
+# A row that stands for more than this many is reported.
+EXTREME_WEIGHT = 20
 # Codes for missing: for all columns, or by column, where the key None stands for all.
 Codes = Mapping[str, object] | Mapping[str | None, object] | Iterable[object] | str | float | None
 
@@ -161,7 +163,7 @@ def _weights(column: Column, source: Source) -> Array:
     if not weights.any():
         raise DataError(f"every weight in the column {name} is 0")
     weights /= weights[weights > 0].mean()
-    if weights.max() > 20:
+    if weights.max() > EXTREME_WEIGHT:
         source.remarks.append(
             f"Extreme weights: {name} in {source.place(int(weights.argmax()))} is"
             f" {weights.max():,.0f} times its mean."

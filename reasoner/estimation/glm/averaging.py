@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import NoReturn
 
@@ -17,11 +17,11 @@ from reasoner.estimation.evaluator import Evaluator
 from reasoner.estimation.frames import Frame, Spread, check_size
 from reasoner.estimation.frequencies import Lookup
 from reasoner.estimation.glm.fitting import Library, Regression
-from reasoner.estimation.glm.forms import Fitted, Odds, is_empirical, rewrite
+from reasoner.estimation.glm.forms import Fitted, is_empirical, rewrite
 from reasoner.estimation.glm.models import Fit, normal_weights
 from reasoner.estimation.patterns import Patterns
-from reasoner.estimation.plan import Fixed, Multiply, Node, Values
-from reasoner.syntax import quote
+from reasoner.estimation.plan import Fixed, Node, Values
+from reasoner.syntax import listed, quote
 
 # An amount with more levels than this is modelled as normal, unless its table is asked for.
 FEW_AMOUNTS = 10
@@ -47,6 +47,8 @@ class Regressions(Evaluator):
         few = patterns.combinations(self.tabulated) <= FEW_STRATA
         self.strata = self.tabulated if few else set()
         self._divisors: set[Part] = set()
+        self._normal_amounts: set[str] = set()
+        self._simulated = False
         self.budget = max(MOST_TERMS, 4 * patterns.size)
         # The same simulated values serve both sides of a contrast, so most of their noise cancels.
         self.generator = np.random.default_rng(0)
@@ -57,7 +59,7 @@ class Regressions(Evaluator):
         many = column.numeric and not column.coded and column.size > most
         return column.continuous or (many and key not in self.tabulated)
 
-    def _regression(self, term: Fitted | Odds, linear: bool = False) -> Regression:
+    def _regression(self, term: Fitted, linear: bool = False) -> Regression:
         regression = self.library.regression(self, term, linear)
         self.models.append(str(regression))
         return regression
@@ -68,15 +70,12 @@ class Regressions(Evaluator):
                 _refuse(term, key)
 
     def term(self, term: Term, frame: Frame, power: int) -> Node:
-        if not isinstance(term, Fitted | Odds):
+        if not isinstance(term, Fitted):
             self._check_matchable(term, term.free, frame)
             return Lookup(self.table(term), frame)
         self._check_matchable(term, term.outcomes, frame)
         regression = self._regression(term)
         classes = frame.columns[term.outcomes[0]] if term.outcomes else np.ones(frame.size, int)
-        if isinstance(term, Odds):
-            against = regression.chance(frame, 1 - classes, divides=True)
-            return Multiply(regression.chance(frame, classes, divides=False), against, -1)
         # What matters is whether the rows are divided by it, not whether their total divides.
         return regression.chance(frame, classes, divides=term in self._divisors)
 
@@ -88,6 +87,7 @@ class Regressions(Evaluator):
         spread, pending = Spread.start(frame.only(part.free)), list(part.factors)
         self._divisors.update(factor.part for factor in pending if factor.power < 0)
         unbound = {*kept, *part.summed}
+        room = max(self.budget, min(frame.size, FEW_STRATA) * self.patterns.size)
         while True:
             spread, pending = self.multiply_ready(spread, pending, power)
             unbound -= spread.frame.columns.keys()
@@ -96,6 +96,10 @@ class Regressions(Evaluator):
             needed = set(kept).union(*(factor.part.free for factor in pending))
             if done := spread.frame.columns.keys() - needed:
                 spread = spread.sum_out(done)
+            # Without divisors to come, a light row stays light.
+            sampled = all(own > 0 for _, own in pending) and unbound >= set(kept)
+            if sampled and spread.frame.size > 2 * room:
+                spread = self._thin(spread, room / frame.size)
             spread = self._advance(spread, pending, unbound)
 
     def _advance(self, spread: Spread, pending: list[Factor], unbound: set[Key]) -> Spread:
@@ -163,7 +167,7 @@ class Regressions(Evaluator):
         rows, partners = table.cells.partners(frame, taken, self.generator.random(table.cells.size))
         spread = spread.take(rows, partners.columns)
         if taken is not matches:
-            self._note_simulation(term)
+            self._simulated = True
             spread = spread.times(Fixed(Values((matches / taken)[rows, None])))
         return spread.times(Lookup(table, spread.frame))
 
@@ -183,9 +187,7 @@ class Regressions(Evaluator):
         later = sum(self._is_amount(other) for other in unbound if other != self.averaged)
         counts = [n for n in (7, 5, 3) if size * n ** max(later, 1) <= self.budget]
         if any(key in factor.part.free for factor in pending):
-            self.remarks.append(
-                f"In {term.text}, {quote(key.name)} is taken as normal around its fitted mean."
-            )
+            self._normal_amounts.add(key.name)
         else:
             counts = [2]  # only the mean matters, and two values give it exactly
         if counts:
@@ -193,7 +195,7 @@ class Regressions(Evaluator):
             rows, degree = np.repeat(np.arange(size), len(nodes)), len(nodes) - 1
             nodes, base = np.tile(nodes, size), np.tile(base / base.sum(), size)
         else:
-            self._note_simulation(term)
+            self._simulated = True
             copies = max(1, self.budget // size)
             rows, degree = np.repeat(np.arange(size), copies), 2
             nodes = ndtri((self.generator.permutation(len(rows)) + 0.5) / len(rows))
@@ -209,11 +211,23 @@ class Regressions(Evaluator):
         spread = spread.take(rows, {key: centre[of_row] + scale * nodes})
         return spread.times(regression.predict(given, weights, of_row))
 
-    def _note_simulation(self, term: Term) -> None:
-        self.remarks.append(
-            f"The sum over {term.text} was simulated with about {self.budget:,} terms,"
-            " which adds a little noise."
-        )
+    def _thin(self, spread: Spread, count: float) -> Spread:
+        """Keep about `count` rows an origin, the heavy ones first, reweighed to the same totals."""
+        self._simulated = True
+        weights, origin = np.abs(spread.point().numbers()[:, 0]), spread.origin
+        totals = np.bincount(origin, weights)
+        shares = weights / np.where(totals > 0, totals, np.nan)[origin]
+        chances = np.fmin(shares * max(count, 2), 1)
+        passed = np.floor(self.generator.random() + np.r_[0, np.cumsum(chances)])
+        rows = np.flatnonzero(np.diff(passed))
+        return spread.take(rows).times(Fixed(Values(1 / chances[rows, None])))
+
+    def remarks(self) -> Iterator[str]:
+        yield from super().remarks()
+        if self._normal_amounts:
+            yield f"Taken as normal around the fitted mean: {listed(self._normal_amounts)}."
+        if self._simulated:
+            yield "A long sum was simulated, which adds a little noise."
 
 
 def _refuse(term: Term, key: Key) -> NoReturn:

@@ -12,10 +12,10 @@ from reasoner.estimation.arrays import Array
 from reasoner.estimation.evaluator import Evaluator
 from reasoner.estimation.frames import Frame
 from reasoner.estimation.glm.design import Design, Extra
-from reasoner.estimation.glm.forms import Fitted, Odds
+from reasoner.estimation.glm.forms import Fitted
 from reasoner.estimation.glm.models import LEAST_PROPENSITY, Fit, Model, Prediction, chances
 from reasoner.estimation.patterns import Patterns, Tally
-from reasoner.estimation.plan import Mass, Multiply, Node, Total
+from reasoner.estimation.plan import Mass, Multiply, Node
 from reasoner.syntax import listed
 
 
@@ -33,8 +33,6 @@ class Regression:
         kind = "linear" if classes is None else "logistic" if classes <= 2 else "multinomial"
         outcome = listed(key.name for key in term.outcomes)
         outcome = outcome or self.patterns.describe({}, term.outcome_pins)
-        if isinstance(term, Odds):
-            outcome += f" against {self.patterns.describe({}, term.reference)}"
         predictors = [self.design.predictor(key.name) for key in term.given]
         predictors += (str(extra.term) for extra in self.design.extras)
         where = self.patterns.describe({}, term.given_pins)
@@ -108,14 +106,12 @@ class Library:
         used = [extra for known in self._known.values() for extra in known.design.extras]
         return [str(extra.term) for extra in self.extras if extra not in used]
 
-    def regression(self, evaluator: Evaluator, term: Fitted | Odds, linear: bool) -> Regression:
+    def regression(self, evaluator: Evaluator, term: Fitted, linear: bool) -> Regression:
         patterns = evaluator.patterns
         rows = np.flatnonzero(patterns.where(term.free, term.given_pins))
         # Without weights of its own, a fit depends on nothing but its columns and its rows.
         use = (
-            (id(evaluator), term)
-            if term.weights or isinstance(term, Odds)
-            else id(patterns.columns),
+            (id(evaluator), term) if term.weights else id(patterns.columns),
             tuple(key.name for key in term.outcomes),
             frozenset(key.name for key in term.given),
             term.outcome_pins,
@@ -127,27 +123,21 @@ class Library:
         known = self._known[use]
         return Regression(term, known.design, known.model, patterns, known.rows)
 
-    def _build(
-        self, evaluator: Evaluator, term: Fitted | Odds, linear: bool, rows: Array
-    ) -> Regression:
+    def _build(self, evaluator: Evaluator, term: Fitted, linear: bool, rows: Array) -> Regression:
         patterns = evaluator.patterns
-        event = patterns.where((), term.outcome_pins)
         classes: int | None = 2
-        if isinstance(term, Odds):
-            others = rows[patterns.where((), term.reference)[rows]]
-            rows = np.r_[others, rows[event[rows]]]
-            places = np.split(np.arange(len(rows)), [len(others)])
-            parts = [_weights(evaluator, term, others), _mass(patterns, rows[len(others) :])]
-            weights: Node = Total(list(zip(parts, places, strict=True)), len(rows))
-        else:
-            weights = _weights(evaluator, term, rows)
-        target = event[rows].astype(int)
+        target = patterns.where((), term.outcome_pins)[rows].astype(int)
         if term.outcomes:
             column = patterns.columns[term.outcomes[0].name]
             target = column.numbers[column.codes[rows]] if linear else column.codes[rows]
             classes = None if linear else column.size
         design = Design(patterns.columns, self.extras, _range(patterns, term.given))
-        model = Model(design.matrix(recorded(patterns, term.given, rows)), target, classes, weights)
+        model = Model(
+            design.matrix(recorded(patterns, term.given, rows)),
+            target,
+            classes,
+            _weights(evaluator, term, rows),
+        )
         return Regression(term, design, model, patterns, rows)
 
 
@@ -168,12 +158,8 @@ def _range(patterns: Patterns, keys: tuple[Key, ...]) -> Frame:
     return frame
 
 
-def _mass(patterns: Patterns, rows: Array) -> Node:
-    return Mass(Tally(patterns, rows, np.arange(len(rows)), len(rows)))
-
-
-def _weights(evaluator: Evaluator, term: Fitted | Odds, rows: Array) -> Node:
-    mass = _mass(evaluator.patterns, rows)
+def _weights(evaluator: Evaluator, term: Fitted, rows: Array) -> Node:
+    mass = Mass(Tally(evaluator.patterns, rows, np.arange(len(rows)), len(rows)))
     if not term.weights:
         return mass
     product = Contraction((), term.weights)

@@ -14,21 +14,12 @@ from reasoner.estimation.algebra import Addition, Contraction, Factor, Key, Part
 
 # Shared parts are copied when they are inlined, which must not go on for ever.
 _MOST_FACTORS = 1000
-_Rule = Callable[..., Contraction | None]
 
 
 @dataclass(frozen=True)
 class Fitted(Term):
     """A regression of one variable or one indicator, on rows that `weights` may reweigh."""
 
-    weights: tuple[Factor, ...] = ()
-
-
-@dataclass(frozen=True)
-class Odds(Term):
-    """P(given, outcome_pins) over the reweighed law of `given` in the pattern `reference`."""
-
-    reference: Pins = frozenset()
     weights: tuple[Factor, ...] = ()
 
 
@@ -101,37 +92,33 @@ def _tables(factors: Iterable[Factor]) -> list[Term]:
 
 
 def _divide(part: Contraction, strata: Collection[Key]) -> Contraction:
-    """A joint over its own margin is a regression; over another pattern's margin, an odds."""
-    for rule in (_as_odds, _as_conditional):
-        for divisor in part.factors:
-            splits_rows = all(key in strata for key in divisor.part.free)
-            if divisor.power < 0 and not splits_rows and divisor in part.factors:
-                margin = _inline(Contraction((), (Factor(divisor.part),)))
-                margin = _divide(margin, strata) if rule is _as_odds else margin
-                rest = _without(part.factors, [divisor])
-                part = next(_quotients(part.summed, rest, margin, rule), part)
+    """A joint over its own margin is a regression."""
+    for divisor in part.factors:
+        splits_rows = all(key in strata for key in divisor.part.free)
+        if divisor.power < 0 and not splits_rows and divisor in part.factors:
+            rest = Contraction(part.summed, tuple(_without(part.factors, [divisor])))
+            margin = _inline(Contraction((), (Factor(divisor.part),)))
+            part = next(_quotients(rest, margin), part)
     return part
 
 
-def _quotients(
-    summed: tuple[Key, ...], factors: list[Factor], margin: Contraction, rule: _Rule
-) -> Iterator[Contraction]:
-    """The ways to write a sum of factors over a margin with one fitted factor, and no margin."""
+def _quotients(part: Contraction, margin: Contraction) -> Iterator[Contraction]:
+    """The ways to take a divisor into a sum, by fitting one of its factors."""
     inner = _joined(margin.factors)
     for below in _tables(inner):
         whole = below.free >= margin.free and set(below.outcomes) >= set(margin.summed)
         if not whole or (below.given and not margin.summed):
             continue
         lower, others = _unconditional(below, inner)
-        weights = tuple(f for f in others if not f.part.free.isdisjoint(margin.summed))
+        weights = [f for f in others if not f.part.free.isdisjoint(margin.summed)]
         constants = [Factor(f.part, -f.power) for f in others if f not in weights]
-        for outer in (factors, _joined(factors)):
+        for outer in (list(part.factors), _joined(part.factors)):
             for above in _tables(outer):
-                if above.free >= margin.free >= set(above.given):
-                    upper, rest = _unconditional(above, outer)
-                    rest = _cancel(rest + constants)
-                    if found := rule(upper, lower, margin.free, weights, rest, summed):
-                        yield found
+                upper, rest = _unconditional(above, outer)
+                fits = upper.outcome_pins >= lower.outcome_pins
+                if fits and above.free >= margin.free >= set(above.given):
+                    around = Contraction(part.summed, tuple(_cancel(rest + constants)))
+                    yield from _conditional(upper, lower.outcome_pins, margin, weights, around)
 
 
 def _unconditional(term: Term, factors: list[Factor]) -> tuple[Term, list[Factor]]:
@@ -143,46 +130,26 @@ def _unconditional(term: Term, factors: list[Factor]) -> tuple[Term, list[Factor
     return joint, _without(factors, [Factor(term)]) + divisor
 
 
-def _as_odds(
-    above: Term,
-    below: Term,
-    free: frozenset[Key],
-    weights: tuple[Factor, ...],
-    rest: list[Factor],
-    summed: tuple[Key, ...],
-) -> Contraction | None:
-    disjoint = any((name, 1 - value) in below.outcome_pins for name, value in above.outcome_pins)
-    if above.free != free or not disjoint:
-        return None
-    shared = above.outcome_pins & below.outcome_pins
-    event, reference = above.outcome_pins - shared, below.outcome_pins - shared
-    odds = Odds((), above.outcomes, event, shared, above.text, reference, weights)
-    return Contraction(summed, (Factor(odds), *rest))
-
-
-def _as_conditional(
-    above: Term,
-    below: Term,
-    free: frozenset[Key],
-    weights: tuple[Factor, ...],
-    rest: list[Factor],
-    summed: tuple[Key, ...],
-) -> Contraction | None:
-    by_name = {key.name: key for key in above.free - free}
-    names = {key: by_name[key.name] for key in below.free - free if key.name in by_name}
-    if not above.outcome_pins >= below.outcome_pins or len(names) < len(below.free - free):
-        return None
-    weights = tuple(Factor(_rename(f.part, names), f.power) for f in weights)
-    others = _without(rest, weights)
-    if len(others) + len(weights) > len(rest):
-        return None
+def _conditional(
+    joint: Term, pins: Pins, margin: Contraction, weights: list[Factor], around: Contraction
+) -> Iterator[Contraction]:
+    """A joint over a margin as a weighted regression, if the margin's weights are around it too."""
+    by_name = {key.name: key for key in joint.free - margin.free}
+    if any(key.name not in by_name for key in margin.summed):
+        return
+    names = {key: by_name[key.name] for key in margin.summed}
+    weights = [Factor(_rename(f.part, names), f.power) for f in weights]
+    others = _without(around.factors, weights)
+    if len(others) + len(weights) > len(around.factors):
+        return
     # What is only summed out again needs no model.
-    idle = (above.free - free).intersection(summed).difference(*(f.part.free for f in others))
-    outcomes = tuple(key for key in above.outcomes if key not in free | idle)
-    given = tuple(key for key in above.outcomes if key in free)
-    pins = above.outcome_pins - below.outcome_pins, below.outcome_pins
-    fitted = Fitted(outcomes, given, *pins, above.text, weights)
-    return Contraction(tuple(key for key in summed if key not in idle), (Factor(fitted), *others))
+    idle = set(by_name.values()).intersection(around.summed)
+    idle = idle.difference(*(f.part.free for f in others))
+    outcomes = tuple(key for key in joint.outcomes if key not in margin.free | idle)
+    given = tuple(key for key in joint.outcomes if key in margin.free)
+    fitted = Fitted(outcomes, given, joint.outcome_pins - pins, pins, joint.text, tuple(weights))
+    summed = tuple(key for key in around.summed if key not in idle)
+    yield Contraction(summed, (Factor(fitted), *others))
 
 
 def _without(factors: Iterable[Factor], unwanted: Iterable[Factor]) -> list[Factor]:
@@ -243,11 +210,7 @@ def _split(
 ) -> Iterator[Factor]:
     """Each conditional as a chain of regressions with one outcome each."""
     for part, power in factors:
-        if (
-            not isinstance(part, Term)
-            or isinstance(part, Odds)
-            or _stays_table(part, summed, strata)
-        ):
+        if not isinstance(part, Term) or _stays_table(part, summed, strata):
             yield Factor(part, power)
             continue
         weights = part.weights if isinstance(part, Fitted) else ()
