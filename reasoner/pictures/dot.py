@@ -7,11 +7,14 @@ from collections.abc import Iterator
 from graphlib import TopologicalSorter
 from html import escape
 from itertools import product
-from typing import Protocol
+from typing import TYPE_CHECKING
 
 from reasoner.graph import Edge, Graph
 from reasoner.syntax import natural_key, sorted_edges
 from reasoner.syntax.names import is_word
+
+if TYPE_CHECKING:
+    from reasoner.refutation.obstruction import Obstruction
 
 _INK, _BLAME = "#333333", "#d01c1c"
 _ORANGE, _BLUE, _GREY = "#ffd9a0", "#cfe3f7", "#777777"
@@ -50,17 +53,7 @@ _KEYS_IN_A_ROW = 3
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
 
 
-class Marked(Protocol):
-    """Edges to mark, such as those of an obstruction."""
-
-    @property
-    def directed(self) -> frozenset[Edge]: ...
-
-    @property
-    def bidirected(self) -> frozenset[Edge]: ...
-
-
-def graph_dot(graph: Graph, marked: Marked | None = None, caption: str = "") -> str:
+def graph_dot(graph: Graph, marked: Obstruction | None = None, caption: str = "") -> str:
     """DOT text, with a key to the kinds of node and edge that occur."""
     return _Drawing(graph, marked).text(caption)
 
@@ -71,8 +64,13 @@ def _string(text: str) -> str:
     return '"' + text.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;") + '"'
 
 
+def _homes(graph: Graph) -> dict[str, str]:
+    groups = {**graph.clusters, **graph.indicator_clusters}
+    return {member: name for name, members in groups.items() for member in members}
+
+
 class _Drawing:
-    def __init__(self, graph: Graph, marked: Marked | None) -> None:
+    def __init__(self, graph: Graph, marked: Obstruction | None) -> None:
         self.graph = graph
         self.marked = marked
         self.groups = {**graph.clusters, **graph.indicator_clusters}
@@ -82,7 +80,6 @@ class _Drawing:
             name: f'"{name}"' if is_word(name) else f'"node {number}"'
             for number, name in enumerate(names)
         }
-        self.home = {member: name for name, members in self.groups.items() for member in members}
         self.owners: dict[str, list[str]] = {}
         for variable in sorted(graph.missing, key=natural_key):
             self.owners.setdefault(graph.missing[variable], []).append(variable)
@@ -98,6 +95,7 @@ class _Drawing:
         return "digraph missingness {\n" + "".join(f"  {line}\n" for line in lines) + "}\n"
 
     def _nodes(self) -> Iterator[str]:
+        homes = _homes(self.graph)
         for number, name in enumerate(self.ids):
             if self.groups.get(name):
                 yield f"subgraph cluster_{number} {{"
@@ -109,7 +107,7 @@ class _Drawing:
                 loose = sorted(self.groups[name] - self.joined | {name}, key=natural_key)
                 yield f"  {{rank=same; {'; '.join(self.ids[each] for each in loose)}}}"
                 yield "}"
-            elif name not in self.home:
+            elif name not in homes:
                 yield self._node(name)
 
     def _node(self, name: str) -> str:
@@ -159,9 +157,15 @@ class _Drawing:
         """The drawn edges that permit a marked one, and marked ones that lie inside a cluster."""
         if self.marked is None:
             return set()
+        homes = {}
+        if self.groups:
+            from reasoner.clusters.abstraction import with_members_of
+
+            # Where members are unknown, the obstruction runs through stand-ins for them.
+            homes = _homes(with_members_of(self.graph, self.marked.graph))
         blamed: set[Edge] = set()
         for edge in self.marked.bidirected if both_ways else self.marked.directed:
-            covers = set(product(*({end, self.home.get(end, end)} for end in edge)))
+            covers = set(product(*({end, homes.get(end, end)} for end in edge)))
             if both_ways:
                 covers |= {(head, tail) for tail, head in covers}
             found = drawn & covers

@@ -6,12 +6,12 @@ from html import escape
 from typing import TYPE_CHECKING
 
 from reasoner.graph import Graph
-from reasoner.pictures.dot import Marked
 from reasoner.pictures.rendering import MAX_LAYERED_EDGES, edge_count, graph_svg
 from reasoner.report import graph_lines, steps_text
 
 if TYPE_CHECKING:
     from reasoner.derivation import Step
+    from reasoner.refutation.obstruction import Obstruction
     from reasoner.result import Result
 
 # A larger graph is unreadable in a cell, and would hold up every display.
@@ -42,7 +42,7 @@ def _block(*parts: str) -> str:
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
 
 
-def _picture(graph: Graph, marked: Marked | None) -> str:
+def _picture(graph: Graph, marked: Obstruction | None) -> str:
     if len(graph.nodes) > MAX_SHOWN_NODES or edge_count(graph) > MAX_LAYERED_EDGES:
         size = f"{len(graph.nodes):,} nodes and {edge_count(graph):,} edges"
         return f"<p>The graph has {size}, too many to show here.</p>"

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING
 
 from reasoner.errors import GraphError, ReasonerError
 from reasoner.graph import Graph
-from reasoner.pictures.dot import Marked, graph_dot
+from reasoner.pictures.dot import graph_dot
 from reasoner.report import verdict_text
 from reasoner.syntax import as_graph
 
 if TYPE_CHECKING:
     from reasoner.query import Query
+    from reasoner.refutation.obstruction import Obstruction
 
 _FORMATS = ("svg", "png", "pdf", "dot")
 # Layout cannot be interrupted, so it must end soon. Layers read best, but dense graphs make
@@ -49,13 +50,13 @@ def draw(graph: Graph | str, path: str | PathLike[str], query: Query | str | Non
         raise ReasonerError(f"cannot write {path}: {error.strerror}") from None
 
 
-def graph_svg(graph: Graph | str, marked: Marked | None = None) -> str:
+def graph_svg(graph: Graph | str, marked: Obstruction | None = None) -> str:
     """An `<svg>` element that can stand in an HTML page."""
     document = _render(as_graph(graph), marked, "", "svg").decode()
     return document[document.index("<svg") :]
 
 
-def _render(graph: Graph, marked: Marked | None, caption: str, kind: str) -> bytes:
+def _render(graph: Graph, marked: Obstruction | None, caption: str, kind: str) -> bytes:
     if kind != "dot" and (
         len(graph.nodes) > MAX_DRAWN_NODES or edge_count(graph) > MAX_DRAWN_EDGES
     ):

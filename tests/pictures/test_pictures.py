@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from html import unescape
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import pytest
@@ -40,12 +41,15 @@ def test_members_lie_in_their_cluster():
     assert frames == [["C", "a", "b"], ["R_C", "R_a", "R_b"]]
 
 
-def test_an_edge_between_members_marks_the_edge_that_permits_it():
-    graph = parse_graph("cluster C = {a, b}; C -> R_C; C -> Y")
-    assert marked_edges(graph_dot(graph, parse_graph("b -> a -> R_a"))) == {
-        ("C", "R_C"),
-        ("b", "a"),
-    }
+@pytest.mark.parametrize(
+    ("members", "inside"), [(" = {C_1, C_2}", {("C_2", "C_1")}), ("; cluster D", set())]
+)
+def test_an_edge_between_members_marks_the_edge_that_permits_it(members, inside):
+    graph = parse_graph(f"cluster C{members}; C -> R_C; C -> D")
+    compatible = parse_graph("C_2 -> C_1 -> {R_C_1 D}; R_C_2")
+    edges = {("C_2", "C_1"), ("C_1", "R_C_1")}
+    obstruction = SimpleNamespace(graph=compatible, directed=edges, bidirected=set())
+    assert marked_edges(graph_dot(graph, obstruction)) == {("C", "R_C"), *inside}
 
 
 @pytest.mark.parametrize(
