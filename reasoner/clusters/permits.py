@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import product
 
@@ -41,6 +41,13 @@ def pairs(graph: Graph, edge: Edge, directed: bool) -> set[Edge]:
 def permitted(graph: Graph, directed: bool) -> frozenset[Edge]:
     """Every edge of one kind that a compatible graph may have."""
     return frozenset().union(*(pairs(graph, edge, directed) for edge in permits(graph, directed)))
+
+
+def edges_permitted(graph: Graph, cell: Mapping[str, str] = FrozenMap()) -> int:
+    """A quick upper bound on the permitted edges between nodes, or between their cells."""
+    width = {name: len({cell.get(n, n) for n in held}) for name, held in groups(graph).items()}
+    edges = (*permits(graph, directed=True), *permits(graph, directed=False))
+    return sum((width.get(a) or 1) * (width.get(b) or 1) for a, b in edges)
 
 
 def without_clusters(graph: Graph) -> Graph:

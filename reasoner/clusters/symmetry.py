@@ -1,41 +1,48 @@
-"""Members that nothing tells apart, so that one maximal graph can stand for its renamings."""
+"""A few compatible graphs that stand for the rest, since members of one cell may be renamed."""
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice, pairwise
 from math import factorial, prod
 
-from reasoner.clusters.enumeration import Choices
+from reasoner.clusters.cells import singled_out, variable_cells
+from reasoner.clusters.enumeration import Choices, maximal_graphs
 from reasoner.clusters.permits import groups, permits
 from reasoner.clusters.sizes import require_members
-from reasoner.graph import Edge, Graph
-from reasoner.syntax import natural_key
+from reasoner.graph import Edge, FrozenMap, Graph
+from reasoner.limits import Deadline
+from reasoner.query import Query
 
 
-def singled_out(graph: Graph) -> set[str]:
-    """The names that an edge or `monotone` mentions."""
-    return set().union(*graph.directed, *graph.bidirected, *graph.dropout_edges, *graph.monotone)
+def representatives(graph: Graph, query: Query, deadline: Deadline) -> Iterator[Graph]:
+    """Maximal graphs, such that every compatible graph lies within a renaming of one of them."""
+    cells = variable_cells(graph, query, singled_out(graph))
+    return maximal_graphs(graph, deadline, _in_order(cells))
 
 
-def alike_members(graph: Graph, named: Iterable[str]) -> list[list[str]]:
-    """Sets of members that may be renamed, with their indicators, while `named` stay fixed."""
-    fixed = singled_out(graph).union(named)
-    served = Counter(graph.missing.values())
-    covered = set().union(*graph.indicator_clusters.values())
-    alike = defaultdict(list)
-    for cluster, members in graph.clusters.items():
-        for member in sorted(members - fixed, key=natural_key):
-            indicator = graph.missing.get(member)
-            own = indicator is not None and served[indicator] == 1 and indicator not in fixed
-            role = indicator in covered if own else indicator
-            alike[cluster, member in graph.latent, role].append(member)
-    return list(alike.values())
+def thinned(graph: Graph, query: Query, kept: int) -> Graph:
+    """The cluster graph with only the first members of each cell.
 
-
-def in_order(sets: Iterable[list[str]]) -> list[Edge]:
-    return [pair for names in sets for pair in pairwise(names)]
+    Its compatible graphs are those of the whole graph in which the other members have no edges.
+    """
+    cells = variable_cells(graph, query, singled_out(graph))
+    variables = frozenset(name for cell in cells for name in cell[:kept])
+    missing = {name: its for name, its in graph.missing.items() if name in variables}
+    nodes = variables.union(missing.values())
+    clusters, indicator_clusters = (
+        FrozenMap({name: members & nodes for name, members in part.items()})
+        for part in (graph.clusters, graph.indicator_clusters)
+    )
+    return replace(
+        graph,
+        variables=variables,
+        missing=FrozenMap(missing),
+        latent=graph.latent & variables,
+        clusters=clusters,
+        indicator_clusters=indicator_clusters,
+    )
 
 
 def count_maximal(graph: Graph, most: int) -> tuple[int, bool]:
@@ -46,6 +53,10 @@ def count_maximal(graph: Graph, most: int) -> tuple[int, bool]:
     require_members(graph, "count the compatible graphs")
     fixed, loops = singled_out(graph), permits(graph, directed=True)
     free = [sorted(held - fixed) for name, held in groups(graph).items() if (name, name) in loops]
-    stream = Choices(graph, True, maximal=True, order=in_order(free)).stream()
+    stream = Choices(graph, True, maximal=True, order=_in_order(free)).stream()
     found = sum(1 for _ in islice(stream, most + 1))
     return found * prod(factorial(len(names)) for names in free), found <= most
+
+
+def _in_order(sets: Iterable[Sequence[str]]) -> list[Edge]:
+    return [pair for names in sets for pair in pairwise(names)]

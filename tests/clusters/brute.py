@@ -5,7 +5,7 @@ from itertools import combinations, permutations
 
 import networkx as nx
 
-from reasoner import Graph, GraphError, parse_graph
+from reasoner import Graph, GraphError, QueryError, parse_graph, parse_query
 
 
 def _covers(graph, drawn, edge, directed):
@@ -64,3 +64,18 @@ def random_graph(rng, **options):
     while True:
         with suppress(GraphError):
             return parse_graph(random_text(rng, **options))
+
+
+def random_claim(rng, indicators=True):
+    """A cluster graph, and a query on its clusters, members and indicators."""
+    while True:
+        graph = random_graph(rng, edges=(3, 6), sizes=(1, 2, 2))
+        pool = [*graph.clusters] * 4 + sorted(graph.variables)
+        for name in sorted({*graph.indicators, *graph.indicator_clusters}) if indicators else ():
+            pool.append(name + rng.choice(["", "=0", "=1"]))
+        names = rng.sample(pool, rng.randint(1, 3))
+        cut = rng.randint(1, len(names))
+        context = ", ".join(rng.choice([name, f"do({name})"]) for name in names[cut:])
+        with suppress(QueryError):
+            text = f"P({', '.join(names[:cut])}{' | ' if context else ''}{context})"
+            return graph, parse_query(text, graph)
