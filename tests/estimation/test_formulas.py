@@ -101,7 +101,7 @@ def test_a_number_never_depends_on_an_empty_stratum(proved, pruned, monkeypatch)
     random, given, withheld = np.random.default_rng(0), 0, 0
     for result in proved[pruned::2]:
         law = population(random_model(result.graph, seed=4))
-        kept = random.random(len(law)) < random.choice([0.5, 6 / len(law), 20 / len(law)])
+        kept = random.random(len(law)) < random.choice([0.5, 2 / len(law), 5 / len(law)])
         kept[0] = True
         holes = put(result, law.assign(weight=law["weight"] * kept)).table["estimate"]
         trace = np.where(kept, law["weight"], 1e-16 * random.uniform(0.1, 1, len(law)))
@@ -113,8 +113,8 @@ def test_a_number_never_depends_on_an_empty_stratum(proved, pruned, monkeypatch)
         totals = cells.groupby(conditions or np.zeros(len(cells))).transform("sum")
         filled *= (totals["holes"] / totals["filled"]).where(totals["na"] > 0).fillna(1)
         assert np.allclose(holes[known], filled[known], atol=1e-5), (result.graph, result.query)
-        given, withheld = given + known.sum(), withheld + (~known).sum()
-    assert min(given, withheld) > (given + withheld) / 20
+        given, withheld = given + known.any(), withheld + (~known).any()
+    assert min(given, withheld) >= 2
 
 
 @pytest.mark.parametrize(

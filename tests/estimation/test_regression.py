@@ -127,18 +127,20 @@ def test_dropout_over_three_waves(random):
     assert found.table["complete_cases"].item() < 2.7
 
 
-def test_a_sum_over_twenty_mediators_is_simulated(random):
-    data = {"X": random.integers(0, 2, 3000)}
-    for at in range(20):
-        data[f"M{at}"] = (random.random(3000) < 0.4 + 0.2 * data["X"]).astype(int)
-    data["Y"] = sum(data.values()) + 0.01 * random.normal(size=3000)
+@pytest.mark.parametrize(("count", "spread"), [(18, 0), (10, 1)], ids=["binary", "continuous"])
+def test_a_sum_over_many_mediators_is_simulated(count, spread, random):
+    data = pd.DataFrame({"Z": random.integers(0, 2, 3000), "X": random.integers(0, 2, 3000)})
+    for at in range(count):
+        data[f"M{at}"] = coin(random, data["X"] - 0.5) + spread * random.normal(size=3000)
+    data["Y"] = data.sum(axis=1)
     names = list(data)
-    factors = [f"P({name} | {', '.join(names[:at])})" for at, name in enumerate(names) if at]
-    formula = f"sum[{', '.join(names[1:-1])}]({' '.join(factors)})"
-    data = pd.DataFrame(data)
-    found = by_formula("; ".join(names), "E[Y | X]", formula, data, model="glm")
-    means = data.groupby("X")["Y"].mean()
-    assert found.table["estimate"].tolist() == pytest.approx(means.tolist(), abs=0.03)
+    factors = [f"P({name} | {', '.join(names[:at])})" for at, name in enumerate(names) if at > 1]
+    formula = f"sum[Z, {', '.join(names[2:-1])}](P(Z) {' '.join(factors)})"
+    found = by_formula("; ".join(names), "E[Y | do(X)]", formula, data, model="glm")
+    line = statsmodels.ols("Y ~ X + Z", data).fit()
+    means = [line.predict(data.assign(X=x)).mean() for x in (0, 1)]
+    assert found.table["estimate"].tolist() == pytest.approx(means, abs=0.03)
+    assert any("simulated" in remark for remark in found.remarks)
 
 
 def test_independent_covariates_are_paired_at_random(cohort, random):
@@ -174,6 +176,7 @@ def test_a_factor_with_no_regression_form_is_named(cohort):
     ("terms", "message"),
     [
         ("I(z**2)", "Did you mean Z"),
+        ("X + Z^2", r"I\(Z\*\*2\)"),
         ("Y ~ Z", "right side"),
         ("I(Z", "cannot"),
         ("log(Z)", "finite"),
@@ -185,6 +188,6 @@ def test_bad_terms(cohort, terms, message):
 
 
 def test_a_term_that_no_regression_takes_is_reported(cohort):
-    found = estimate("Z -> {X Y R_Y}", "E[Y]", cohort, model="glm", terms="I(Z**2) + X:Z")
+    found = estimate("Z -> {X Y R_Y}", "E[Y]", cohort, model="glm", terms="I(Z^2) + X:Z")
     assert found.models == ("Y ~ Z + I(Z ** 2) (linear, where R_Y=0)",)
     assert any("X:Z" in remark for remark in found.remarks)

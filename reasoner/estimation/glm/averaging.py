@@ -218,8 +218,10 @@ class Regressions(Evaluator):
         totals = np.bincount(origin, weights)
         shares = weights / np.where(totals > 0, totals, np.nan)[origin]
         chances = np.fmin(shares * max(count, 2), 1)
-        passed = np.floor(self.generator.random() + np.r_[0, np.cumsum(chances)])
-        rows = np.flatnonzero(np.diff(passed))
+        # Even steps along the rows leave each origin some; unshuffled, they would hit one level.
+        order = np.lexsort((self.generator.random(len(origin)), origin))
+        passed = np.floor(self.generator.random() + np.r_[0, np.cumsum(chances[order])])
+        rows = order[np.diff(passed) > 0]
         return spread.take(rows).times(Fixed(Values(1 / chances[rows, None])))
 
     def remarks(self) -> Iterator[str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import formulaic
@@ -32,7 +33,12 @@ def parse_terms(text: str, variables: Collection[str]) -> list[Extra]:
         raise FormulaError(
             f'terms are a right side alone, such as "I(age**2) + x:age", not "{text}"'
         )
+    # R writes a power so, and Python's meaning of the sign is of no use here.
+    text = text.replace("^", "**")
     with _reading(text):
+        for base, sign in pairwise(formulaic.parser.algos.tokenize(text)):
+            if sign.token == "**" and base.kind == base.Kind.NAME:
+                raise FormulaError(f"a power of {base} is a term only as in I({base}**2)")
         terms = [term for term in formulaic.Formula(text) if term.degree]
         extras = [Extra(term, _variables(term, variables)) for term in terms]
     for extra in extras:
