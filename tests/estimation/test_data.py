@@ -61,6 +61,12 @@ def test_other_formats(suffix, tmp_path):
         estimate(GRAPH, "E[Pay]", path)
 
 
+def test_a_spreadsheet_error_is_not_taken_for_missing(tmp_path):
+    FRAME.astype(object).replace(2.5, "#DIV/0!").to_excel(tmp_path / "data.xlsx")
+    with pytest.raises(DataError, match=r"row 3: the column Pay .*#error"):
+        estimate(GRAPH, "E[Pay]", tmp_path / "data.xlsx")
+
+
 def test_a_stata_label_for_one_code_leaves_amounts(tmp_path):
     path = tmp_path / "data.dta"
     pd.DataFrame({"Age": [*range(20, 60), 99]}).to_stata(path, value_labels={"Age": {99: "none"}})

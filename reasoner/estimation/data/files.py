@@ -111,7 +111,8 @@ def _from_workbook(path: Path, wanted: Collection[str], partial: Collection[str]
     )
     tables = []
     for title, sheet in sheets.items():
-        rows = sheet.map(str).to_numpy().tolist()
+        # Only a cell such as #DIV/0! comes as NaN, and it must not pass for an empty one.
+        rows = sheet.fillna("#error").map(str).to_numpy().tolist()
         if rows:
             start = find_header(rows[:HEADER_ROWS], wanted)
             header = [cell.strip() for cell in rows[start]]
