@@ -9,8 +9,8 @@ from random import Random
 
 from reasoner.asp import Program, facts
 from reasoner.clusters.feasibility import misfit
-from reasoner.clusters.permits import drawn, homes, permits, without_clusters
-from reasoner.clusters.sizes import require_members, small_sizes, unknown_clusters, with_sizes
+from reasoner.clusters.permits import drawn, edges_permitted, homes, permits, without_clusters
+from reasoner.clusters.sizes import require_members, unknown_clusters, with_sizes
 from reasoner.errors import GraphError
 from reasoner.graph import Edge, Graph
 from reasoner.limits import Deadline
@@ -71,10 +71,12 @@ def random_compatible(graph: Graph | str, rng: Random, maximal: bool = False) ->
 
 def random_sizes(graph: Graph, rng: Random) -> Graph:
     """The cluster graph with one or two members in each unknown cluster, so that it still fits."""
-    if not unknown_clusters(graph):
+    unknown = unknown_clusters(graph)
+    if not unknown:
         return graph
-    sized = with_sizes(graph, {name: rng.randint(1, 2) for name in unknown_clusters(graph)})
-    return next(found for found in (sized, *islice(small_sizes(graph), 2)) if not misfit(found))
+    sized = with_sizes(graph, {name: rng.randint(1, 2) for name in unknown})
+    # Two members in each fit every cycle that any size fits.
+    return with_sizes(graph, dict.fromkeys(unknown, 2)) if misfit(sized) else sized
 
 
 def choice_facts(
@@ -82,11 +84,10 @@ def choice_facts(
 ) -> str:
     """The input of encodings/compatible.lp and maximal.lp. Nodes are numbered as listed."""
     allowed = sorted(permits(graph, directed))
-    edges = sum(len(graph.members(a)) * len(graph.members(b)) for a, b in allowed)
-    if edges > MOST_EDGES:
+    if (edges := edges_permitted(graph)) > MOST_EDGES:
         raise GraphError(
-            f"this cluster graph permits {edges:,} edges between its members; compatible graphs"
-            f" are built only up to {MOST_EDGES:,}"
+            f"this cluster graph permits about {edges:,} edges between its members;"
+            f" compatible graphs are built only up to {MOST_EDGES:,}"
         )
     home = homes(graph)
     groups = sorted({*graph.clusters, *graph.indicator_clusters}.difference(nodes))

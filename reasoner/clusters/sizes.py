@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import combinations
 
 from reasoner.errors import GraphError
 from reasoner.graph import FrozenMap, Graph
@@ -65,14 +64,3 @@ def with_members(
         clusters=FrozenMap(clusters),
         indicator_clusters=FrozenMap(indicator_clusters),
     )
-
-
-def small_sizes(graph: Graph) -> Iterator[Graph]:
-    """The graph with one or two members in each unknown cluster, fewest first.
-
-    The second is two members in all of them, which fits every cycle that any size fits.
-    """
-    names = unknown_clusters(graph)
-    for count in dict.fromkeys([0, len(names), *range(len(names))]):
-        for doubled in combinations(names, count):
-            yield with_sizes(graph, {name: 1 + (name in doubled) for name in names})
