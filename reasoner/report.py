@@ -118,7 +118,10 @@ def _notes(result: Result) -> Iterator[str]:
     if result.query.mean or table != query_term(result.query):
         yield f"The verdict is that of the whole table {expression_text(table)}."
     if result.estimand is not None:
-        if spare := free_variables(result.estimand.body) - free_variables(table):
-            yield f"The formula holds for any value of {listed(v.name for v in spare)}."
+        members = result.graph.members
+        asked = {node for name in result.query.names for node in members(name)}
+        free = (variable.name for variable in free_variables(result.estimand.body))
+        if spare := [name for name in free if not members(name) <= asked]:
+            yield f"The formula holds for any value of {listed(spare)}."
         if result.requires:
             yield f"The data must have rows with {'; and with '.join(result.requires)}."

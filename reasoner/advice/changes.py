@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from reasoner.advice.edges import Link, edited, link, links_of
 from reasoner.clusters.permits import pairs
 from reasoner.graph import FrozenMap, Graph
+from reasoner.query import Query
 from reasoner.syntax import natural_key, quote
 
 
@@ -30,16 +31,22 @@ class RemoveEdge:
 class NarrowEdge:
     edge: Link
     narrower: Link
+    # The R_Cluster that only `edge` names. The edges that it permits inside go with its name.
+    dissolved: str | None = None
 
     def __str__(self) -> str:
-        return f"narrow {self.edge} to {self.narrower}"
+        also = f", with no edges inside {quote(self.dissolved)}" if self.dissolved else ""
+        return f"narrow {self.edge} to {self.narrower}{also}"
 
     def apply(self, graph: Graph) -> Graph:
-        return edited(graph, added=[self.narrower], removed=[self.edge])
+        kept = (item for item in graph.indicator_clusters.items() if item[0] != self.dissolved)
+        graph = edited(graph, added=[self.narrower], removed=[self.edge])
+        return replace(graph, indicator_clusters=FrozenMap(kept))
 
     def touches(self, graph: Graph, blamed: Set[Link]) -> bool:
         lost = _stands_for(self.edge, graph) - _stands_for(self.narrower, graph)
-        return not blamed.isdisjoint(lost)
+        inside = graph.members(self.dissolved) if self.dissolved else frozenset()
+        return any(edge in lost or {edge.tail, edge.head} <= inside for edge in blamed)
 
 
 @dataclass(frozen=True)
@@ -77,7 +84,7 @@ Change = RemoveEdge | NarrowEdge | MeasureLatent | CollectInFull
 
 def _stands_for(edge: Link, graph: Graph) -> set[Link]:
     ends = pairs(graph, (edge.tail, edge.head), edge.directed)
-    return {Link(tail, head, edge.directed) for tail, head in ends}
+    return {edge, *(Link(tail, head, edge.directed) for tail, head in ends)}
 
 
 def collected(graph: Graph, variables: Set[str]) -> Graph:
@@ -95,11 +102,17 @@ def collected(graph: Graph, variables: Set[str]) -> Graph:
     )
 
 
-def narrowings(edge: Link, graph: Graph) -> Iterator[NarrowEdge]:
+def narrowings(edge: Link, graph: Graph, query: Query) -> Iterator[NarrowEdge]:
     """The edge with one of its ends replaced by a single member."""
     narrower = [link(tail, edge.head, edge.directed) for tail in _proper_members(edge.tail, graph)]
     narrower += [link(edge.tail, head, edge.directed) for head in _proper_members(edge.head, graph)]
-    return (NarrowEdge(edge, other) for other in dict.fromkeys(narrower))
+    if not narrower:
+        return
+    elsewhere = {end for other in links_of(graph) if other != edge for end in other[:2]}
+    for other in dict.fromkeys(narrower):
+        unnamed = set(edge[:2]).difference(other[:2], elsewhere, query.names, graph.clusters)
+        dissolved = None if graph.inside_drawn else min(unnamed, default=None)
+        yield NarrowEdge(edge, other, dissolved)
 
 
 def _proper_members(name: str, graph: Graph) -> list[str]:

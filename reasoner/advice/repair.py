@@ -18,14 +18,17 @@ from reasoner.advice.changes import (
     RemoveEdge,
     narrowings,
 )
-from reasoner.advice.edges import Link, is_possible, links_of, read_links
+from reasoner.advice.edges import Link, is_possible, link, links_of, read_links
 from reasoner.advice.findings import Findings
 from reasoner.advice.trials import TIME_LIMIT, first_answer, trials
-from reasoner.clusters.permits import pairs, permitted, without_clusters
+from reasoner.clusters.abstraction import with_members_of
+from reasoner.clusters.permits import homes, pairs, permitted, without_clusters
+from reasoner.clusters.sizes import unknown_clusters
 from reasoner.errors import ReasonerError
 from reasoner.graph import Graph
 from reasoner.limits import Deadline, OutOfTime
 from reasoner.query import Query
+from reasoner.refutation.obstruction import Obstruction
 from reasoner.result import Result, Verdict
 from reasoner.structure import Structure
 from reasoner.syntax import natural_key
@@ -113,7 +116,7 @@ def _candidates(result: Result, listed: list[Link] | None, skipped: list[str]) -
         collectable = (name for name, its in graph.missing.items() if its not in asked)
         changes += map(MeasureLatent, sorted(graph.latent, key=natural_key))
         changes += map(CollectInFull, sorted(collectable, key=natural_key))
-    return changes + [narrowed for edge in edges for narrowed in narrowings(edge, graph)]
+    return changes + [narrowed for edge in edges for narrowed in narrowings(edge, graph, query)]
 
 
 def _edges_of_effect(graph: Graph, causes: Iterable[str], outcomes: Iterable[str]) -> set[Link]:
@@ -186,13 +189,22 @@ class _Search:
         """Extend a set that is not enough by each change that may help."""
         helpful = frozenset(range(len(self._changes))) - choice
         if answer.obstruction is not None:
-            graph, blamed = self._result.graph, set(links_of(answer.obstruction))
+            graph, blamed = self._result.graph, _blamed(answer.graph, answer.obstruction)
             helpful = frozenset(at for at in helpful if self._changes[at].touches(graph, blamed))
             self._conflicts.append(helpful)
         elif answer.verdict is Verdict.UNKNOWN:
             self._open.append(choice)
             self._undecided += [_described(self._chosen(choice))] if choice else []
         self._larger.update(choice | {position} for position in helpful)
+
+
+def _blamed(graph: Graph, obstruction: Obstruction) -> set[Link]:
+    """Its edges, with a cluster's name in place of each stand-in for an unknown member."""
+    if not unknown_clusters(graph):
+        return set(links_of(obstruction))
+    home = homes(with_members_of(graph, obstruction.graph))
+    name = {node: node if node in graph.nodes else home[node] for node in home}
+    return {link(name[tail], name[head], kind) for tail, head, kind in links_of(obstruction)}
 
 
 def _fit_together(chosen: tuple[Change, ...], changed: Graph) -> bool:

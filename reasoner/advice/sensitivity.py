@@ -79,7 +79,8 @@ def find_assumptions(
             # Its obstruction is minimised when read, and need not keep to a trial's share of time.
             found[-1].result = replace(answers[edge], time_limit=deadline.seconds)
         elif answers[edge].verdict not in (Verdict.RECOVERABLE, result.verdict):
-            found.undecided.append(str(edge))
+            why = " (recoverable in each compatible graph)" if answers[edge].cases else ""
+            found.undecided.append(f"{edge}{why}")
     return found
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from reasoner.certificate import check
 from reasoner.command.inputs import read_text, source_name
 from reasoner.errors import ReasonerError
+from reasoner.syntax import as_graph, as_query
 
 _EXPECTED = "expected the output of `reasoner recover --json`"
 
@@ -27,6 +28,10 @@ def run(arguments: Namespace) -> int:
         print("There is no evidence to check: the verdict is unknown.")
     else:
         print(f"The evidence does not hold: it fails to show that {result['query']} is {verdict}.")
+    try:
+        as_query(result["query"], as_graph(result["graph"]))
+    except ReasonerError as error:
+        print(f"The claim itself cannot be read: {error}")
     return 1
 
 

@@ -56,6 +56,10 @@ def test_recover_prints(run, words, expected):
     assert expected in printed
 
 
+def test_members_of_a_queried_cluster_are_not_called_spare():
+    assert "any value" not in str(recover("cluster C = {a, b}; b -> R_a", "P(C)"))
+
+
 def test_a_formula_with_named_parts_reads_back_from_the_report():
     formula = parse_formula("w1(X) w2(Y) where w1(X) = P(X* | R_X=0); w2(Y) = P(Y)")
     result = replace(recover("X; Y; R_X", "P(X, Y)"), estimand=formula)
@@ -75,6 +79,14 @@ def test_check_replays_what_recover_saved(run, tmp_path, graph, altered):
     status, printed, _ = run("check", "altered.json")
     assert status == 1
     assert "does not hold" in printed
+
+
+@pytest.mark.parametrize("damage", [{"graph": "X -> Y -> X"}, {"graph": None}, {"query": 7}])
+def test_check_says_when_the_claim_is_damaged(run, tmp_path, damage):
+    (tmp_path / "result.json").write_text(json.dumps(recover(GRAPH, "P(X)").to_dict() | damage))
+    status, printed, _ = run("check", "result.json")
+    assert status == 1
+    assert "cannot be read" in printed
 
 
 def test_advise_gives_what_applies(run):
