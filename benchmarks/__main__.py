@@ -8,8 +8,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from benchmarks.families import FAMILIES, Claim
-from benchmarks.report import disagreements, markdown, outcome_lines
-from benchmarks.solvers.outcome import Runs
+from benchmarks.report import Results
 from benchmarks.suite import (
     BASELINES,
     FEATURES,
@@ -18,7 +17,6 @@ from benchmarks.suite import (
     run_family,
     run_feature,
 )
-from benchmarks.targets import TARGETS, Row
 
 
 def read_arguments(words: list[str] | None) -> Namespace:
@@ -57,27 +55,21 @@ def run(arguments: Namespace) -> int:
     baselines = installed_baselines(arguments.baselines, dosearch_claims, arguments.ananke_python)
     folder = arguments.output
     folder.mkdir(parents=True, exist_ok=True)
-    families: dict[str, Runs] = {}
-    rows: list[Row] = []
-    conflicts: list[str] = []
-    for part in arguments.parts:
-        if part in FAMILIES:
-            runs = families[part] = run_family(part, claims_of(part, arguments), baselines)
-            rows += TARGETS[part](runs) if part in TARGETS else []
-            conflicts += disagreements(runs)
-        else:
-            rows += run_feature(part, arguments.quick)
-        # Written after each part, so that an interrupted run keeps what it measured.
-        text = markdown(families, rows, conflicts)
-        (folder / "results.md").write_text(text, encoding="utf-8")
-        (folder / "outcomes.jsonl").write_text("".join(outcome_lines(families)), encoding="utf-8")
+    # Files are written after each part, so that an interrupted run keeps what it measured.
+    results = Results()
+    for family in filter(FAMILIES.__contains__, arguments.parts):
+        results.add_family(family, run_family(family, claims_of(family, arguments), baselines))
+        results.write(folder)
 
     # Each solver's process imports this module, and matplotlib must not count as its memory.
     from benchmarks.plots import write_plots
 
-    write_plots(families, folder)
-    print(text, end="")
-    return int(bool(conflicts))
+    write_plots(results.families, folder)
+    for feature in filter(FEATURES.__contains__, arguments.parts):
+        results.features[feature] = run_feature(feature, arguments.quick)
+        results.write(folder)
+    print(results.markdown(), end="")
+    return int(bool(results.conflicts))
 
 
 def main(words: list[str] | None = None) -> int:

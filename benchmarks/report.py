@@ -6,39 +6,73 @@ import json
 import os
 import platform
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
 from statistics import median
 
 from benchmarks.families.random_graphs import FACTORS
 from benchmarks.solvers.outcome import Outcome, Runs
-from benchmarks.targets import Row
+from benchmarks.targets import TARGETS, Row
 from reasoner import check, recover
 
 SUMMARY = ("Claims", "Yes", "No", "Undecided", "Total s", "Median ms", "Most s")
 
 
-def markdown(families: dict[str, Runs], rows: list[Row], conflicts: list[str]) -> str:
-    machine = f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}"
-    sections = [
-        f"# Benchmark results\n\n{machine}",
-        "## Figures",
-        table(
-            ["Measure", "Value", "Unit", "Target"],
-            ([row["measure"], row["value"], row["unit"], row["target"]] for row in rows),
-        ),
-    ]
-    if families:
-        lines = (
-            [family, solver, *summary(outcomes)]
-            for family, runs in families.items()
-            for solver, outcomes in runs.items()
+@dataclass
+class Results:
+    families: dict[str, Runs] = field(default_factory=dict)
+    features: dict[str, list[Row]] = field(default_factory=dict)
+    conflicts: list[str] = field(default_factory=list)
+
+    def add_family(self, family: str, runs: Runs) -> None:
+        self.families[family] = runs
+        self.conflicts += disagreements(runs)
+
+    def write(self, folder: Path) -> None:
+        (folder / "results.md").write_text(self.markdown(), encoding="utf-8")
+        (folder / "outcomes.jsonl").write_text("".join(self._outcome_lines()), encoding="utf-8")
+
+    def markdown(self) -> str:
+        machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
+        sections = [f"Measured on {machine}, Python {platform.python_version()}."]
+        if self.families:
+            sections += self._family_sections()
+        for feature, rows in self.features.items():
+            sections += [f"### Feature: {feature}", figure_table(rows)]
+        return "\n\n".join(sections) + "\n"
+
+    def _family_sections(self) -> Iterator[str]:
+        families = self.families.items()
+        yield "### Targets"
+        yield figure_table(
+            row for family, runs in families if family in TARGETS for row in TARGETS[family](runs)
         )
-        sections += ["## Solvers", table(["Family", "Solver", *SUMMARY], lines)]
-        if "grid" in families:
-            lines = factor_lines(families["grid"]["reasoner"])
-            sections += ["## The grid, by factor", table(["Factor", "Level", *SUMMARY], lines)]
-        listing = "\n".join(f"- {conflict}" for conflict in conflicts)
-        sections += ["## Disagreements", listing or "None."]
-    return "\n\n".join(sections) + "\n"
+        yield "### Solvers"
+        yield table(
+            ["Family", "Solver", *SUMMARY],
+            (
+                [family, solver, *summary(outcomes)]
+                for family, runs in families
+                for solver, outcomes in runs.items()
+            ),
+        )
+        yield "Disagreements:" + ("".join(f"\n- {each}" for each in self.conflicts) or " none.")
+        if "grid" in self.families:
+            yield "### The grid, by factor"
+            lines = factor_lines(self.families["grid"]["reasoner"])
+            yield table(["Factor", "Level", *SUMMARY], lines)
+
+    def _outcome_lines(self) -> Iterator[str]:
+        for family, runs in self.families.items():
+            for solver, outcomes in runs.items():
+                for claim, verdict, seconds, *_ in outcomes:
+                    line = {"family": family, "solver": solver, "verdict": verdict}
+                    yield json.dumps(claim | line | {"seconds": seconds}) + "\n"
+
+
+def figure_table(rows: Iterable[Row]) -> str:
+    lines = ([row["measure"], f"{cell(row['value'])} {row['unit']}", row["target"]] for row in rows)
+    return table(["Measure", "Value", "Target"], lines)
 
 
 def summary(outcomes: list[Outcome]) -> list[object]:
@@ -67,7 +101,7 @@ def cell(value: object) -> str:
         return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
     if isinstance(value, int):
         return f"{value:,}"
-    return "" if value is None else str(value).replace("|", r"\|")
+    return "" if value is None else str(value).strip().replace("|", r"\|")
 
 
 def disagreements(runs: Runs) -> Iterator[str]:
@@ -88,11 +122,3 @@ def disagreements(runs: Runs) -> Iterator[str]:
                 + ", ".join(f"{solver} {verdict}" for solver, verdict in said.items())
                 + f". Our evidence {'passes' if holds else 'fails'} `check`."
             )
-
-
-def outcome_lines(families: dict[str, Runs]) -> Iterator[str]:
-    for family, runs in families.items():
-        for solver, outcomes in runs.items():
-            for claim, verdict, seconds, *_ in outcomes:
-                line = {"family": family, "solver": solver, "verdict": verdict, "seconds": seconds}
-                yield json.dumps(claim | line) + "\n"

@@ -9,6 +9,7 @@ from functools import partial
 from importlib import import_module
 from pathlib import Path
 from pkgutil import iter_modules
+from time import strftime
 from typing import NamedTuple
 
 from benchmarks import features
@@ -74,4 +75,4 @@ def claims_in(path: Path) -> list[Claim]:
 
 
 def announce(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    print(strftime("%H:%M:%S"), message, file=sys.stderr, flush=True)

@@ -19,7 +19,9 @@ def row(measure: str, value: object, unit: str, target: str = "") -> Row:
 
 def decided(measure: str, outcomes: list[Outcome], target: int, seconds: float = CAP) -> Row:
     count = sum(outcome.decided and outcome.seconds <= seconds for outcome in outcomes)
-    return row(measure, 100 * count / len(outcomes), "%", f"at least {target}")
+    return row(
+        measure, 100 * count / len(outcomes), "%", f"at least {target}" if target < 100 else "100"
+    )
 
 
 def slowest(measure: str, outcomes: list[Outcome]) -> Row:
