@@ -12,6 +12,7 @@ from benchmarks.report import Results
 from benchmarks.suite import (
     BASELINES,
     FEATURES,
+    UNTIMED,
     claims_in,
     installed_baselines,
     run_family,
@@ -23,7 +24,7 @@ def read_arguments(words: list[str] | None) -> Namespace:
     parser = ArgumentParser(prog="python -m benchmarks", description=__doc__)
     add = parser.add_argument
     listing = f"families ({', '.join(FAMILIES)}) and features ({', '.join(FEATURES)})"
-    add("parts", nargs="*", metavar="PART", help=f"{listing}; all by default")
+    add("parts", nargs="*", metavar="PART", help=f"{listing}; all but {UNTIMED} by default")
     add("--quick", action="store_true", help="a few claims of each family")
     add("--seed", type=int, default=0, help="another seed draws other claims")
     add("--export", action="store_true", help="print the claims as JSON Lines, and run nothing")
@@ -40,7 +41,10 @@ def read_arguments(words: list[str] | None) -> Namespace:
         parser.error("--claims needs one family, whose baselines and targets then apply")
     if arguments.claims and not arguments.claims.is_file():
         parser.error(f"there is no file {arguments.claims}")
-    arguments.parts = arguments.parts or [*FAMILIES, *FEATURES]
+    arguments.parts = arguments.parts or [
+        *FAMILIES,
+        *(name for name in FEATURES if name != UNTIMED),
+    ]
     return arguments
 
 

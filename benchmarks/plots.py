@@ -54,7 +54,7 @@ def draw_growth(axes: Axes, solver: str, outcomes: list[Outcome]) -> None:
     points = [(outcome.claim["size"], outcome.seconds) for outcome in outcomes]
     sizes = sorted({size for size, _ in points})
     medians = [median(seconds for at, seconds in points if at == size) for size in sizes]
-    axes.scatter(*zip(*points, strict=True), s=8, alpha=0.3, color=COLOURS[solver])
+    axes.plot(*zip(*points, strict=True), ".", alpha=0.3, color=COLOURS[solver])
     axes.plot(sizes, medians, label=solver, color=COLOURS[solver])
     axes.set(xscale="log", yscale="log", xlabel="variables", ylabel="seconds")
     if solver == "reasoner":

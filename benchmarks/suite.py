@@ -23,6 +23,8 @@ from reasoner import parse_graph
 
 BASELINES = ("recoverall", "dosearch", "ananke")
 FEATURES = [module.name for module in iter_modules(features.__path__)]
+# Long simulations whose figures do not depend on the machine, so they run only when named.
+UNTIMED = "coverage"
 
 
 class Baseline(NamedTuple):
