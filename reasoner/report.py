@@ -13,11 +13,11 @@ from reasoner.graph import Graph
 from reasoner.syntax import (
     expression_latex,
     expression_text,
+    graph_text,
     listed,
     natural_key,
     query_term,
     quote,
-    sorted_edges,
 )
 
 if TYPE_CHECKING:
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 _INDENT = "  "
 _MOST_CASES = 10
+_MOST_STATEMENTS = 60
 _VERDICTS = {
     "recoverable": "is recoverable",
     "recoverable_per_graph": "is recoverable in each compatible graph",
@@ -96,17 +97,26 @@ def _answer(result: Result, latex: bool) -> Iterator[str]:
     elif result.cases:
         yield f"{verdict}, but no formula common to them all was found:"
         for graph, case in result.cases[:_MOST_CASES]:
-            yield indent(f"In {graph}\n{indent(equation_text(case, latex), _INDENT)}", _INDENT)
+            yield indent(
+                f"In {_brief(graph)}\n{indent(equation_text(case, latex), _INDENT)}", _INDENT
+            )
         if len(result.cases) > _MOST_CASES:
             yield f"{_INDENT}... and {len(result.cases) - _MOST_CASES:,} more cases."
     elif (obstruction := result.obstruction) is not None:
         yield f"{verdict}. {_sentence(obstruction.explanation)}"
-        edges = [f"{quote(a)} -> {quote(b)}" for a, b in sorted_edges(obstruction.directed)]
-        edges += [f"{quote(a)} <-> {quote(b)}" for a, b in sorted_edges(obstruction.bidirected)]
-        if edges:
-            yield f"{_INDENT}Edges to blame: {'; '.join(edges)}"
+        if obstruction.edges:
+            yield f"{_INDENT}Edges to blame: {'; '.join(obstruction.edges)}"
+        if result.graph.clusters:
+            yield f"{_INDENT}It fails in this compatible graph: {_brief(obstruction.graph)}"
     else:
         yield f"{verdict}: {_sentence(result.reason)}"
+
+
+def _brief(graph: Graph) -> str:
+    statements = graph_text(graph, "\n").split("\n")
+    more = len(statements) - _MOST_STATEMENTS
+    rest = f"; ... ({more:,} more statements in the JSON)" if more > 0 else ""
+    return "; ".join(statements[:_MOST_STATEMENTS]) + rest
 
 
 def _sentence(text: str) -> str:

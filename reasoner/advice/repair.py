@@ -154,8 +154,10 @@ class _Search:
         while level := sorted(self._larger, key=sorted):
             self._larger = set()
             choices = self._worth_trying(level, deadline)
+            # Larger sets need time too.
+            answers = trials(choices, self._graph, self._result.query, deadline, part=0.5)
             try:
-                for choice, answer in trials(choices, self._graph, self._result.query, deadline):
+                for choice, answer in answers:
                     if answer.verdict is Verdict.RECOVERABLE:
                         self._enough.append(choice)
                         minimal = not any(map(choice.issuperset, self._open))

@@ -37,9 +37,11 @@ def trials(
     graph_of: Callable[[Candidate], Graph],
     query: Query,
     deadline: Deadline,
+    part: float = 1,
 ) -> Iterator[tuple[Candidate, Result]]:
     """Each candidate with its result. Hard ones wait for more time until the rest are done.
 
+    Second tries use at most `part` of the time that is left.
     It raises OutOfTime if the deadline leaves a candidate untried.
     """
     waiting: dict[Candidate, Result] = {}
@@ -52,9 +54,8 @@ def trials(
                 waiting[candidate] = result = recover(graph_of(candidate), query, allowed)
                 if result.verdict is not Verdict.UNKNOWN or monotonic() - start < allowed:
                     yield candidate, waiting.pop(candidate)
-            # Half the time is kept for what the caller does next.
-            share = deadline.remaining() / 2 / max(1, len(waiting))
-            if not waiting or share < 2 * seconds:
+            share = deadline.remaining() * part / max(1, len(waiting))
+            if not waiting or share < 1.5 * seconds:
                 break
             candidates, seconds = list(waiting), min(share, seconds * _GROWTH)
     except OutOfTime:

@@ -47,6 +47,7 @@ def test_a_yes_has_its_formula_coding_and_diagnosis(run):
         ([GRAPH, "P(Y)"], "but rows complete in Y are unbiased"),
         (["X -> Y", "P(Y)"], "Partially observed: none."),
         (["missing Pay as refused;", "P(Pay)"], "refused=0 means that Pay was observed"),
+        (["cluster C = {a}; C -> R_C", "P(C)"], "this compatible graph: a -> R_a\n"),
         (["Y -> R_Y", "P(Y)", "--counterexample"], "Model 2"),
     ],
 )
