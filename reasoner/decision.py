@@ -109,7 +109,7 @@ class Decision:
             core = hunt.shrunk(start, effort, Random(turn))
             if core not in tested and hunt.stuck(core, 4 * effort):
                 tested.add(core)
-                yield by_rank(*claim, core, deadline, 40)
+                yield by_rank(*claim, core, deadline, 100)
             else:
                 yield None
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from reasoner.bits import Nodes
+from reasoner.proof.canonical import canonical
 from reasoner.proof.goal import Goal, Proposals
 from reasoner.proof.rules import Rewrite
-from reasoner.proof.terms import canonical
 
 
 def c_factors(goal: Goal) -> Proposals:

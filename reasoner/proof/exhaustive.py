@@ -38,8 +38,7 @@ def _moves(goal: Goal, term: Term, most: int) -> Proposals:
     for part in subsets(outside, most):
         yield goal.apply("total probability", term, part)
         yield goal.apply("weighting", term, part, part & indicators)
-        if term.context:
-            yield goal.apply("reweighting", term, part, part & indicators)
+        yield goal.apply("reweighting", term, part, part & indicators)
     for part in subsets(term.given, most):
         if term.outcomes & term.pinned:
             yield goal.apply("conditioning", term, part)

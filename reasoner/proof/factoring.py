@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from reasoner.bits import Nodes
+from reasoner.proof.canonical import canonical
 from reasoner.proof.goal import Goal, Proposals
-from reasoner.proof.terms import canonical
 
 # With more outcomes than this, their own parents are too many to be a good adjustment set.
 _FEW_OUTCOMES = 4
@@ -50,13 +50,25 @@ def factorise(goal: Goal) -> Proposals:
 
 
 def adjust(goal: Goal) -> Proposals:
-    """Add a minimal set of variables that shields outcomes from the indicators and actions."""
+    for added in _shields(goal):
+        yield goal.apply("total probability", goal.dressed(added), added)
+
+
+def shadow(goal: Goal) -> Proposals:
+    """Condition on a shield whose own law cannot be had, and undo that by how it follows the outcomes."""
+    for added in _shields(goal):
+        zeros = added & goal.structure.indicators
+        yield goal.apply("reweighting", goal.dressed(added), added, zeros)
+
+
+def _shields(goal: Goal) -> list[Nodes]:
+    """Minimal sets of nodes that separate some outcomes from the indicators and actions, best first."""
     structure, term = goal.structure, goal.observed
     trouble = goal.tied | goal.loose | goal.confounded
     pool = structure.ancestors(term.nodes | trouble) & ~(term.nodes | trouble | structure.latent)
     pool &= ~structure.covered_by(term.nodes & structure.indicators & ~term.zeros)
     if not trouble or not pool:
-        return
+        return []
 
     def seen_from_outcomes(added: Nodes) -> Nodes:
         return structure.reach(term.outcomes, term.given | added, term.actions).nodes & added
@@ -76,6 +88,7 @@ def adjust(goal: Goal) -> Proposals:
     # To sum over an indicator is to need its variable where it is missing.
     usable = {added & ~structure.indicators_of(added) for added in candidates}
     plain = {added & ~structure.indicators for added in candidates}
-    for added in sorted((usable | plain) - {0}, key=merit):
-        if term.outcomes & ~_exposed(goal, added):
-            yield goal.apply("total probability", goal.dressed(added), added)
+    return sorted(
+        (added for added in usable | plain if added and term.outcomes & ~_exposed(goal, added)),
+        key=merit,
+    )

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cached_property
 
-from reasoner.bits import Nodes
-from reasoner.proof.dropout import clashes
+from reasoner.bits import Nodes, singles, union
+from reasoner.proof.dropout import clashes, earlier
 from reasoner.proof.rules import Rewrite, apply
 from reasoner.proof.terms import Term, reach_of
 from reasoner.structure import Structure
@@ -24,6 +25,10 @@ class Goal:
         self.needed = needed = structure.indicators_of(term.nodes)
         # Needed indicators that Rule 1 cannot add, and those that are there but not 0.
         self.tied = needed & ~term.nodes & reach.nodes
+        if structure.dropout:
+            may_be_one = term.context & ~term.zeros
+            absent = singles(needed & ~term.nodes)
+            self.tied |= union(one for one in absent if earlier(structure, one, 0) & may_be_one)
         self.loose = needed & term.nodes & ~term.zeros
         # Actions that Rule 2 cannot turn into conditions.
         self.confounded = term.actions & reach.heads
@@ -36,6 +41,16 @@ class Goal:
         term = self.term
         summed = term.outcomes | term.context & ~term.zeros | self.reach.tails & ~term.nodes
         return self.structure.covered_by(summed & self.structure.indicators)
+
+    @cached_property
+    def clashes(self) -> set[tuple[Nodes, Nodes]]:
+        return clashes(self.structure, self.term, self.term.given)
+
+    def admits(self, term: Term) -> bool:
+        """Whether an equal term is defined wherever this one is."""
+        return (
+            not self.structure.dropout or clashes(self.structure, term, term.given) <= self.clashes
+        )
 
     def forms(self) -> list[Term]:
         """The observed form, and the one that still acts on indicators, cutting paths through them."""
@@ -51,7 +66,7 @@ class Goal:
         """A form, given R=0 for each indicator, of it or of `others`, that Rule 1 can add."""
         term = form or self.observed
         wanted = self.needed | self.structure.indicators_of(others)
-        idle = wanted & ~term.nodes & ~self.reach.nodes & ~others
+        idle = wanted & ~term.nodes & ~(self.reach.nodes | self.tied | others)
         return term.over(term.outcomes, term.given | idle, term.actions, idle)
 
     def apply(self, rule: str, term: Term, *arguments: Nodes) -> Rewrite | None:
@@ -97,6 +112,6 @@ class Goal:
             return None
         term = self.dressed()
         # Only the query may be 0/0 at a pattern that cannot occur; a factor would spread it.
-        if self.structure.dropout and not is_query and clashes(self.structure, term, term.given):
+        if not self.admits(term) or (self.structure.dropout and self.clashes and not is_query):
             return None
         return self.apply("proxy" if self.needed else "recorded", term)

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from reasoner.bits import singles
+from reasoner.bits import singles, union
 from reasoner.proof.dropout import earlier
 from reasoner.proof.goal import Goal, Proposals
 
 
 def use_dropout(goal: Goal) -> Proposals:
-    structure, term = goal.structure, goal.observed
+    structure = goal.structure
     if not structure.dropout:
         return
+    term = goal.observed if goal.admits(goal.observed) else goal.term
     yield goal.apply("ruled out", term)
     unsettled = ~(term.pinned | term.actions | term.outcomes)
     for part, allowed in ((term.given, unsettled), (term.outcomes, ~term.nodes)):
@@ -19,9 +20,11 @@ def use_dropout(goal: Goal) -> Proposals:
     before = earlier(structure, term.outcomes, term.actions) & term.context
     for indicator in singles(before & term.ones):
         yield goal.apply("dropped out", term, indicator)
+    undecided = union(later for _, later in goal.clashes)
     if term.outcomes.bit_count() == 1:
-        for indicator in structure.in_order(before & ~term.pinned)[-1:]:
-            yield goal.apply("cases", term, indicator)
+        undecided |= before
+    for indicator in structure.in_order(undecided & ~term.pinned)[-1:]:
+        yield goal.apply("cases", term, indicator)
 
 
 def subtract(goal: Goal) -> Proposals:

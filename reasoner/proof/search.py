@@ -12,11 +12,12 @@ from heapq import heappop, heappush
 from itertools import count
 
 from reasoner.derivation import Step
+from reasoner.proof.canonical import canonical
 from reasoner.proof.goal import Goal
 from reasoner.proof.rules import Rewrite, apply
 from reasoner.proof.steps import derivation
 from reasoner.proof.strategy import METHODS
-from reasoner.proof.terms import Term, canonical
+from reasoner.proof.terms import Term
 from reasoner.structure import Structure
 
 # What it costs a goal to turn to each line of tactics from another. The query pays less for the
@@ -138,6 +139,8 @@ class Prover:
         ready = []
         for term, rewrite in zip(terms, chain, strict=True):
             self._meet(term)
+            if not self._goals[term].admits(rewrite.term):
+                return False
             premises = rewrite.equation.premises
             # Taking the chain's own terms first opens its other premises one at a time.
             order = reversed(premises) if promised else iter(premises)

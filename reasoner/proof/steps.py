@@ -7,8 +7,9 @@ from itertools import pairwise
 from typing import Any
 
 from reasoner.derivation import Step
+from reasoner.proof.canonical import canonical
 from reasoner.proof.rules import Rewrite, apply
-from reasoner.proof.terms import Term, canonical, probability
+from reasoner.proof.terms import Term, probability
 from reasoner.structure import Structure
 from reasoner.syntax import expression_text
 

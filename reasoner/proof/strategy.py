@@ -51,7 +51,8 @@ SYSTEMATIC: Line = (
     Tactic(fixing.odds_ratios, stride=0),
     Tactic(fixing.fix_indicators, stride=0, widest=_SMALL),
     Tactic(causal.c_factors, stride=0),
-    Tactic(fixing.full_law, entry=0.1, stride=0, widest=_SMALL),
+    Tactic(factoring.shadow, entry=0.05, stride=0, widest=_SMALL),
+    Tactic(fixing.full_law, entry=0.05, stride=0, widest=_SMALL),
 )
 
 # For each method, the query's own line, and then the line that a goal turns to when that stalls.

@@ -48,16 +48,6 @@ def reach_of(structure: Structure, term: Term) -> Reach:
     return structure.reach(term.outcomes, term.given, term.actions)
 
 
-def canonical(structure: Structure, term: Term) -> Term:
-    """The one form of all the terms that Rules 1 to 3 make equal to this one.
-
-    It has no idle context, and each condition that could be an action is one.
-    """
-    heads, tails = reach_of(structure, term)
-    given = term.given & heads
-    return term.over(term.outcomes, given, term.context & tails & ~given)
-
-
 def query_term(structure: Structure, query: Query) -> Term:
     """The query's whole table, since only an indicator's value is part of the question."""
     zeros, ones = (

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from graphlib import TopologicalSorter
-from itertools import combinations, islice
+from itertools import combinations, islice, permutations
 
 from reasoner.graph import Graph
 from reasoner.limits import Deadline
@@ -12,6 +12,10 @@ from reasoner.query import Query
 from reasoner.refutation.core import Edges
 from reasoner.refutation.obstruction import Obstruction
 from reasoner.refutation.rank import Rank, rises
+
+# The levels that a few variables get, in the order in which they most often succeed.
+_LEVELS = ((), (4,), (7,), (4, 4), (16,), (12, 3), (24, 5))
+_MOST_ARRANGEMENTS = 8
 
 
 def by_rank(
@@ -30,11 +34,17 @@ def _choices(graph: Graph, edges: Edges) -> Iterator[Rank]:
     for parent, child in sorted(edges.directed):
         sorter.add(child, parent)
     causes = {parent for parent, _ in edges.directed} & graph.variables
+    # A variable that can be missing is the likeliest to need the room.
     names = [name for name in sorter.static_order() if name in causes]
+    names.sort(
+        key=lambda name: (
+            graph.missing.get(name, name if name in graph.latent else "") not in edges.ends
+        )
+    )
     hidden = (2, 4) if edges.bidirected else (2,)
-    yield from (Rank((), levels) for levels in hidden)
-    for size, many in ((1, 4), (2, 4), (1, 6), (len(names), 3), (3, 4), (2, 6), (1, 9)):
-        for chosen in islice(combinations(names, size), 6):
-            yield from (Rank(tuple((name, many) for name in chosen), levels) for levels in hidden)
+    for many in _LEVELS:
+        arrangements = combinations if len(set(many)) < 2 else permutations
+        for chosen in islice(arrangements(names, len(many)), _MOST_ARRANGEMENTS):
+            yield from (Rank(tuple(zip(chosen, many, strict=True)), levels) for levels in hidden)
     if edges.bidirected:
         yield Rank((), 8)
