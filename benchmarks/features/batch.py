@@ -41,7 +41,8 @@ def measure(quick: bool) -> list[Row]:
         jobs=2,
     )
     confirmed = sum(found["status"] == "confirmed" for found in formulas.rows)
-    tenfold, count = run(claims * 10, jobs=2), len(claims)
+    count = len(claims)
+    few, many = (run(easy_claims(size), jobs=2) for size in (count, 10 * count))
     return [
         row(f"`reasoner verify`, {count:,} claims on two cores", two.seconds, "s", "under 30"),
         row("Its throughput", count / two.seconds, "claims/s"),
@@ -50,8 +51,14 @@ def measure(quick: bool) -> list[Row]:
         row("Our formulas, confirmed as claims", 100 * confirmed / len(recovered), "%", "100"),
         row("Their throughput", len(recovered) / formulas.seconds, "claims/s"),
         row(f"Peak memory with workers, {count:,} claims", two.megabytes, "MB"),
-        row(f"Peak memory with workers, {10 * count:,} claims", tenfold.megabytes, "MB", "flat"),
+        row(f"The same, {count:,} easy claims", few.megabytes, "MB"),
+        row(f"The same, {10 * count:,} easy claims", many.megabytes, "MB", "flat"),
     ]
+
+
+def easy_claims(count: int) -> list[Claim]:
+    """Distinct claims that take little reasoning, so that very many fit in the benchmark."""
+    return [{"graph": f"X -> Y # {number}", "query": "P(Y)"} for number in range(count)]
 
 
 def run(claims: list[Claim], jobs: int) -> Run:

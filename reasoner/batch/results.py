@@ -72,7 +72,7 @@ class ResultsFile:
         """Add the rows of the next claims in input order to the final copy."""
         with self._disk_errors():
             self._ordered.writelines(
-                self._lines.pop(claim.position, None) or self._line(self._new_form, claim, outcome)
+                self._lines.pop(claim.position, b"") or self._line(self._new_form, claim, outcome)
                 for claim, outcome in following
             )
 

@@ -67,7 +67,7 @@ def described(found: dict[str, Any]) -> str:
     place = ", ".join(values[:6]) + (" and so on" if len(values) > 6 else "")
     claimed, asked = found["formula_value"], found["query_value"]
     if claimed is None or asked is None:
-        return f"at {place}, it divides by zero or conditions on what cannot occur"
+        return f"at {place}, it has no finite value, as when it conditions on what cannot occur"
     for digits in (4, 8, 12):
         if f"{claimed:.{digits}g}" != f"{asked:.{digits}g}":
             return f"at {place}, it gives {claimed:.{digits}g} but the query is {asked:.{digits}g}"
