@@ -10,6 +10,7 @@ from reasoner.graph import Graph
 from reasoner.limits import Deadline, OutOfTime
 from reasoner.proof.strategy import METHODS
 from reasoner.query import Query
+from reasoner.refutation.memory import recall, remember
 from reasoner.refutation.obstruction import Obstruction
 from reasoner.result import Result, Verdict
 from reasoner.syntax import as_graph, as_query
@@ -44,8 +45,10 @@ def recover(
 
 def decide(graph: Graph, query: Query, deadline: Deadline, method: str = "auto") -> Result:
     """The result for a graph over variables. It raises OutOfTime at the deadline."""
-    evidence = settle(graph, query, deadline, method)
+    evidence = recall(graph, query) or settle(graph, query, deadline, method)
     if isinstance(evidence, Obstruction):
+        if not evidence.recalled:
+            remember(evidence)
         reason = "two models give the same data and different answers"
         return Result(
             graph,

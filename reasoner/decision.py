@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cached_property
 from random import Random
 
 from reasoner.bits import Nodes
@@ -22,11 +23,14 @@ from reasoner.refutation.patterns import find_parity
 from reasoner.structure import Structure
 
 Evidence = tuple[Step, ...] | Obstruction
+Refutations = Iterator[Obstruction | None]
 
 # Efforts count the prover's moves off its first line.
-_GLANCE, _STEADY, _DEEP, _DEEPEST = 6, 60, 400, 3000
+_GLANCE, _STEADY, _DEEP, _DEEPEST = 6, 60, 400, 2000
 _CONFLICTS = 20_000
 _HUNTS = 4
+# The entries of the rank test's matrices that a subgraph gets at first.
+_ENTRIES = 150_000
 # Up to this many nodes, a hunt starts from the whole graph.
 _SMALL = 16
 # Past this many, it pays to ground again without the nodes that cannot matter.
@@ -45,73 +49,80 @@ class Decision:
         self, graph: Graph, query: Query, deadline: Deadline, method: str = "auto"
     ) -> None:
         self._graph, self._query, self._deadline = graph, query, deadline
-        self._structure = Structure(graph, deadline)
-        self._term = query_term(self._structure, query)
-        if self._structure.dropout and impossible(
-            self._structure, self._term.over(0, *self._term[1:3]), self._term.given
-        ):
+        self._structure = structure = Structure(graph, deadline)
+        self._term = term = query_term(structure, query)
+        if impossible(structure, term.over(0, term.given, term.actions), term.given):
             raise QueryError(f"the conditions of {query} never occur, as monotone rules them out")
-        if self._structure.size > _LARGE:
-            self._structure.narrow(
-                self._structure.relevant(self._term.nodes | self._structure.chained)
-            )
-        self._prover = Prover(self._structure, self._term, method)
+        if structure.size > _LARGE:
+            structure.narrow(structure.relevant(term.nodes | structure.chained))
+        self._prover = Prover(structure, term, method)
         self._patience = int(min(max(1, deadline.seconds / _USUAL_SECONDS), _MOST_PATIENCE))
 
     def attempts(self) -> Iterator[Evidence | None]:
-        prover, structure = self._prover, self._structure
-        yield prover.run(_GLANCE if structure.size <= _SMALL else 0)
-        nodes = structure.relevant(self._term.nodes)
-        yield self._by_parity(nodes)
-        yield prover.run(_STEADY + 4 * max(0, nodes.bit_count() - _SMALL))
-        hunts = self.hunts(nodes)
-        yield next(hunts)
-        yield prover.run(_DEEP + 4 * nodes.bit_count())
+        """Each try in turn, with None for one that fails. The first three are the cheap ones."""
+        prove = self._prover.run
+        yield prove(_GLANCE if self._structure.size <= _SMALL else 0)
+        yield self._by_parity()
+        extra = 4 * max(0, self._nodes.bit_count() - _SMALL)
+        yield prove(_STEADY + extra)
+        hunts = self._hunts()
+        yield next(hunts, None)
+        yield next(hunts, None)
+        yield prove(_DEEP + extra)
+        for _ in range(_HUNTS - 1):
+            yield next(hunts, None)
+        yield prove(_DEEPEST * self._patience + extra)
         yield from hunts
-        yield prover.run(_DEEPEST * self._patience + 4 * nodes.bit_count())
 
-    def refutations(self) -> Iterator[Obstruction | None]:
-        """The refuter's attempts alone, whatever the prover could show."""
-        nodes = self._structure.relevant(self._term.nodes)
-        yield self._by_parity(nodes)
-        yield from self.hunts(nodes)
+    def refutations(self) -> Refutations:
+        """The refuter's tries alone, whatever the prover could show."""
+        yield self._by_parity()
+        yield from self._hunts()
 
-    def _by_parity(self, nodes: Nodes) -> Obstruction | None:
+    @cached_property
+    def _nodes(self) -> Nodes:
+        return self._structure.relevant(self._term.nodes)
+
+    def _by_parity(self) -> Obstruction | None:
         def found(parity: Parity) -> Obstruction:
             return Obstruction(self._graph, self._query, parity.edges, parity)
 
         conflicts = _CONFLICTS * self._patience
         parity = find_parity(
-            self._structure, self._term, nodes, conflicts, lambda it: found(it).holds()
+            self._structure, self._term, self._nodes, conflicts, lambda it: found(it).holds()
         )
         return parity and found(parity)
 
-    def hunts(self, nodes: Nodes) -> Iterator[Obstruction | None]:
-        from reasoner.refutation.levels import (
-            by_rank,
-        )  # It loads numpy, which most claims do without.
+    def _hunts(self) -> Refutations:
+        # This loads numpy, which most claims do without.
+        from reasoner.refutation.levels import by_rank
 
+        if impossible(self._structure, self._term, self._term.outcomes):
+            return
         claim, deadline = (self._graph, self._query), self._deadline
-        whole = self._edges(nodes)
-        hunt, start = Hunt(*claim, deadline), whole
-        if nodes.bit_count() <= _SMALL:
-            yield by_rank(*claim, whole, deadline, 1)
+        hunt, start = Hunt(*claim, deadline), self._edges(self._nodes)
+        if self._nodes.bit_count() <= _SMALL:
+            yield next(by_rank(*claim, start, deadline, 1), None)
         else:
             near = (
-                self._edges(region & nodes) for region in regions(self._prover, self._term.nodes)
+                self._edges(region & self._nodes)
+                for region in regions(self._prover, self._term.nodes)
             )
             start = next(
-                (edges for edges in near if hunt.stuck(edges, _STEADY + edges.size)), whole
+                (edges for edges in near if hunt.stuck(edges, _STEADY + edges.size)), start
             )
-        tested: set[Edges] = set()
+        tests: dict[Edges, Refutations] = {}
         for turn in range(_HUNTS * self._patience):
-            effort = _STEADY * min(1 + turn, 8) // 2
+            effort = _STEADY * min(1 + turn, 8) // 3
             core = hunt.shrunk(start, effort, Random(turn))
-            if core not in tested and hunt.stuck(core, 4 * effort):
-                tested.add(core)
-                yield by_rank(*claim, core, deadline, 100)
-            else:
+            if core in tests or not hunt.stuck(core, 3 * effort):
                 yield None
+            else:
+                tests[core] = by_rank(*claim, core, deadline, _ENTRIES)
+                yield next(tests[core], None)
+        for core in sorted(tests, key=lambda edges: edges.size)[: 2 * self._patience]:
+            if hunt.stuck(core, _DEEP):
+                yield next(tests[core], None)
 
     def _edges(self, nodes: Nodes) -> Edges:
         return Edges.of(self._graph).among(set(self._structure.names_of(nodes)))

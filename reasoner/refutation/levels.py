@@ -16,16 +16,28 @@ from reasoner.refutation.rank import Rank, rises
 # The levels that a few variables get, in the order in which they most often succeed.
 _LEVELS = ((), (4,), (7,), (4, 4), (16,), (12, 3), (24, 5))
 _MOST_ARRANGEMENTS = 8
+# What any test takes, in entries of a matrix.
+_OVERHEAD = 5000
 
 
 def by_rank(
-    graph: Graph, query: Query, edges: Edges, deadline: Deadline, tries: int
-) -> Obstruction | None:
-    for rank in islice(dict.fromkeys(_choices(graph, edges)), tries):
+    graph: Graph, query: Query, edges: Edges, deadline: Deadline, budget: int
+) -> Iterator[Obstruction | None]:
+    """Try choices of levels, and pause whenever the matrices have had `budget` entries, or ten times the last."""
+    spent = 0
+    for rank in _choices(graph, edges):
+        deadline.check()
         network = rank.network(graph, query, edges, deadline)
-        if network and rises(network):
-            return Obstruction(graph, query, edges, rank)
-    return None
+        if network is None:
+            if rank == Rank():
+                return
+            continue
+        if rises(network):
+            yield Obstruction(graph, query, edges, rank)
+        spent += network.freedom * network.most_rank + _OVERHEAD
+        if spent >= budget:
+            yield None
+            budget *= 10
 
 
 def _choices(graph: Graph, edges: Edges) -> Iterator[Rank]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from math import prod
 
 import numpy as np
@@ -48,16 +49,24 @@ class Network:
             self.parents[child].append(parent)
         self.hidden = causes.keys() | graph.latent
         self.hides = {name: its for name, its in graph.missing.items() if name in variables}
-        scopes = [(name, *its) for name, its in self.parents.items()] + list(self.hides.items())
-        self._order, self.work = elimination_order(
-            ([self.axis[name] for name in scope] for scope in scopes), list(self.levels.values())
-        )
         # Bounds on the rank: the tables' free entries, and the cells of the recorded law.
         self.freedom = sum(
             (self.levels[name] - 1) * prod(self.levels[parent] for parent in its)
             for name, its in self.parents.items()
         )
         self.cells = prod(map(self.states, self.recorders))
+        self.most_rank = min(self.freedom, self.cells)
+
+    @cached_property
+    def _elimination(self) -> tuple[list[int], int]:
+        scopes = [(name, *its) for name, its in self.parents.items()] + list(self.hides.items())
+        axes = ([self.axis[name] for name in scope] for scope in scopes)
+        return elimination_order(axes, list(self.levels.values()))
+
+    @property
+    def work(self) -> int:
+        """The entries that one total takes."""
+        return self._elimination[1]
 
     @property
     def recorders(self) -> list[str]:
@@ -125,7 +134,7 @@ class Network:
         """The totals, and their gradient for each table. `acted` drops the actions' tables."""
         names = [name for name in tables if not (acted and name in self.query.actions)]
         factors = [tables[name] for name in names] + weights
-        totals, gradients = total_and_gradients(factors, self._order, prime, self.deadline)
+        totals, gradients = total_and_gradients(factors, self._elimination[0], prime, self.deadline)
         found = dict(zip(names, gradients, strict=False))
         whole = {}
         for name, table in tables.items():

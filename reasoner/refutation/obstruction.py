@@ -28,6 +28,8 @@ class Obstruction:
     query: Query
     kept: Edges
     witness: Parity | Rank
+    # Whether it was found for an earlier claim.
+    recalled: bool = False
 
     @property
     def directed(self) -> frozenset[Edge]:

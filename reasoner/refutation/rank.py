@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from flint import nmod_mat
+from flint import fmpz_mat, nmod_mat
 
 from reasoner.graph import Graph
 from reasoner.limits import NEVER, Deadline
@@ -49,7 +49,7 @@ class Rank:
         if core is None or len(core[0].nodes) + len(edges.bidirected) > _MOST_AXES:
             return None
         network = Network(graph, *core, dict(self.levels), self.hidden_levels, deadline)
-        small = network.freedom <= MOST_FREEDOM and network.work * _rows(network) <= _MOST_WORK
+        small = network.freedom <= MOST_FREEDOM and network.work * network.most_rank <= _MOST_WORK
         return network if small and min(network.levels.values()) >= 2 else None
 
     def holds(self, graph: Graph, query: Query, edges: Edges) -> bool:
@@ -73,10 +73,6 @@ def rises(network: Network) -> bool:
     return all(alone < together for alone, together in (_ranks(network, prime) for prime in PRIMES))
 
 
-def _rows(network: Network) -> int:
-    return min(network.freedom, network.cells)
-
-
 def _ranks(network: Network, prime: int) -> tuple[int, int]:
     """The rank of the recorded law's gradients, alone and with the query's."""
     random = np.random.default_rng(prime)
@@ -94,7 +90,7 @@ def _ranks(network: Network, prime: int) -> tuple[int, int]:
 
     # Random products of weights span all the cells, and are fewer.
     weights = network.data_weights(
-        lambda _, size: random.integers(prime, size=(size, _rows(network)))
+        lambda _, size: random.integers(prime, size=(size, network.most_rank))
     )
     data = jacobian(network.evaluate(tables, weights, prime)[1])
 
@@ -115,9 +111,13 @@ def _ranks(network: Network, prime: int) -> tuple[int, int]:
     both = jacobian(gradients)
     asked = (both[:, :count] * totals[count:] - both[:, count:] * totals[:count]) % prime
 
-    def rank(columns: Array) -> int:
-        network.deadline.check()
-        return int(nmod_mat(*columns.shape, columns.ravel().tolist(), prime).rank())
-
-    alone = rank(data)
-    return alone, alone if alone == len(data) else rank(np.concatenate([data, asked], axis=1))
+    network.deadline.check()
+    columns = np.concatenate([data, asked], axis=1)
+    echelon, together = nmod_mat(fmpz_mat(*columns.shape, columns.ravel().tolist()), prime).rref()
+    # The last rows of the echelon form are those that start in the query's columns.
+    alone = together
+    while alone and not any(
+        echelon[alone - 1, column] for column in range(alone - 1, data.shape[1])
+    ):
+        alone -= 1
+    return alone, together

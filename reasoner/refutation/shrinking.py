@@ -10,11 +10,20 @@ from reasoner.limits import Deadline, OutOfTime
 from reasoner.refutation.core import cut_down
 from reasoner.refutation.obstruction import Obstruction
 
+_LEAST_SECONDS = 2
+
 
 def minimal(obstruction: Obstruction, seconds: float) -> Obstruction:
     """Ask again without each edge. If time runs out, what is left is still an obstruction."""
-    graph, query, deadline = obstruction.graph, obstruction.query, Deadline(seconds)
+    graph, query, deadline = (
+        obstruction.graph,
+        obstruction.query,
+        Deadline(max(seconds, _LEAST_SECONDS)),
+    )
     with suppress(OutOfTime):
+        # What is shown must not depend on which claims came before.
+        if obstruction.recalled and isinstance(own := settle(graph, query, deadline), Obstruction):
+            obstruction = own
         for edge in obstruction.kept.each():
             if edge.within(obstruction.kept):
                 core = cut_down(graph, query, obstruction.kept.without(edge))
