@@ -58,7 +58,7 @@ def measure(quick: bool) -> list[Row]:
 
 def easy_claims(count: int) -> list[Claim]:
     """Distinct claims that take little reasoning, so that very many fit in the benchmark."""
-    return [{"graph": f"X -> Y # {number}", "query": "P(Y)"} for number in range(count)]
+    return [{"graph": f"Y -> R_Y # {number}", "query": "P(Y)"} for number in range(count)]
 
 
 def run(claims: list[Claim], jobs: int) -> Run:
