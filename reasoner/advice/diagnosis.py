@@ -97,7 +97,7 @@ def _is_valid(
     # Selection that depends on the outcome cannot be undone (Bareinboim, Tian and Pearl 2014).
     apart = separations.holds(query.outcomes, selecting - given - zeros, given, query.actions)
     if apart and query.actions:
-        return recoverable_from_rows(graph, result.query, columns, deadline)
+        return recoverable_from_rows(graph, result.query, columns, separations.views[-1], deadline)
     return apart
 
 

@@ -121,19 +121,19 @@ def _candidates(result: Result, listed: list[Link] | None, skipped: list[str]) -
 
 def _edges_of_effect(graph: Graph, causes: Iterable[str], outcomes: Iterable[str]) -> set[Link]:
     """The drawn edges that lie on a directed path from a cause to an outcome."""
-    structure = Structure(replace(without_clusters(graph), directed=permitted(graph, True)))
-    sources, targets = (
-        structure.nodes(node for name in names for node in graph.members(name))
-        for names in (causes, outcomes)
-    )
-    sources &= ~structure.indicators
-    heads = structure.ancestors(targets, sources) & ~sources if sources else 0
+    sources = {node for name in causes for node in graph.members(name)} - graph.indicators
+    if not sources:
+        return set()
+    # With no way into a source, a walk from one can only descend.
+    onward = frozenset(edge for edge in permitted(graph, True) if edge[1] not in sources)
+    structure = Structure(replace(without_clusters(graph), directed=onward))
+    targets = structure.nodes(node for name in outcomes for node in graph.members(name))
+    tails = sources.union(structure.names_of(structure.reach(structure.nodes(sources)).heads))
+    heads = set(structure.names_of(structure.ancestors(targets))) - sources
     return {
         Link(*edge, directed=True)
         for edge in graph.directed
-        for tail, head in pairs(graph, edge, directed=True)
-        if structure.nodes([head]) & heads
-        and structure.ancestors(structure.nodes([tail]), sources) & sources
+        if any(tail in tails and head in heads for tail, head in pairs(graph, edge, directed=True))
     }
 
 

@@ -15,12 +15,12 @@ from reasoner.structure import Structure
 
 
 def recoverable_from_rows(
-    graph: Graph, query: Query, columns: Set[str], deadline: Deadline
+    graph: Graph, query: Query, columns: Set[str], structure: Structure, deadline: Deadline
 ) -> bool | None:
     """Whether these columns, in the rows that have them all, give the query. None if undecided."""
     if not graph.indicators.union(graph.indicator_clusters).isdisjoint(query.names):
         return None
-    if not query.given and not groups(graph) and _selects_a_cause(graph, query, columns):
+    if not query.given and not groups(graph) and _selects_a_cause(structure, query, columns):
         return False
     seconds = max(0, deadline.remaining() / 2)
     taken = graph.nodes.union(groups(graph))
@@ -39,12 +39,11 @@ def recoverable_from_rows(
     return False if len(involved) <= 1 and children <= {dropped} else None
 
 
-def _selects_a_cause(graph: Graph, query: Query, columns: Set[str]) -> bool:
+def _selects_a_cause(structure: Structure, query: Query, columns: Set[str]) -> bool:
     """Whether a cause of the outcome that the actions leave alone also causes selection.
 
     With just those two paths the effect is the outcome's own law, which selection distorts.
     """
-    structure = Structure(graph)
     actions = structure.nodes(query.actions)
     causes = structure.ancestors(structure.nodes(query.outcomes), actions) & ~actions
     return bool(causes & structure.ancestors(structure.indicators_of(structure.nodes(columns))))

@@ -66,7 +66,7 @@ def find_assumptions(
     if result.estimand is None and not result.cases:
         return found
     graph = result.graph
-    batches = _batches(graph) if listed is None else _chosen(graph, listed, found.skipped)
+    batches = _batches(graph, deadline) if listed is None else _chosen(graph, listed, found.skipped)
     suspects = (edge for batch in batches for edge in _suspects(result, batch, deadline))
     answers: dict[Link, Result] = {}
     try:
@@ -84,15 +84,16 @@ def find_assumptions(
     return found
 
 
-def _batches(graph: Graph) -> Iterator[list[Link]]:
+def _batches(graph: Graph, deadline: Deadline) -> Iterator[list[Link]]:
     """Every edge that could be added, in batches that can be added together.
 
     Edges into indicators matter most often, so they come first, in case time runs out.
     """
     indicators = graph.indicators.union(graph.indicator_clusters)
     names = sorted(set(homes(graph).values()), key=lambda n: (n not in indicators, natural_key(n)))
-    structure = Structure(graph) if not groups(graph) else None
+    structure = Structure(graph, deadline) if not groups(graph) else None
     for place, head in enumerate(names):
+        deadline.check()
         edges = [link(tail, head, directed=True) for tail in names]
         edges += [link(other, head, directed=False) for other in names[place:]]
         if structure is None:

@@ -17,10 +17,10 @@ class Separations:
         if groups(graph):
             from reasoner.clusters.views import AnyGraph, views
 
-            self._views = list(views(graph, query, NEVER))
-            self._walks_are_real = isinstance(self._views[-1], AnyGraph) or _is_acyclic(graph)
+            self.views = list(views(graph, query, NEVER))
+            self._walks_are_real = isinstance(self.views[-1], AnyGraph) or _is_acyclic(graph)
         else:
-            self._views, self._walks_are_real = [Structure(graph)], True
+            self.views, self._walks_are_real = [Structure(graph)], True
 
     def holds(
         self,
@@ -31,7 +31,7 @@ class Separations:
     ) -> bool | None:
         """True if separated in all compatible graphs, False if joined in one, and else None."""
         if any(
-            view.separated(*map(view.nodes, (one, other, given, actions))) for view in self._views
+            view.separated(*map(view.nodes, (one, other, given, actions))) for view in self.views
         ):
             return True
         return False if self._walks_are_real else None
