@@ -3,36 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cached_property
-from random import Random
 
-from reasoner.bits import Nodes
 from reasoner.derivation import Step
 from reasoner.errors import QueryError
 from reasoner.graph import Graph
 from reasoner.limits import Deadline
 from reasoner.proof.dropout import impossible
 from reasoner.proof.search import Prover
-from reasoner.proof.terms import query_term
+from reasoner.proof.terms import Term, query_term
 from reasoner.query import Query
-from reasoner.refutation.core import Edges
-from reasoner.refutation.hunting import Hunt, regions
 from reasoner.refutation.obstruction import Obstruction
-from reasoner.refutation.parity import Parity
-from reasoner.refutation.patterns import find_parity
+from reasoner.refutation.search import SMALL, Refuter
 from reasoner.structure import Structure
 
 Evidence = tuple[Step, ...] | Obstruction
-Refutations = Iterator[Obstruction | None]
 
 # Efforts count the prover's moves off its first line.
-_GLANCE, _STEADY, _DEEP, _DEEPEST = 6, 60, 400, 2000
+_GLANCE, _SLICE, _STEADY, _DEEP, _DEEPEST = 6, 15, 60, 400, 2000
+_MOVES_A_NODE = 4
 _CONFLICTS = 20_000
-_HUNTS = 4
-# The entries of the rank test's matrices that a subgraph gets at first.
-_ENTRIES = 150_000
-# Up to this many nodes, a hunt starts from the whole graph.
-_SMALL = 16
+_HUNTS, _RETESTS = 4, 2
 # Past this many, it pays to ground again without the nodes that cannot matter.
 _LARGE = 60
 # A time limit above this buys more effort in proportion, up to a point.
@@ -56,73 +46,40 @@ class Decision:
         if structure.size > _LARGE:
             structure.narrow(structure.relevant(term.nodes | structure.chained))
         self._prover = Prover(structure, term, method)
+        self._refuter = Refuter(structure, query)
         self._patience = int(min(max(1, deadline.seconds / _USUAL_SECONDS), _MOST_PATIENCE))
 
     def attempts(self) -> Iterator[Evidence | None]:
         """Each try in turn, with None for one that fails. The first three are the cheap ones."""
-        prove = self._prover.run
-        yield prove(_GLANCE if self._structure.size <= _SMALL else 0)
-        yield self._by_parity()
-        extra = 4 * max(0, self._nodes.bit_count() - _SMALL)
-        yield prove(_STEADY + extra)
-        hunts = self._hunts()
-        yield next(hunts, None)
-        yield next(hunts, None)
-        yield prove(_DEEP + extra)
-        for _ in range(_HUNTS - 1):
-            yield next(hunts, None)
-        yield prove(_DEEPEST * self._patience + extra)
-        yield from hunts
+        prover, refuter, patience = self._prover, self._refuter, self._patience
+        yield prover.run(_GLANCE if self._structure.size <= SMALL else 0)
+        yield refuter.by_parity(_CONFLICTS * patience)
+        extra = _MOVES_A_NODE * max(0, refuter.nodes.bit_count() - SMALL)
+        yield self._side_by_side(_STEADY + extra) if extra else prover.run(_STEADY)
+        yield refuter.whole() or refuter.hunt(prover.stalled())
+        yield prover.run(_DEEP + extra)
+        for _ in range(_HUNTS * patience - 1):
+            yield refuter.hunt(prover.stalled())
+        yield prover.run(_DEEPEST * patience + extra)
+        yield from refuter.retests(_RETESTS * patience)
 
-    def refutations(self) -> Refutations:
+    def refutations(self) -> Iterator[Obstruction | None]:
         """The refuter's tries alone, whatever the prover could show."""
-        yield self._by_parity()
-        yield from self._hunts()
+        refuter = self._refuter
+        yield refuter.by_parity(_CONFLICTS)
+        yield refuter.whole()
+        for _ in range(_HUNTS):
+            yield refuter.hunt(())
+        yield from refuter.retests(_RETESTS)
 
-    @cached_property
-    def _nodes(self) -> Nodes:
-        return self._structure.relevant(self._term.nodes)
-
-    def _by_parity(self) -> Obstruction | None:
-        def found(parity: Parity) -> Obstruction:
-            return Obstruction(self._graph, self._query, parity.edges, parity)
-
-        conflicts = _CONFLICTS * self._patience
-        parity = find_parity(
-            self._structure, self._term, self._nodes, conflicts, lambda it: found(it).holds()
-        )
-        return parity and found(parity)
-
-    def _hunts(self) -> Refutations:
-        # This loads numpy, which most claims do without.
-        from reasoner.refutation.levels import by_rank
-
-        if impossible(self._structure, self._term, self._term.outcomes):
-            return
-        claim, deadline = (self._graph, self._query), self._deadline
-        hunt, start = Hunt(*claim, deadline), self._edges(self._nodes)
-        if self._nodes.bit_count() <= _SMALL:
-            yield next(by_rank(*claim, start, deadline, 1), None)
-        else:
-            near = (
-                self._edges(region & self._nodes)
-                for region in regions(self._prover, self._term.nodes)
-            )
-            start = next(
-                (edges for edges in near if hunt.stuck(edges, _STEADY + edges.size)), start
-            )
-        tests: dict[Edges, Refutations] = {}
-        for turn in range(_HUNTS * self._patience):
-            effort = _STEADY * min(1 + turn, 8) // 3
-            core = hunt.shrunk(start, effort, Random(turn))
-            if core in tests or not hunt.stuck(core, 3 * effort):
-                yield None
-            else:
-                tests[core] = by_rank(*claim, core, deadline, _ENTRIES)
-                yield next(tests[core], None)
-        for core in sorted(tests, key=lambda edges: edges.size)[: 2 * self._patience]:
-            if hunt.stuck(core, _DEEP):
-                yield next(tests[core], None)
-
-    def _edges(self, nodes: Nodes) -> Edges:
-        return Edges.of(self._graph).among(set(self._structure.names_of(nodes)))
+    def _side_by_side(self, effort: int) -> Evidence | None:
+        """In a large graph, a small test where the prover stalls is quicker than its next moves."""
+        prover, stalled = self._prover, set[Term]()
+        for spent in range(_SLICE, effort + _SLICE, _SLICE):
+            if steps := prover.run(spent):
+                return steps
+            # Most stalled goals yield within one more slice.
+            before, stalled = stalled, set(prover.stalled())
+            if found := self._refuter.around(sorted(before & stalled)):
+                return found
+        return None

@@ -4,30 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import NamedTuple
 
-from reasoner.asp import Program, facts
-from reasoner.bits import Nodes, members, numbers, singles, union
+from reasoner.bits import Nodes, members, singles, union
 from reasoner.graph import Graph
 from reasoner.limits import NEVER, Deadline
 from reasoner.syntax import natural_key
+from reasoner.walks import Reach, Walks
 
-_BYTE = 8
 # Roughly what grounding takes.
 _SECONDS_AN_EDGE = 1e-5
 # Looking through more answers than this takes longer than solving.
 _REMEMBERED = 200
-
-
-class Reach(NamedTuple):
-    """The nodes at which open walks arrive, by the end of their last edge."""
-
-    heads: Nodes
-    tails: Nodes
-
-    @property
-    def nodes(self) -> Nodes:
-        return self.heads | self.tails
 
 
 class Structure:
@@ -203,33 +190,9 @@ class Structure:
         return found
 
     def _run(self, sources: Nodes, closed: Nodes, acted: Nodes) -> Reach:
-        program, switches = self._walks
-        chosen = closed | sources << self.size | acted << 2 * self.size
-        assumptions: list[int] = []
-        for literals, known in switches:
-            byte = chosen & 0xFF
-            if byte not in known:
-                known[byte] = [
-                    one if byte >> at & 1 else -one for at, one in enumerate(literals) if one
-                ]
-            assumptions += known[byte]
-            chosen >>= _BYTE
-        masks = program.sets(assumptions, 2, self.size)
-        assert masks is not None, "walks.lp has a model under any assumptions"
-        return Reach(*masks)
+        return self._walks.run(sources, closed, acted)
 
     @cached_property
-    def _walks(self) -> tuple[Program, list[tuple[list[int], dict[int, list[int]]]]]:
-        """The program, and its switches in bytes, each with the assumptions made from it so far."""
+    def _walks(self) -> Walks:
         self.deadline.expect(_SECONDS_AN_EDGE * (len(self.directed) + 2 * len(self.bidirected)))
-        text = (
-            facts("size", [self.size])
-            + facts("left_out", numbers((1 << self.size) - 1 & ~self.everything))
-            + facts("edge", self.directed)
-            + facts("confounded", self.bidirected)
-        )
-        program = Program(["sets", "walks"], text, ["--eq=0"])
-        switches = (program.literals(name, 1) for name in ("closed", "source", "acted"))
-        literals = [its.get((node,), 0) for its in switches for node in range(self.size)]
-        starts = range(0, len(literals), _BYTE)
-        return program, [(literals[start : start + _BYTE], {}) for start in starts]
+        return Walks(self.size, self.everything, self.directed, self.bidirected)

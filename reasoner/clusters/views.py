@@ -18,7 +18,8 @@ from reasoner.clusters.sizes import unknown_clusters
 from reasoner.graph import Edge, FrozenMap, Graph
 from reasoner.limits import Deadline
 from reasoner.query import Query
-from reasoner.structure import Reach, Structure
+from reasoner.structure import Structure
+from reasoner.walks import Reach
 
 # Grounding cannot be interrupted, so cells are split only up to this many edges.
 _MOST_EDGES = 4_000

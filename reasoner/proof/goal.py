@@ -89,7 +89,10 @@ class Goal:
     def causes(self, node: Nodes, others: Nodes = 0) -> Nodes:
         """A node's Markov pillow, which separates it from what precedes it, the term and `others`."""
         structure = self.structure
-        above = structure.ancestors(self.term.nodes | others) | structure.ancestors(node)
+        siblings, parents = structure.pillow(node, node)
+        if not siblings & ~node & ~structure.latent:
+            return parents & ~structure.latent
+        above = structure.ancestors(self.term.nodes | others | node)
         above = above & ~structure.descendants(node) & ~structure.latent
         return structure.pillow(node, above | node).nodes & above
 

@@ -56,6 +56,7 @@ class Prover:
         self._tried: set[tuple[Term, tuple[Term, ...], int]] = set()
         self._ticket = count(0, -1)
         self._spent = 0
+        self._stalled: dict[Term, None] = {}
         self._root = canonical(structure, term)
         self._meet(self._root, is_query=True)
         if structure.dropout and (zero := apply(structure, "ruled out", term)):
@@ -72,10 +73,10 @@ class Prover:
             return derivation(self.structure, self._query, self._proved)
         return None
 
-    def search(self, effort: float, most_cost: float = float("inf")) -> bool:
+    def search(self, effort: int) -> bool:
         while self._agenda and self._root not in self._proved:
             cost = self._agenda[0][0]
-            if cost > most_cost or (cost and self._spent >= effort):
+            if cost and self._spent >= effort:
                 return False
             _, _, term, line, moves = heappop(self._agenda)
             if term in self._proved or (moves is None and self._asked[term, line] != cost):
@@ -89,11 +90,9 @@ class Prover:
                 heappush(self._agenda, (later, ticket, term, line, moves))
         return self._root in self._proved
 
-    def unproved(self) -> list[Term]:
-        """The goals that the last line of tactics has failed on so far, the latest first."""
-        line = len(self._lines) - 1
-        started = (term for (term, its), cost in self._asked.items() if its == line and cost < 0)
-        return [term for term in started if term not in self._proved][::-1]
+    def stalled(self) -> list[Term]:
+        """The open goals on which the last line of tactics has made all its free moves."""
+        return [term for term in self._stalled if term not in self._proved]
 
     def _meet(self, term: Term, is_query: bool = False) -> None:
         if term not in self._goals:
@@ -117,6 +116,8 @@ class Prover:
             if goal.term.outcomes.bit_count() > tactic.widest:
                 continue
             if tactic.entry:
+                if line == len(self._lines) - 1:
+                    self._stalled[goal.term] = None
                 cost += tactic.entry * scale
                 yield cost
             for move in tactic.propose(goal):

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from reasoner.bits import Nodes
 from reasoner.expression import Probability, Variable
 from reasoner.query import Query
-from reasoner.structure import Reach, Structure
+from reasoner.structure import Structure
+from reasoner.walks import Reach
 
 _plain = lru_cache(maxsize=1 << 14)(Variable)
 

@@ -25,7 +25,7 @@ def by_rank(
 ) -> Iterator[Obstruction | None]:
     """Try choices of levels, and pause whenever the matrices have had `budget` entries, or ten times the last."""
     spent = 0
-    for rank in _choices(graph, edges):
+    for rank in dict.fromkeys(_choices(graph, edges)):
         deadline.check()
         network = rank.network(graph, query, edges, deadline)
         if network is None:
@@ -54,6 +54,11 @@ def _choices(graph: Graph, edges: Edges) -> Iterator[Rank]:
         )
     )
     hidden = (2, 4) if edges.bidirected else (2,)
+    yield Rank()
+    # Where it is missing, a variable that hides itself is a latent, and needs as many levels.
+    for name in names:
+        if (name, graph.missing.get(name)) in edges.directed:
+            yield from (Rank(((name, many),)) for many in (4, 16))
     for many in _LEVELS:
         arrangements = combinations if len(set(many)) < 2 else permutations
         for chosen in islice(arrangements(names, len(many)), _MOST_ARRANGEMENTS):
