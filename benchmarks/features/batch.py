@@ -31,18 +31,19 @@ class Run(NamedTuple):
 
 def measure(quick: bool) -> list[Row]:
     claims = bivariate()[:200] if quick else bivariate()
-    two, one, lone = run(claims, jobs=2), run(claims, jobs=1), run(claims[:1], jobs=1)
+    two, one, lone = run(claims, cores=2), run(claims, cores=1), run(claims[:1], cores=1)
     recovered = [found for found in two.rows if found["verdict"] == "recoverable"]
     counts = Counter(found["query"] for found in recovered)
     if not (quick or counts == RECOVERABLE):
         raise AssertionError(f"wrong counts of recoverable queries: {counts}")
-    formulas = run(
-        [{"graph": r["graph"], "query": r["query"], "formula": r["estimand"]} for r in recovered],
-        jobs=2,
-    )
+    claimed = [
+        {"graph": found["graph"], "query": found["query"], "formula": found["estimand"]}
+        for found in recovered
+    ]
+    formulas, formulas_on_one = run(claimed, cores=2), run(claimed, cores=1)
     confirmed = sum(found["status"] == "confirmed" for found in formulas.rows)
     count = len(claims)
-    few, many = (run(easy_claims(size), jobs=2) for size in (count, 10 * count))
+    few, many = (run(easy_claims(size), cores=2) for size in (count, 10 * count))
     return [
         row(f"`reasoner verify`, {count:,} claims on two cores", two.seconds, "s", "under 30"),
         row("Its throughput", count / two.seconds, "claims/s"),
@@ -50,6 +51,7 @@ def measure(quick: bool) -> list[Row]:
         row("A file of one claim, from start to end", lone.seconds, "s"),
         row("Our formulas, confirmed as claims", 100 * confirmed / len(recovered), "%", "100"),
         row("Their throughput", len(recovered) / formulas.seconds, "claims/s"),
+        row("Two cores against one, on them", formulas_on_one.seconds / formulas.seconds, "times"),
         row(f"Peak memory with workers, {count:,} claims", two.megabytes, "MB"),
         row(f"The same, {count:,} easy claims", few.megabytes, "MB"),
         row(f"The same, {10 * count:,} easy claims", many.megabytes, "MB", "flat"),
@@ -61,17 +63,20 @@ def easy_claims(count: int) -> list[Claim]:
     return [{"graph": f"Y -> R_Y # {number}", "query": "P(Y)"} for number in range(count)]
 
 
-def run(claims: list[Claim], jobs: int) -> Run:
+def run(claims: list[Claim], cores: int) -> Run:
     with TemporaryDirectory() as folder:
         source, results = Path(folder, "claims.csv"), Path(folder, "results.csv")
         with source.open("w", newline="", encoding="utf-8") as file:
             writer = csv.DictWriter(file, list(claims[0]))
             writer.writeheader()
             writer.writerows(claims)
-        words = ["reasoner", "verify", str(source), "-o", str(results), "--jobs", str(jobs)]
+        words = ["reasoner", "verify", str(source), "-o", str(results), "--jobs", str(cores)]
         start, peak = perf_counter(), 0
         with subprocess.Popen([sys.executable, "-m", *words], stdout=subprocess.DEVNULL) as command:
             parent = psutil.Process(command.pid)
+            # Otherwise the command itself would use a core beside its workers'. macOS has no way.
+            if hasattr(parent, "cpu_affinity"):
+                parent.cpu_affinity(parent.cpu_affinity()[:cores])
             while command.poll() is None:
                 with suppress(psutil.Error):
                     family = (parent, *parent.children())
