@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from clingo import Control, Symbol
-from clingo._internal import _ffi, _handle_error, _lib
+from clingo._internal import _ffi, _handle_error, _lib  # type: ignore[attr-defined]
 
 from reasoner.limits import Deadline
 

@@ -8,7 +8,7 @@ from reasoner.structure import Structure
 
 
 def canonical(structure: Structure, term: Term) -> Term:
-    """The equal term with no idle context, in which each condition that could be an action is one."""
+    """The equal term with no idle context, in which what could be an action is one."""
     heads, tails = reach_of(structure, term)
     given = term.given & heads
     if structure.dropout:

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from reasoner.bits import Nodes
+from collections.abc import Iterator
+
+from reasoner.bits import Nodes, singles, union
 from reasoner.proof.canonical import canonical
 from reasoner.proof.goal import Goal, Proposals
 from reasoner.proof.rules import Rewrite
+from reasoner.structure import Structure
 
 
 def c_factors(goal: Goal) -> Proposals:
@@ -17,7 +20,7 @@ def c_factors(goal: Goal) -> Proposals:
     whole = structure.ancestors(term.outcomes | term.given, term.actions) & ~structure.latent
     absent = whole & ~term.nodes
     awkward = absent and absent & _awkward(goal, whole & ~term.actions)
-    for added in dict.fromkeys((absent & ~awkward, absent)):
+    for added in _choices(structure, absent, awkward):
         if added:
             yield goal.apply("total probability", term, added)
         else:
@@ -25,6 +28,19 @@ def c_factors(goal: Goal) -> Proposals:
     is_factor = term.outcomes.bit_count() == 1 and not term.outcomes & goal.reach.tails
     if is_factor and goal.confounded and not absent:
         yield _from_larger_district(goal)
+
+
+def _choices(structure: Structure, absent: Nodes, awkward: Nodes) -> Iterator[Nodes]:
+    yield absent & ~awkward
+    if awkward:
+        pairs = (
+            (name, structure.indicators_of(name)) for name in singles(awkward & structure.partial)
+        )
+        # No other variable can shield these from their own indicators.
+        lost = union(name for name, its in pairs if structure.has_inducing_path(name, its))
+        if lost not in (0, awkward):
+            yield absent & ~lost
+        yield absent
 
 
 def _split(goal: Goal) -> Proposals:

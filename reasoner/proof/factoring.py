@@ -55,14 +55,14 @@ def adjust(goal: Goal) -> Proposals:
 
 
 def shadow(goal: Goal) -> Proposals:
-    """Condition on a shield whose own law cannot be had, and undo that by how it follows the outcomes."""
+    """Condition on a shield instead of summing over it, and divide by its law given outcomes."""
     for added in _shields(goal):
         zeros = added & goal.structure.indicators
         yield goal.apply("reweighting", goal.dressed(added), added, zeros)
 
 
 def _shields(goal: Goal) -> list[Nodes]:
-    """Minimal sets of nodes that separate some outcomes from the indicators and actions, best first."""
+    """Minimal sets that separate some outcomes from the indicators and actions, best first."""
     structure, term = goal.structure, goal.observed
     trouble = goal.tied | goal.loose | goal.confounded
     pool = structure.ancestors(term.nodes | trouble) & ~(term.nodes | trouble | structure.latent)

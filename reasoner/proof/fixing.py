@@ -20,30 +20,32 @@ _MOST_PART = 3
 class _World(NamedTuple):
     # Equal to the goal, with more indicators set to 0 or given as 0.
     term: Term
-    # The other nodes on which the propensities of its actions depend.
+    # The actions that weights will undo, and the other nodes on which these weights depend.
+    fixed: Nodes
     causes: Nodes
 
 
 def fix_indicators(goal: Goal) -> Proposals:
     structure = goal.structure
-    for term, causes in _worlds(goal):
-        # The joint must be in the data once its actions are gone.
-        if structure.indicators_of(term.nodes | causes) & ~(term.zeros & term.context):
+    for term, fixed, causes in _worlds(goal):
+        absent = structure.indicators_of(term.nodes | causes) & ~term.nodes
+        if idle := term.given & ~goal.term.nodes:
+            idle &= ~structure.reach(term.nodes & ~idle | causes).nodes
+            term = term.over(term.outcomes, term.given & ~idle, term.actions)
+        move = goal.from_joint(term, term.given, causes)
+        joints = dict.fromkeys(move.equation.premises if move else [term])
+        # Each joint must be in the data once its actions are gone.
+        if absent or any(structure.indicators_of(j.nodes) & j.nodes & ~j.zeros for j in joints):
             continue
-        if term.given or causes:
-            move = goal.from_joint(term, term.given, causes)
-            joints = dict.fromkeys(move.equation.premises if move else ())
-            chains = [_unfixed(goal, joint) for joint in joints]
-        else:
-            move, chains = None, [_unfixed(goal, term)]
-        if all(chains) or not term.actions:
+        chains = [_unfixed(goal, joint, fixed) for joint in joints]
+        if all(chains) or not fixed:
             yield (*([move] if move else []), *(step for chain in chains for step in chain))
 
 
-def _unfixed(goal: Goal, term: Term) -> list[Rewrite]:
-    """The steps from a joint under actions to one without, or none if an action will not go."""
+def _unfixed(goal: Goal, term: Term, fixed: Nodes) -> list[Rewrite]:
+    """The steps from a joint under these actions to one without, or none if one will not go."""
     steps = []
-    waiting = goal.structure.in_order(term.actions)
+    waiting = goal.structure.in_order(fixed)
     while waiting:
         moves = ((action, goal.released(term, action)) for action in waiting)
         action, move = next(((action, move) for action, move in moves if move), (0, None))
@@ -71,7 +73,7 @@ def fewer_odds_ratios(goal: Goal) -> Proposals:
 def full_law(goal: Goal) -> Proposals:
     """Go to a joint with the indicators, in which odds ratios may apply."""
     plain = goal.observed
-    for term, causes in _worlds(goal):
+    for term, _, causes in _worlds(goal):
         fixed = term.actions & ~goal.term.actions
         yield goal.from_joint(
             term.over(term.outcomes, term.given, term.actions & ~fixed), term.given, causes | fixed
@@ -82,22 +84,26 @@ def full_law(goal: Goal) -> Proposals:
 
 def _worlds(goal: Goal) -> Iterator[_World]:
     seen = set()
-    for choices in product(goal.forms(), (True, False), (True, False)):
-        world = _world(goal, *choices)
-        if world not in seen:
+    for at_once, form, sparingly, parents_too in product(
+        (True, False), goal.forms(), *[(True, False)] * 2
+    ):
+        world = _world(goal, form, form.actions if at_once else 0, sparingly, parents_too)
+        if world not in seen and (
+            at_once or (world.fixed and form.actions & goal.structure.indicators)
+        ):
             seen.add(world)
             yield world
 
 
-def _world(goal: Goal, term: Term, sparingly: bool, parents_too: bool) -> _World:
+def _world(goal: Goal, term: Term, fixed: Nodes, sparingly: bool, parents_too: bool) -> _World:
     """Set each needed indicator that is in the way, until none is.
 
-    `sparingly` sets the earliest first, which may clear the later ones. `parents_too` also sets
-    those that are not needed but on which a propensity depends.
+    The term's own actions are undone too if they are in `fixed`, and otherwise left for later.
+    `sparingly` sets the earliest indicator first, which may clear the later ones. `parents_too`
+    also sets those that are not needed but on which a propensity depends.
     """
-    structure = goal.structure
-    unseen = goal.unseen
-    fixed, causes = 0, union(map(goal.causes, singles(term.actions))) & ~unseen
+    structure, unseen = goal.structure, goal.unseen
+    causes = union(map(goal.causes, singles(fixed))) & ~unseen
     while True:
         reach = structure.reach(term.outcomes, term.given, term.actions | fixed)
         needed = structure.indicators_of(term.nodes | causes)
@@ -109,5 +115,7 @@ def _world(goal: Goal, term: Term, sparingly: bool, parents_too: bool) -> _World
             fixed |= indicator
             causes |= goal.causes(indicator, fixed) & ~unseen
     idle = absent & ~reach.nodes
-    world = term.over(term.outcomes, term.given | idle, term.actions | fixed, idle | fixed)
-    return _World(world, causes & ~world.nodes)
+    world = term.over(
+        term.outcomes, term.given | idle, term.actions | fixed, (idle | fixed) & ~term.nodes
+    )
+    return _World(world, fixed, causes & ~world.nodes)

@@ -53,7 +53,7 @@ class Goal:
         )
 
     def forms(self) -> list[Term]:
-        """The observed form, and the one that still acts on indicators, cutting paths through them."""
+        """The observed form, and the one that still acts on indicators."""
         term = self.term
         actions = self.confounded | term.actions & self.structure.indicators
         return list(
@@ -87,7 +87,7 @@ class Goal:
         return parts
 
     def causes(self, node: Nodes, others: Nodes = 0) -> Nodes:
-        """A node's Markov pillow, which separates it from what precedes it, the term and `others`."""
+        """A node's Markov pillow, among the ancestors of it, the term and `others`."""
         structure = self.structure
         siblings, parents = structure.pillow(node, node)
         if not siblings & ~node & ~structure.latent:
@@ -97,7 +97,7 @@ class Goal:
         return structure.pillow(node, above | node).nodes & above
 
     def from_joint(self, term: Term, moved: Nodes, added: Nodes) -> Rewrite | None:
-        """Read a term off a joint that also has the conditions `moved` and the new nodes `added`."""
+        """Read a term off a joint that also has its conditions `moved` and the nodes `added`."""
         if moved:
             return self.apply("normalising", term, moved, added)
         return self.apply("total probability", term, added)

@@ -71,7 +71,7 @@ def _well_formed(structure: Structure, term: Term) -> bool:
 
 
 def _defined(structure: Structure, rule: str, term: Term, equation: Equation) -> bool:
-    """Whether the right side is defined wherever the left is, although some patterns never occur."""
+    """Whether the right side is defined wherever the left is, though some patterns never occur."""
     if any(clashes(structure, part, part.outcomes | part.given) for part in equation.divisors):
         return False
     if rule == "chain rule":
@@ -127,14 +127,14 @@ def rule_3(structure: Structure, term: Term, nodes: Nodes, zeros: Nodes) -> Equa
     if structure.reach(term.outcomes, given, actions).tails & nodes:
         return None
     other = term.over(term.outcomes, given, term.actions ^ nodes, zeros)
-    if not given:
-        return _same(other, lambda: _separation(structure, term, nodes, into=nodes))
-    return _same(
-        other,
-        lambda: (
-            f"{_separation(structure, term, nodes)}; the edges into {_listed(structure, nodes)} are cut, unless they lead on to a condition"
-        ),
-    )
+
+    def because() -> str:
+        if not given:
+            return _separation(structure, term, nodes, into=nodes)
+        cut = f"the edges into {_listed(structure, nodes)} are cut unless they lead to a condition"
+        return f"{_separation(structure, term, nodes)}; {cut}"
+
+    return _same(other, because)
 
 
 def chain_rule(structure: Structure, term: Term, *parts: Nodes) -> Equation | None:

@@ -56,8 +56,8 @@ def query_term(structure: Structure, query: Query) -> Term:
         & structure.indicators
         for value in "01"
     )
-    parts = map(structure.nodes, (query.outcomes, query.given, query.actions))
-    return Term(*parts, zeros, ones)
+    outcomes, given, actions = map(structure.nodes, (query.outcomes, query.given, query.actions))
+    return Term(outcomes, given, actions, zeros, ones)
 
 
 def variables(

@@ -7,8 +7,10 @@ from reasoner.proof.goal import Goal, Proposals
 
 
 def reverse(goal: Goal) -> Proposals:
-    """Bayes' rule, on the conditions whose indicators are in the way, or on all under confounding."""
+    """Bayes' rule on the conditions whose indicators are in the way; under confounding, on all."""
     trouble = goal.tied | goal.loose | goal.needed & goal.term.outcomes
+    if not trouble and not goal.observed.given:
+        return
     for form in reversed(goal.forms()):
         term = goal.dressed(form=form)
         moved = goal.structure.covered_by(trouble) & term.given if trouble else term.given
@@ -27,7 +29,7 @@ def widen(goal: Goal) -> Proposals:
 
 
 def weigh(goal: Goal) -> Proposals:
-    """Divide the complete cases by their propensity, first with the paths through other indicators cut."""
+    """Divide the complete cases by their propensity, first with other indicators set to 0."""
     term, indicators = goal.dressed(), goal.structure.indicators
     cut = _causes(goal) & indicators & ~(term.nodes | goal.tied | goal.reach.tails)
     for form in (term.over(term.outcomes, term.given, term.actions | cut, cut), term):

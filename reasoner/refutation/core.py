@@ -48,7 +48,7 @@ class Edges(NamedTuple):
 
 
 def cut_down(graph: Graph, query: Query, edges: Edges) -> tuple[Graph, Query] | None:
-    """The claim on these edges, without the nodes that they leave alone. None if no outcome is left.
+    """The claim on these edges, without the nodes that they leave alone, if an outcome is left.
 
     A lone node is independent of the rest, so it changes no verdict.
     """
@@ -77,7 +77,7 @@ def cut_down(graph: Graph, query: Query, edges: Edges) -> tuple[Graph, Query] | 
 
 def _chains(graph: Graph, indicators: Iterable[str]) -> frozenset[tuple[str, ...]]:
     """The chains of dropout that meet these indicators, or one another. No model can omit them."""
-    met, chains = set(indicators), set()
+    met, chains = set(indicators), set[tuple[str, ...]]()
     while fresh := {
         chain for chain in graph.monotone - chains if met & {graph.missing[name] for name in chain}
     }:

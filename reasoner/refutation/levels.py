@@ -23,7 +23,7 @@ _OVERHEAD = 5000
 def by_rank(
     graph: Graph, query: Query, edges: Edges, deadline: Deadline, budget: int
 ) -> Iterator[Obstruction | None]:
-    """Try choices of levels, and pause whenever the matrices have had `budget` entries, or ten times the last."""
+    """Try choices of levels, with a pause after `budget` entries, and after ten times that."""
     spent = 0
     for rank in dict.fromkeys(_choices(graph, edges)):
         deadline.check()

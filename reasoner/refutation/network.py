@@ -70,7 +70,7 @@ class Network:
 
     @property
     def recorders(self) -> list[str]:
-        """The nodes by which the recorded law is laid out: an indicator counts for what it hides."""
+        """The axes of the recorded law, where an indicator counts for what it hides."""
         return [name for name in self.levels if name not in self.hidden and name not in self.hides]
 
     def states(self, recorder: str) -> int:

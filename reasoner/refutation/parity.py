@@ -83,7 +83,7 @@ class Parity:
     def _same_data(self, graph: Graph) -> bool:
         read = {bit for bias in self.shared for bit in bias.bits(1)}
         measured = graph.nodes - graph.latent
-        patterns = []
+        patterns: list[Monomial] = []
         for side in (self.first, self.second):
             bits = [bias.bits(0) for bias in side]
             kept = {bit for bit in _ONE.union(*bits) if bit[0] in measured or bit in read}

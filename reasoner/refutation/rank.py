@@ -86,7 +86,8 @@ def _ranks(network: Network, prime: int) -> tuple[int, int]:
     def jacobian(gradients: Mapping[str, Array]) -> Array:
         # A row of a table sums to one, so its first entry moves against each other.
         blocks = (np.moveaxis(gradients[name], axis, 0) for name, axis in network.axis.items())
-        return np.concatenate([(b[1:] - b[0]).reshape(-1, b.shape[-1]) for b in blocks]) % prime
+        rows = [(block[1:] - block[0]).reshape(-1, block.shape[-1]) for block in blocks]
+        return np.asarray(np.concatenate(rows) % prime)
 
     # Random products of weights span all the cells, and are fewer.
     weights = network.data_weights(
@@ -113,7 +114,8 @@ def _ranks(network: Network, prime: int) -> tuple[int, int]:
 
     network.deadline.check()
     columns = np.concatenate([data, asked], axis=1)
-    echelon, together = nmod_mat(fmpz_mat(*columns.shape, columns.ravel().tolist()), prime).rref()
+    height, width = columns.shape
+    echelon, together = nmod_mat(fmpz_mat(height, width, columns.ravel().tolist()), prime).rref()
     # The last rows of the echelon form are those that start in the query's columns.
     alone = together
     while alone and not any(

@@ -1,6 +1,6 @@
 """Look for an obstruction: by a parity pattern, or by the rank test on a well-chosen subgraph.
 
-The rank test works best with few edges, so a hunt drops edges for as long as the prover stays stuck.
+The rank test works best with few edges, so a hunt drops edges while the prover stays stuck.
 """
 
 from __future__ import annotations
@@ -55,7 +55,7 @@ class Refuter:
         parity = find_parity(
             self._structure, self._term, self.nodes, conflicts, lambda it: found(it).holds()
         )
-        return parity and found(parity)
+        return found(parity) if parity else None
 
     def whole(self) -> Obstruction | None:
         return self._quick_test(self._edges(self.nodes))

@@ -21,7 +21,7 @@ Array = NDArray[Any]
 def elimination_order(
     scopes: Iterable[Iterable[int]], levels: Sequence[int]
 ) -> tuple[list[int], int]:
-    """An order in which to sum the axes out, smallest table first, and the entries that it takes."""
+    """An order in which to sum the axes out, smallest table first, and its cost in entries."""
     neighbours: dict[int, set[int]] = {axis: {axis} for axis in range(len(levels))}
     for scope in map(set, scopes):
         for axis in scope:

@@ -116,7 +116,7 @@ class _Surface:
         return above / below, (rising - falling * above / below) / below
 
     def _linearised(self, point: Array) -> tuple[Array, Array, Array]:
-        """The relative error in each cell, the step that removes it, and the directions that matter."""
+        """Each cell's relative error, the step that removes it, and the ways off the surface."""
         totals, slopes = self._totals(point, self._data, acted=False)
         scale = np.where(self._law > 0, self._law, 1)
         errors = (totals - self._law) / scale
