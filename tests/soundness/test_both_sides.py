@@ -14,7 +14,7 @@ from tests.truth import random_claim
 
 def test_no_claim_is_both_proved_and_refuted(exhaustive):
     outcomes = Counter()
-    for seed in range(3000 if exhaustive else 30):
+    for seed in range(3000 if exhaustive else 20):
         text = random_claim(seed, size=None if exhaustive else 3, unusual=seed % 2 == 0)
         graph = parse_graph(text[0])
         query, structure = as_query(text[1], graph), Structure(graph)

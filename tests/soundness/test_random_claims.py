@@ -2,9 +2,11 @@
 
 from collections import Counter
 from dataclasses import replace
+from random import Random
 
 import pytest
 
+from benchmarks.families.sketch import draw_graph, draw_query, query_text
 from reasoner import recover
 from tests.soundness.judge import assert_sound
 from tests.truth import random_claim
@@ -16,7 +18,7 @@ MIXES = {"plain": False, "mixed": True} | {feature: [feature] for feature in FEA
 @pytest.mark.parametrize("mix", MIXES)
 def test_answers_are_sound_and_nearly_all_claims_get_one(mix, exhaustive):
     verdicts = Counter()
-    for seed in range(1000 if exhaustive else 20):
+    for seed in range(1000 if exhaustive else 15):
         result = recover(*random_claim(seed, unusual=MIXES[mix]))
         assert_sound(result)
         verdicts[result.verdict] += 1
@@ -25,9 +27,21 @@ def test_answers_are_sound_and_nearly_all_claims_get_one(mix, exhaustive):
     assert verdicts["unknown"] <= verdicts.total() / 10
 
 
+def test_with_nothing_missing_every_effect_is_decided(exhaustive):
+    verdicts = set()
+    for seed in range(1000 if exhaustive else 20):
+        random = Random(seed)
+        sketch = draw_graph(random, 6, density=0.6, confounding=random.randint(3, 8), missing=0)
+        kind = random.choice(["effect", "conditional-effect"])
+        result = recover(str(sketch), query_text(*draw_query(random, sketch, kind)))
+        assert_sound(result)
+        verdicts.add(result.verdict)
+    assert verdicts == {"recoverable", "not_recoverable"}
+
+
 def test_the_default_method_finds_whatever_recoverall_finds(exhaustive):
     found = 0
-    for seed in range(1000 if exhaustive else 30):
+    for seed in range(1000 if exhaustive else 20):
         claim = random_claim(seed, size=3, unusual=seed % 2 == 0)
         classic = recover(*claim, method="recoverall")
         if classic.verdict == "recoverable":
@@ -39,7 +53,7 @@ def test_the_default_method_finds_whatever_recoverall_finds(exhaustive):
 
 def test_no_edge_of_an_obstruction_can_go(exhaustive):
     refuted = 0
-    for seed in range(1000 if exhaustive else 40):
+    for seed in range(1000 if exhaustive else 25):
         result = recover(*random_claim(seed, size=3, unusual=seed % 2 == 0))
         if result.verdict != "not_recoverable":
             continue

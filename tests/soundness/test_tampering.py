@@ -101,7 +101,7 @@ def neighbours(graph, query):
 
 def test_evidence_that_passes_for_a_nearby_claim_is_true_of_it(exhaustive):
     accepted = rejected = 0
-    for seed in range(500 if exhaustive else 25):
+    for seed in range(500 if exhaustive else 15):
         result = recover(*random_claim(seed, size=3, unusual=seed % 2 == 0))
         evidence, nearby = saved(result), list(neighbours(result.graph, result.query))
         for graph, query in nearby if exhaustive else Random(seed).sample(nearby, 15):

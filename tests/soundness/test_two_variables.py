@@ -13,7 +13,7 @@ def test_the_family_has_6144_different_graphs():
 
 def test_each_claim_is_decided_with_evidence(exhaustive):
     counts = Counter()
-    for claim in bivariate(count=None if exhaustive else 150):
+    for claim in bivariate(count=None if exhaustive else 100):
         result = recover(claim["graph"], claim["query"])
         assert result.verdict != "unknown", claim
         assert_sound(result)
