@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from reasoner.bits import Nodes, singles, union
+from reasoner.proof.canonical import canonical
 from reasoner.proof.goal import Goal, Proposals
 
 
@@ -22,9 +23,7 @@ def reverse(goal: Goal) -> Proposals:
 def widen(goal: Goal) -> Proposals:
     """Add the variables on which the propensities depend."""
     structure = goal.structure
-    added = (
-        _causes(goal) & goal.reach.nodes & ~(goal.term.nodes | structure.indicators | goal.unseen)
-    )
+    added = _causes(goal) & ~(goal.term.nodes | structure.indicators | goal.unseen)
     yield goal.apply("total probability", goal.dressed(added), added)
 
 
@@ -34,6 +33,21 @@ def weigh(goal: Goal) -> Proposals:
     cut = _causes(goal) & indicators & ~(term.nodes | goal.tied | goal.reach.tails)
     for form in (term.over(term.outcomes, term.given, term.actions | cut, cut), term):
         yield goal.apply("weighting", form, goal.tied, goal.tied)
+
+
+def weigh_at_once(goal: Goal) -> Proposals:
+    """The same for a joint of any width, provided that each propensity is simply in the data."""
+    absent = goal.needed & ~goal.term.nodes
+    move = goal.apply("weighting", goal.term, absent, absent)
+    if move is None or goal.term.context or goal.loose:
+        return
+    weight = move.equation.premises[0]
+    split = goal.apply("chain rule", weight, *goal.structure.in_order(weight.outcomes))
+    factors = (
+        canonical(goal.structure, factor) for factor in (split.equation.premises if split else ())
+    )
+    if split and all(Goal(goal.structure, factor).from_data() for factor in factors):
+        yield move, split
 
 
 def _causes(goal: Goal) -> Nodes:

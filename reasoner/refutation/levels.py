@@ -14,7 +14,7 @@ from reasoner.refutation.obstruction import Obstruction
 from reasoner.refutation.rank import Rank, rises
 
 # The levels that a few variables get, in the order in which they most often succeed.
-_LEVELS = ((), (4,), (7,), (4, 4), (16,), (12, 3), (24, 5))
+_LEVELS = ((), (4,), (7,), (4, 4), (12, 3), (16,), (24, 5))
 _MOST_ARRANGEMENTS = 8
 # What any test takes, in entries of a matrix.
 _OVERHEAD = 5000

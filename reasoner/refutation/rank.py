@@ -8,7 +8,7 @@ a random point modulo a prime are the typical ones, but for a chance of about de
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -31,6 +31,7 @@ _MOST_WORK = 4_000_000
 _MOST_AXES = 60
 # The settings of the query's conditions that are tried, where an indicator is among them.
 _SETTINGS = 12
+_FEW_LEVELS = 4
 
 
 @dataclass(frozen=True)
@@ -57,9 +58,21 @@ class Rank:
         return network is not None and rises(network)
 
     def models(self, graph: Graph, query: Query, edges: Edges) -> tuple[Model, Model]:
-        network = self.network(graph, query, edges)
+        network = self._fewer(graph, query, edges).network(graph, query, edges)
         assert network is not None, "only a witness that holds is asked for models"
         return twin_models(network, _ranks(network, PRIMES[0])[0])
+
+    def _fewer(self, graph: Graph, query: Query, edges: Edges) -> Rank:
+        """Cut down large numbers of levels, which make models slow to find and hard to read."""
+        best = self
+        for name, many in sorted(self.levels, key=lambda pair: pair[1]):
+            while many > _FEW_LEVELS:
+                many = many * 3 // 4
+                fewer = replace(best, levels=tuple((dict(best.levels) | {name: many}).items()))
+                if not fewer.holds(graph, query, edges):
+                    break
+                best = fewer
+        return best
 
     def to_dict(self) -> dict[str, Any]:
         return {"kind": "rank", "levels": dict(self.levels), "hidden_levels": self.hidden_levels}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,10 +14,13 @@ from reasoner.refutation.network import Network
 from reasoner.refutation.tensors import Array
 
 _ATTEMPTS = 12
+# Bounds the attempts on a large network, by the square of its free entries.
+_WORK = 150_000
 _STRIDES = 25
-_CORRECTIONS = 12
-_PERSUASIVE_GAP = 0.01
-_LEAST_ENTRY = 1e-4
+_CORRECTIONS = 20
+_FAIR_GAP, _WIDE_GAP = 3e-4, 0.2
+_FEW_ENTRIES = 40
+_LEAST_ENTRY = 1e-5
 _AGREEMENT = 1e-13
 _MOST_CELLS = 3000
 _QUERY_CELLS = 64
@@ -25,16 +29,25 @@ _QUERY_CELLS = 64
 def twin_models(network: Network, rank: int) -> tuple[Model, Model]:
     """Two models with one recorded law, whose rank is known, and answers as far apart as found."""
     best_gap, best = 0.0, None
-    for seed in range(_ATTEMPTS):
+    for seed in range(min(_ATTEMPTS, 2 + _WORK // network.freedom**2)):
+        # A large network is slow to walk, and each failure suggests that there is less to be had.
+        enough = max(_FAIR_GAP, _WIDE_GAP * min(1, _FEW_ENTRIES / network.freedom) ** 3 / 4**seed)
         surface = _Surface(network, rank, seed)
-        (low, first), (high, second) = surface.walk(-1), surface.walk(1)
-        if high - low > best_gap:
-            best_gap, best = high - low, (surface.model(first), surface.model(second))
-        if best_gap >= _PERSUASIVE_GAP / (1 + seed):
+        fall, first = surface.walk(-1, enough / 2)
+        rise, second = surface.walk(1, enough - fall)
+        if fall + rise > best_gap:
+            best_gap, best = fall + rise, (surface.model(first), surface.model(second))
+        if best_gap >= max(_FAIR_GAP / min(1 + seed, 2.5), enough / 10):
             break
     if best is None:
         raise ReasonerError("the rank test shows that two such models exist, but none were found")
     return best
+
+
+class _Linear(NamedTuple):
+    # The directions that change the recorded law, and how far along each an error calls for.
+    across: Array
+    inverse: Array
 
 
 class _Surface:
@@ -46,7 +59,7 @@ class _Surface:
         self._shapes = {name: network.table_shape(name) for name in network.levels}
         sizes = [int(np.prod(shape)) for shape in self._shapes.values()]
         self._cuts = np.cumsum(sizes)[:-1]
-        self._start = random.normal(0, 1 + seed % 3 / 3, sum(sizes))
+        self._start = random.normal(0, 1.5 - seed % 3 / 4, sum(sizes))
         if network.cells <= _MOST_CELLS:
             cells = list(_cells(network))
             self._data = network.data_weights(
@@ -56,29 +69,41 @@ class _Surface:
             count = 4 * network.freedom
             self._data = network.data_weights(lambda _, size: random.random((size, count)) ** 4)
         self._law, _ = network.evaluate(self._tables(self._start), self._data)
+        self._scale = np.where(self._law > 0, self._law, 1)
 
         def levels(_: str, size: int) -> Array:
             return np.eye(size)[:, random.integers(size, size=_QUERY_CELLS)]
 
-        self._asked = network.query_weights(levels, levels)
-        _, slopes = self._answers(self._start)
-        self._cell = int(np.argmax(np.linalg.norm(self._along(self._start, slopes), axis=0)))
+        def events(name: str, size: int) -> Array:
+            return np.maximum(
+                levels(name, size), random.random((size, _QUERY_CELLS)) < 0.5 - 1 / size
+            )
 
-    def walk(self, sign: int) -> tuple[float, Array]:
-        """Move the answer one way for as long as the data can be held, and return both."""
-        point, stride = self._start, 0.5
-        answers, slopes = self._answers(point)
+        self._asked = network.query_weights(events, levels)
+        _, slopes = self._answers(self._start)
+        self._across = self._linearised(self._start).across
+        self._cell = int(np.argmax(np.linalg.norm(_along(self._across, slopes), axis=0)))
+
+    def walk(self, sign: int, enough: float) -> tuple[float, Array]:
+        """Move the answer one way while the data can be held. Return how far, and the point."""
+        point, across, stride, moved = self._start, self._across, 0.5, 0.0
+        start, slopes = self._answers(point)
         for _ in range(_STRIDES):
-            direction = sign * self._along(point, slopes[:, self._cell])
-            moved = self._restored(point + stride * direction / (np.linalg.norm(direction) or 1))
-            if (
-                moved is not None
-                and sign * ((there := self._answers(moved))[0] - answers)[self._cell] > 0
-            ):
-                point, (answers, slopes) = moved, there
-            else:
-                stride /= 2
-        return float(answers[self._cell]), point
+            if moved >= enough:
+                break
+            direction = sign * _along(across, slopes[:, self._cell])
+            there = self._restored(point + stride * direction / (abs(direction).max() or 1))
+            stride /= 2
+            if there is not None:
+                answers, new_slopes = self._answers(there[0])
+                if (distance := sign * float((answers - start)[self._cell])) > moved:
+                    (point, across), slopes, moved, stride = (
+                        there,
+                        new_slopes,
+                        distance,
+                        2.5 * stride,
+                    )
+        return moved, point
 
     def model(self, point: Array) -> Model:
         network, model = self._network, {}
@@ -115,30 +140,32 @@ class _Surface:
         below = np.where(below > 0, below, 1)  # Conditions that dropout rules out.
         return above / below, (rising - falling * above / below) / below
 
-    def _linearised(self, point: Array) -> tuple[Array, Array, Array]:
-        """Each cell's relative error, the step that removes it, and the ways off the surface."""
-        totals, slopes = self._totals(point, self._data, acted=False)
-        scale = np.where(self._law > 0, self._law, 1)
-        errors = (totals - self._law) / scale
-        left, sizes, right = np.linalg.svd(slopes / scale, full_matrices=False)
-        left, sizes, right = left[:, : self._rank], sizes[: self._rank], right[: self._rank]
-        return errors, -left @ (right @ errors / sizes), left
+    def _linearised(self, point: Array) -> _Linear:
+        _, slopes = self._totals(point, self._data, acted=False)
+        left, sizes, right = np.linalg.svd(slopes / self._scale, full_matrices=False)
+        return _Linear(left[:, : self._rank], right[: self._rank] / sizes[: self._rank, None])
 
-    def _along(self, point: Array, slopes: Array) -> Array:
-        across = self._linearised(point)[2]
-        return np.asarray(slopes - across @ (across.T @ slopes))
-
-    def _restored(self, point: Array) -> Array | None:
-        """A nearby point on the surface, by Gauss-Newton."""
+    def _restored(self, point: Array) -> tuple[Array, Array] | None:
+        """A nearby point on the surface, by Gauss-Newton, with the ways off the surface there."""
+        linear, last = self._linearised(point), np.inf
         for _ in range(_CORRECTIONS):
-            errors, step, _ = self._linearised(point)
-            if abs(errors).max() < _AGREEMENT:
-                least = min(table[table > 0].min() for table in self._tables(point).values())
-                return point if least >= _LEAST_ENTRY else None
-            if not np.linalg.norm(step) < 2:
+            tables = self._tables(point)
+            errors = (self._network.evaluate(tables, self._data)[0] - self._law) / self._scale
+            worst = abs(errors).max()
+            if worst < _AGREEMENT:
+                least = min(table[table > 0].min() for table in tables.values())
+                return (point, linear.across) if least >= _LEAST_ENTRY else None
+            if worst > last / 10:  # The slopes are stale.
+                linear = self._linearised(point)
+            step, last = linear.across @ (linear.inverse @ errors), worst
+            if not abs(step).max() < 2:
                 return None
-            point = point + step
+            point = point - step
         return None
+
+
+def _along(across: Array, slopes: Array) -> Array:
+    return np.asarray(slopes - across @ (across.T @ slopes))
 
 
 def _cells(network: Network) -> Iterator[dict[str, int]]:
