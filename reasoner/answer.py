@@ -45,6 +45,7 @@ def recover(
 
 def decide(graph: Graph, query: Query, deadline: Deadline, method: str = "auto") -> Result:
     """The result for a graph over variables. It raises OutOfTime at the deadline."""
+    deadline.check()
     evidence = recall(graph, query) or settle(graph, query, deadline, method)
     if isinstance(evidence, Obstruction):
         if not evidence.recalled:

@@ -49,6 +49,12 @@ def factorise(goal: Goal) -> Proposals:
     yield goal.apply("chain rule", goal.observed, *goal.structure.in_order(goal.term.outcomes))
 
 
+def unconfound(goal: Goal) -> Proposals:
+    """Under confounding, factors come before weights, as each may be adjusted in its own way."""
+    if goal.confounded:
+        yield from factorise(goal)
+
+
 def adjust(goal: Goal) -> Proposals:
     for added in _shields(goal):
         yield goal.apply("total probability", goal.dressed(added), added)

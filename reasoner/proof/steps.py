@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from itertools import pairwise
 from typing import Any
 
+from reasoner.bits import union
 from reasoner.derivation import Step
 from reasoner.proof.canonical import canonical
 from reasoner.proof.rules import Rewrite, apply
@@ -29,7 +30,7 @@ def derivation(
             continue
         entered.add(term)
         if term not in rewrites:
-            move = proved[canonical(structure, term)]
+            move = _plainest(structure, term, proved[canonical(structure, term)])
             path = bridge(structure, term, move.term)
             if path is None:
                 return None
@@ -38,6 +39,21 @@ def derivation(
                 rewrites.setdefault(rewrite.term, rewrite)
         pending += rewrites[term].equation.premises
     return tuple(written(structure, rewrites[term]) for term in reversed(finished))
+
+
+def _plainest(structure: Structure, start: Term, move: Rewrite) -> Rewrite:
+    """The same move without the conditions that it would add only for its premises to drop."""
+    term = move.term
+    if not (idle := term.given & ~start.nodes) or not move.equation.premises:
+        return move
+    goals = [canonical(structure, premise) for premise in move.equation.premises]
+    idle &= ~union(goal.nodes for goal in goals)
+    lean = term.over(term.outcomes, term.given & ~idle, term.actions)
+    if not idle or canonical(structure, lean) != canonical(structure, term):
+        return move
+    other = apply(structure, move.rule, lean, *move.arguments)
+    same = other and [canonical(structure, part) for part in other.equation.premises] == goals
+    return other if other and same else move
 
 
 def bridge(structure: Structure, start: Term, end: Term) -> list[Rewrite] | None:

@@ -32,6 +32,7 @@ FAMILIAR: Line = (
     Tactic(factoring.adjust),
     Tactic(factoring.peel_one, widest=_SMALL),
     Tactic(factoring.independent_parts, widest=_SMALL),
+    Tactic(factoring.unconfound, toll=0.1, widest=_SMALL),
     Tactic(weighting.weigh_at_once),
     Tactic(weighting.reverse, toll=0.3),
     Tactic(weighting.widen, toll=0.1, stride=0.1, widest=_SMALL),

@@ -22,7 +22,10 @@ def explain(graph: Graph, query: Query, edges: Edges) -> str:
         return f"the unmeasured {quote(node)}" if node in graph.latent else quote(node)
 
     effects: dict[str, list[str]] = {}
-    for parent, child in sorted_edges(edges.directed):
+    order = sorted(
+        sorted_edges(edges.directed), key=lambda e: [end in graph.indicators for end in e]
+    )
+    for parent, child in order:
         effects.setdefault(parent, []).append(phrase(child))
     clauses = [f"{phrase(parent)} affects {_joined(its)}" for parent, its in effects.items()]
     for pair in sorted_edges(edges.bidirected):

@@ -20,7 +20,7 @@ _STRIDES = 25
 _CORRECTIONS = 20
 _FAIR_GAP, _WIDE_GAP = 3e-4, 0.2
 _FEW_ENTRIES = 40
-_LEAST_ENTRY = 1e-5
+_LEAST_ENTRY = 1e-3
 _AGREEMENT = 1e-13
 _MOST_CELLS = 3000
 _QUERY_CELLS = 64
@@ -59,7 +59,8 @@ class _Surface:
         self._shapes = {name: network.table_shape(name) for name in network.levels}
         sizes = [int(np.prod(shape)) for shape in self._shapes.values()]
         self._cuts = np.cumsum(sizes)[:-1]
-        self._start = random.normal(0, 1.5 - seed % 3 / 4, sum(sizes))
+        self._start = random.normal(0, 1.5 - seed % 3 / 4, sum(sizes)).clip(-3, 3)
+        self._floor = min(_LEAST_ENTRY, _least(self._tables(self._start)) / 10)
         if network.cells <= _MOST_CELLS:
             cells = list(_cells(network))
             self._data = network.data_weights(
@@ -153,8 +154,7 @@ class _Surface:
             errors = (self._network.evaluate(tables, self._data)[0] - self._law) / self._scale
             worst = abs(errors).max()
             if worst < _AGREEMENT:
-                least = min(table[table > 0].min() for table in tables.values())
-                return (point, linear.across) if least >= _LEAST_ENTRY else None
+                return (point, linear.across) if _least(tables) >= self._floor else None
             if worst > last / 10:  # The slopes are stale.
                 linear = self._linearised(point)
             step, last = linear.across @ (linear.inverse @ errors), worst
@@ -162,6 +162,10 @@ class _Surface:
                 return None
             point = point - step
         return None
+
+
+def _least(tables: dict[str, Array]) -> float:
+    return float(min(table[table > 0].min() for table in tables.values()))
 
 
 def _along(across: Array, slopes: Array) -> Array:
