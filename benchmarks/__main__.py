@@ -30,7 +30,7 @@ def read_arguments(words: list[str] | None) -> Namespace:
     add("--export", action="store_true", help="print the claims as JSON Lines, and run nothing")
     add("--claims", type=Path, metavar="FILE", help="JSON Lines to run as the one family named")
     add("--baselines", nargs="*", choices=BASELINES, default=BASELINES, help="all by default")
-    add("--dosearch-claims", type=int, metavar="N", help="100 by default, and 3 with --quick")
+    add("--dosearch-claims", type=int, metavar="N", help="all by default, and 3 with --quick")
     add("--ananke-python", default=sys.executable, metavar="PATH", help="a Python that has ananke")
     add("-o", "--output", type=Path, default=Path("benchmarks/results"), metavar="FOLDER")
     arguments = parser.parse_args(words)
@@ -55,7 +55,7 @@ def claims_of(family: str, arguments: Namespace) -> list[Claim]:
 
 
 def run(arguments: Namespace) -> int:
-    dosearch_claims = arguments.dosearch_claims or (3 if arguments.quick else 100)
+    dosearch_claims = arguments.dosearch_claims or (3 if arguments.quick else None)
     baselines = installed_baselines(arguments.baselines, dosearch_claims, arguments.ananke_python)
     folder = arguments.output
     folder.mkdir(parents=True, exist_ok=True)

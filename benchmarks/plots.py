@@ -9,7 +9,7 @@ from statistics import median
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullFormatter
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from benchmarks.solvers.outcome import CAP, Outcome, Runs
 
@@ -17,6 +17,8 @@ COLOURS = {"reasoner": "C0", "recoverall": "C1", "dosearch": "C2", "ananke": "C3
 
 
 def write_plots(families: dict[str, Runs], folder: Path) -> None:
+    # These claims stop at limits of their own, so their times say nothing of speed.
+    families = {family: runs for family, runs in families.items() if family != "deadline"}
     write_panels(families, draw_solved, folder / "solved.png")
     sized = {
         family: runs
@@ -57,6 +59,6 @@ def draw_growth(axes: Axes, solver: str, outcomes: list[Outcome]) -> None:
     axes.plot(*zip(*points, strict=True), ".", alpha=0.3, color=COLOURS[solver])
     axes.plot(sizes, medians, label=solver, color=COLOURS[solver])
     axes.set(xscale="log", yscale="log", xlabel="variables", ylabel="seconds")
-    if solver == "reasoner":
-        axes.set_xticks(sizes, map(str, sizes))
-        axes.xaxis.set_minor_formatter(NullFormatter())
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 3, 5)))
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.xaxis.set_minor_formatter(NullFormatter())

@@ -35,7 +35,7 @@ class Baseline(NamedTuple):
 
 
 def installed_baselines(
-    names: list[str], dosearch_claims: int, ananke_python: str
+    names: list[str], dosearch_claims: int | None, ananke_python: str
 ) -> dict[str, Baseline]:
     found = {}
     if "recoverall" in names:

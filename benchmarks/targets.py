@@ -116,5 +116,5 @@ TARGETS: dict[str, Callable[[Runs], Iterator[Row]]] = {
     "dropout": dropout_rows,
     "scaling": scaling_rows,
     "deadline": deadline_rows,
-    "clusters": cluster_rows,
+    "clustered": cluster_rows,
 }

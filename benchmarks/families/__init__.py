@@ -35,5 +35,5 @@ FAMILIES: dict[str, Callable[[int, bool], list[Claim]]] = {
     "large": lambda seed, quick: large(seed, 8 if quick else 40),
     "scaling": lambda seed, quick: scaling(seed, 1 if quick else 3),
     "deadline": lambda seed, quick: deadline(seed, limits=(0.05,) if quick else (0.01, 0.1, 0.5)),
-    "clusters": lambda seed, quick: clusters(seed, 15 if quick else 100),
+    "clustered": lambda seed, quick: clusters(seed, 15 if quick else 100),
 }

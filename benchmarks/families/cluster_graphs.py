@@ -11,7 +11,7 @@ from benchmarks.families.sketch import Claim, Sketch, draw_query, query_text
 def clusters(seed: int = 0, count: int = 100) -> list[Claim]:
     """Two to four clusters of one to three members, with indicators per cluster or per member."""
     return [
-        {"id": f"clusters-{number}"} | draw_cluster_claim(Random(f"clusters {seed} {number}"))
+        {"id": f"clustered-{number}"} | draw_cluster_claim(Random(f"clusters {seed} {number}"))
         for number in range(count)
     ]
 
