@@ -1,0 +1,25 @@
+"""What a release has saved must pass `check` in every later one. Add files; never change them."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from reasoner import check
+
+FOLDER = Path(__file__).parent / "saved"
+RESULTS = [
+    json.loads(line)
+    for path in sorted(FOLDER.glob("*.jsonl"))
+    for line in path.read_text(encoding="utf-8").splitlines()
+]
+
+
+@pytest.mark.parametrize("result", RESULTS, ids=lambda result: result["query"])
+def test_a_saved_result_still_holds(result):
+    assert check(result)
+
+
+def test_each_verdict_with_evidence_is_among_them():
+    verdicts = {result["verdict"] for result in RESULTS}
+    assert verdicts == {"recoverable", "recoverable_per_graph", "not_recoverable"}
