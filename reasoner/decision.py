@@ -22,7 +22,7 @@ Evidence = tuple[Step, ...] | Obstruction
 _GLANCE, _SLICE, _STEADY, _DEEP, _DEEPEST = 6, 15, 60, 400, 2000
 _MOVES_A_NODE = 4
 _CONFLICTS = 20_000
-_HUNTS, _RETESTS = 4, 2
+_HUNTS, _RETESTS = 3, 1
 # Past this many, it pays to ground again without the nodes that cannot matter.
 _LARGE = 60
 # A time limit above this buys more effort in proportion, up to a point.
@@ -58,6 +58,7 @@ class Decision:
         yield self._side_by_side(_STEADY + extra) if extra else prover.run(_STEADY)
         yield refuter.whole() or refuter.hunt(prover.stalled())
         yield prover.run(_DEEP + extra)
+        yield refuter.whole_again()
         for _ in range(_HUNTS * patience - 1):
             yield refuter.hunt(prover.stalled())
         yield prover.run(_DEEPEST * patience + extra)
@@ -67,7 +68,7 @@ class Decision:
         """The refuter's tries alone, whatever the prover could show."""
         refuter = self._refuter
         yield refuter.by_parity(_CONFLICTS)
-        yield refuter.whole()
+        yield refuter.whole() or refuter.whole_again()
         for _ in range(_HUNTS):
             yield refuter.hunt(())
         yield from refuter.retests(_RETESTS)

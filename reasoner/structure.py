@@ -56,6 +56,9 @@ class Structure:
             1 << number[variable]: 1 << number[indicator]
             for variable, indicator in graph.missing.items()
         }
+        self._covered = dict.fromkeys(self.indicator.values(), 0)
+        for node, its in self.indicator.items():
+            self._covered[its] |= node
         self._reached: dict[tuple[Nodes, ...], Reach] = {}
         self._indicators: dict[Nodes, Nodes] = {}
         self._walked: dict[Nodes, list[tuple[Nodes, Nodes, Nodes, Nodes, Reach]]] = {}
@@ -75,7 +78,7 @@ class Structure:
 
     def covered_by(self, indicators: Nodes) -> Nodes:
         """The variables that these indicators hide."""
-        return union(node for node, its in self.indicator.items() if its & indicators)
+        return union(self._covered[one] for one in singles(indicators & self.indicators))
 
     def reach(self, sources: Nodes, given: Nodes = 0, actions: Nodes = 0) -> Reach:
         """Where open walks arrive, once the edges into `actions` are cut and they are given too.

@@ -23,7 +23,7 @@ _OVERHEAD = 5000
 def by_rank(
     graph: Graph, query: Query, edges: Edges, deadline: Deadline, budget: int
 ) -> Iterator[Obstruction | None]:
-    """Try choices of levels, with a pause after `budget` entries, and after ten times that."""
+    """Try choices of levels, with a pause after `budget` entries, and after six times that."""
     spent = 0
     for rank in dict.fromkeys(_choices(graph, edges)):
         deadline.check()
@@ -37,7 +37,7 @@ def by_rank(
         spent += network.freedom * network.most_rank + _OVERHEAD
         if spent >= budget:
             yield None
-            budget *= 10
+            budget *= 6
 
 
 def _choices(graph: Graph, edges: Edges) -> Iterator[Rank]:

@@ -60,6 +60,11 @@ class Refuter:
     def whole(self) -> Obstruction | None:
         return self._quick_test(self._edges(self.nodes))
 
+    def whole_again(self) -> Obstruction | None:
+        """With more levels. Edges give the models room to differ, so a whole graph can do best."""
+        edges = self._edges(self.nodes)
+        return self._test(edges) if len(edges.ends) <= SMALL and edges not in self._tests else None
+
     def around(self, goals: Iterable[Term]) -> Obstruction | None:
         """Hunt in the surroundings of small goals that the prover has failed on."""
         for nodes in map(self._surroundings, _smallest(goals)):
@@ -98,8 +103,11 @@ class Refuter:
         core = Edges.joined(_needed(parts, lambda some: self._stuck(Edges.joined(some), effort)))
         if core in self._tests or not self._stuck(core, 3 * effort):
             return None
-        self._tests[core] = self._rank_tests(core, _ENTRIES)
-        return next(self._tests[core], None)
+        return self._test(core)
+
+    def _test(self, edges: Edges) -> Obstruction | None:
+        self._tests[edges] = self._rank_tests(edges, _ENTRIES)
+        return next(self._tests[edges], None)
 
     def _quick_test(self, edges: Edges) -> Obstruction | None:
         return next(self._rank_tests(edges, 1), None) if len(edges.ends) <= SMALL else None
