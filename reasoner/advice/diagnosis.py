@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from reasoner.advice.selection import recoverable_from_rows
@@ -11,7 +11,7 @@ from reasoner.advice.separation import Separations
 from reasoner.advice.trials import TIME_LIMIT, first_answer
 from reasoner.clusters.permits import over_members
 from reasoner.graph import Graph
-from reasoner.limits import Deadline
+from reasoner.limits import NEVER, Deadline
 from reasoner.query import Query
 from reasoner.result import Result, Verdict
 from reasoner.syntax import listed
@@ -35,9 +35,16 @@ class Diagnosis:
     # For the rows in which none of `columns` is: the query's variables, and an effect's covariates.
     available_cases_valid: bool | None
     columns: frozenset[str]
+    result: Result = field(repr=False, compare=False)
 
     def __str__(self) -> str:
-        line = f"Missingness is {self.mechanism}; complete cases {_BIAS[self.complete_cases_valid]}"
+        opening = f"Missingness is {self.mechanism}"
+        if not self.result.graph.missing:
+            return f"{opening}, as nothing is missing; complete cases are all the rows."
+        if self.result.verdict is Verdict.NOT_RECOVERABLE:
+            # To call them biased would blame the dropping of rows for, say, confounding.
+            return f"{opening}; complete cases cannot answer this query either."
+        line = f"{opening}; complete cases {_BIAS[self.complete_cases_valid]}"
         if self.available_cases_valid and not self.complete_cases_valid:
             rows = f"rows complete in {listed(self.columns)}" if self.columns else "all rows"
             return f"{line} for this query, but {rows} are unbiased."
@@ -53,10 +60,13 @@ def diagnose(graph: Graph | str, query: Query | str, time_limit: float = TIME_LI
     return find_diagnosis(*first_answer(graph, query, time_limit))
 
 
-def find_diagnosis(result: Result, deadline: Deadline) -> Diagnosis:
-    """The deadline bounds the search that an effect may need. The mechanism needs none."""
+def find_diagnosis(result: Result, deadline: Deadline, cutoff: Deadline = NEVER) -> Diagnosis:
+    """At the deadline, the search that an effect may need ends undecided.
+
+    The mechanism needs only separations, and has no undecided value: `cutoff` raises OutOfTime.
+    """
     graph = result.graph
-    separations = Separations(graph, result.query)
+    separations = Separations(graph, result.query, cutoff)
     measured = graph.variables - graph.latent
     columns = measured.intersection(over_members(graph, result.query).names)
     if result.query.actions and result.estimand is not None:
@@ -64,7 +74,7 @@ def find_diagnosis(result: Result, deadline: Deadline) -> Diagnosis:
     complete = available = _is_valid(result, measured, separations, deadline)
     if not complete and not columns.issuperset(graph.missing):
         available = _is_valid(result, columns, separations, deadline)
-    return Diagnosis(_mechanism(graph, separations), complete, available, columns)
+    return Diagnosis(_mechanism(graph, separations), complete, available, columns, result)
 
 
 def _mechanism(graph: Graph, separations: Separations) -> Mechanism:
@@ -91,8 +101,9 @@ def _is_valid(
     zeros = {name for name in asked - set(query.outcomes) if (name, "0") in query.values}
     if selecting and graph.monotone and not asked <= zeros.intersection(query.given):
         return None  # Dropout ties these to the other indicators in ways that no separation shows.
-    if selecting & asked - zeros:
-        return False  # The query is about rows that were dropped.
+    if dropped := selecting & asked - zeros:
+        # The query is about rows that were dropped, unless it only sets their indicators.
+        return None if dropped.issubset(query.actions) else False
     given = _with_earlier(graph, zeros.intersection(query.given)).union(query.given)
     # Selection that depends on the outcome cannot be undone (Bareinboim, Tian and Pearl 2014).
     apart = separations.holds(query.outcomes, selecting - given - zeros, given, query.actions)

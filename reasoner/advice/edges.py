@@ -64,7 +64,7 @@ def read_links(among: str | Iterable[str], graph: Graph) -> list[Link]:
     """The edges in some texts, in a fixed order. Their ends must be names of the graph."""
     names = graph.nodes.union(groups(graph))
     links: set[Link] = set()
-    for text in [among] if isinstance(among, str) else among:
+    for text in among if isinstance(among, Iterable) and not isinstance(among, str) else [among]:
         if not isinstance(text, str):
             raise GraphError(f'among takes edges as text, such as "Y -> R_Y", not {text!r}')
         try:

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
+from numbers import Integral
 
 from reasoner.advice.changes import (
     Change,
@@ -81,7 +82,7 @@ def repairs(
 def find_repairs(
     result: Result, among: str | Iterable[str] | None, limit: int | None, deadline: Deadline
 ) -> Findings[Repair]:
-    if limit is not None and (not isinstance(limit, int) or limit < 0):
+    if limit is not None and (not isinstance(limit, Integral) or limit < 0):
         raise ReasonerError(f"the limit is a number of repairs, 0 or more, not {limit!r}")
     found: Findings[Repair] = Findings(result)
     listed = None if among is None else read_links(among, result.graph)

@@ -7,20 +7,20 @@ from graphlib import CycleError, TopologicalSorter
 
 from reasoner.clusters.permits import groups, homes
 from reasoner.graph import Graph
-from reasoner.limits import NEVER
+from reasoner.limits import Deadline
 from reasoner.query import Query
 from reasoner.structure import Structure
 
 
 class Separations:
-    def __init__(self, graph: Graph, query: Query) -> None:
+    def __init__(self, graph: Graph, query: Query, deadline: Deadline) -> None:
         if groups(graph):
             from reasoner.clusters.views import AnyGraph, views
 
-            self.views = list(views(graph, query, NEVER))
+            self.views = list(views(graph, query, deadline))
             self._walks_are_real = isinstance(self.views[-1], AnyGraph) or _is_acyclic(graph)
         else:
-            self.views, self._walks_are_real = [Structure(graph)], True
+            self.views, self._walks_are_real = [Structure(graph, deadline)], True
 
     def holds(
         self,

@@ -7,7 +7,6 @@ from time import monotonic
 from typing import TypeVar
 
 from reasoner.answer import recover
-from reasoner.errors import ReasonerError
 from reasoner.graph import Graph
 from reasoner.limits import Deadline, OutOfTime
 from reasoner.query import Query
@@ -26,8 +25,6 @@ def first_answer(
     graph: Graph | str, query: Query | str, time_limit: float
 ) -> tuple[Result, Deadline]:
     """The result on the graph as drawn, for which half the time may go, and the deadline."""
-    if not isinstance(time_limit, int | float) or not time_limit >= 0:
-        raise ReasonerError(f"time_limit must be a number of seconds, not {time_limit!r}")
     deadline = Deadline(time_limit)
     return recover(graph, query, time_limit / 2), deadline
 

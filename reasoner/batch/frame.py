@@ -15,6 +15,7 @@ from reasoner.batch.files import Record
 from reasoner.batch.run import Batch, check_options, open_batch, settle_batch
 from reasoner.batch.values import RESULT_COLUMNS, result_row
 from reasoner.errors import DataError, ReasonerError
+from reasoner.syntax import as_path
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -45,10 +46,10 @@ def verify(
             f"executor must be a concurrent.futures.Executor, not {type(executor).__name__};"
             " for Dask, pass client.get_executor()"
         )
-    target = None if output is None else Path(output)
+    target = None if output is None else as_path(output)
     with ExitStack() as stack:
         if isinstance(claims, str | PathLike):
-            batch = stack.enter_context(open_batch(Path(claims), target))
+            batch = stack.enter_context(open_batch(as_path(claims), target))
         else:
             read = list(read_claims(_records(claims), Path()))
             names = dict.fromkeys(name for claim in read for name in claim.fields)

@@ -7,7 +7,7 @@ from concurrent.futures import Executor
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from itertools import count, islice, takewhile
-from numbers import Integral, Real
+from numbers import Integral
 from pathlib import Path
 
 from tqdm import tqdm
@@ -19,6 +19,7 @@ from reasoner.batch.pools import Pool
 from reasoner.batch.results import ResultsFile
 from reasoner.batch.values import Claim, Outcome, Settled
 from reasoner.errors import DataError, ReasonerError
+from reasoner.limits import Deadline
 
 # Claims are read in blocks, and at most this far past the first that is unsettled.
 _BLOCK = 500
@@ -45,11 +46,10 @@ def open_batch(path: Path, output: Path | None) -> Iterator[Batch]:
         yield Batch(read_claims(read_records(readable), folder), total, columns)
 
 
-def check_options(jobs: object, time_limit: object) -> None:
+def check_options(jobs: object, time_limit: float) -> None:
     if jobs is not None and not (isinstance(jobs, Integral) and 1 <= int(jobs) <= _MOST_JOBS):
         raise ReasonerError(f"jobs is a whole number from 1 to {_MOST_JOBS:,}, not {jobs!r}")
-    if not (isinstance(time_limit, Real) and float(time_limit) >= 0):
-        raise ReasonerError(f"the time limit is a number of seconds, not {time_limit!r}")
+    Deadline(time_limit)  # It refuses a bad limit now, and not once for each claim.
 
 
 def settle_batch(

@@ -14,7 +14,7 @@ from reasoner.batch.values import Outcome, Task
 from reasoner.errors import ReasonerError
 from reasoner.graph import Graph
 from reasoner.result import Result, Verdict
-from reasoner.syntax import listed, parse_formula, parse_graph
+from reasoner.syntax import as_graph, listed, parse_formula
 
 # A chunk that proves slower than was thought ends early, and the rest goes to other workers.
 _LONGEST_CHUNK_SECONDS = 0.5
@@ -53,7 +53,7 @@ def settle(task: Task, time_limit: float) -> Outcome:
 
 @lru_cache(maxsize=16)
 def _graph(text: str) -> tuple[Graph, str]:
-    graph = parse_graph(text)
+    graph = as_graph(text)
     return graph, listed(graph.missing)
 
 

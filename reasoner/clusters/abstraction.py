@@ -73,12 +73,7 @@ def abstract(
     graph = _over_variables(variable_graph, "abstract")
     if not isinstance(clusters, Mapping):
         raise GraphError('clusters must map names to members, as in {"A": ["a1", "a2"]}')
-    members = {
-        name: frozenset([held] if isinstance(held, str) else held)
-        for name, held in clusters.items()
-    }
-    for name, held in members.items():
-        _check_cluster(graph, name, held)
+    members = {name: _checked_members(graph, name, held) for name, held in clusters.items()}
     merged = _merge(graph, members, keep_loops=inside_drawn)
     merged = replace(merged, clusters=FrozenMap(members), inside_drawn=inside_drawn)
     validate_graph(merged)
@@ -121,9 +116,11 @@ def _over_variables(graph: Graph | str, caller: str) -> Graph:
     return graph
 
 
-def _check_cluster(graph: Graph, name: str, members: frozenset[str]) -> None:
-    if not isinstance(name, str) or not all(isinstance(member, str) for member in members):
+def _checked_members(graph: Graph, name: str, held: Iterable[str]) -> frozenset[str]:
+    given = list(held) if isinstance(held, Iterable) and not isinstance(held, str) else [held]
+    if not all(isinstance(text, str) for text in (name, *given)):
         raise GraphError(f"the cluster {name!r} and its members must be named by text")
+    members = frozenset(given)
     if name in graph.nodes:
         raise GraphError(f"{quote(name)} is a node of the graph, so it cannot name a cluster")
     if not members:
@@ -132,6 +129,7 @@ def _check_cluster(graph: Graph, name: str, members: frozenset[str]) -> None:
         meant = closest(stray, graph.variables)
         advice = f". Did you mean {quote(meant)}?" if meant else ""
         raise GraphError(f"{quote(stray)}, in {quote(name)}, is not in the graph{advice}")
+    return members
 
 
 def _merge(graph: Graph, members: Mapping[str, frozenset[str]], keep_loops: bool) -> Graph:

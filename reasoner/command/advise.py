@@ -61,7 +61,10 @@ def _assumption_lines(found: Findings[Assumption]) -> Iterator[str]:
 
 
 def _repair_lines(found: Findings[Repair], limit: int) -> Iterator[str]:
-    yield "Each of these makes it recoverable:" if found else "No repair was found."
+    if found:
+        yield "Each of these makes it recoverable:"
+    elif limit:
+        yield "No repair was found."
     for number, repair in enumerate(found, 1):
         yield f"{number:>3}. {repair}" + ("" if repair.minimal else " (a part may be enough)")
         yield indent(equation_text(repair.result), " " * 7)

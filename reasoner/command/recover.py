@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import json
+import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 
 from reasoner.advice.diagnosis import find_diagnosis
 from reasoner.answer import recover
 from reasoner.command.inputs import add_question, add_time_limit, load_graph
-from reasoner.limits import Deadline
+from reasoner.limits import Deadline, OutOfTime
 from reasoner.report import result_text, steps_text
 from reasoner.result import Result
 
-# The diagnosis is an aside, so it may not hold up the answer for long.
+# The diagnosis is an aside. Its search gets this long, as does all of it once the time is up.
 _DIAGNOSIS_SECONDS = 0.5
 
 
@@ -36,15 +37,25 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     graph = load_graph(arguments.graph)
+    deadline = Deadline(arguments.time_limit)
     result = recover(graph, arguments.query, arguments.time_limit, arguments.method)
     if arguments.json:
         print(json.dumps(_fields(result, arguments), indent=2, ensure_ascii=False))
+        sys.stderr.writelines(f"{remark}\n" for remark in graph.remarks)
         return 0
     print(result_text(result, arguments.latex), flush=True)
-    print(find_diagnosis(result, Deadline(_DIAGNOSIS_SECONDS)))
+    print(_diagnosis(result, deadline.remaining()))
     for section in _evidence(result, arguments):
         print(f"\n{section}")
     return 0
+
+
+def _diagnosis(result: Result, seconds: float) -> str:
+    cutoff = Deadline(max(seconds, _DIAGNOSIS_SECONDS))
+    try:
+        return str(find_diagnosis(result, Deadline(_DIAGNOSIS_SECONDS), cutoff))
+    except OutOfTime:
+        return "No time was left to diagnose the missingness; raise --time-limit."
 
 
 def _fields(result: Result, arguments: Namespace) -> dict[str, object]:

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from reasoner.errors import GraphError, ReasonerError
 from reasoner.graph import Graph
 from reasoner.pictures.dot import graph_dot
 from reasoner.report import verdict_text
-from reasoner.syntax import as_graph
+from reasoner.syntax import as_graph, as_path
 
 if TYPE_CHECKING:
     from reasoner.query import Query
@@ -33,7 +32,7 @@ def draw(graph: Graph | str, path: str | PathLike[str], query: Query | str | Non
 
     With a query, the picture gives the verdict and marks the edges of any obstruction.
     """
-    graph, path = as_graph(graph), Path(path)
+    graph, path = as_graph(graph), as_path(path)
     kind = path.suffix.lower().lstrip(".")
     if kind not in _FORMATS:
         raise ReasonerError(f"cannot draw to {path}: the name must end in .svg, .png, .pdf or .dot")

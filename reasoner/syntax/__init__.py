@@ -3,7 +3,7 @@
 from reasoner.syntax.formula_text import expression_text, formula_text, variable_text
 from reasoner.syntax.formulas import parse_formula
 from reasoner.syntax.graph_text import graph_text, sorted_edges
-from reasoner.syntax.graphs import as_graph, parse_graph, read_graph
+from reasoner.syntax.graphs import as_graph, as_path, parse_graph, read_graph
 from reasoner.syntax.latex import expression_latex, formula_latex, name_latex
 from reasoner.syntax.names import closest, listed, natural_key, quote
 from reasoner.syntax.networks import from_networkx, to_networkx
@@ -12,6 +12,7 @@ from reasoner.syntax.validation import validate_graph
 
 __all__ = [
     "as_graph",
+    "as_path",
     "as_query",
     "closest",
     "expression_latex",

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
-from os import PathLike
+import re
+from contextlib import suppress
+from os import PathLike, fsencode
 from pathlib import Path
 
-from reasoner.errors import GraphError
+from reasoner.errors import GraphError, ReasonerError
 from reasoner.graph import Graph
 from reasoner.syntax import limits
 from reasoner.syntax.assembly import assemble
 from reasoner.syntax.statements import GraphReader
 from reasoner.syntax.validation import validate_graph
+
+# As graph text, `study.graph` would be one variable, about which anything could be answered.
+_GRAPH_FILE = re.compile(r'[^\s;"#<>{}]+\.(graph|dagitty|dag|dot|txt)')
 
 
 def parse_graph(text: str) -> Graph:
@@ -28,7 +33,7 @@ def parse_graph(text: str) -> Graph:
 def read_graph(path: str | PathLike[str]) -> Graph:
     """Read a graph from a UTF-8 file."""
     try:
-        with Path(path).open(encoding="utf-8-sig") as file:
+        with as_path(path).open(encoding="utf-8-sig") as file:
             return parse_graph(file.read(limits.MAX_CHARACTERS + 1))
     except OSError as error:
         raise GraphError(f"cannot read {path}: {error.strerror}") from None
@@ -42,4 +47,16 @@ def as_graph(graph: Graph | str | PathLike[str]) -> Graph:
     """A graph as it is, parsed from its text, or read from a `Path`."""
     if isinstance(graph, Graph):
         return graph
+    if isinstance(graph, str) and _GRAPH_FILE.fullmatch(graph):
+        raise GraphError(
+            f"{graph} is the name of a file, not a graph; use read_graph, or graph_file in a claim"
+        )
     return read_graph(graph) if isinstance(graph, PathLike) else parse_graph(graph)
+
+
+def as_path(path: str | PathLike[str]) -> Path:
+    """The path that a caller gave, if a file could have it."""
+    with suppress(TypeError, UnicodeError):
+        if b"\0" not in fsencode(path):
+            return Path(path)
+    raise ReasonerError(f"expected the path of a file, not {path!r:.60}")

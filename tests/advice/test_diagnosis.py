@@ -100,6 +100,7 @@ def test_effects_agree_with_the_g_formula_on_complete_cases():
         ("X -> Y", "P(Y | do(X))", "MCAR", True, True),
         ("X -> Y; X <-> Y", "P(Y | do(X))", "MCAR", False, False),
         ("X -> Y; U -> R_Y; latent U", "P(Y)", "MCAR", True, True),
+        ("X -> Y; R_X", "P(Y | X, do(R_X=1))", "MCAR", None, None),
         ("X -> Y -> R_X", "P(Y)", "MAR", False, True),
         ("X -> Y; X -> R_X", "P(Y | X)", "MNAR", True, True),
         ("Z -> X -> Y; Z -> Y; X -> R_Y", "P(Y | do(X))", "MAR", False, False),

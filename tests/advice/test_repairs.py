@@ -173,6 +173,7 @@ def test_a_list_cut_short_by_time_says_so(advise):
         ({"among": ["y -> R_Y"]}, "Did you mean Y"),
         ({"among": ["Y"]}, "stands alone"),
         ({"among": [("Y", "R_Y")]}, "as text"),
+        ({"among": 3}, "as text"),
         ({"among": "Y ->"}, "among: line 1"),
         ({"limit": -1}, "limit"),
         ({"time_limit": "soon"}, "seconds"),

@@ -233,3 +233,10 @@ def test_tables_past_the_limit_give_our_formula_a_refutation_or_no_decision():
 
 def test_no_time_gives_no_decision():
     assert judge(MAR, "P(X, Y)", "P(X*, Y | R_X=0)", time_limit=1e-9).status == "undecided"
+
+
+def test_a_very_long_chain_of_parts_is_named_as_the_limit():
+    chain = "; ".join(f"w{depth}(Y) = w{depth + 1}(Y)" for depth in range(2000))
+    outcome = judge("X -> Y", "P(Y)", f"w0(Y) where {chain}; w2000(Y) = P(Y)")
+    assert outcome.status == "undecided"
+    assert "nested too deeply" in outcome.reason

@@ -46,6 +46,8 @@ def test_a_yes_has_its_formula_coding_and_diagnosis(run):
         ([GRAPH, "P(X=1 | R_X=0)"], "the whole table P(X | R_X=0)."),
         ([GRAPH, "P(Y)"], "but rows complete in Y are unbiased"),
         (["X -> Y", "P(Y)"], "Partially observed: none."),
+        (["X -> Y; X <-> Y", "P(Y | do(X))"], "nothing is missing; complete cases are all the"),
+        (["X -> Y; X <-> Y; R_Y", "P(Y | do(X))"], "MCAR; complete cases cannot answer this"),
         (["missing Pay as refused;", "P(Pay)"], "refused=0 means that Pay was observed"),
         (["cluster C = {a}; C -> R_C", "P(C)"], "this compatible graph: a -> R_a\n"),
         (["Y -> R_Y", "P(Y)", "--counterexample"], "Model 2"),
@@ -55,6 +57,20 @@ def test_recover_prints(run, words, expected):
     status, printed, _ = run("recover", *words)
     assert status == 0
     assert expected in printed
+
+
+def test_the_diagnosis_is_left_out_when_time_is_up(run, monkeypatch):
+    monkeypatch.setattr("reasoner.command.recover._DIAGNOSIS_SECONDS", 0)
+    assert "Missingness is MAR" in run("recover", GRAPH, "P(X)")[1]
+    status, printed, _ = run("recover", GRAPH, "P(X)", "--time-limit", "0")
+    assert status == 0
+    assert printed.endswith("No time was left to diagnose the missingness; raise --time-limit.\n")
+
+
+def test_json_does_not_hide_a_likely_slip(run):
+    _, printed, errors = run("recover", "X -> Y; mising Y", "P(Y)", "--json")
+    assert json.loads(printed)["verdict"] == "recoverable"
+    assert "Did you mean `missing`?" in errors
 
 
 def test_members_of_a_queried_cluster_are_not_called_spare():
@@ -92,6 +108,7 @@ def test_check_says_when_the_claim_is_damaged(run, tmp_path, damage):
 
 def test_advise_gives_what_applies(run):
     assert "1. assume no Y -> R_Y\n" in run("advise", "Y -> R_Y", "P(Y)")[1]
+    assert "No repair" not in run("advise", "Y -> R_Y", "P(Y)", "--limit", "0")[1]
     printed = run("advise", GRAPH, "P(X)", "--among", "X -> R_X; Y -> X")[1]
     assert printed.endswith(":\n  X -> R_X\n\nLeft out:\n  Y -> X would make a cycle\n")
 

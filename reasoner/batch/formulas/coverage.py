@@ -20,8 +20,6 @@ _MOST_GRAPHS = 5_000
 _DRAWN_GRAPHS = 4
 _TRIED_SIZES = 6
 
-_TOO_LARGE = "its tables would be too large"
-
 
 class Covered(NamedTuple):
     """The equation held wherever it has to."""
@@ -60,8 +58,8 @@ def cover(trials: Trials, query: Query, formula: Formula, exhaustive: bool) -> C
 def _in_graph(trials: Trials, graph: Graph) -> Coverage:
     try:
         return trials.thoroughly(graph) or Covered("3 random models")
-    except TooLarge:
-        return trials.in_smaller_models(graph) or Gap(_TOO_LARGE)
+    except TooLarge as limit:
+        return trials.in_smaller_models(graph) or Gap(str(limit))
 
 
 def _in_drawn_graphs(trials: Trials) -> Failure | None:
@@ -82,8 +80,8 @@ def _in_maximal_graphs(trials: Trials) -> Coverage:
         try:
             if failure := trials.once(graph):
                 return failure
-        except TooLarge:
-            return Gap(_TOO_LARGE)
+        except TooLarge as limit:
+            return Gap(str(limit))
     return Covered(f"a random model of each maximal compatible graph ({count:,} in all)")
 
 

@@ -25,7 +25,10 @@ _MOST_AXES = 32
 
 
 class TooLarge(Exception):
-    """A table would have more cells than are allowed."""
+    """The equation is past what can be evaluated, mostly as a table would have too many cells."""
+
+    def __init__(self, cause: str = "its tables would be too large") -> None:
+        super().__init__(cause)
 
 
 class Table(NamedTuple):

@@ -68,7 +68,7 @@ class Trials:
         try:
             return evaluate(self.equation, model, algebra)
         except RecursionError:
-            raise TooLarge from None
+            raise TooLarge("its parts after `where` are nested too deeply") from None
 
     def fails_in(self, model: Model) -> Failure | None:
         first = self.sides(model, Residues.draw(self.random))
