@@ -23,6 +23,7 @@ _RUNNABLE = re.compile(
 _OUR_START = re.compile(rb'\{"id": .*, "status": ')
 _CELL_CHARACTERS = 2**30
 _ENCODER = json.JSONEncoder(ensure_ascii=False, default=str)
+_CONSTANTS = {"NaN": None, "Infinity": "Infinity", "-Infinity": "-Infinity"}
 
 
 class Foreign(ValueError):
@@ -42,7 +43,11 @@ class JsonLines:
         return row
 
     def line(self, row: Row) -> bytes:
-        return _encoded(_ENCODER.encode(row) + "\n")
+        text = _ENCODER.encode(row)
+        if "NaN" in text or "Infinity" in text:
+            # Python writes these bare, which other readers of JSON refuse.
+            text = _ENCODER.encode(json.loads(text, parse_constant=_CONSTANTS.get))
+        return _encoded(text + "\n")
 
     def read(self, file: BinaryIO) -> Iterator[Row]:
         """The whole rows. As each is given, the file stands at its end."""

@@ -32,6 +32,13 @@ def test_a_finished_job_is_not_run_again(output, inline):
     assert list(output.parent.iterdir()) == [output]
 
 
+def test_numbers_that_json_lacks_are_written_as_json(tmp_path, inline):
+    claim = CLAIMS[2] | {"range": [float("nan"), float("-inf"), 1.5], "note": "NaN"}
+    verify(claim, executor=inline, output=(output := tmp_path / "results.jsonl"))
+    (row,) = rows(output)
+    assert (row["range"], row["note"]) == ([None, "-Infinity", 1.5], "NaN")
+
+
 def test_a_file_cut_anywhere_is_finished(output, inline):
     claims = [CLAIMS[2], CLAIMS[0], CLAIMS[2]]
     verify(claims, executor=inline, output=output)
