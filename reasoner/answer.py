@@ -39,7 +39,7 @@ def recover(
         return decide(graph, query, deadline, method)
     except OutOfTime:
         return Result(
-            graph, query, Verdict.UNKNOWN, f"the time limit of {time_limit:g} s was reached"
+            graph, query, Verdict.UNKNOWN, f"the time limit of {deadline.seconds:g} s was reached"
         )
 
 
@@ -60,7 +60,7 @@ def decide(graph: Graph, query: Query, deadline: Deadline, method: str = "auto")
             time_limit=deadline.seconds,
         )
     if evidence is None:
-        reason = "the search ran out of moves, with neither a formula nor a counterexample"
+        reason = "the search ran out of moves; a time limit above 10 s buys more in proportion"
         return Result(graph, query, Verdict.UNKNOWN, reason)
     return proved(graph, query, evidence)
 

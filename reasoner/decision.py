@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from math import ceil
 
 from reasoner.derivation import Step
 from reasoner.errors import QueryError
@@ -22,7 +23,7 @@ Evidence = tuple[Step, ...] | Obstruction
 _GLANCE, _SLICE, _STEADY, _DEEP, _DEEPEST = 6, 15, 60, 400, 2000
 _MOVES_A_NODE = 4
 _CONFLICTS = 20_000
-_HUNTS, _RETESTS = 3, 1
+_HUNTS = 2
 # Past this many, it pays to ground again without the nodes that cannot matter.
 _LARGE = 60
 # A time limit above this buys more effort in proportion, up to a point.
@@ -47,7 +48,7 @@ class Decision:
             structure.narrow(structure.relevant(term.nodes | structure.chained))
         self._prover = Prover(structure, term, method)
         self._refuter = Refuter(structure, query)
-        self._patience = int(min(max(1, deadline.seconds / _USUAL_SECONDS), _MOST_PATIENCE))
+        self._patience = ceil(min(max(1, deadline.seconds / _USUAL_SECONDS), _MOST_PATIENCE))
 
     def attempts(self) -> Iterator[Evidence | None]:
         """Each try in turn, with None for one that fails. The first three are the cheap ones."""
@@ -62,7 +63,7 @@ class Decision:
         for _ in range(_HUNTS * patience - 1):
             yield refuter.hunt(prover.stalled())
         yield prover.run(_DEEPEST * patience + extra)
-        yield from refuter.retests(_RETESTS * patience)
+        yield from refuter.retests(patience - 1)
 
     def refutations(self) -> Iterator[Obstruction | None]:
         """The refuter's tries alone, whatever the prover could show."""
@@ -71,7 +72,7 @@ class Decision:
         yield refuter.whole() or refuter.whole_again()
         for _ in range(_HUNTS):
             yield refuter.hunt(())
-        yield from refuter.retests(_RETESTS)
+        yield from refuter.retests(1)
 
     def _side_by_side(self, effort: int) -> Evidence | None:
         """In a large graph, a small test where the prover stalls is quicker than its next moves."""

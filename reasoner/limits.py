@@ -8,6 +8,7 @@ from reasoner.errors import ReasonerError
 
 # Work that cannot be interrupted may run this far past the deadline.
 _GRACE = 0.1
+_FOREVER = 1e9
 
 
 class OutOfTime(Exception):
@@ -18,8 +19,8 @@ class Deadline:
     def __init__(self, seconds: float = inf) -> None:
         if not isinstance(seconds, Real) or not seconds >= 0:
             raise ReasonerError(f"the time limit must be a number of seconds, not {seconds!r}")
-        self.seconds: float = seconds
-        self._end: float = monotonic() + seconds
+        self.seconds = float(seconds) if seconds < _FOREVER else inf
+        self._end = monotonic() + self.seconds
 
     def remaining(self) -> float:
         return max(0, self._end - monotonic())
@@ -28,9 +29,12 @@ class Deadline:
         if monotonic() >= self._end:
             raise OutOfTime
 
+    def allows(self, seconds: float) -> bool:
+        return monotonic() + seconds < self._end + _GRACE
+
     def expect(self, seconds: float) -> None:
         """Give up now, rather than start on something that would run well past the deadline."""
-        if monotonic() + seconds >= self._end + _GRACE:
+        if not self.allows(seconds):
             raise OutOfTime
 
 

@@ -48,7 +48,7 @@ def verdict_text(result: Result) -> str:
 
 def equation_text(result: Result, latex: bool = False) -> str:
     """The query's table and its formula, with each named part on a line of its own."""
-    formula, term = result.estimand, _table(result)
+    formula, term = result.estimand, decided_table(result)
     assert formula is not None, "only a recoverable query has an equation"
     if latex:
         return f"{expression_latex(term)} = {formula.latex()}"
@@ -82,7 +82,7 @@ def _equation(left: Expression, right: Expression) -> str:
     return f"{expression_text(left)} = {expression_text(right)}"
 
 
-def _table(result: Result) -> Probability:
+def decided_table(result: Result) -> Probability:
     """The query as it was decided: only an indicator keeps its value."""
     graph, query = result.graph, result.query
     indicators = graph.indicators.union(graph.indicator_clusters)
@@ -124,7 +124,7 @@ def _sentence(text: str) -> str:
 
 
 def _notes(result: Result) -> Iterator[str]:
-    table = _table(result)
+    table = decided_table(result)
     if result.query.mean or table != query_term(result.query):
         yield f"The verdict is that of the whole table {expression_text(table)}."
     if result.estimand is not None:

@@ -16,8 +16,8 @@ from reasoner.proof.steps import saved
 from reasoner.query import Query
 from reasoner.refutation.counterexample import Counterexample
 from reasoner.refutation.obstruction import Obstruction
-from reasoner.report import result_text
-from reasoner.syntax import natural_key
+from reasoner.report import decided_table, result_text
+from reasoner.syntax import expression_text, natural_key
 
 FORMAT = 1
 
@@ -70,6 +70,7 @@ class Result:
             "format": FORMAT,
             "graph": str(self.graph),
             "query": str(self.query),
+            "decided_for": expression_text(decided_table(self)),
             "verdict": str(self.verdict),
             "estimand": self.estimand and str(self.estimand),
             "reason": self.reason,

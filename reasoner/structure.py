@@ -12,7 +12,7 @@ from reasoner.syntax import natural_key
 from reasoner.walks import Reach, Walks
 
 # Roughly what grounding takes.
-_SECONDS_AN_EDGE = 1e-5
+_SECONDS_AN_EDGE, _SECONDS_A_NODE = 1e-5, 1e-4
 # Looking through more answers than this takes longer than solving.
 _REMEMBERED = 200
 
@@ -197,5 +197,8 @@ class Structure:
 
     @cached_property
     def _walks(self) -> Walks:
-        self.deadline.expect(_SECONDS_AN_EDGE * (len(self.directed) + 2 * len(self.bidirected)))
+        edges = len(self.directed) + 2 * len(self.bidirected)
+        self.deadline.expect(
+            _SECONDS_AN_EDGE * edges + _SECONDS_A_NODE * self.everything.bit_count()
+        )
         return Walks(self.size, self.everything, self.directed, self.bidirected)

@@ -50,8 +50,14 @@ def factorise(goal: Goal) -> Proposals:
 
 
 def unconfound(goal: Goal) -> Proposals:
-    """Under confounding, factors come before weights, as each may be adjusted in its own way."""
+    """Under confounding, factorise over the mediators, as each may be adjusted in its own way."""
+    structure, term = goal.structure, goal.observed
     if goal.confounded:
+        between = structure.descendants(goal.confounded) & structure.ancestors(
+            term.outcomes, term.actions
+        )
+        if mediators := between & ~(term.nodes | structure.latent):
+            yield goal.apply("total probability", term, mediators)
         yield from factorise(goal)
 
 

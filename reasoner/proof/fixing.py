@@ -83,16 +83,13 @@ def full_law(goal: Goal) -> Proposals:
 
 
 def _worlds(goal: Goal) -> Iterator[_World]:
-    seen = set()
-    for at_once, form, sparingly, parents_too in product(
-        (True, False), goal.forms(), *[(True, False)] * 2
-    ):
-        world = _world(goal, form, form.actions if at_once else 0, sparingly, parents_too)
-        if world not in seen and (
-            at_once or (world.fixed and form.actions & goal.structure.indicators)
-        ):
-            seen.add(world)
-            yield world
+    seen, either = set(), (True, False)
+    for at_once, form, sparingly, parents_too in product(either, goal.forms(), either, either):
+        if at_once or form.actions & goal.structure.indicators:
+            world = _world(goal, form, form.actions if at_once else 0, sparingly, parents_too)
+            if world not in seen and (at_once or world.fixed):
+                seen.add(world)
+                yield world
 
 
 def _world(goal: Goal, term: Term, fixed: Nodes, sparingly: bool, parents_too: bool) -> _World:

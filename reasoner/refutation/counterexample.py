@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import count
 from typing import Any, NamedTuple
 
 from reasoner.graph import Graph
+from reasoner.query import Query
 from reasoner.syntax import natural_key, quote
 
 
@@ -33,7 +34,8 @@ class Counterexample:
     """A node that a model leaves out is a fair coin, and a new name is an unmeasured cause."""
 
     graph: Graph
-    models: tuple[Model, Model]
+    query: Query
+    models: tuple[Model, Model] = field(hash=False)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -48,18 +50,28 @@ class Counterexample:
         }
 
     def __str__(self) -> str:
+        from reasoner.refutation.answers import widest_cell  # It loads numpy.
+
         lines = [("", "Model 1", "Model 2")]
         for name in sorted(
             self.models[0], key=lambda n: (n in self.graph.indicators, natural_key(n))
         ):
             if any(model[name] != _COIN for model in self.models):
                 lines += _lines(name, [model[name] for model in self.models])
+        pinned = {name: value for name, value in self.query.values if name in self.graph.indicators}
+        if cell := widest_cell(self.query, self.models, pinned):
+            answers = (f"Answer: {cell.query}", _numbers([cell.first]), _numbers([cell.second]))
+            lines += [("", "", ""), answers]
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
         table = ("   ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
         causes = sorted(self.models[0].keys() - self.graph.nodes, key=natural_key)
         notes = [f"Unmeasured causes: {', '.join(causes)}."] if causes else []
         return "\n".join(
-            [*table, "Rows list the levels 0, 1, ... Any other node is a fair coin.", *notes]
+            [
+                *table,
+                "The models give the same data. Rows list the levels 0, 1, ... Any other node is a fair coin.",
+                *notes,
+            ]
         )
 
 

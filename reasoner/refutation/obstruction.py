@@ -64,7 +64,7 @@ class Obstruction:
     def counterexample(self) -> Counterexample:
         first, second = self.witness.models(self.graph, self.query, self.kept)
         dropout = plain_dropout(self.graph)
-        return Counterexample(self.graph, (dropout | first, dropout | second))
+        return Counterexample(self.graph, self.query, (dropout | first, dropout | second))
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -16,7 +16,7 @@ _MOST_PROPOSALS = 8
 # On a graph this small a solve ends at once, and needs no thread to watch the clock.
 _INSTANT = 16
 # Roughly what grounding takes.
-_SECONDS_AN_EDGE = 1e-4
+_SECONDS_AN_EDGE, _SECONDS_A_NODE = 1.5e-4, 3e-4
 
 
 def find_parity(
@@ -48,7 +48,11 @@ def find_parity(
         + facts("confounded", bidirected)
         + facts("records", inside(sorted(records)))
     )
-    structure.deadline.expect(_SECONDS_AN_EDGE * (len(directed) + len(bidirected)))
+    edges = len(directed) + len(bidirected)
+    if not structure.deadline.allows(
+        _SECONDS_AN_EDGE * edges + _SECONDS_A_NODE * nodes.bit_count()
+    ):
+        return None
     # Preferring false gives patterns with nothing to spare.
     options = [
         "--models=0",

@@ -1,6 +1,7 @@
 """Each kind of claim that needs a tactic or a witness of its own, judged by the oracle."""
 
 import json
+import re
 
 import pytest
 
@@ -10,7 +11,8 @@ from reasoner.limits import Deadline
 from reasoner.refutation.parity import Parity
 from reasoner.refutation.rank import Rank
 from reasoner.syntax import as_graph, as_query
-from tests.truth import check_counterexample, formula_error
+from tests.truth import check_counterexample, formula_error, true_value
+from tests.truth.counterexamples import read_model
 
 
 def chain(length, arrow="->"):
@@ -89,3 +91,23 @@ def test_an_earlier_claim_changes_neither_the_verdict_nor_the_evidence():
 def test_conditions_that_dropout_rules_out_are_an_error():
     with pytest.raises(QueryError, match="never occur"):
         recover("Z; monotone X, Y", "P(Z | R_X=1, R_Y=0)")
+
+
+@pytest.mark.parametrize(
+    ("graph", "query"),
+    [
+        ("X -> Y; X <-> Y", "P(Y | do(X))"),
+        ("X -> Y -> R_X -> R_Y; X -> R_Y", "P(X, Y)"),
+        ("X -> R_Y <- R_X; Y", "P(R_Y=0 | X, R_X=1)"),
+    ],
+)
+def test_the_printed_answers_are_those_of_the_two_models(graph, query):
+    counterexample = recover(graph, query).counterexample()
+    cell, *printed = re.search(r"Answer: (.*\)) +(\S+) +(\S+)", str(counterexample)).groups()
+    whole = as_graph(graph)
+    values = {name: int(value) for name, value in as_query(cell, whole).values}
+    for spec, number in zip(counterexample.to_dict()["models"], printed, strict=True):
+        table = true_value(read_model(whole, spec, whole.nodes), query)
+        exact = table.at({name: values[name] for name in table.axes}).cells
+        assert float(number) == pytest.approx(exact, abs=1e-4)
+    assert printed[0] != printed[1]
