@@ -19,8 +19,8 @@ class Deadline:
     def __init__(self, seconds: float = inf) -> None:
         if not isinstance(seconds, Real) or not seconds >= 0:
             raise ReasonerError(f"the time limit must be a number of seconds, not {seconds!r}")
-        self.seconds = float(seconds) if seconds < _FOREVER else inf
-        self._end = monotonic() + self.seconds
+        self.seconds: float = float(seconds) if seconds < _FOREVER else inf
+        self._end: float = monotonic() + self.seconds
 
     def remaining(self) -> float:
         return max(0, self._end - monotonic())

@@ -125,7 +125,7 @@ def _tabulate(query: Query | Contrast, sides: list[Side], setting: Setting, draw
 
 
 def _check_options(model: object, terms: object, draws: object, seed: object, bins: object) -> None:
-    if model not in (None, "glm"):
+    if model is not None and not (isinstance(model, str) and model == "glm"):
         raise ReasonerError(
             f'model must be "glm", or None for tables of frequencies, not {model!r}'
         )
@@ -138,7 +138,9 @@ def _check_options(model: object, terms: object, draws: object, seed: object, bi
             raise ReasonerError(
                 f"{name} must be a whole number from 0, such as 1000, not {value!r}"
             )
-    if bins is not None and not isinstance(bins, Mapping):
+    if bins is not None and not (
+        isinstance(bins, Mapping) and all(isinstance(n, str) for n in bins)
+    ):
         raise ReasonerError(f'bins must name their columns, as in {{"age": 4}}, not {bins!r}')
 
 

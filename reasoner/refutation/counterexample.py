@@ -69,7 +69,7 @@ class Counterexample:
         return "\n".join(
             [
                 *table,
-                "The models give the same data. Rows list the levels 0, 1, ... Any other node is a fair coin.",
+                "Both give the same data. Rows list levels 0, 1, ...; other nodes are fair coins.",
                 *notes,
             ]
         )
