@@ -90,6 +90,8 @@ def read_sample(
 
 def _codes_by_column(na: Codes) -> dict[str | None, list[object]]:
     by_column = {} if na is None else na if isinstance(na, Mapping) else {None: na}
+    if not all(name is None or isinstance(name, str) for name in by_column):
+        raise DataError(f'na must name its columns, as in {{"hbp": [2]}}, not {na!r}')
     return {
         name: list(codes) if isinstance(codes, Iterable) and not isinstance(codes, str) else [codes]
         for name, codes in by_column.items()
