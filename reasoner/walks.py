@@ -11,8 +11,8 @@ Pairs = list[tuple[int, int]]
 
 _BYTE = 8
 # The assumptions settle every atom, so the solver has nothing to choose or to learn.
-_OPTIONS = ("--eq=0", "--heuristic=None", "--loops=no")
-# From this many nodes on, at_once.lp saves more than it takes to ground.
+_OPTIONS = ("--heuristic=None", "--loops=no")
+# From this many nodes on, at_once.lp and the solver's preprocessing save more than they take.
 _MANY = 40
 
 
@@ -36,15 +36,17 @@ class Walks:
             + facts("edge", directed)
             + facts("confounded", bidirected)
         )
-        extra, prefix = (["at_once"], "wish_") if nodes.bit_count() >= _MANY else ([], "")
-        self._program = program = Program(["sets", "walks", *extra], text, _OPTIONS)
+        many = nodes.bit_count() >= _MANY
+        extra, prefix = (["at_once"], "wish_") if many else ([], "")
+        options = _OPTIONS if many else (*_OPTIONS, "--eq=0")
+        self._program = program = Program(["sets", "walks", *extra], text, options)
         switches = (program.literals(prefix + name, 1) for name in ("closed", "source", "acted"))
         literals = [its.get((node,), 0) for its in switches for node in range(size)]
         # The switches in bytes, each with the assumptions that have been made from it.
         self._bytes: list[tuple[list[int], dict[int, list[int]]]] = [
             (literals[start : start + _BYTE], {}) for start in range(0, len(literals), _BYTE)
         ]
-        self._last = list(program.literals("now", 0).values()) if extra else []
+        self._last = list(program.literals("now", 0).values()) if many else []
 
     def run(self, sources: Nodes, closed: Nodes, acted: Nodes) -> Reach:
         chosen = closed | sources << self._size | acted << 2 * self._size
