@@ -29,7 +29,7 @@ def saved(result):
         ("weighting", "X -> Y -> R_X; X -> R_Y", "P(X, Y)"),
         ("normalising", "Y -> X -> R_Y; Y -> R_X -> R_Y", "P(X | Y)"),
         ("reweighting", "X -> M -> Y -> R_X; X -> R_X", "P(M | X)"),
-        ("fixing", "A -> B -> X -> Y; X <-> A <-> Y", "P(Y | do(X))"),
+        ("fixing", "Z -> {A W R_Z}; {A W} -> Y -> R_W -> R_Y", "P(Y | do(A))"),
         (
             "odds ratio",
             "A -> B -> C -> R_A; A -> {R_B R_C}; B -> R_C -> R_B -> R_A",
