@@ -29,8 +29,6 @@ climbs(Node) :- arrived(Node, tail), not closed(Node).
 % At an action the walk ends instead, since the edge that it came by is cut.
 climbs(Node) :- arrived(Node, head), closed(Node), not acted(Node).
 
-reports(2).
-report(0, Node) :- arrived(Node, head).
-report(1, Node) :- arrived(Node, tail).
-
 #show.
+#show report(0, Node) : arrived(Node, head).
+#show report(1, Node) : arrived(Node, tail).

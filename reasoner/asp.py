@@ -7,7 +7,7 @@ always installs: a Ctrl-C that lands in that handler ends the whole process.
 from __future__ import annotations
 
 from collections.abc import Generator, Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +18,6 @@ from reasoner.limits import Deadline
 
 Atom = tuple[str, tuple[int, ...]]
 
-# Weights are 32-bit integers, so encodings/sets.lp reports a set in words of this many bits.
-_WORD = 30
 _POLL_SECONDS = 0.02
 
 
@@ -41,6 +39,28 @@ def facts(predicate: str, rows: Iterable[int | tuple[int, ...]]) -> str:
     return f"{predicate}({pool})." if pool else ""
 
 
+@cache
+def _atom(code: int) -> Atom:
+    """clingo never frees a symbol, so its code keeps its meaning."""
+    symbol = Symbol(code)
+    return symbol.name, tuple(argument.number for argument in symbol.arguments)
+
+
+class _Bits(dict[int, int]):
+    """For the code of each report(Set, Node), its bit among the sets laid end to end."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+
+    def __missing__(self, code: int) -> int:
+        name, arguments = _atom(code)
+        self[code] = 1 << arguments[0] * self._size + arguments[1] if name == "report" else 0
+        return self[code]
+
+
+_bits = lru_cache(maxsize=64)(_Bits)
+
+
 class Program:
     """Encodings grounded once on some facts, then solved under any number of assumptions.
 
@@ -48,15 +68,11 @@ class Program:
     """
 
     def __init__(self, encodings: Sequence[str], text: str, options: Sequence[str] = ()) -> None:
-        if "sets" in encodings:
-            # Report costs without optimising them; clasp asks for a bound, and none reaches this.
-            options = [f"--opt-mode=enum,{2**_WORD}", *options]
         self._control = Control(["--warn=none", *options])
         # Nothing is grounded later, so there is no use in tidying up after each solve.
         self._control.enable_cleanup = False
         self._control.add("base", [], "\n".join([*map(_encoding, encodings), text]))
         self._control.ground([("base", [])])
-        self._atoms: dict[int, Atom] = {}
         self._handle = _ffi.new("clingo_solve_handle_t**")
         self._model = _ffi.new("clingo_model_t**")
 
@@ -70,25 +86,18 @@ class Program:
     def sets(
         self, assumptions: list[int], count: int, size: int, deadline: Deadline | None = None
     ) -> list[int] | None:
-        """The `count` masks that sets.lp reports in the first model, or None if there is none.
+        """The masks of the `count` sets that the first model shows as report(Set, Node), if any.
 
         Without a deadline the solve cannot be interrupted, so it must need no search.
         """
-        words = size // _WORD + 1
-        costs = _ffi.new("int64_t[]", count * words)
         handle = self._start(assumptions, deadline)
         try:
             if not self._next(handle, deadline):
                 return None
-            _handle_error(_lib.clingo_model_cost(self._model[0], costs, count * words))
+            members = sum(map(_bits(size).__getitem__, self._shown()))
         finally:
             _lib.clingo_solve_handle_close(handle)
-        if words == 1:
-            return list(costs)[::-1]
-        masks = [0] * count
-        for place, word in enumerate(list(costs)[::-1]):
-            masks[place // words] |= word << place % words * _WORD
-        return masks
+        return [members >> place * size & (1 << size) - 1 for place in range(count)]
 
     def models(
         self, assumptions: Sequence[int] = (), deadline: Deadline | None = None
@@ -100,7 +109,7 @@ class Program:
         handle = self._start(list(assumptions), deadline)
         try:
             while self._next(handle, deadline):
-                yield self._shown(self._model[0])
+                yield list(map(_atom, self._shown()))
                 _handle_error(_lib.clingo_solve_handle_resume(handle))
         finally:
             _lib.clingo_solve_handle_close(handle)
@@ -129,17 +138,9 @@ class Program:
         _handle_error(_lib.clingo_solve_handle_model(handle, self._model))
         return bool(self._model[0] != _ffi.NULL)
 
-    def _shown(self, model: Any) -> list[Atom]:
-        size = _ffi.new("size_t*")
-        _handle_error(_lib.clingo_model_symbols_size(model, _lib.clingo_show_type_shown, size))
+    def _shown(self) -> list[int]:
+        model, shown, size = self._model[0], _lib.clingo_show_type_shown, _ffi.new("size_t*")
+        _handle_error(_lib.clingo_model_symbols_size(model, shown, size))
         symbols = _ffi.new("clingo_symbol_t[]", size[0])
-        _handle_error(
-            _lib.clingo_model_symbols(model, _lib.clingo_show_type_shown, symbols, size[0])
-        )
-        return [self._atoms.get(symbol) or self._decode(symbol) for symbol in symbols]
-
-    def _decode(self, code: int) -> Atom:
-        symbol = Symbol(code)
-        atom = symbol.name, tuple(argument.number for argument in symbol.arguments)
-        self._atoms[code] = atom
-        return atom
+        _handle_error(_lib.clingo_model_symbols(model, shown, symbols, size[0]))
+        return list(_ffi.unpack(symbols, size[0]))

@@ -39,7 +39,7 @@ class Walks:
         many = nodes.bit_count() >= _MANY
         extra, prefix = (["at_once"], "wish_") if many else ([], "")
         options = _OPTIONS if many else (*_OPTIONS, "--eq=0")
-        self._program = program = Program(["sets", "walks", *extra], text, options)
+        self._program = program = Program(["walks", *extra], text, options)
         switches = (program.literals(prefix + name, 1) for name in ("closed", "source", "acted"))
         literals = [its.get((node,), 0) for its in switches for node in range(size)]
         # The switches in bytes, each with the assumptions that have been made from it.

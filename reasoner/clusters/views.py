@@ -118,7 +118,7 @@ class AnyGraph(Union):
     @cached_property
     def _any_graph(self) -> tuple[Program, list[list[int]]]:
         program = Program(
-            ["sets", "walks", "compatible", "any_graph"],
+            ["walks", "compatible", "any_graph"],
             facts("size", [self.size])
             + facts("confounded", self.bidirected)
             + choice_facts(self.cluster_graph, True, self.names),

@@ -50,7 +50,7 @@ FAMILIAR: Line = (
 # The published algorithms. They lead only to c-factors, which are few, so all moves are free.
 SYSTEMATIC: Line = (
     Tactic(indicators.use_dropout, stride=0),
-    Tactic(factoring.peel, stride=0, widest=_SMALL),
+    Tactic(factoring.peel, stride=0),
     Tactic(fixing.odds_ratios, stride=0),
     Tactic(fixing.fix_indicators, stride=0, widest=_SMALL),
     Tactic(causal.c_factors, stride=0.03),
