@@ -1,4 +1,9 @@
+import os
+
 import pytest
+
+# The tests already run on every core, so numpy's own threads would only get in the way.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
 def pytest_addoption(parser):
