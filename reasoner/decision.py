@@ -20,7 +20,7 @@ from reasoner.structure import Structure
 Evidence = tuple[Step, ...] | Obstruction
 
 # Efforts count the prover's moves off its first line.
-_GLANCE, _SLICE, _STEADY, _DEEP, _DEEPEST = 6, 15, 60, 400, 2000
+_GLANCE, _SLICE, _STEADY, _DEEP, _DEEPEST = 6, 15, 80, 400, 2000
 _MOVES_A_NODE = 4
 _CONFLICTS = 20_000
 _HUNTS = 2

@@ -10,6 +10,7 @@ from timeit import repeat
 
 from benchmarks.solvers.ours import run_ours
 from benchmarks.targets import Row, row
+from reasoner.proof.strategy import METHODS
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 QUERIES = {1: "P(X, Y)", 2: "P(X | Y)", 3: "P(X)", 4: "P(X | D)"}
@@ -20,7 +21,7 @@ def measure(quick: bool) -> list[Row]:
         {"graph": (EXAMPLES / f"mohan-{number}.graph").read_text(encoding="utf-8"), "query": query}
         for number, query in QUERIES.items()
     ]
-    call = max(outcome.seconds for outcome in run_ours(claims))
+    call = max(outcome.seconds for method in METHODS for outcome in run_ours(claims, method))
     command = max(command_seconds(claim, 1 if quick else 5) for claim in claims)
     return [
         row("Slowest of Mohan and Pearl's examples, by `recover`", 1000 * call, "ms", "under 50"),

@@ -40,14 +40,14 @@ FAMILIAR: Line = (
     Tactic(factoring.factorise, toll=0.3, widest=_SMALL),
     Tactic(weighting.release, toll=0.3, classic=False),
     Tactic(indicators.subtract, toll=0.3, classic=False),
-    Tactic(exhaustive.small_moves, entry=2, toll=0.3, stride=0.05),
+    Tactic(exhaustive.small_moves, entry=2, toll=0.3, stride=0.05, classic=False),
     Tactic(fixing.fewer_odds_ratios, stride=0.1, classic=False),
     Tactic(indicators.split_cases, entry=1, stride=0.1, classic=False),
-    Tactic(exhaustive.moves_in_context, entry=1, toll=0.3, stride=0.02),
+    Tactic(exhaustive.moves_in_context, entry=1, toll=0.3, stride=0.02, classic=False),
     Tactic(exhaustive.larger_moves, entry=1, toll=0.3, stride=0.02, classic=False),
 )
 
-# The published algorithms. They lead only to c-factors, which are few, so all moves are free.
+# The published algorithms. They lead only to c-factors, which are few, so moves cost little.
 SYSTEMATIC: Line = (
     Tactic(indicators.use_dropout, stride=0),
     Tactic(factoring.peel, stride=0),
