@@ -35,6 +35,11 @@ def members(nodes: Nodes, items: Iterable[Item]) -> Iterator[Item]:
     return compress(items, f"{nodes:b}".encode().translate(_DIGITS)[::-1])
 
 
+def pairs_among(nodes: Nodes, pairs: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
+    """The pairs of numbers that have both ends in the set."""
+    return [(one, other) for one, other in pairs if nodes >> one & nodes >> other & 1]
+
+
 def union(sets: Iterable[Nodes]) -> Nodes:
     total = 0
     for nodes in sets:

@@ -24,6 +24,8 @@ _GLANCE, _SLICE, _STEADY, _DEEP, _DEEPEST = 6, 15, 80, 400, 2000
 _MOVES_A_NODE = 4
 _CONFLICTS = 20_000
 _HUNTS = 2
+# So many of a decision's first attempts are cheap.
+CHEAP_ATTEMPTS = 3
 # Past this many, it pays to ground again without the nodes that cannot matter.
 _LARGE = 60
 # A time limit above this buys more effort in proportion, up to a point.
@@ -51,7 +53,7 @@ class Decision:
         self._patience = ceil(min(max(1, deadline.seconds / _USUAL_SECONDS), _MOST_PATIENCE))
 
     def attempts(self) -> Iterator[Evidence | None]:
-        """Each try in turn, with None for one that fails. The first three are the cheap ones."""
+        """Each try in turn, with None for one that fails."""
         prover, refuter, patience = self._prover, self._refuter, self._patience
         yield prover.run(_GLANCE if self._structure.size <= SMALL else 0)
         yield refuter.by_parity(_CONFLICTS * patience)

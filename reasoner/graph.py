@@ -68,6 +68,11 @@ class Graph:
         return frozenset(self.missing.values())
 
     @cached_property
+    def indicator_names(self) -> frozenset[str]:
+        """The indicators, and the clusters of them."""
+        return self.indicators.union(self.indicator_clusters)
+
+    @cached_property
     def nodes(self) -> frozenset[str]:
         """The variables and their indicators."""
         return self.variables | self.indicators

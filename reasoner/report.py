@@ -85,7 +85,7 @@ def _equation(left: Expression, right: Expression) -> str:
 def decided_table(result: Result) -> Probability:
     """The query as it was decided: only an indicator keeps its value."""
     graph, query = result.graph, result.query
-    indicators = graph.indicators.union(graph.indicator_clusters)
+    indicators = graph.indicator_names
     return query_term(replace(query, values=tuple(v for v in query.values if v[0] in indicators)))
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import cached_property
 
-from reasoner.bits import Nodes, members, singles, union
+from reasoner.bits import Nodes, members, pairs_among, singles, union
 from reasoner.graph import Graph
 from reasoner.limits import NEVER, Deadline
 from reasoner.syntax import natural_key
@@ -107,10 +107,8 @@ class Structure:
     def narrow(self, nodes: Nodes) -> None:
         """Answer from now on within an ancestral set. Separations there stay, and are quicker."""
         self.everything = nodes
-        self.directed, self.bidirected = (
-            [(one, other) for one, other in edges if nodes >> one & nodes >> other & 1]
-            for edges in (self.directed, self.bidirected)
-        )
+        self.directed = pairs_among(nodes, self.directed)
+        self.bidirected = pairs_among(nodes, self.bidirected)
         self._reached, self._walked = {}, {}
         vars(self).pop("_walks", None)
 
@@ -181,7 +179,6 @@ class Structure:
         return found
 
     def _solve(self, sources: Nodes, closed: Nodes, acted: Nodes) -> Reach:
-        """The one question to ASP, which a subclass may answer for a whole class of graphs."""
         # An answer depends only on the state of the nodes that its walks came to.
         earlier = self._walked.setdefault(sources, [])
         for touched, was_closed, entered, was_acted, found in earlier[-_REMEMBERED:]:
@@ -193,6 +190,7 @@ class Structure:
         return found
 
     def _run(self, sources: Nodes, closed: Nodes, acted: Nodes) -> Reach:
+        """The one question to ASP, which a subclass may answer for a whole class of graphs."""
         return self._walks.run(sources, closed, acted)
 
     @cached_property

@@ -109,7 +109,7 @@ def _candidates(result: Result, listed: list[Link] | None, skipped: list[str]) -
             why = "carries the effect under study" if edge in effect else "is not in the graph"
             skipped.append(f"{edge} {why}")
     # What is assumed about missingness is the easiest to doubt, so it comes first.
-    indicators = graph.indicators.union(graph.indicator_clusters)
+    indicators = graph.indicator_names
     edges.sort(key=lambda edge: indicators.isdisjoint((edge.tail, edge.head)))
     changes: list[Change] = [*map(RemoveEdge, edges)]
     if listed is None:

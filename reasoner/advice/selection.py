@@ -18,7 +18,7 @@ def recoverable_from_rows(
     graph: Graph, query: Query, columns: Set[str], structure: Structure, deadline: Deadline
 ) -> bool | None:
     """Whether these columns, in the rows that have them all, give the query. None if undecided."""
-    if not graph.indicators.union(graph.indicator_clusters).isdisjoint(query.names):
+    if not graph.indicator_names.isdisjoint(query.names):
         return None
     if not query.given and not groups(graph) and _selects_a_cause(structure, query, columns):
         return False

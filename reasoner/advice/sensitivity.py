@@ -14,7 +14,7 @@ from reasoner.advice.edges import Link, edited, is_possible, link, links_of, rea
 from reasoner.advice.findings import Findings
 from reasoner.advice.trials import TIME_LIMIT, first_answer, trials
 from reasoner.clusters.permits import groups, homes, pairs, permits, permitted
-from reasoner.decision import Decision
+from reasoner.decision import CHEAP_ATTEMPTS, Decision
 from reasoner.graph import Graph
 from reasoner.limits import Deadline, OutOfTime
 from reasoner.query import Query
@@ -22,9 +22,6 @@ from reasoner.refutation.obstruction import Obstruction
 from reasoner.result import Result, Verdict
 from reasoner.structure import Structure
 from reasoner.syntax import natural_key
-
-# A batch that these do not settle is split sooner than searched.
-_CHEAP_ATTEMPTS = 3
 
 
 class Assumption(str):
@@ -89,7 +86,7 @@ def _batches(graph: Graph, deadline: Deadline) -> Iterator[list[Link]]:
 
     Edges into indicators matter most often, so they come first, in case time runs out.
     """
-    indicators = graph.indicators.union(graph.indicator_clusters)
+    indicators = graph.indicator_names
     names = sorted(set(homes(graph).values()), key=lambda n: (n not in indicators, natural_key(n)))
     structure = Structure(graph, deadline) if not groups(graph) else None
     for place, head in enumerate(names):
@@ -135,7 +132,8 @@ def _suspects(result: Result, batch: list[Link], deadline: Deadline) -> Iterator
         yield from batch
         return
     attempts = Decision(edited(result.graph, batch), result.query, deadline).attempts()
-    evidence = next(filter(None, islice(attempts, _CHEAP_ATTEMPTS)), None)
+    # A batch that these do not settle is split sooner than searched.
+    evidence = next(filter(None, islice(attempts, CHEAP_ATTEMPTS)), None)
     if isinstance(evidence, Obstruction):
         blamed = set(links_of(evidence))
         yield from (edge for edge in batch if edge in blamed)

@@ -14,7 +14,7 @@ from reasoner.clusters.feasibility import misfit
 from reasoner.clusters.permits import edges_permitted, over_members, without_clusters
 from reasoner.clusters.sizes import unknown_clusters, with_sizes
 from reasoner.clusters.symmetry import representatives, thinned
-from reasoner.decision import Decision, Evidence
+from reasoner.decision import CHEAP_ATTEMPTS, Decision, Evidence
 from reasoner.derivation import Step
 from reasoner.graph import Graph
 from reasoner.limits import Deadline
@@ -29,8 +29,6 @@ _THIN_SIZES = (1, 2, 3)
 _LISTED, _DRAWN = 8, 8
 # Grounding cannot be interrupted.
 _MOST_EDGES = 10_000
-# So many of a decision's first attempts are cheap. Each later one waits for twice as many graphs.
-_CHEAP_ATTEMPTS = 3
 
 
 class Cases:
@@ -75,7 +73,8 @@ class Cases:
                 turn, place, made, graph, attempts = heappop(waiting)
                 evidence = next(attempts, ())
                 if evidence is None:
-                    turn *= 1 if made < _CHEAP_ATTEMPTS else 2
+                    # Each costly attempt waits for twice as many graphs.
+                    turn *= 1 if made < CHEAP_ATTEMPTS else 2
                     heappush(waiting, (turn, place, made + 1, graph, attempts))
                 elif evidence and not isinstance(evidence, Obstruction):
                     self._proofs[graph] = evidence

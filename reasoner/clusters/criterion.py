@@ -82,7 +82,7 @@ def joint_criterion(graph: Graph | str) -> JointCriterion:
         vertex, kind = onward[path[-1]]
         path.append(vertex)
         arrows.append(_ARROWS[kind])
-    indicators = graph.indicators.union(graph.indicator_clusters)
+    indicators = graph.indicator_names
     joined = [
         f"{quote(a)} {arrow} {quote(b)}"
         for arrow, edges in (("->", directed), ("<->", graph.bidirected))

@@ -27,7 +27,7 @@ def misfit(graph: Graph) -> str | None:
                     f"no graph over variables fits {quote(first)} {arrow} {quote(second)}: its two"
                     " ends stand for the same single variable. Add members, or drop the edge"
                 )
-    blamed = _blame(graph, _near_cycles(graph))
+    blamed = _blame(graph, near_cycles(graph))
     if not blamed:
         return None
     cycle = "; ".join(f"{quote(first)} -> {quote(second)}" for first, second in blamed)
@@ -46,7 +46,7 @@ def _members(graph: Graph, name: str) -> list[tuple[str, int]]:
     return [(member, 0) for member in sorted(graph.members(name))]
 
 
-def _near_cycles(graph: Graph) -> list[Edge]:
+def near_cycles(graph: Graph) -> list[Edge]:
     """The directed edges, less those that lead to or from no cycle of groups."""
     home = homes(graph)
     edges = sorted_edges(graph.directed | graph.dropout_edges)

@@ -12,7 +12,7 @@ from reasoner.syntax import natural_key
 class Names:
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
-        self._indicators = graph.indicators.union(graph.indicator_clusters)
+        self._indicators = graph.indicator_names
         self._partial = set(graph.missing).union(
             cluster
             for cluster, members in graph.clusters.items()

@@ -63,10 +63,6 @@ class Prover:
             self._proved[self._root] = zero
         self._ask(self._root, 0, 0)
 
-    @property
-    def exhausted(self) -> bool:
-        return not self._agenda
-
     def run(self, effort: int) -> tuple[Step, ...] | None:
         """The derivation, if the first line or `effort` other moves, in all, lead to one."""
         if self.search(effort):

@@ -37,9 +37,11 @@ def weigh(goal: Goal) -> Proposals:
 
 def weigh_at_once(goal: Goal) -> Proposals:
     """The same for a joint of any width, provided that each propensity is simply in the data."""
+    if goal.term.context or goal.loose:
+        return
     absent = goal.needed & ~goal.term.nodes
     move = goal.apply("weighting", goal.term, absent, absent)
-    if move is None or goal.term.context or goal.loose:
+    if move is None:
         return
     weight = move.equation.premises[0]
     split = goal.apply("chain rule", weight, *goal.structure.in_order(weight.outcomes))

@@ -34,7 +34,7 @@ class Edges(NamedTuple):
             *(frozenset(e for e in part if e[0] in nodes and e[1] in nodes) for part in self)
         )
 
-    def within(self, other: Edges) -> bool:
+    def within(self, other: Edges | Graph) -> bool:
         return self.directed <= other.directed and self.bidirected <= other.bidirected
 
     def without(self, other: Edges) -> Edges:

@@ -15,7 +15,7 @@ _MOST_NODES, _MOST_EACH, _MOST_QUESTIONS = 24, 400, 128
 
 def recall(graph: Graph, query: Query) -> Obstruction | None:
     for known in _known(graph, query):
-        if known.kept.directed <= graph.directed and known.kept.bidirected <= graph.bidirected:
+        if known.kept.within(graph):
             return Obstruction(graph, query, known.kept, known.witness, recalled=True)
     return None
 

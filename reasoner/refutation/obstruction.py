@@ -54,9 +54,8 @@ class Obstruction:
 
     def holds(self) -> bool:
         graph = self.graph
-        drawn = Edges(graph.directed, graph.bidirected)
         return (
-            self.kept.within(drawn)
+            self.kept.within(graph)
             and not _ruled_out(graph, self.query)
             and self.witness.holds(graph, self.query, self.kept)
         )

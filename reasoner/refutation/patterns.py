@@ -7,7 +7,7 @@ from contextlib import closing
 from itertools import islice
 
 from reasoner.asp import Atom, Program, facts
-from reasoner.bits import Nodes, numbers
+from reasoner.bits import Nodes, numbers, pairs_among
 from reasoner.proof.terms import Term
 from reasoner.refutation.parity import Bias, Parity
 from reasoner.structure import Structure
@@ -24,11 +24,8 @@ def find_parity(
 ) -> Parity | None:
     """Models on these nodes that `holds` accepts. The search gives up after so many conflicts."""
     nodes &= ~structure.chained
-
-    def inside(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
-        return [(one, other) for one, other in pairs if nodes >> one & nodes >> other & 1]
-
-    directed, bidirected = inside(structure.directed), inside(structure.bidirected)
+    directed = pairs_among(nodes, structure.directed)
+    bidirected = pairs_among(nodes, structure.bidirected)
     records = [
         (indicator.bit_length() - 1, variable.bit_length() - 1)
         for variable, indicator in structure.indicator.items()
@@ -46,7 +43,7 @@ def find_parity(
         "".join(facts(name, numbers(members & nodes)) for name, members in sets.items())
         + facts("edge", directed)
         + facts("confounded", bidirected)
-        + facts("records", inside(sorted(records)))
+        + facts("records", pairs_among(nodes, sorted(records)))
     )
     edges = len(directed) + len(bidirected)
     if not structure.deadline.allows(

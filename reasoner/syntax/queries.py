@@ -150,7 +150,7 @@ def _suggestion(name: str, graph: Graph) -> str:
 
 
 def _check_value(name: str, value: str, graph: Graph) -> None:
-    if name not in graph.indicators and name not in graph.indicator_clusters:
+    if name not in graph.indicator_names:
         return
     if value not in ("0", "1"):
         raise QueryError(

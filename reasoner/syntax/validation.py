@@ -40,7 +40,7 @@ def _refuse_any(names: Set[str], fault: str) -> None:
 
 
 def _check_roles(graph: Graph, groups: set[str]) -> None:
-    indicators = graph.indicators.union(graph.indicator_clusters)
+    indicators = graph.indicator_names
     missing = set(graph.missing)
     _refuse_any(missing & indicators, "is an indicator, so it is never missing itself")
     _refuse_any(graph.latent & indicators, "is an indicator, so it cannot be latent")
