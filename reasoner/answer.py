@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from reasoner.decision import settle
-from reasoner.derivation import Step
 from reasoner.errors import ReasonerError
-from reasoner.estimand import build_estimand
-from reasoner.graph import Graph
+from reasoner.formulas import build_estimand
+from reasoner.kernel.obstruction import Obstruction
 from reasoner.limits import Deadline, OutOfTime
-from reasoner.proof.strategy import METHODS
-from reasoner.query import Query
-from reasoner.refutation.memory import recall, remember
-from reasoner.refutation.obstruction import Obstruction
-from reasoner.result import Result, Verdict
+from reasoner.results.result import Result, Verdict
+from reasoner.search.prove.strategy import METHODS
+from reasoner.search.refute.memory import recall, remember
+from reasoner.search.schedule import settle
 from reasoner.syntax import as_graph, as_query
+from reasoner.values.derivation import Step
+from reasoner.values.graph import Graph
+from reasoner.values.query import Query
 
 
 def recover(

@@ -10,7 +10,7 @@ from timeit import repeat
 
 from benchmarks.solvers.ours import run_ours
 from benchmarks.targets import Row, row
-from reasoner.proof.strategy import METHODS
+from reasoner.search.prove.strategy import METHODS
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 QUERIES = {1: "P(X, Y)", 2: "P(X | Y)", 3: "P(X)", 4: "P(X | D)"}

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from benchmarks.families import Claim
-from reasoner.graph import Graph
-from reasoner.query import Query
 from reasoner.syntax import as_query, parse_graph
+from reasoner.values.graph import Graph
+from reasoner.values.query import Query
 
 
 class PlainClaim(NamedTuple):

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 
 from reasoner.advice.edges import Link, edited, link, links_of
 from reasoner.clusters.permits import pairs
-from reasoner.graph import FrozenMap, Graph
-from reasoner.query import Query
 from reasoner.syntax import natural_key, quote
+from reasoner.values.graph import FrozenMap, Graph
+from reasoner.values.query import Query
 
 
 @dataclass(frozen=True)

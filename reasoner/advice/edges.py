@@ -9,10 +9,10 @@ from typing import NamedTuple
 from reasoner.clusters.feasibility import misfit
 from reasoner.clusters.permits import drawn, groups
 from reasoner.errors import GraphError
-from reasoner.graph import Graph
-from reasoner.refutation.obstruction import Obstruction
+from reasoner.kernel.obstruction import Obstruction
 from reasoner.syntax import closest, natural_key, quote, validate_graph
 from reasoner.syntax.statements import GraphReader
+from reasoner.values.graph import Graph
 
 
 class Link(NamedTuple):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import warnings
 from typing import TypeVar
 
-from reasoner.result import Result
+from reasoner.results.result import Result
 
 Finding = TypeVar("Finding")
 

@@ -26,13 +26,13 @@ from reasoner.clusters.abstraction import with_members_of
 from reasoner.clusters.permits import homes, pairs, permitted, without_clusters
 from reasoner.clusters.sizes import unknown_clusters
 from reasoner.errors import ReasonerError
-from reasoner.graph import Graph
+from reasoner.kernel.obstruction import Obstruction
 from reasoner.limits import Deadline, OutOfTime
-from reasoner.query import Query
-from reasoner.refutation.obstruction import Obstruction
-from reasoner.result import Result, Verdict
-from reasoner.structure import Structure
+from reasoner.logic.structure import Structure
+from reasoner.results.result import Result, Verdict
 from reasoner.syntax import natural_key
+from reasoner.values.graph import Graph
+from reasoner.values.query import Query
 
 # Positions in the list of candidate changes.
 Choice = frozenset[int]

@@ -7,11 +7,11 @@ from itertools import count
 
 from reasoner.answer import recover
 from reasoner.clusters.permits import groups
-from reasoner.graph import FrozenMap, Graph
 from reasoner.limits import Deadline
-from reasoner.query import Query
-from reasoner.result import Verdict
-from reasoner.structure import Structure
+from reasoner.logic.structure import Structure
+from reasoner.results.result import Verdict
+from reasoner.values.graph import FrozenMap, Graph
+from reasoner.values.query import Query
 
 
 def recoverable_from_rows(

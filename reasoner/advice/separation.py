@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from reasoner.clusters.permits import groups
-from reasoner.graph import Graph
 from reasoner.limits import Deadline
-from reasoner.query import Query
-from reasoner.structure import Structure
+from reasoner.logic.structure import Structure
+from reasoner.values.graph import Graph
+from reasoner.values.query import Query
 
 
 class Separations:

@@ -7,10 +7,10 @@ from time import monotonic
 from typing import TypeVar
 
 from reasoner.answer import recover
-from reasoner.graph import Graph
 from reasoner.limits import Deadline, OutOfTime
-from reasoner.query import Query
-from reasoner.result import Result, Verdict
+from reasoner.results.result import Result, Verdict
+from reasoner.values.graph import Graph
+from reasoner.values.query import Query
 
 Candidate = TypeVar("Candidate")
 

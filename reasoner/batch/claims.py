@@ -11,13 +11,13 @@ from typing import Any
 
 from reasoner.batch.files import Record
 from reasoner.batch.values import FINGERPRINT, Claim, Outcome, Task
-from reasoner.delimited import name_key
+from reasoner.data.delimited import name_key
 from reasoner.errors import DataError, ReasonerError
-from reasoner.expression import Formula
-from reasoner.graph import Graph
-from reasoner.query import Query
-from reasoner.result import Verdict
+from reasoner.results.result import Verdict
 from reasoner.syntax import closest, limits
+from reasoner.values.expression import Formula
+from reasoner.values.graph import Graph
+from reasoner.values.query import Query
 
 _KNOWN = ("id", "graph", "graph_file", "query", "expect", "formula")
 _OURS = frozenset({*Outcome._fields, FINGERPRINT})

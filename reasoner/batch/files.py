@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple, TextIO
 
-from reasoner.delimited import is_blank, open_delimited
+from reasoner.data.delimited import is_blank, open_delimited
 from reasoner.errors import DataError
 
 _HEADER = ("query", "graph", "graph_file")

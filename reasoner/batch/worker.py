@@ -12,9 +12,9 @@ from typing import Any
 from reasoner.answer import recover
 from reasoner.batch.values import Outcome, Task
 from reasoner.errors import ReasonerError
-from reasoner.graph import Graph
-from reasoner.result import Result, Verdict
+from reasoner.results.result import Result, Verdict
 from reasoner.syntax import as_graph, listed, parse_formula
+from reasoner.values.graph import Graph
 
 # A chunk that proves slower than was thought ends early, and the rest goes to other workers.
 _LONGEST_CHUNK_SECONDS = 0.5
@@ -66,7 +66,7 @@ def _judge(task: Task, time_limit: float) -> Outcome:
     on_formula: tuple[Any, ...] = ()
     if formula is not None:
         # numpy loads only in a worker that meets a formula.
-        from reasoner.batch.formulas import check_formula
+        from reasoner.claims import check_formula
 
         finding = check_formula(result, formula, time_limit)
         on_formula = finding.observable, finding.equal, finding.counterexample

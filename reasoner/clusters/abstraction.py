@@ -9,8 +9,8 @@ from dataclasses import replace
 from reasoner.clusters.permits import drawn, pairs, permitted, without_clusters
 from reasoner.clusters.sizes import unknown_clusters, with_members
 from reasoner.errors import GraphError
-from reasoner.graph import FrozenMap, Graph
 from reasoner.syntax import as_graph, closest, listed, quote, validate_graph
+from reasoner.values.graph import FrozenMap, Graph
 
 
 def is_compatible(variable_graph: Graph | str, cluster_graph: Graph | str) -> bool:

@@ -9,15 +9,15 @@ from reasoner.answer import proved
 from reasoner.clusters.cases import Cases
 from reasoner.clusters.permits import over_members
 from reasoner.clusters.views import views
-from reasoner.decision import Evidence
-from reasoner.derivation import Step
-from reasoner.graph import Graph
+from reasoner.kernel.obstruction import Obstruction
+from reasoner.kernel.terms import query_term
 from reasoner.limits import Deadline, OutOfTime
-from reasoner.proof.search import Prover
-from reasoner.proof.terms import query_term
-from reasoner.query import Query
-from reasoner.refutation.obstruction import Obstruction
-from reasoner.result import Result, Verdict
+from reasoner.results.result import Result, Verdict
+from reasoner.search.prove.search import Prover
+from reasoner.search.schedule import Evidence
+from reasoner.values.derivation import Step
+from reasoner.values.graph import Graph
+from reasoner.values.query import Query
 
 # Efforts count the prover's moves off its first line.
 _FIRST_EFFORT, _STRIDE, _LAST_EFFORT = 6, 20, 400

@@ -14,13 +14,13 @@ from reasoner.clusters.feasibility import misfit
 from reasoner.clusters.permits import edges_permitted, over_members, without_clusters
 from reasoner.clusters.sizes import unknown_clusters, with_sizes
 from reasoner.clusters.symmetry import representatives, thinned
-from reasoner.decision import CHEAP_ATTEMPTS, Decision, Evidence
-from reasoner.derivation import Step
-from reasoner.graph import Graph
+from reasoner.kernel.obstruction import Obstruction
 from reasoner.limits import Deadline
-from reasoner.query import Query
-from reasoner.refutation.obstruction import Obstruction
-from reasoner.result import Result
+from reasoner.results.result import Result
+from reasoner.search.schedule import CHEAP_ATTEMPTS, Decision, Evidence
+from reasoner.values.derivation import Step
+from reasoner.values.graph import Graph
+from reasoner.values.query import Query
 
 MOST_CASES = 1_000
 # Up to this many maximal graphs, renamings get cases of their own.

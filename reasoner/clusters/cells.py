@@ -6,9 +6,9 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
 
 from reasoner.clusters.permits import homes, over_members
-from reasoner.graph import Graph
-from reasoner.query import Query
 from reasoner.syntax import natural_key
+from reasoner.values.graph import Graph
+from reasoner.values.query import Query
 
 Cell = tuple[str, ...]
 

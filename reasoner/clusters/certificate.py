@@ -5,19 +5,19 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from reasoner.certificate import gives, holds
+from reasoner.certificates.checking import gives, holds
 from reasoner.clusters.abstraction import is_compatible, with_members_of
 from reasoner.clusters.permits import over_members
 from reasoner.clusters.sizes import unknown_clusters
 from reasoner.clusters.symmetry import representatives
 from reasoner.clusters.views import views
-from reasoner.graph import Graph
+from reasoner.kernel.replay import replay
+from reasoner.kernel.terms import query_term
 from reasoner.limits import NEVER
-from reasoner.proof.replay import replay
-from reasoner.proof.terms import query_term
-from reasoner.query import Query
-from reasoner.result import Verdict
+from reasoner.results.result import Verdict
 from reasoner.syntax import as_graph
+from reasoner.values.graph import Graph
+from reasoner.values.query import Query
 
 
 def check_clusters(graph: Graph, query: Query, saved: Mapping[str, Any]) -> bool:

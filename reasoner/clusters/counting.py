@@ -17,8 +17,8 @@ import networkx as nx
 from reasoner.clusters.permits import drawn, homes, permits
 from reasoner.clusters.sizes import require_members
 from reasoner.errors import GraphError
-from reasoner.graph import Graph
 from reasoner.syntax import as_graph
+from reasoner.values.graph import Graph
 
 Block = tuple[int, int]
 Blocks = frozenset[Block]

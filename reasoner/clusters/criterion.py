@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from reasoner.asp import Program, facts
 from reasoner.clusters.permits import homes
-from reasoner.graph import Edge, Graph
+from reasoner.logic.asp import Program, facts
 from reasoner.syntax import as_graph, natural_key, quote, sorted_edges
+from reasoner.values.graph import Edge, Graph
 
 _ARROWS = ("->", "<->", "<-")
 

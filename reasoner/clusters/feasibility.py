@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from graphlib import CycleError, TopologicalSorter
 
-from reasoner.asp import Program, facts
 from reasoner.clusters.permits import homes
 from reasoner.errors import GraphError
-from reasoner.graph import Edge, Graph
-from reasoner.syntax.graph_text import sorted_edges
-from reasoner.syntax.names import quote
+from reasoner.logic.asp import Program, facts
+from reasoner.values.graph import Edge, Graph
+from reasoner.values.graph_text import sorted_edges
+from reasoner.values.names import quote
 
 
 def require_compatible(graph: Graph) -> None:

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import product
 
-from reasoner.graph import Edge, FrozenMap, Graph
-from reasoner.query import Query
 from reasoner.syntax import natural_key
+from reasoner.values.graph import Edge, FrozenMap, Graph
+from reasoner.values.query import Query
 
 
 def groups(graph: Graph) -> dict[str, frozenset[str]]:

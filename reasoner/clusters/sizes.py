@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from reasoner.errors import GraphError
-from reasoner.graph import FrozenMap, Graph
-from reasoner.syntax.names import natural_key, quote
+from reasoner.values.graph import FrozenMap, Graph
+from reasoner.values.names import natural_key, quote
 
 
 def unknown_clusters(graph: Graph) -> list[str]:

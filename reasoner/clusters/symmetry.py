@@ -11,9 +11,9 @@ from reasoner.clusters.cells import singled_out, variable_cells
 from reasoner.clusters.enumeration import Choices, maximal_graphs
 from reasoner.clusters.permits import groups, permits
 from reasoner.clusters.sizes import require_members
-from reasoner.graph import Edge, FrozenMap, Graph
 from reasoner.limits import Deadline
-from reasoner.query import Query
+from reasoner.values.graph import Edge, FrozenMap, Graph
+from reasoner.values.query import Query
 
 
 def representatives(graph: Graph, query: Query, deadline: Deadline) -> Iterator[Graph]:

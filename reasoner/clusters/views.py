@@ -9,17 +9,17 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import product
 
-from reasoner.asp import Program, facts
-from reasoner.bits import Nodes, numbers
 from reasoner.clusters.cells import Cell, singled_out, variable_cells
 from reasoner.clusters.enumeration import choice_facts
 from reasoner.clusters.permits import edges_permitted, groups, permits
 from reasoner.clusters.sizes import unknown_clusters
-from reasoner.graph import Edge, FrozenMap, Graph
 from reasoner.limits import Deadline
-from reasoner.query import Query
-from reasoner.structure import Structure
-from reasoner.walks import Reach
+from reasoner.logic.asp import Program, facts
+from reasoner.logic.bits import Nodes, numbers
+from reasoner.logic.structure import Structure
+from reasoner.logic.walks import Reach
+from reasoner.values.graph import Edge, FrozenMap, Graph
+from reasoner.values.query import Query
 
 # Grounding cannot be interrupted, so cells are split only up to this many edges.
 _MOST_EDGES = 4_000

@@ -6,13 +6,13 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from textwrap import indent
 
+from reasoner.advice.assumed import Assumption, find_assumptions
 from reasoner.advice.findings import Findings
 from reasoner.advice.repair import Repair, find_repairs
-from reasoner.advice.sensitivity import Assumption, find_assumptions
 from reasoner.advice.trials import TIME_LIMIT, first_answer
 from reasoner.command.inputs import add_question, add_time_limit, load_graph
-from reasoner.report import equation_text, result_text
-from reasoner.result import Verdict
+from reasoner.results.report import equation_text, result_text
+from reasoner.results.result import Verdict
 
 _MOST_UNDECIDED = 20
 

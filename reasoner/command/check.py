@@ -6,7 +6,7 @@ import json
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from reasoner.certificate import check
+from reasoner.certificates.checking import check
 from reasoner.command.inputs import read_text, source_name
 from reasoner.errors import ReasonerError
 from reasoner.syntax import as_graph, as_query

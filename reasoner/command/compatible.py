@@ -12,9 +12,9 @@ from reasoner.clusters import compatible_graphs
 from reasoner.clusters.permits import over_members
 from reasoner.command.inputs import load_graph
 from reasoner.errors import ReasonerError
-from reasoner.graph import Graph
-from reasoner.query import Query
 from reasoner.syntax import as_query
+from reasoner.values.graph import Graph
+from reasoner.values.query import Query
 
 _MOST_ON_SCREEN = 10_000
 _MOST_IN_FILE = 100_000_000

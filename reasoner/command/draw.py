@@ -8,8 +8,8 @@ from pathlib import Path
 
 from reasoner.command.inputs import load_graph
 from reasoner.errors import ReasonerError
-from reasoner.pictures import draw
-from reasoner.report import graph_lines
+from reasoner.render import draw
+from reasoner.results.report import graph_lines
 
 
 def add_arguments(parser: ArgumentParser) -> None:

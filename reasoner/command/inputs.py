@@ -9,8 +9,8 @@ from argparse import ArgumentParser
 from pathlib import Path
 
 from reasoner.errors import GraphError, ReasonerError
-from reasoner.graph import Graph
 from reasoner.syntax import closest, limits, parse_graph, read_graph
+from reasoner.values.graph import Graph
 
 # Marks that graph text has and file names seldom do.
 _GRAPH_MARKS = re.compile(r'->|<-|[→←↔;{}\n"]')

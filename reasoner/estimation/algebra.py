@@ -8,9 +8,9 @@ from functools import cached_property
 from itertools import count
 from typing import NamedTuple
 
-from reasoner import expression as tree
-from reasoner.graph import Graph
 from reasoner.syntax import expression_text, natural_key
+from reasoner.values import expression as tree
+from reasoner.values.graph import Graph
 
 
 class Key(NamedTuple):

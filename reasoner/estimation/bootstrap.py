@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 from tqdm.auto import tqdm
 
+from reasoner.data.arrays import Array
 from reasoner.errors import QueryError
-from reasoner.estimation.arrays import Array
 from reasoner.estimation.patterns import Units
 from reasoner.estimation.plan import Node, Program, Values
 

@@ -8,8 +8,8 @@ from functools import reduce
 import numpy as np
 from scipy import sparse
 
+from reasoner.data.arrays import Array
 from reasoner.estimation.algebra import Contraction, Key
-from reasoner.estimation.arrays import Array
 from reasoner.estimation.evaluator import Evaluator, total_by_origin
 from reasoner.estimation.frames import UNIT, Frame, check_size
 from reasoner.estimation.frequencies import Cells

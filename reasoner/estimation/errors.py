@@ -1,7 +1,7 @@
 """The error for sound input from which no number follows."""
 
 from reasoner.errors import ReasonerError
-from reasoner.result import Result
+from reasoner.results.result import Result
 
 
 class NoEstimateError(ReasonerError):

@@ -10,22 +10,22 @@ import numpy as np
 import pandas as pd
 
 from reasoner.answer import recover
+from reasoner.data.arrays import Array
+from reasoner.data.columns import Bins
+from reasoner.data.files import Data
+from reasoner.data.sample import Codes, read_sample
 from reasoner.errors import QueryError, ReasonerError
-from reasoner.estimation.arrays import Array
 from reasoner.estimation.bootstrap import MOST_FAILED
 from reasoner.estimation.bootstrap import bootstrap as resample
-from reasoner.estimation.data.columns import Bins
-from reasoner.estimation.data.files import Data
-from reasoner.estimation.data.sample import Codes, read_sample
 from reasoner.estimation.errors import NoEstimateError
 from reasoner.estimation.outcome import Estimate
 from reasoner.estimation.patterns import Units
 from reasoner.estimation.plan import Node, Values
 from reasoner.estimation.question import Question
 from reasoner.estimation.sides import Setting, Side
-from reasoner.graph import Graph
-from reasoner.query import Contrast, Query
 from reasoner.syntax import as_graph, listed, parse_query
+from reasoner.values.graph import Graph
+from reasoner.values.query import Contrast, Query
 
 if TYPE_CHECKING:
     from reasoner.estimation.glm.fitting import Library

@@ -8,9 +8,9 @@ from hashlib import blake2b
 
 import numpy as np
 
+from reasoner.data.arrays import code_type
+from reasoner.data.sample import EXTREME_WEIGHT
 from reasoner.estimation.algebra import Addition, Constant, Contraction, Factor, Key, Part, Term
-from reasoner.estimation.arrays import code_type
-from reasoner.estimation.data.sample import EXTREME_WEIGHT
 from reasoner.estimation.frames import Frame, Spread
 from reasoner.estimation.frequencies import Frequencies
 from reasoner.estimation.patterns import Patterns

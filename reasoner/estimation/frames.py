@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from reasoner.data.arrays import Array, align, group
 from reasoner.estimation.algebra import Key
-from reasoner.estimation.arrays import Array, align, group
 from reasoner.estimation.errors import NoEstimateError
 from reasoner.estimation.plan import Fixed, Multiply, Node, Take, Total, Values
 from reasoner.syntax import listed

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from reasoner.data.arrays import Array, align, group
 from reasoner.estimation.algebra import Key, Term
-from reasoner.estimation.arrays import Array, align, group
 from reasoner.estimation.frames import Frame
 from reasoner.estimation.patterns import Patterns, Tally
 from reasoner.estimation.plan import Draws, Node, Take, Values

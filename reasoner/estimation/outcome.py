@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from reasoner.errors import QueryError
-from reasoner.query import Contrast, Query
 from reasoner.syntax import listed
+from reasoner.values.query import Contrast, Query
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from reasoner.result import Result
+    from reasoner.results.result import Result
 
 _SHOWN_ROWS = 200
 

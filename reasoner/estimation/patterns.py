@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from reasoner.data.arrays import Array, group
+from reasoner.data.columns import MISSING, Column
+from reasoner.data.sample import Sample
 from reasoner.estimation.algebra import Key, Pins
-from reasoner.estimation.arrays import Array, group
-from reasoner.estimation.data.columns import MISSING, Column
-from reasoner.estimation.data.sample import Sample
 from reasoner.estimation.plan import Draws, summing_matrix
 from reasoner.syntax import quote
 

@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from reasoner.estimation.arrays import Array
+from reasoner.data.arrays import Array
 
 # How often each resampling unit was drawn, one column a draw. None stands for the data as given.
 Draws = Array | None

@@ -8,6 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from reasoner.data.arrays import Array
+from reasoner.data.numerals import read_number
+from reasoner.data.sample import Sample
 from reasoner.errors import DataError, QueryError
 from reasoner.estimation.algebra import (
     Contraction,
@@ -19,11 +22,8 @@ from reasoner.estimation.algebra import (
     members,
     names_of,
 )
-from reasoner.estimation.arrays import Array
-from reasoner.estimation.data.numerals import read_number
-from reasoner.estimation.data.sample import Sample
 from reasoner.estimation.errors import NoEstimateError
-from reasoner.result import Result
+from reasoner.results.result import Result
 from reasoner.syntax import quote
 
 

@@ -9,20 +9,20 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from reasoner.data.arrays import Array
+from reasoner.data.columns import FEW_LEVELS
+from reasoner.data.numerals import read_number
+from reasoner.data.sample import Sample
 from reasoner.estimation.algebra import Key, is_linear_in, members, terms_of
-from reasoner.estimation.arrays import Array
 from reasoner.estimation.cells import Answer
-from reasoner.estimation.data.columns import FEW_LEVELS
-from reasoner.estimation.data.numerals import read_number
-from reasoner.estimation.data.sample import Sample
 from reasoner.estimation.errors import NoEstimateError
 from reasoner.estimation.evaluator import Evaluator
 from reasoner.estimation.patterns import Patterns, Units, compress
 from reasoner.estimation.plan import Node, Values
 from reasoner.estimation.question import Question
 from reasoner.estimation.tables import Tables
-from reasoner.expression import mentions
 from reasoner.syntax import listed, parse_formula, quote
+from reasoner.values.expression import mentions
 
 if TYPE_CHECKING:
     from reasoner.estimation.glm.fitting import Library

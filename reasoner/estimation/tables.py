@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from reasoner.data.arrays import Array
 from reasoner.estimation.algebra import (
     Addition,
     Constant,
@@ -25,7 +26,6 @@ from reasoner.estimation.algebra import (
     Term,
     terms_of,
 )
-from reasoner.estimation.arrays import Array
 from reasoner.estimation.evaluator import Evaluator
 from reasoner.estimation.frames import Frame, Spread, check_size
 from reasoner.estimation.frequencies import Lookup

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections import Counter
 
-from reasoner.graph import FrozenMap, Graph
 from reasoner.syntax.draft import Draft
-from reasoner.syntax.names import quote
 from reasoner.syntax.roles import Roles
 from reasoner.syntax.slips import check_loose_names
 from reasoner.syntax.tags import tag_remarks
+from reasoner.values.graph import FrozenMap, Graph
+from reasoner.values.names import quote
 
 
 def assemble(draft: Draft) -> Graph:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NoReturn
 
-from reasoner.graph import Edge
+from reasoner.values.graph import Edge
 
 
 @dataclass

@@ -6,7 +6,10 @@ from fractions import Fraction
 from graphlib import CycleError, TopologicalSorter
 
 from reasoner.errors import FormulaError
-from reasoner.expression import (
+from reasoner.syntax import limits
+from reasoner.syntax.terms import MINUS, TermReader
+from reasoner.syntax.tokens import END
+from reasoner.values.expression import (
     Call,
     Definition,
     Expression,
@@ -21,11 +24,8 @@ from reasoner.expression import (
     children,
     free_variables,
 )
-from reasoner.syntax import limits
-from reasoner.syntax.formula_text import variable_text
-from reasoner.syntax.names import is_decimal, quote, unquote
-from reasoner.syntax.terms import MINUS, TermReader
-from reasoner.syntax.tokens import END
+from reasoner.values.formula_text import variable_text
+from reasoner.values.names import is_decimal, quote, unquote
 
 _TIMES = ("*", "·", "×")
 _AFTER_PRODUCT = frozenset({END, ")", "+", "/", ";", "where", *MINUS})

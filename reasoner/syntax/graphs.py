@@ -8,11 +8,11 @@ from os import PathLike, fsencode
 from pathlib import Path
 
 from reasoner.errors import GraphError, ReasonerError
-from reasoner.graph import Graph
 from reasoner.syntax import limits
 from reasoner.syntax.assembly import assemble
 from reasoner.syntax.statements import GraphReader
 from reasoner.syntax.validation import validate_graph
+from reasoner.values.graph import Graph
 
 # As graph text, `study.graph` would be one variable, about which anything could be answered.
 _GRAPH_FILE = re.compile(r'[^\s;"#<>{}]+\.(graph|dagitty|dag|dot|txt)')

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from unicodedata import normalize
 
 from reasoner.errors import GraphError
-from reasoner.graph import FrozenMap, Graph
 from reasoner.syntax.assembly import assemble
 from reasoner.syntax.draft import Draft
-from reasoner.syntax.graph_text import sorted_edges
-from reasoner.syntax.names import natural_key
 from reasoner.syntax.validation import validate_graph
+from reasoner.values.graph import FrozenMap, Graph
+from reasoner.values.graph_text import sorted_edges
+from reasoner.values.names import natural_key
 
 if TYPE_CHECKING:
     import networkx as nx

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from reasoner.errors import QueryError
-from reasoner.expression import Probability, Variable
-from reasoner.graph import Graph
-from reasoner.query import Contrast, Query
-from reasoner.syntax.formula_text import expression_text
 from reasoner.syntax.graphs import as_graph
-from reasoner.syntax.names import closest, listed, quote
 from reasoner.syntax.terms import MINUS, TermReader
 from reasoner.syntax.tokens import END
+from reasoner.values.expression import Probability, Variable
+from reasoner.values.formula_text import expression_text
+from reasoner.values.graph import Graph
+from reasoner.values.names import closest, listed, quote
+from reasoner.values.query import Contrast, Query
 
 _MOST_LISTED = 12
 

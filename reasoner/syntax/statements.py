@@ -9,9 +9,9 @@ from typing import NoReturn
 from reasoner.errors import GraphError
 from reasoner.syntax import limits
 from reasoner.syntax.draft import Draft
-from reasoner.syntax.names import QUOTED, WORD, is_word, quote, unquote
 from reasoner.syntax.tags import tag_edge, tag_nodes
 from reasoner.syntax.tokens import END, Tokens
+from reasoner.values.names import QUOTED, WORD, is_word, quote, unquote
 
 KEYWORDS = frozenset({"missing", "latent", "observed", "monotone", "cluster"})
 _ARROWS = {"->": "->", "→": "->", "<-": "<-", "←": "<-", "<->": "<->", "↔": "<->"}

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import NoReturn
 
 from reasoner.syntax.draft import Draft
-from reasoner.syntax.names import closest, listed, quote
+from reasoner.values.names import closest, listed, quote
 
 Attributes = list[tuple[str, str | None]]
 Fail = Callable[[str], NoReturn]

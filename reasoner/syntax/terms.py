@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 
-from reasoner.expression import Probability, Variable
-from reasoner.syntax.names import QUOTED, WORD, is_decimal
 from reasoner.syntax.tokens import Tokens
+from reasoner.values.expression import Probability, Variable
+from reasoner.values.names import QUOTED, WORD, is_decimal
 
 MINUS = ("-", "−")
 _CLOSING = {"(": ")", "[": "]"}

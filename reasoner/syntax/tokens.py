@@ -9,7 +9,7 @@ from unicodedata import normalize
 
 from reasoner.errors import ReasonerError
 from reasoner.syntax.limits import MAX_CHARACTERS, TOO_LONG
-from reasoner.syntax.names import WORD, is_word, unquote
+from reasoner.values.names import WORD, is_word, unquote
 
 END = ""
 _HYPHENATED = re.compile(rf"{WORD}(?:-{WORD})+")

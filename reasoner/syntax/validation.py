@@ -7,9 +7,9 @@ from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 
 from reasoner.errors import GraphError
-from reasoner.graph import Edge, Graph
 from reasoner.syntax import limits
-from reasoner.syntax.names import natural_key, quote
+from reasoner.values.graph import Edge, Graph
+from reasoner.values.names import natural_key, quote
 
 
 def validate_graph(graph: Graph) -> None:

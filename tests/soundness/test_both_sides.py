@@ -3,11 +3,11 @@
 from collections import Counter
 
 from reasoner import parse_graph
-from reasoner.decision import Decision
+from reasoner.kernel.terms import query_term
 from reasoner.limits import Deadline
-from reasoner.proof.search import Prover
-from reasoner.proof.terms import query_term
-from reasoner.structure import Structure
+from reasoner.logic.structure import Structure
+from reasoner.search.prove.search import Prover
+from reasoner.search.schedule import Decision
 from reasoner.syntax import as_query
 from tests.truth import random_claim
 

@@ -7,11 +7,11 @@ from random import Random
 import pytest
 
 from reasoner import parse_graph
-from reasoner.bits import singles, union
-from reasoner.proof.rules import RULES, apply
-from reasoner.proof.steps import written
-from reasoner.proof.terms import Term
-from reasoner.structure import Structure
+from reasoner.kernel.rules import RULES, apply
+from reasoner.kernel.terms import Term
+from reasoner.logic.bits import singles, union
+from reasoner.logic.structure import Structure
+from reasoner.search.prove.steps import written
 from tests.truth import random_claim, random_model, step_error
 
 

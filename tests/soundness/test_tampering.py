@@ -8,7 +8,7 @@ from random import Random
 import pytest
 
 from reasoner import check, recover
-from reasoner.graph import FrozenMap
+from reasoner.values.graph import FrozenMap
 from tests.soundness.judge import saved
 from tests.truth import formula_error, random_claim
 

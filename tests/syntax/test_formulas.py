@@ -6,7 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reasoner import Formula, FormulaError, parse_formula
-from reasoner.expression import (
+from reasoner.syntax import expression_text, limits, name_latex
+from reasoner.values.expression import (
     Minus,
     Number,
     Plus,
@@ -18,7 +19,6 @@ from reasoner.expression import (
     free_variables,
     substitute,
 )
-from reasoner.syntax import expression_text, limits, name_latex
 
 
 @pytest.mark.parametrize(

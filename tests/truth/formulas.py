@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from reasoner.expression import (
+from reasoner.values.expression import (
     Call,
     Formula,
     Minus,

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from reasoner.graph import Graph
+from reasoner.values.graph import Graph
 from tests.truth.inputs import expand, graph_of, query_of
 from tests.truth.tables import Table, combine, sum_product
 

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.polynomial.hermite_e import hermegauss
 from scipy.special import ndtri
 
+from reasoner.data.arrays import Array
 from reasoner.estimation.algebra import Addition, Contraction, Factor, Key, Part, Term, terms_of
-from reasoner.estimation.arrays import Array
 from reasoner.estimation.errors import NoEstimateError
 from reasoner.estimation.evaluator import Evaluator
 from reasoner.estimation.frames import Frame, Spread, check_size

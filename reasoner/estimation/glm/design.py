@@ -12,9 +12,9 @@ import formulaic
 import numpy as np
 import pandas as pd
 
+from reasoner.data.arrays import Array
+from reasoner.data.columns import Column
 from reasoner.errors import DataError, FormulaError
-from reasoner.estimation.arrays import Array
-from reasoner.estimation.data.columns import Column
 from reasoner.estimation.frames import Frame
 from reasoner.syntax import closest, quote
 

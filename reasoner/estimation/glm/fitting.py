@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from reasoner.data.arrays import Array
 from reasoner.estimation.algebra import Contraction, Key, Term
-from reasoner.estimation.arrays import Array
 from reasoner.estimation.evaluator import Evaluator
 from reasoner.estimation.frames import Frame
 from reasoner.estimation.glm.design import Design, Extra

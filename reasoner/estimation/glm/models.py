@@ -13,7 +13,7 @@ from numpy.polynomial.hermite_e import hermevander
 from scipy.special import softmax
 from sklearn.linear_model import LinearRegression, LogisticRegression
 
-from reasoner.estimation.arrays import Array
+from reasoner.data.arrays import Array
 from reasoner.estimation.plan import Draws, Node, Values
 
 # A fitted propensity below this means that some rows have nobody to stand for them.

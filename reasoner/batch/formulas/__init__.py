@@ -1,5 +1,0 @@
-"""Whether a claimed formula is observable, and equals its query on random positive models."""
-
-from reasoner.batch.formulas.finding import Finding, check_formula
-
-__all__ = ["Finding", "check_formula"]

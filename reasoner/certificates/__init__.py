@@ -1,0 +1,1 @@
+"""Saved results: checking them, and reading older formats."""

@@ -1,0 +1,193 @@
+"""A claimed formula and its query, rewritten over single nodes."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from fractions import Fraction
+
+from reasoner.claims.tables import Axis, Slot
+from reasoner.errors import FormulaError
+from reasoner.syntax import closest, query_term, quote
+from reasoner.values.expression import (
+    Call,
+    Definition,
+    Expression,
+    Formula,
+    Probability,
+    Sum,
+    Variable,
+    children,
+    free_variables,
+    map_children,
+    mentions,
+    walk,
+)
+from reasoner.values.graph import Graph
+from reasoner.values.names import is_decimal
+from reasoner.values.query import Query
+
+# The level at which each of some free variables is held.
+Held = Mapping[Axis, int]
+
+
+def axis_of(variable: Variable) -> Axis:
+    return variable.name, variable.primes
+
+
+def _nodes_named(graph: Graph, name: str) -> list[str]:
+    """The nodes that a name in a formula stands for."""
+    if name in graph.nodes or name in graph.clusters or name in graph.indicator_clusters:
+        return sorted(graph.members(name))
+    cluster = name.removeprefix("R_")
+    if cluster in graph.clusters and (partial := graph.members(cluster) & graph.missing.keys()):
+        return sorted({graph.missing[member] for member in partial})
+    meant = closest(name, {*graph.nodes, *graph.clusters, *graph.indicator_clusters})
+    hint = f". Did you mean {quote(meant)}?" if meant else ""
+    raise FormulaError(f"the formula names {quote(name)}, which is not in the graph{hint}")
+
+
+class Equation:
+    """`claimed` = `asked`, with no cluster and no star: `Y*` becomes `Y, R_Y=0`."""
+
+    def __init__(self, graph: Graph, query: Query, formula: Formula) -> None:
+        self.graph = graph
+        # The values that the text gives each node. Their positions are their levels.
+        self.labels: dict[str, list[str]] = {name: ["0", "1"] for name in graph.indicators}
+        self._parameters = {part.name: part.parameters for part in formula.definitions}
+        self.asked = self._term(query_term(query))
+        self.claimed = self._expression(formula.body)
+        self.parts = {part.name: self._definition(part) for part in formula.definitions}
+        self.held = self._held()
+
+    def lists(self) -> Iterator[tuple[Variable, ...]]:
+        """Each list of variables on either side: of outcomes, conditions, a sum and so on."""
+        for whole in (self.asked, self.claimed, *(part.body for part in self.parts.values())):
+            for part in walk(whole):
+                match part:
+                    case Probability(outcomes, given, actions):
+                        yield from (outcomes, given, actions)
+                    case Sum(variables, _):
+                        yield variables
+                    case Call(name, arguments):
+                        # In w(a, b, a', b'), each copy of a cluster is a list of its own.
+                        passed = list(zip(self.parts[name].parameters, arguments, strict=True))
+                        for primes in {parameter.primes for parameter, _ in passed}:
+                            yield tuple(new for old, new in passed if old.primes == primes)
+
+    def slot(self, variable: Variable, held: Held) -> Slot:
+        if variable.value is not None:
+            return self.labels[variable.name].index(variable.value)
+        return held.get(axis_of(variable), axis_of(variable))
+
+    def inside(self, expression: Sum | Call, held: Held) -> dict[Axis, int]:
+        """What is held in the body of a sum, or of the part that is called."""
+        if isinstance(expression, Sum):
+            bound = set(map(axis_of, expression.variables))
+            return {axis: level for axis, level in held.items() if axis not in bound}
+        parameters = self.parts[expression.name].parameters
+        slots = (self.slot(argument, held) for argument in expression.arguments)
+        passed = zip(map(axis_of, parameters), slots, strict=True)
+        return {axis: slot for axis, slot in passed if isinstance(slot, int)}
+
+    def terms(self) -> Iterator[tuple[Probability, Held]]:
+        """Each term that the formula uses, with what is held there."""
+        pending: list[tuple[Expression, Held]] = [(self.claimed, self.held)]
+        called = set()
+        while pending:
+            expression, held = pending.pop()
+            if isinstance(expression, Sum | Call):
+                held = self.inside(expression, held)
+            if isinstance(expression, Probability):
+                yield expression, held
+            elif isinstance(expression, Call):
+                indicators = (item for item in held.items() if item[0][0] in self.graph.indicators)
+                if (call := (expression.name, *indicators)) not in called:
+                    called.add(call)
+                    pending.append((self.parts[expression.name].body, held))
+            pending += [(child, held) for child in reversed(children(expression))]
+
+    def _held(self) -> dict[Axis, int]:
+        """The query's own values, and level 0 for each variable of which one level tells all.
+
+        Renaming a variable's levels maps models to models. So an equation that holds at one level
+        in every model holds at each, unless the text tells the levels apart.
+        """
+        held = {
+            axis_of(variable): self.labels[variable.name].index(variable.value)
+            for variable in mentions(self.asked)
+            if variable.value is not None
+        }
+        free = free_variables(self.asked) | free_variables(self.claimed)
+        copies = Counter(variable.name for variable in free)
+        alike = (v for v in free if copies[v.name] == 1 and v.name not in self.labels)
+        return held | dict.fromkeys(map(axis_of, alike), 0)
+
+    def _definition(self, part: Definition) -> Definition:
+        parameters, body = self._variables(part.parameters), self._expression(part.body)
+        if len(set(parameters)) < len(parameters):
+            raise FormulaError(f"{quote(part.name)} lists a variable twice, through a cluster")
+        return Definition(part.name, parameters, body)
+
+    def _expression(self, expression: Expression) -> Expression:
+        match expression:
+            case Probability():
+                return self._term(expression)
+            case Sum(variables, body):
+                return Sum(tuple(dict.fromkeys(self._variables(variables))), self._expression(body))
+            case Call(name, arguments):
+                for argument, parameter in zip(arguments, self._parameters[name], strict=True):
+                    if argument.name != parameter.name:
+                        raise FormulaError(
+                            f"{quote(name)} is defined on {quote(parameter.name)}"
+                            f" but used on {quote(argument.name)}"
+                        )
+                return Call(name, self._variables(arguments))
+        return map_children(expression, self._expression)
+
+    def _term(self, term: Probability) -> Probability:
+        given = self._event(term.given)
+        outcomes = self._event(term.outcomes)
+        return Probability(outcomes, given, self._variables(term.actions))
+
+    def _event(self, variables: tuple[Variable, ...]) -> tuple[Variable, ...]:
+        missing = self.graph.missing
+        starred = self._variables(variable for variable in variables if variable.starred)
+        observed = (Variable(missing[v.name], value="0") for v in starred if v.name in missing)
+        return tuple(dict.fromkeys((*self._variables(variables), *observed)))
+
+    def _variables(self, variables: Iterable[Variable]) -> tuple[Variable, ...]:
+        single = []
+        for name, primes, _, value in variables:
+            nodes = _nodes_named(self.graph, name)
+            if value is not None and nodes[0] in self.graph.indicators:
+                _check_indicator(name, value, len(nodes))
+            single += [
+                Variable(node, primes) if value is None else self._valued(node, value)
+                for node in nodes
+            ]
+        return tuple(single)
+
+    def _valued(self, node: str, value: str) -> Variable:
+        labels = self.labels.setdefault(node, [])
+        label = next((label for label in labels if _meaning(label) == _meaning(value)), value)
+        if label not in labels:
+            labels.append(label)
+        return Variable(node, value=label)
+
+
+def _meaning(value: str) -> Fraction | str:
+    """`1` and `1.0` are one value."""
+    return Fraction(value) if is_decimal(value.removeprefix("-")) else value
+
+
+def _check_indicator(name: str, value: str, members: int) -> None:
+    if _meaning(value) not in (0, 1):
+        raise FormulaError(
+            f"the formula gives the indicator {quote(name)} the value {quote(value)}, not 0 or 1"
+        )
+    if _meaning(value) == 1 and members > 1:
+        raise FormulaError(
+            f"in the formula, {quote(name)}=1 may mean that some or that all members are missing;"
+            " give the members' own indicators"
+        )

@@ -1,0 +1,95 @@
+"""The status of a claimed formula, from its terms, the trials and our own answer."""
+
+from __future__ import annotations
+
+from collections import Counter
+from random import Random
+from typing import Any, NamedTuple
+
+from reasoner.answer import recover
+from reasoner.claims.coverage import Coverage, Covered, Gap, cover
+from reasoner.claims.equation import Equation
+from reasoner.claims.recorded import unrecorded
+from reasoner.claims.trials import FEW_CELLS, MOST_CELLS, Failure, Trials
+from reasoner.claims.witness import counterexample, described
+from reasoner.limits import Deadline, OutOfTime
+from reasoner.results.result import Result, Verdict
+from reasoner.syntax import parse_formula
+from reasoner.values.expression import Expression, Formula, Probability, Product, Sum, children
+
+# A formula that we derived is proven, so the trials are only a second opinion on it.
+_SECOND_OPINION_SECONDS = 0.5
+
+
+class Finding(NamedTuple):
+    status: str
+    reason: str
+    observable: bool
+    # None when neither was shown.
+    equal: bool | None
+    counterexample: dict[str, Any] | None = None
+
+
+def check_formula(result: Result, formula: Formula, time_limit: float) -> Finding:
+    """Judge a formula for the query of `result`. The same claim always draws the same models."""
+    equation = Equation(result.graph, result.query, formula)
+    random = Random(f"{result.graph} {result.query} {formula}")
+    ours = _is_derived(equation, result)
+    if ours:
+        seconds, cells = min(time_limit, _SECOND_OPINION_SECONDS), FEW_CELLS
+    else:
+        seconds, cells = time_limit, MOST_CELLS
+    coverage: Coverage
+    try:
+        trials = Trials(equation, random, Deadline(seconds), cells)
+        coverage = cover(trials, result.query, formula, exhaustive=not ours)
+    except OutOfTime:
+        coverage = Gap(f"the time limit of {time_limit:g} s was reached")
+
+    lack = unrecorded(equation)
+    opening = "The formula is " + (f"not observable: {lack}." if lack else "observable.")
+    if isinstance(coverage, Failure):
+        found = counterexample(coverage, random)
+        where = f" of the compatible graph [{found['graph']}]" if result.graph.clusters else ""
+        reason = f"{opening} It is wrong: in a random model{where}, {described(found)}."
+        return Finding("refuted", reason, not lack, False, found)
+    if not lack and result.verdict is Verdict.NOT_RECOVERABLE:
+        reason = f"{opening} It is wrong, since the query is not recoverable."
+        return Finding("refuted", reason, True, False)
+    if isinstance(coverage, Covered):
+        reason = f"{opening} It equals the query, exactly, in {coverage.where}."
+    elif ours or (not lack and _is_derived_by_recoverall(equation, result, time_limit)):
+        reason = f"{opening} It is the formula that we derive."
+    else:
+        reason = f"{opening} No model refuted it, but the check is incomplete: {coverage.cause}."
+        return Finding("refuted" if lack else "undecided", reason, not lack, None)
+    return Finding("refuted" if lack else "confirmed", reason, not lack, True)
+
+
+def _is_derived_by_recoverall(equation: Equation, result: Result, time_limit: float) -> bool:
+    return _is_derived(equation, recover(result.graph, result.query, time_limit, "recoverall"))
+
+
+def _is_derived(equation: Equation, result: Result) -> bool:
+    """Whether the formula is that of the result, apart from stars and the order of lists."""
+    if result.estimand is None:
+        return False
+    printed = parse_formula(str(result.estimand))
+    return _forms(equation) == _forms(Equation(result.graph, result.query, printed))
+
+
+def _forms(equation: Equation) -> object:
+    parts = ((part.name, part.parameters, _form(part.body)) for part in equation.parts.values())
+    return _form(equation.claimed), frozenset(parts)
+
+
+def _form(expression: Expression) -> object:
+    match expression:
+        case Probability(outcomes, given, actions):
+            return Probability, frozenset(outcomes), frozenset(given), frozenset(actions)
+        case Sum(variables, body):
+            return Sum, frozenset(variables), _form(body)
+        case Product(factors):
+            return Product, frozenset(Counter(map(_form, factors)).items())
+    parts = children(expression)
+    return (type(expression), *map(_form, parts)) if parts else expression

@@ -1,0 +1,115 @@
+"""Try an equation on random models, in exact arithmetic."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from itertools import cycle
+from random import Random
+from typing import NamedTuple
+
+from reasoner.claims.arithmetic import Arithmetic, Cells, Residues
+from reasoner.claims.equation import Equation
+from reasoner.claims.evaluation import Sides, evaluate
+from reasoner.claims.models import Model, Parents, thinned, wiring
+from reasoner.claims.tables import Algebra, TooLarge
+from reasoner.errors import QueryError
+from reasoner.limits import Deadline
+from reasoner.values.graph import Graph
+
+MOST_CELLS = 5_000_000
+# For a trial that adds to others, which alone would do.
+FEW_CELLS = 200_000
+
+# Two sides that are not the same function agree on so fine a grid only by a rare chance.
+_DENOMINATOR = 2**30
+# Numbers of levels to deal out among the variables. They vary, so that none can be relied on.
+_FURTHER_LEVELS = ((4, 5, 6), (3, 4, 5))
+_FALLBACK_LEVELS = ((4,), (3,))
+# A node's parents and levels in models that can refute where the full ones are too large.
+_SMALLER_MODELS = ((8, 2), (3, 2), (3, 2), (2, 2), (2, 3), (1, 3))
+
+
+class Failure(NamedTuple):
+    """A model in which the two sides certainly differ, and the cells at which they do."""
+
+    equation: Equation
+    model: Model
+    cells: Cells
+
+
+@dataclass(frozen=True)
+class Trials:
+    equation: Equation
+    random: Random
+    deadline: Deadline
+    most_cells: int = MOST_CELLS
+
+    def model(
+        self,
+        graph: Graph,
+        parents: Parents,
+        levels: tuple[int, ...],
+        sizes: Mapping[str, int] | None = None,
+        denominator: int = _DENOMINATOR,
+    ) -> Model:
+        """A model whose variables share out `levels`, but for those that `sizes` sets."""
+        dealt = dict.fromkeys(graph.indicators, 2)
+        others = [node for node in parents if node not in dealt]
+        self.random.shuffle(others)
+        for node, count in zip(others, cycle(levels)):
+            # One level more than the text names, so that its values never add up to all.
+            dealt[node] = max(count, len(self.equation.labels.get(node, ())) + 1)
+        dealt.update(sizes or {})
+        return Model(graph, parents, dealt, denominator, self.random.getrandbits(64))
+
+    def sides(self, model: Model, arithmetic: Arithmetic) -> Sides:
+        algebra = Algebra(arithmetic, model.levels, self.most_cells, self.deadline)
+        try:
+            return evaluate(self.equation, model, algebra)
+        except RecursionError:
+            raise TooLarge("its parts after `where` are nested too deeply") from None
+
+    def fails_in(self, model: Model) -> Failure | None:
+        first = self.sides(model, Residues.draw(self.random))
+        if model.graph.monotone and first.asked_undefined.all():
+            raise QueryError("the query has no value: monotone rules out its conditions")
+        if not first.differ.any():
+            return None
+        # A divisor can be a multiple of one prime by chance, so a second prime must agree.
+        second = self.sides(model, Residues.draw(self.random))
+        cells = first.differ & second.differ
+        return Failure(self.equation, model, cells) if cells.any() else None
+
+    def once(self, graph: Graph, sizes: Mapping[str, int] | None = None) -> Failure | None:
+        """One model, with three levels."""
+        return self.fails_in(self.model(graph, wiring(graph), (3,), sizes))
+
+    def thoroughly(self, graph: Graph, sizes: Mapping[str, int] | None = None) -> Failure | None:
+        """Three models, with three to six levels as far as they fit."""
+        if failure := self.once(graph, sizes):
+            return failure
+        parents, cheaply = wiring(graph), replace(self, most_cells=FEW_CELLS)
+        for wanted in _FURTHER_LEVELS:
+            for levels in (wanted, *_FALLBACK_LEVELS):
+                trials = self if levels == (3,) else cheaply
+                try:
+                    failure = trials.fails_in(self.model(graph, parents, levels, sizes))
+                except TooLarge:
+                    continue
+                if failure:
+                    return failure
+                break
+        return None
+
+    def in_smaller_models(self, graph: Graph) -> Failure | None:
+        """Models with fewer edges and levels. They can refute, but their agreement shows little."""
+        parents, cheaply = wiring(graph, pairwise=True), replace(self, most_cells=FEW_CELLS)
+        for most, levels in _SMALLER_MODELS:
+            model = self.model(graph, thinned(parents, graph, most, self.random), (levels,))
+            try:
+                if failure := cheaply.fails_in(model):
+                    return failure
+            except TooLarge:
+                continue
+        return None

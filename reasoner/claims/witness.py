@@ -1,0 +1,107 @@
+"""A counterexample to a formula that a reader can work through."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from math import isfinite
+from random import Random
+from typing import Any
+
+import numpy as np
+
+from reasoner.claims.arithmetic import Cells, Floats
+from reasoner.claims.equation import Equation
+from reasoner.claims.evaluation import Sides
+from reasoner.claims.models import Model, thinned, wiring
+from reasoner.claims.tables import TooLarge
+from reasoner.claims.trials import FEW_CELLS, Failure, Trials
+from reasoner.limits import NEVER, Deadline, OutOfTime
+from reasoner.syntax import natural_key, variable_text
+from reasoner.values.expression import Variable, free_variables
+
+_SEARCH_SECONDS = 2
+_DRAWS = 6
+_READABLE_CELLS = 20_000
+
+
+def counterexample(failure: Failure, random: Random) -> dict[str, Any]:
+    """A model, the place where the sides differ, and both values there.
+
+    It has few levels and entries of two decimals, if the formula fails in such a model.
+    """
+    equation = failure.equation
+    with suppress(OutOfTime):
+        search = Trials(equation, random, Deadline(_SEARCH_SECONDS), FEW_CELLS)
+        failure = next(_readable_failures(search, failure.model), failure)
+    model = failure.model
+    sides = Trials(equation, random, NEVER).sides(model, Floats())
+    cell = np.unravel_index(np.where(failure.cells, _gaps(sides), -1).argmax(), failure.cells.shape)
+    levels = {**equation.held, **dict(zip(sides.axes, map(int, cell), strict=True))}
+    free = free_variables(equation.asked) | free_variables(equation.claimed)
+    free |= {Variable(*axis) for axis in equation.held}
+    undefined = sides.claimed_undefined[cell]
+    tables = _needed(equation, model)
+    found = {
+        "graph": str(model.graph),
+        "model": model.to_dict(tables) if sum(map(model.size, tables)) <= FEW_CELLS else None,
+        "at": {
+            variable.name + "'" * variable.primes: levels.get((variable.name, variable.primes), 0)
+            for variable in sorted(free, key=lambda v: (natural_key(v.name), v.primes))
+        },
+        "formula_value": None if undefined else _number(sides.claimed[cell]),
+        "query_value": _number(sides.asked[cell]),
+    }
+    named = {n: labels for n, labels in equation.labels.items() if n not in model.graph.indicators}
+    return {**found, "level_names": named} if named else found
+
+
+def described(found: dict[str, Any]) -> str:
+    """The end of a sentence that starts "In a random model"."""
+    names = found.get("level_names", {})
+    values = []
+    for name, level in found["at"].items():
+        bare = name.rstrip("'")
+        label = dict(enumerate(names[bare])).get(level, "other") if bare in names else str(level)
+        values.append(variable_text(Variable(bare, len(name) - len(bare), value=label)))
+    place = ", ".join(values[:6]) + (" and so on" if len(values) > 6 else "")
+    claimed, asked = found["formula_value"], found["query_value"]
+    if claimed is None or asked is None:
+        return f"at {place}, it has no finite value, as when it conditions on what cannot occur"
+    for digits in (4, 8, 12):
+        if f"{claimed:.{digits}g}" != f"{asked:.{digits}g}":
+            return f"at {place}, it gives {claimed:.{digits}g} but the query is {asked:.{digits}g}"
+    return f"at {place}, it differs from the query's {asked:.4g}, if only far behind the point"
+
+
+def _readable_failures(search: Trials, failed: Model) -> Iterator[Failure]:
+    graph = failed.graph
+    full = wiring(graph, pairwise=True)
+    for levels in (2, 3, 4):
+        for most in (len(full), 3):
+            models = [
+                search.model(graph, thinned(full, graph, most, search.random), (levels,), None, 100)
+                for _ in range(_DRAWS)
+            ]
+            if sum(map(models[0].size, _needed(search.equation, models[0]))) > _READABLE_CELLS:
+                continue
+            with suppress(TooLarge):
+                widest = max(models, key=lambda model: _gaps(search.sides(model, Floats())).max())
+                if failure := search.fails_in(widest):
+                    yield failure
+
+
+def _needed(equation: Equation, model: Model) -> set[str]:
+    """The tables that the values rest on, and those with dropout's zeros. Any others will do."""
+    named = {variable.name for variables in equation.lists() for variable in variables}
+    return model.left_by_sum(named.union(*model.graph.dropout_edges))
+
+
+def _gaps(sides: Sides) -> Cells:
+    with np.errstate(all="ignore"):
+        gaps = np.where(sides.claimed_undefined, 1, np.abs(sides.claimed - sides.asked))
+    return np.where(sides.differ, np.nan_to_num(gaps), 0)
+
+
+def _number(cell: Any) -> float | None:
+    return float(cell) if isfinite(cell) else None

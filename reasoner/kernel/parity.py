@@ -1,0 +1,220 @@
+"""Two explicit models, in which each node is a fair coin or a noisy parity of some of its causes.
+
+Write each bit as +1 or -1. A biased bit's table is (1 + e * product of its bits) / 2, so a law is a
+polynomial, and summing a bit out drops the terms that hold it. Let the bits that are biased in one
+model alone give 1 + e * S, and those of the other 1 + e * T. If S and T differ only in indicators
+of variables that both hold and that no other table reads, the data agree: where those indicators
+are 0, S is T, and where one is 1, both vanish with its variable.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import product
+from typing import Any, NamedTuple
+
+from reasoner.kernel.core import Edges
+from reasoner.results.counterexample import Model, Table, cause_names
+from reasoner.values.graph import Graph
+from reasoner.values.query import Query
+
+# A node and the number of one of its bits, or a bidirected edge and the number of its cause.
+Bit = tuple[str | tuple[str, str], int]
+Monomial = frozenset[Bit]
+Polynomial = dict[Monomial, Fraction]
+
+_ONE: Monomial = frozenset()
+_MOST_TERMS = 1024
+_HALF = Fraction(1, 2)
+
+
+class Bias(NamedTuple):
+    """A bit of a node, as the parity of bits of its parents and of causes shared with siblings."""
+
+    node: str
+    bit: int
+    parents: tuple[tuple[str, int], ...]
+    siblings: tuple[str, ...]
+
+    def bits(self, cause: int) -> Monomial:
+        edges = ((min(self.node, other), max(self.node, other)) for other in self.siblings)
+        return frozenset([(self.node, self.bit), *self.parents, *((edge, cause) for edge in edges)])
+
+
+@dataclass(frozen=True)
+class Parity:
+    first: tuple[Bias, ...]
+    second: tuple[Bias, ...]
+    shared: tuple[Bias, ...]
+
+    @property
+    def edges(self) -> Edges:
+        biases = self.first + self.second + self.shared
+        return Edges(
+            frozenset((parent, bias.node) for bias in biases for parent, _ in bias.parents),
+            frozenset(
+                edge for bias in biases for edge, _ in bias.bits(0) if isinstance(edge, tuple)
+            ),
+        )
+
+    def holds(self, graph: Graph, query: Query, edges: Edges) -> bool:
+        return (
+            self.edges.within(edges)
+            and self._are_models(graph)
+            and self._same_data(graph)
+            and self._answers_differ(query, graph)
+        )
+
+    def _are_models(self, graph: Graph) -> bool:
+        for side in (self.first, self.second):
+            owned = [(bias.node, bias.bit) for bias in side + self.shared]
+            if len(set(owned)) < len(owned):
+                return False
+        # Dropout is left to run on its own, since its tables have zeros.
+        free = graph.nodes.difference(*graph.dropout_edges)
+        return all(
+            node in free and bit in ((0,) if node in graph.indicators else (0, 1))
+            for bias in self.first + self.second + self.shared
+            for node, bit in ((bias.node, bias.bit), *bias.parents)
+        )
+
+    def _same_data(self, graph: Graph) -> bool:
+        read = {bit for bias in self.shared for bit in bias.bits(1)}
+        measured = graph.nodes - graph.latent
+        patterns: list[Monomial] = []
+        for side in (self.first, self.second):
+            bits = [bias.bits(0) for bias in side]
+            kept = {bit for bit in _ONE.union(*bits) if bit[0] in measured or bit in read}
+            law = _margin([(monomial, _HALF) for monomial in bits], kept)
+            if len(law) != 2 or law.pop(_ONE) != 1 or set(law.values()) != {_HALF ** len(side)}:
+                return False
+            patterns += law
+        one, other = patterns
+        unseen = {
+            graph.missing.get(node) for node, _ in (one & other) - read if isinstance(node, str)
+        }
+        return all(node in unseen for node, _ in one ^ other)
+
+    def _answers_differ(self, query: Query, graph: Graph) -> bool:
+        signs = {
+            (name, 0): 1 - 2 * int(value)
+            for name, value in query.values
+            if name in graph.indicators
+        }
+        laws = []
+        for side in (self.first, self.second):
+            factors = [
+                (bits, e) for bias, bits, e in self._factors(side) if bias.node not in query.actions
+            ]
+            joint = _margin(factors, {(name, bit) for name in query.names for bit in (0, 1)})
+            margin = {
+                m: e for m, e in joint.items() if all(node not in query.outcomes for node, _ in m)
+            }
+            laws.append((joint, margin))
+        (first, first_margin), (second, second_margin) = laws
+        return _times(first, second_margin, signs) != _times(second, first_margin, signs)
+
+    def _factors(self, side: tuple[Bias, ...]) -> Iterator[tuple[Bias, Monomial, Fraction]]:
+        """Each bias with its strength. The first one evens out the two sides' products."""
+        longest = max(len(self.first), len(self.second))
+        strength = 1 - Fraction(1, max(5, 2 * (longest + len(self.shared))))
+        for place, bias in enumerate(side):
+            yield bias, bias.bits(0), strength ** (1 if place else 1 + longest - len(side))
+        for bias in self.shared:
+            yield bias, bias.bits(1), strength
+
+    def models(self, graph: Graph, query: Query, edges: Edges) -> tuple[Model, Model]:
+        sides = [list(self._factors(side)) for side in (self.first, self.second)]
+        used = _ONE.union(*(bits for side in sides for _, bits, _ in side))
+        causes = sorted(bit for bit in used if isinstance(bit[0], tuple))
+        owner = {bit: str(bit[0]) for bit in used} | dict(
+            zip(causes, cause_names(graph), strict=False)
+        )
+        bits_of: dict[str, list[Bit]] = {}
+        for bit in sorted(used, key=lambda bit: (owner[bit], bit[1])):
+            bits_of.setdefault(owner[bit], []).append(bit)
+
+        def table(node: str, side: list[tuple[Bias, Monomial, Fraction]]) -> Table:
+            factors = [(bits, strength) for bias, bits, strength in side if bias.node == node]
+            parents = sorted({owner[bit] for bits, _ in factors for bit in bits} - {node})
+            return Table(
+                tuple(parents), _entries([bits_of[name] for name in (*parents, node)], factors, {})
+            )
+
+        first, second = ({node: table(node, side) for node in bits_of} for side in sides)
+        return first, second
+
+    def to_dict(self) -> dict[str, Any]:
+        def saved(bias: Bias) -> dict[str, Any]:
+            lists = {"parents": list(map(list, bias.parents)), "siblings": list(bias.siblings)}
+            return bias._asdict() | lists
+
+        parts = {"first": self.first, "second": self.second, "shared": self.shared}
+        return {"kind": "parity"} | {name: list(map(saved, part)) for name, part in parts.items()}
+
+    @classmethod
+    def from_dict(cls, saved: Mapping[str, Any]) -> Parity:
+        def read(bias: Mapping[str, Any]) -> Bias:
+            parents = tuple((name, bit) for name, bit in bias["parents"])
+            return Bias(bias["node"], bias["bit"], parents, tuple(bias["siblings"]))
+
+        return cls(*(tuple(map(read, saved[part])) for part in ("first", "second", "shared")))
+
+
+def _margin(factors: Iterable[tuple[Monomial, Fraction]], kept: set[Bit]) -> Polynomial:
+    """The product of each 1 + e * monomial, averaged over the bits that are not kept."""
+    factors = list(factors)
+    # Elimination over GF(2) finds the sets of factors in which each such bit cancels.
+    pivots: list[tuple[Bit, Monomial, frozenset[int]]] = []
+    terms: list[tuple[Monomial, frozenset[int]]] = [(_ONE, frozenset())]
+    for place, (bits, _) in enumerate(factors):
+        chosen = frozenset([place])
+        for pivot, its_bits, its_factors in pivots:
+            if pivot in bits:
+                bits, chosen = bits ^ its_bits, chosen ^ its_factors
+        if bits - kept:
+            pivots.append((next(iter(bits - kept)), bits, chosen))
+        elif len(terms) < _MOST_TERMS:
+            terms += [(others ^ bits, their_factors ^ chosen) for others, their_factors in terms]
+        else:
+            raise ValueError("the parity models have too many parts")
+    law: Polynomial = {}
+    for bits, chosen in terms:
+        weight = Fraction(1)
+        for place in chosen:
+            weight *= factors[place][1]
+        law[bits] = law.get(bits, 0) + weight
+    return law
+
+
+def _times(one: Polynomial, other: Polynomial, signs: Mapping[tuple[str, int], int]) -> Polynomial:
+    """The product, with some bits fixed."""
+    result: Polynomial = {}
+    for (left, weight), (right, factor) in product(one.items(), other.items()):
+        bits = left ^ right
+        for bit, sign in signs.items():
+            if bit in bits:
+                bits, weight = bits - {bit}, weight * sign
+        result[bits] = result.get(bits, 0) + weight * factor
+    return {bits: weight for bits, weight in result.items() if weight}
+
+
+def _entries(
+    axes: Sequence[list[Bit]], factors: list[tuple[Monomial, Fraction]], signs: dict[Bit, int]
+) -> list[Any]:
+    """A table as nested lists, in which a node's levels run through the signs of its bits."""
+    bits, *rest = axes
+    levels = [
+        signs | dict(zip(bits, level, strict=True)) for level in product((1, -1), repeat=len(bits))
+    ]
+    if rest:
+        return [_entries(rest, factors, level) for level in levels]
+    entries = []
+    for level in levels:
+        entry = Fraction(1, len(levels))
+        for monomial, strength in factors:
+            entry *= 1 + strength * (-1) ** sum(level[bit] < 0 for bit in monomial)
+        entries.append(float(entry))
+    return entries

@@ -1,0 +1,202 @@
+"""A graph with numbered nodes, and the questions about it that ASP answers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property
+
+from reasoner.limits import NEVER, Deadline
+from reasoner.logic.bits import Nodes, members, pairs_among, singles, union
+from reasoner.logic.walks import Reach, Walks
+from reasoner.syntax import natural_key
+from reasoner.values.graph import Graph
+
+# Roughly what grounding takes.
+_SECONDS_AN_EDGE, _SECONDS_A_NODE = 1e-5, 1e-4
+# Looking through more answers than this takes longer than solving.
+_REMEMBERED = 200
+
+
+class Structure:
+    """Answers questions on sets of nodes, which `nodes` and `names_of` turn from and to names.
+
+    Every edge must join two of the graph's `nodes`. Cycles are allowed: a separation then holds
+    in each acyclic graph whose nodes split these and whose edges lie along these.
+
+    >>> from reasoner import parse_graph
+    >>> structure = Structure(parse_graph("X -> Y -> R_X"))
+    >>> x, y, indicator = (structure.nodes([name]) for name in ("X", "Y", "R_X"))
+    >>> structure.separated(x, indicator), structure.separated(x, indicator, given=y)
+    (False, True)
+    """
+
+    def __init__(
+        self, graph: Graph, deadline: Deadline = NEVER, groups: Iterable[str] = ()
+    ) -> None:
+        """`groups` are the indicators that stand for several, and so have more values than two."""
+        self.graph = graph
+        self.deadline = deadline
+        self.names = (
+            *sorted(graph.variables, key=natural_key),
+            *sorted(graph.indicators, key=natural_key),
+        )
+        self.number = number = {name: place for place, name in enumerate(self.names)}
+        self.size = len(self.names)
+        self.everything = (1 << self.size) - 1
+        self.directed = sorted(
+            (number[parent], number[child])
+            for parent, child in graph.directed | graph.dropout_edges
+        )
+        self.bidirected = sorted((number[one], number[other]) for one, other in graph.bidirected)
+        self.latent = self.nodes(graph.latent)
+        self.partial = self.nodes(graph.missing)
+        self.indicators = self.nodes(graph.indicators)
+        self.groups = self.nodes(groups)
+        self.indicator = {
+            1 << number[variable]: 1 << number[indicator]
+            for variable, indicator in graph.missing.items()
+        }
+        self._covered = dict.fromkeys(self.indicator.values(), 0)
+        for node, its in self.indicator.items():
+            self._covered[its] |= node
+        self._reached: dict[tuple[Nodes, ...], Reach] = {}
+        self._indicators: dict[Nodes, Nodes] = {}
+        self._walked: dict[Nodes, list[tuple[Nodes, Nodes, Nodes, Nodes, Reach]]] = {}
+
+    def nodes(self, names: Iterable[str]) -> Nodes:
+        return union(1 << self.number[name] for name in names)
+
+    def names_of(self, nodes: Nodes) -> tuple[str, ...]:
+        return tuple(members(nodes, self.names))
+
+    def indicators_of(self, nodes: Nodes) -> Nodes:
+        """The indicators that must be 0 for these nodes to be recorded."""
+        nodes &= self.partial
+        if nodes not in self._indicators:
+            self._indicators[nodes] = union(self.indicator[node] for node in singles(nodes))
+        return self._indicators[nodes]
+
+    def covered_by(self, indicators: Nodes) -> Nodes:
+        """The variables that these indicators hide."""
+        return union(self._covered[one] for one in singles(indicators & self.indicators))
+
+    def reach(self, sources: Nodes, given: Nodes = 0, actions: Nodes = 0) -> Reach:
+        """Where open walks arrive, once the edges into `actions` are cut and they are given too.
+
+        An action is among the heads when a walk comes to one of its cut edges, so that observing
+        it would differ from setting it. A given source starts no walk along its outgoing edges.
+        """
+        return self._ask(sources, given | actions, actions)
+
+    def separated(self, one: Nodes, other: Nodes, given: Nodes = 0, actions: Nodes = 0) -> bool:
+        """Whether `given` and `actions` d-separate two sets, once edges into `actions` are cut."""
+        return not self.reach(one, given, actions).nodes & other
+
+    def ancestors(self, nodes: Nodes, actions: Nodes = 0) -> Nodes:
+        """The nodes and their ancestors, once the edges into `actions` are cut."""
+        return nodes | self.reach(nodes, 0, actions).tails
+
+    def relevant(self, nodes: Nodes, actions: Nodes = 0) -> Nodes:
+        """All that bears on recovering these nodes: ancestors, their indicators, and so on."""
+        whole = 0
+        while nodes & ~whole:
+            whole = self.ancestors(nodes, actions)
+            nodes = whole | self.indicators_of(whole)
+        return whole
+
+    def narrow(self, nodes: Nodes) -> None:
+        """Answer from now on within an ancestral set. Separations there stay, and are quicker."""
+        self.everything = nodes
+        self.directed = pairs_among(nodes, self.directed)
+        self.bidirected = pairs_among(nodes, self.bidirected)
+        self._reached, self._walked = {}, {}
+        vars(self).pop("_walks", None)
+
+    def has_inducing_path(self, one: Nodes, other: Nodes) -> bool:
+        """Whether no set of measured nodes separates the two (Verma and Pearl 1990).
+
+        That is so just when a path joins them on which each measured node is a collider and an
+        ancestor of either end.
+        """
+        given = self.ancestors(one | other) & ~(one | other | self.latent)
+        return not self.separated(one, other, given)
+
+    def descendants(self, nodes: Nodes, actions: Nodes = 0) -> Nodes:
+        """The nodes and their descendants, once the edges into `actions` are cut."""
+        actions &= ~nodes
+        return nodes | self._ask(nodes, actions, actions | nodes).heads & ~actions
+
+    def district(self, nodes: Nodes, within: Nodes) -> Nodes:
+        """What bidirected edges join to the nodes, in the subgraph on `within`."""
+        return nodes | self.pillow(nodes, within).heads & within
+
+    def pillow(self, nodes: Nodes, within: Nodes) -> Reach:
+        """The nodes' district within a set, with its siblings (heads) and its parents (tails).
+
+        Walks pass through latents, as if these were projected out.
+        """
+        return self.reach(nodes, within & ~self.latent, self.everything & ~within & ~self.latent)
+
+    def in_order(self, nodes: Nodes) -> list[Nodes]:
+        """The members, parents before children, and otherwise variables before indicators."""
+        return sorted(singles(nodes), key=self._places.__getitem__)
+
+    @cached_property
+    def dropout(self) -> tuple[tuple[Nodes, Nodes], ...]:
+        """Each pair of successive indicators under `monotone`, earliest first."""
+        links = [
+            (self.nodes([one]), self.nodes([other])) for one, other in self.graph.dropout_edges
+        ]
+        return tuple(sorted(links, key=lambda link: [self._places[end] for end in link]))
+
+    @cached_property
+    def chained(self) -> Nodes:
+        return union(first | later for first, later in self.dropout)
+
+    @cached_property
+    def _places(self) -> dict[Nodes, int]:
+        parents: list[list[int]] = [[] for _ in self.names]
+        for parent, child in self.directed:
+            parents[child].append(parent)
+        places: dict[Nodes, int] = {}
+        # Each node waits for its parents once, so that a cycle of clusters ends too.
+        entered = set()
+        pending = list(reversed(range(self.size)))
+        while pending:
+            node = pending[-1]
+            if node in entered:
+                places.setdefault(1 << pending.pop(), len(places))
+            else:
+                entered.add(node)
+                pending += [other for other in reversed(parents[node]) if other not in entered]
+        return places
+
+    def _ask(self, *question: Nodes) -> Reach:
+        found = self._reached.get(question)
+        if found is None:
+            self.deadline.check()
+            found = self._reached[question] = self._solve(*question)
+        return found
+
+    def _solve(self, sources: Nodes, closed: Nodes, acted: Nodes) -> Reach:
+        # An answer depends only on the state of the nodes that its walks came to.
+        earlier = self._walked.setdefault(sources, [])
+        for touched, was_closed, entered, was_acted, found in earlier[-_REMEMBERED:]:
+            if closed & touched == was_closed and acted & entered == was_acted:
+                return found
+        found = self._run(sources, closed, acted)
+        touched, entered = sources | found.nodes, sources | found.heads
+        earlier.append((touched, closed & touched, entered, acted & entered, found))
+        return found
+
+    def _run(self, sources: Nodes, closed: Nodes, acted: Nodes) -> Reach:
+        """The one question to ASP, which a subclass may answer for a whole class of graphs."""
+        return self._walks.run(sources, closed, acted)
+
+    @cached_property
+    def _walks(self) -> Walks:
+        edges = len(self.directed) + 2 * len(self.bidirected)
+        self.deadline.expect(
+            _SECONDS_AN_EDGE * edges + _SECONDS_A_NODE * self.everything.bit_count()
+        )
+        return Walks(self.size, self.everything, self.directed, self.bidirected)

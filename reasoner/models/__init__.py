@@ -1,0 +1,1 @@
+"""Discrete models of a graph, and the contraction of their tables."""

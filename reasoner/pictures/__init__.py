@@ -1,7 +1,0 @@
-"""Pictures of graphs and results, for files and notebooks."""
-
-from reasoner.pictures.dot import graph_dot
-from reasoner.pictures.notebook import graph_html, result_html
-from reasoner.pictures.rendering import draw, graph_svg
-
-__all__ = ["draw", "graph_dot", "graph_html", "graph_svg", "result_html"]

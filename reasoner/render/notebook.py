@@ -1,0 +1,56 @@
+"""HTML for notebooks."""
+
+from __future__ import annotations
+
+from html import escape
+from typing import TYPE_CHECKING
+
+from reasoner.render.rendering import MAX_LAYERED_EDGES, edge_count, graph_svg
+from reasoner.results.report import graph_lines, steps_text
+from reasoner.values.graph import Graph
+
+if TYPE_CHECKING:
+    from reasoner.kernel.obstruction import Obstruction
+    from reasoner.results.result import Result
+    from reasoner.values.derivation import Step
+
+# A larger graph is unreadable in a cell, and would hold up every display.
+MAX_SHOWN_NODES = 200
+_COLOURS = {"recoverable": "#1a7f37", "not_recoverable": "#d01c1c"}
+_OTHER_COLOUR = "#b07500"
+_WRAPPED = "white-space:pre-wrap"
+
+
+def graph_html(graph: Graph) -> str:
+    notes = (f"<p>{escape(note)}</p>" for note in graph_lines(graph))
+    return _block(_picture(graph, None), *notes)
+
+
+def result_html(result: Result) -> str:
+    """The answer in words, the graph with any obstruction marked, and the derivation."""
+    colour = _COLOURS.get(result.verdict, _OTHER_COLOUR)
+    style = f"{_WRAPPED};border-left:4px solid {colour};padding-left:0.8em"
+    return _block(
+        f'<pre style="{style}">{escape(str(result))}</pre>',
+        _picture(result.graph, result.obstruction),
+        _derivation(result.derivation),
+    )
+
+
+def _block(*parts: str) -> str:
+    # The classes keep MathJax from reading dollar signs in names as mathematics.
+    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+
+def _picture(graph: Graph, marked: Obstruction | None) -> str:
+    if len(graph.nodes) > MAX_SHOWN_NODES or edge_count(graph) > MAX_LAYERED_EDGES:
+        size = f"{len(graph.nodes):,} nodes and {edge_count(graph):,} edges"
+        return f"<p>The graph has {size}, too many to show here.</p>"
+    return graph_svg(graph, marked).replace("<svg", '<svg style="max-width:100%;height:auto"', 1)
+
+
+def _derivation(steps: tuple[Step, ...]) -> str:
+    if not steps:
+        return ""
+    text = f'<pre style="{_WRAPPED}">{escape(steps_text(steps))}</pre>'
+    return f"<details><summary>Derivation</summary>{text}</details>"

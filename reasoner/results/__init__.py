@@ -1,0 +1,1 @@
+"""An answer with its evidence, as a value and in words."""

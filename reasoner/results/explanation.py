@@ -1,0 +1,62 @@
+"""An obstruction's edges, in an epidemiologist's words."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from reasoner.kernel.core import Edges
+from reasoner.syntax import natural_key, quote, sorted_edges
+from reasoner.values.graph import Graph
+from reasoner.values.query import Query
+
+_MOST_CLAUSES = 8
+
+
+def explain(graph: Graph, query: Query, edges: Edges) -> str:
+    def phrase(node: str) -> str:
+        if node in graph.indicators:
+            hidden = sorted((n for n, its in graph.missing.items() if its == node), key=natural_key)
+            hidden = [name for name in hidden if name in edges.ends] or hidden
+            verb = "is" if len(hidden) == 1 else "are"
+            return f"whether {_joined(list(map(quote, hidden)))} {verb} recorded"
+        return f"the unmeasured {quote(node)}" if node in graph.latent else quote(node)
+
+    effects: dict[str, list[str]] = {}
+    order = sorted(
+        sorted_edges(edges.directed), key=lambda e: [end in graph.indicators for end in e]
+    )
+    for parent, child in order:
+        effects.setdefault(parent, []).append(phrase(child))
+    clauses = [f"{phrase(parent)} affects {_joined(its)}" for parent, its in effects.items()]
+    for pair in sorted_edges(edges.bidirected):
+        one, other = sorted(pair, key=graph.indicators.__contains__)
+        clauses.append(f"an unmeasured cause affects both {phrase(one)} and {phrase(other)}")
+    if len(clauses) > _MOST_CLAUSES:
+        clauses[_MOST_CLAUSES - 1 :] = [f"so on, over {edges.size} edges in all"]
+    facts = "; ".join(clauses[:-1]) + ("; and " if clauses[1:] else "") + "".join(clauses[-1:])
+    if facts.startswith(("whether ", "an unmeasured ", "the unmeasured ")):
+        facts = facts[0].upper() + facts[1:]
+    return (
+        f"{facts}. {_consequence(graph, query, edges)}"
+        if facts
+        else _consequence(graph, query, edges)
+    )
+
+
+def _consequence(graph: Graph, query: Query, edges: Edges) -> str:
+    hidden = sorted((n for n in edges.ends if graph.missing.get(n) in edges.ends), key=natural_key)
+    if hidden:
+        return (
+            f"So the missing values of {_joined(list(map(quote, hidden)))} can differ from the"
+            " recorded ones in a way that the data cannot show."
+        )
+    if graph.monotone and not edges.bidirected and not edges.ends & graph.latent:
+        return "Dropout then hides cases on which the answer depends."
+    actions = [quote(name) for name in query.actions if name in edges.ends]
+    if actions and (edges.bidirected or edges.ends & graph.latent):
+        return f"So the effect of {_joined(actions)} cannot be told from confounding."
+    return "The data cannot tell how much each of these contributes."
+
+
+def _joined(words: Sequence[str]) -> str:
+    return f"{', '.join(words[:-1])} and {words[-1]}" if words[1:] else words[0]

@@ -1,0 +1,19 @@
+"""One form for all the terms that Rules 1 to 3 make equal."""
+
+from __future__ import annotations
+
+from reasoner.kernel.dropout import clashes
+from reasoner.kernel.terms import Term, reach_of
+from reasoner.logic.structure import Structure
+
+
+def canonical(structure: Structure, term: Term) -> Term:
+    """The equal term with no idle context, in which what could be an action is one."""
+    heads, tails = reach_of(structure, term)
+    given = term.given & heads
+    if structure.dropout:
+        # As conditions, these say that a pattern does not occur. As actions they would ask for it.
+        for first, later in clashes(structure, term, term.given):
+            if first & (heads | tails) and later & (heads | tails | term.zeros):
+                given |= (first | later) & term.given
+    return term.over(term.outcomes, given, term.context & tails & ~given)

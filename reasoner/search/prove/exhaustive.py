@@ -1,0 +1,69 @@
+"""Every small move, for the cores that the directed tactics leave."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from reasoner.kernel.terms import Term
+from reasoner.logic.bits import Nodes, singles, subsets
+from reasoner.search.prove.goal import Goal, Proposals
+
+
+def small_moves(goal: Goal) -> Proposals:
+    """Each rule of probability on one node."""
+    yield from _moves(goal, goal.dressed(), 1)
+
+
+def moves_in_context(goal: Goal) -> Proposals:
+    """The same, from the equal terms that have other conditions and actions."""
+    for term in _equal_terms(goal):
+        yield from _moves(goal, term, 1)
+
+
+def larger_moves(goal: Goal) -> Proposals:
+    yield from _moves(goal, goal.dressed(), 3)
+
+
+def _nearby(goal: Goal) -> Nodes:
+    structure, nodes = goal.structure, goal.term.nodes
+    return structure.relevant(nodes) & ~structure.latent & ~nodes
+
+
+def _moves(goal: Goal, term: Term, most: int) -> Proposals:
+    indicators = goal.structure.indicators
+    outside = _nearby(goal) & ~term.nodes
+    for part in subsets(term.outcomes, min(most, term.outcomes.bit_count() - 1)):
+        yield goal.apply("chain rule", term, term.outcomes & ~part, part)
+        yield goal.apply("chain rule", term, part, term.outcomes & ~part)
+    for part in subsets(outside, most):
+        yield goal.apply("total probability", term, part)
+        yield goal.apply("weighting", term, part, part & indicators)
+        yield goal.apply("reweighting", term, part, part & indicators)
+    for part in subsets(term.given, most):
+        if term.outcomes & term.pinned:
+            yield goal.apply("conditioning", term, part)
+        else:
+            yield goal.apply("normalising", term, part, 0)
+
+
+def _equal_terms(goal: Goal) -> Iterator[Term]:
+    plain, dressed = goal.observed, goal.dressed()
+    indicators = goal.structure.indicators
+    nearby = _nearby(goal)
+    idle, harmless = nearby & ~goal.reach.nodes, nearby & ~goal.reach.tails
+
+    def extended(term: Term, given: Nodes, actions: Nodes) -> Term:
+        given, actions = given & ~term.nodes, actions & ~term.nodes & ~given
+        zeros = (given | actions) & indicators
+        return term.over(term.outcomes, term.given | given, term.actions | actions, zeros)
+
+    terms = [
+        plain,
+        goal.term,
+        extended(plain, idle & indicators, 0),
+        extended(plain, idle & indicators, harmless & indicators),
+        extended(plain, 0, harmless & indicators),
+        *(extended(dressed, node, 0) for node in singles(idle)),
+        *(extended(dressed, 0, node) for node in singles(harmless)),
+    ]
+    return (term for term in dict.fromkeys(terms) if term != dressed)

@@ -1,0 +1,118 @@
+"""Ask in a world where some indicators are set to 0, and reach it by weighting.
+
+After Bhattacharya, Nabi, Shpitser and Robins (2019). Only the weights remain to be recovered.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import product
+from typing import NamedTuple
+
+from reasoner.kernel.rules import Rewrite
+from reasoner.kernel.terms import Term
+from reasoner.logic.bits import Nodes, singles, subsets, union
+from reasoner.search.prove.goal import Goal, Proposals
+
+_MOST_PART = 3
+
+
+class _World(NamedTuple):
+    # Equal to the goal, with more indicators set to 0 or given as 0.
+    term: Term
+    # The actions that weights will undo, and the other nodes on which these weights depend.
+    fixed: Nodes
+    causes: Nodes
+
+
+def fix_indicators(goal: Goal) -> Proposals:
+    structure = goal.structure
+    for term, fixed, causes in _worlds(goal):
+        absent = structure.indicators_of(term.nodes | causes) & ~term.nodes
+        if idle := term.given & ~goal.term.nodes:
+            idle &= ~structure.reach(term.nodes & ~idle | causes).nodes
+            term = term.over(term.outcomes, term.given & ~idle, term.actions)
+        move = goal.from_joint(term, term.given, causes)
+        joints = dict.fromkeys(move.equation.premises if move else [term])
+        # Each joint must be in the data once its actions are gone.
+        if absent or any(structure.indicators_of(j.nodes) & j.nodes & ~j.zeros for j in joints):
+            continue
+        chains = [_unfixed(goal, joint, fixed) for joint in joints]
+        if all(chains) or not fixed:
+            yield (*([move] if move else []), *(step for chain in chains for step in chain))
+
+
+def _unfixed(goal: Goal, term: Term, fixed: Nodes) -> list[Rewrite]:
+    """The steps from a joint under these actions to one without, or none if one will not go."""
+    steps = []
+    waiting = goal.structure.in_order(fixed)
+    while waiting:
+        moves = ((action, goal.released(term, action)) for action in waiting)
+        action, move = next(((action, move) for action, move in moves if move), (0, None))
+        if move is None:
+            return []
+        steps.append(move)
+        waiting.remove(action)
+        term = move.equation.premises[-1]
+    return steps
+
+
+def odds_ratios(goal: Goal) -> Proposals:
+    term = goal.dressed()
+    own = goal.loose & term.outcomes & goal.structure.indicators_of(term.outcomes)
+    yield goal.apply("odds ratio", term, own)
+
+
+def fewer_odds_ratios(goal: Goal) -> Proposals:
+    term = goal.dressed()
+    own = goal.loose & term.outcomes
+    for indicators in subsets(own, min(_MOST_PART, own.bit_count() - 1)):
+        yield goal.apply("odds ratio", term, indicators)
+
+
+def full_law(goal: Goal) -> Proposals:
+    """Go to a joint with the indicators, in which odds ratios may apply."""
+    plain = goal.observed
+    for term, _, causes in _worlds(goal):
+        fixed = term.actions & ~goal.term.actions
+        yield goal.from_joint(
+            term.over(term.outcomes, term.given, term.actions & ~fixed), term.given, causes | fixed
+        )
+    whole = goal.structure.relevant(plain.nodes, plain.actions) & ~goal.structure.latent
+    yield goal.from_joint(plain, plain.given, whole & ~plain.nodes)
+
+
+def _worlds(goal: Goal) -> Iterator[_World]:
+    seen, either = set(), (True, False)
+    for at_once, form, sparingly, parents_too in product(either, goal.forms(), either, either):
+        if at_once or form.actions & goal.structure.indicators:
+            world = _world(goal, form, form.actions if at_once else 0, sparingly, parents_too)
+            if world not in seen and (at_once or world.fixed):
+                seen.add(world)
+                yield world
+
+
+def _world(goal: Goal, term: Term, fixed: Nodes, sparingly: bool, parents_too: bool) -> _World:
+    """Set each needed indicator that is in the way, until none is.
+
+    The term's own actions are undone too if they are in `fixed`, and otherwise left for later.
+    `sparingly` sets the earliest indicator first, which may clear the later ones. `parents_too`
+    also sets those that are not needed but on which a propensity depends.
+    """
+    structure, unseen = goal.structure, goal.unseen
+    causes = union(map(goal.causes, singles(fixed))) & ~unseen
+    while True:
+        reach = structure.reach(term.outcomes, term.given, term.actions | fixed)
+        needed = structure.indicators_of(term.nodes | causes)
+        absent = (needed | causes & structure.indicators) & ~term.nodes & ~fixed
+        blocking = absent & reach.heads & ~goal.reach.tails & (absent if parents_too else needed)
+        if not blocking:
+            break
+        for indicator in structure.in_order(blocking)[: 1 if sparingly else None]:
+            fixed |= indicator
+            causes |= goal.causes(indicator, fixed) & ~unseen
+    idle = absent & ~reach.nodes
+    world = term.over(
+        term.outcomes, term.given | idle, term.actions | fixed, (idle | fixed) & ~term.nodes
+    )
+    return _World(world, fixed, causes & ~world.nodes)

@@ -1,0 +1,162 @@
+"""Search backward from the query, by limited discrepancy.
+
+A goal's first useful move is free, and each later one costs more. So the search follows one
+line to its end before it tries others, and it meets the plain formula before an exotic one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from heapq import heappop, heappush
+from itertools import count
+
+from reasoner.kernel.rules import Rewrite, apply
+from reasoner.kernel.terms import Term
+from reasoner.logic.structure import Structure
+from reasoner.search.prove.canonical import canonical
+from reasoner.search.prove.goal import Goal
+from reasoner.search.prove.steps import derivation
+from reasoner.search.prove.strategy import METHODS
+from reasoner.values.derivation import Step
+
+# What it costs a goal to turn to each line of tactics from another. The query pays less for the
+# last, since the goals at which the first line stalls are often hopeless.
+_SWITCH, _QUERY_SWITCH = (0.3, 2), (0, 1)
+# A term of this many nodes pays double for later moves, as its trouble lies in a smaller factor.
+_LARGE_TERM = 12
+
+
+@dataclass(slots=True)
+class _Attempt:
+    """A move on a goal, and the premises that it has yet to see proved."""
+
+    goal: Term
+    rewrite: Rewrite
+    premises: Iterator[Term]
+    # The premises that other steps of the same chain will prove, and that need no tactics.
+    promised: frozenset[Term]
+    line: int
+    cost: float
+
+
+class Prover:
+    """A search that can be resumed with more effort."""
+
+    def __init__(self, structure: Structure, term: Term, method: str = "auto") -> None:
+        self.structure = structure
+        self._query = term
+        self._lines = METHODS[method]
+        self._proved: dict[Term, Rewrite] = {}
+        self._goals: dict[Term, Goal] = {}
+        self._waiting: dict[Term, list[_Attempt]] = {}
+        # Each goal's moves on a line wait here, at the least cost at which they were asked for.
+        self._agenda: list[tuple[float, int, Term, int, Iterator[float] | None]] = []
+        self._asked: dict[tuple[Term, int], float] = {}
+        self._tried: set[tuple[Term, tuple[Term, ...], int]] = set()
+        self._ticket = count(0, -1)
+        self._spent = 0
+        self._stalled: dict[Term, None] = {}
+        self._root = canonical(structure, term)
+        self._meet(self._root, is_query=True)
+        if structure.dropout and (zero := apply(structure, "ruled out", term)):
+            self._proved[self._root] = zero
+        self._ask(self._root, 0, 0)
+
+    def run(self, effort: int) -> tuple[Step, ...] | None:
+        """The derivation, if the first line or `effort` other moves, in all, lead to one."""
+        if self.search(effort):
+            return derivation(self.structure, self._query, self._proved)
+        return None
+
+    def search(self, effort: int) -> bool:
+        while self._agenda and self._root not in self._proved:
+            cost = self._agenda[0][0]
+            if cost and self._spent >= effort:
+                return False
+            _, _, term, line, moves = heappop(self._agenda)
+            if term in self._proved or (moves is None and self._asked[term, line] != cost):
+                continue
+            if moves is None:
+                self._asked[term, line] = -1
+                moves = self._moves(self._goals[term], line, cost)
+            self._spent += cost > 0
+            ticket = next(self._ticket)
+            if (later := next(moves, None)) is not None:
+                heappush(self._agenda, (later, ticket, term, line, moves))
+        return self._root in self._proved
+
+    def stalled(self) -> list[Term]:
+        """The open goals on which the last line of tactics has made all its free moves."""
+        return [term for term in self._stalled if term not in self._proved]
+
+    def _meet(self, term: Term, is_query: bool = False) -> None:
+        if term not in self._goals:
+            goal = self._goals[term] = Goal(self.structure, term)
+            self._waiting[term] = []
+            if rewrite := goal.from_data(is_query):
+                self._proved[term] = rewrite
+
+    def _ask(self, term: Term, own_line: int, own_cost: float) -> None:
+        switch = _QUERY_SWITCH if term == self._root else _SWITCH
+        for line in range(len(self._lines)):
+            cost = own_cost + switch[line] * (line != own_line)
+            if cost < self._asked.get((term, line), float("inf")):
+                self._asked[term, line] = cost
+                heappush(self._agenda, (cost, next(self._ticket), term, line, None))
+
+    def _moves(self, goal: Goal, line: int, cost: float) -> Iterator[float]:
+        """Make the goal's moves, and pause with the cost of going on after each useful one."""
+        scale = 1 + goal.term.nodes.bit_count() / _LARGE_TERM
+        for tactic in self._lines[line]:
+            if goal.term.outcomes.bit_count() > tactic.widest:
+                continue
+            if tactic.entry:
+                if line == len(self._lines) - 1:
+                    self._stalled[goal.term] = None
+                cost += tactic.entry * scale
+                yield cost
+            for move in tactic.propose(goal):
+                self.structure.deadline.check()
+                chain = (move,) if isinstance(move, Rewrite) else move
+                if chain and self._attempt(goal.term, chain, line, cost + tactic.toll * scale):
+                    cost += tactic.stride * scale
+                    yield cost
+
+    def _attempt(self, goal: Term, chain: Sequence[Rewrite], line: int, cost: float) -> bool:
+        """Start on a move, and say whether it led anywhere new."""
+        key = goal, chain[-1].equation.premises, line
+        if key in self._tried:
+            return False
+        self._tried.add(key)
+        terms = [canonical(self.structure, rewrite.term) for rewrite in chain]
+        if terms[0] != goal:
+            return False
+        before, promised = len(self._agenda), frozenset(terms[1:])
+        ready = []
+        for term, rewrite in zip(terms, chain, strict=True):
+            self._meet(term)
+            if not self._goals[term].admits(rewrite.term):
+                return False
+            premises = rewrite.equation.premises
+            # Taking the chain's own terms first opens its other premises one at a time.
+            order = reversed(premises) if promised else iter(premises)
+            ready.append(_Attempt(term, rewrite, order, promised, line, cost))
+        while ready:
+            attempt = ready.pop()
+            if attempt.goal not in self._proved and self._advance(attempt):
+                self._proved[attempt.goal] = attempt.rewrite
+                ready += reversed(self._waiting.pop(attempt.goal))
+        return len(self._agenda) > before or goal in self._proved
+
+    def _advance(self, attempt: _Attempt) -> bool:
+        """Whether all premises are proved. If not, the attempt waits for the first that is open."""
+        for premise in attempt.premises:
+            term = canonical(self.structure, premise)
+            self._meet(term)
+            if term not in self._proved:
+                if term not in attempt.promised:
+                    self._ask(term, attempt.line, attempt.cost)
+                self._waiting[term].append(attempt)
+                return False
+        return True

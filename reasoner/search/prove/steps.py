@@ -1,0 +1,127 @@
+"""Write out a proof, with the steps of Rules 1 to 3 that the search passes over."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from itertools import pairwise
+from typing import Any
+
+from reasoner.kernel.rules import Rewrite, apply
+from reasoner.kernel.terms import Term, probability
+from reasoner.logic.bits import union
+from reasoner.logic.structure import Structure
+from reasoner.search.prove.canonical import canonical
+from reasoner.syntax import expression_text
+from reasoner.values.derivation import Step
+
+
+def derivation(
+    structure: Structure, query: Term, proved: Mapping[Term, Rewrite]
+) -> tuple[Step, ...] | None:
+    """The steps, each before those that rewrite its right side. None if a rule refuses one."""
+    rewrites: dict[Term, Rewrite] = {}
+    finished: dict[Term, None] = {}
+    entered: set[Term] = set()
+    pending = [query]
+    while pending:
+        term = pending[-1]
+        if term in entered:
+            finished.setdefault(pending.pop())
+            continue
+        entered.add(term)
+        if term not in rewrites:
+            move = _plainest(structure, term, proved[canonical(structure, term)])
+            path = bridge(structure, term, move.term)
+            if path is None:
+                return None
+            # Where the path meets itself, its last visit counts; an earlier path stays as it is.
+            for rewrite in (move, *reversed(path)):
+                rewrites.setdefault(rewrite.term, rewrite)
+        pending += rewrites[term].equation.premises
+    return tuple(written(structure, rewrites[term]) for term in reversed(finished))
+
+
+def _plainest(structure: Structure, start: Term, move: Rewrite) -> Rewrite:
+    """The same move without the conditions that it would add only for its premises to drop."""
+    term = move.term
+    if not (idle := term.given & ~start.nodes) or not move.equation.premises:
+        return move
+    goals = [canonical(structure, premise) for premise in move.equation.premises]
+    idle &= ~union(goal.nodes for goal in goals)
+    lean = term.over(term.outcomes, term.given & ~idle, term.actions)
+    if not idle or canonical(structure, lean) != canonical(structure, term):
+        return move
+    other = apply(structure, move.rule, lean, *move.arguments)
+    same = other and [canonical(structure, part) for part in other.equation.premises] == goals
+    return other if other and same else move
+
+
+def bridge(structure: Structure, start: Term, end: Term) -> list[Rewrite] | None:
+    """The steps between two terms with one canonical form: straight if allowed, or through it."""
+    straight = _straight(structure, start, end)
+    if straight is not None:
+        return straight
+    stops = (
+        start,
+        _acted(structure, start),
+        canonical(structure, start),
+        _acted(structure, end),
+        end,
+    )
+    path = []
+    for one, other in pairwise(stops):
+        leg = _straight(structure, one, other)
+        if leg is None:
+            return None
+        path += leg
+    return path
+
+
+def _acted(structure: Structure, term: Term) -> Term:
+    """The canonical form, but with the idle actions still there."""
+    lean = canonical(structure, term)
+    return term.over(term.outcomes, lean.given, lean.actions | term.actions)
+
+
+def _straight(structure: Structure, start: Term, end: Term) -> list[Rewrite] | None:
+    kept = start.context & end.context & ~(start.zeros ^ end.zeros | start.ones ^ end.ones)
+    moves = (
+        ("rule 1", start.given & ~kept, 0),
+        ("rule 2", start.given & end.actions & kept),
+        ("rule 3", start.actions & ~kept, 0),
+        ("rule 3", end.actions & ~kept, end.actions & ~kept & end.zeros),
+        ("rule 2", start.actions & end.given & kept),
+        ("rule 1", end.given & ~kept, end.given & ~kept & end.zeros),
+    )
+    path, term = [], start
+    for rule, *arguments in moves:
+        if arguments[0]:
+            rewrite = apply(structure, rule, term, *arguments)
+            if rewrite is None:
+                return None
+            path.append(rewrite)
+            (term,) = rewrite.equation.premises
+    return path if term == end else None
+
+
+def written(structure: Structure, rewrite: Rewrite) -> Step:
+    structure.deadline.check()
+    equation = rewrite.equation
+    return Step(
+        rewrite.rule,
+        probability(structure, rewrite.term),
+        equation.right(*(probability(structure, premise) for premise in equation.premises)),
+        equation.because(),
+        tuple(map(structure.names_of, rewrite.arguments)),
+    )
+
+
+def saved(step: Step) -> dict[str, Any]:
+    """A step as JSON."""
+    return {
+        "rule": step.rule,
+        "term": expression_text(step.term),
+        "equals": expression_text(step.equals),
+        "because": step.because,
+        "arguments": [list(names) for names in step.arguments],
+    }

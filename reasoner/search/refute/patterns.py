@@ -1,0 +1,84 @@
+"""Ask ASP for parity models."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import closing
+from itertools import islice
+
+from reasoner.kernel.parity import Bias, Parity
+from reasoner.kernel.terms import Term
+from reasoner.logic.asp import Atom, Program, facts
+from reasoner.logic.bits import Nodes, numbers, pairs_among
+from reasoner.logic.structure import Structure
+
+_MOST_PROPOSALS = 8
+# On a graph this small a solve ends at once, and needs no thread to watch the clock.
+_INSTANT = 16
+# Roughly what grounding takes.
+_SECONDS_AN_EDGE, _SECONDS_A_NODE = 1.5e-4, 3e-4
+
+
+def find_parity(
+    structure: Structure, term: Term, nodes: Nodes, conflicts: int, holds: Callable[[Parity], bool]
+) -> Parity | None:
+    """Models on these nodes that `holds` accepts. The search gives up after so many conflicts."""
+    nodes &= ~structure.chained
+    directed = pairs_among(nodes, structure.directed)
+    bidirected = pairs_among(nodes, structure.bidirected)
+    records = [
+        (indicator.bit_length() - 1, variable.bit_length() - 1)
+        for variable, indicator in structure.indicator.items()
+    ]
+    sets = {
+        "node": nodes,
+        "latent": structure.latent,
+        "indicator": structure.indicators,
+        "outcome": term.outcomes,
+        "given": term.given,
+        "acted": term.actions,
+        "zero": term.zeros,
+    }
+    text = (
+        "".join(facts(name, numbers(members & nodes)) for name, members in sets.items())
+        + facts("edge", directed)
+        + facts("confounded", bidirected)
+        + facts("records", pairs_among(nodes, sorted(records)))
+    )
+    edges = len(directed) + len(bidirected)
+    if not structure.deadline.allows(
+        _SECONDS_AN_EDGE * edges + _SECONDS_A_NODE * nodes.bit_count()
+    ):
+        return None
+    # Preferring false gives patterns with nothing to spare.
+    options = [
+        "--models=0",
+        "--heuristic=Domain",
+        "--dom-mod=false,show",
+        f"--solve-limit={conflicts}",
+    ]
+    program = Program(["parity"], text, options)
+    deadline = structure.deadline if nodes.bit_count() > _INSTANT else None
+    with closing(program.models((), deadline)) as models:
+        for atoms in islice(models, _MOST_PROPOSALS):
+            parity = Parity(*(_biases(structure, atoms, model) for model in (1, 2, 0)))
+            if holds(parity):
+                return parity
+    return None
+
+
+def _biases(structure: Structure, atoms: list[Atom], model: int) -> tuple[Bias, ...]:
+    names = structure.names
+    biased, reads, shares = (
+        sorted(row[1:] for name, row in atoms if name == predicate and row[0] == model)
+        for predicate in ("biased", "reads", "shares")
+    )
+    return tuple(
+        Bias(
+            names[node],
+            int(model == 0 and not structure.indicators >> node & 1),
+            tuple((names[parent], bit) for reader, parent, bit in reads if reader == node),
+            tuple(names[sum(pair) - node] for pair in shares if node in pair),
+        )
+        for (node,) in biased
+    )

@@ -1,0 +1,1 @@
+"""Frozen values, which print themselves."""

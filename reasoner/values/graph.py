@@ -1,0 +1,112 @@
+"""The missingness graph, over variables or over clusters of them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+Edge = tuple[str, str]
+Value = TypeVar("Value")
+
+
+class FrozenMap(Mapping[str, Value]):
+    """A mapping that can be hashed and pickled, and that equals a dict with the same items."""
+
+    def __init__(self, items: Mapping[str, Value] | Iterable[tuple[str, Value]] = ()) -> None:
+        self._items = dict(items)
+
+    def __getitem__(self, key: str) -> Value:
+        return self._items[key]
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._items
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._items)
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self._items.items()))
+
+    def __repr__(self) -> str:
+        return repr(self._items)
+
+
+@dataclass(frozen=True)
+class Graph:
+    """Why values go missing. Build one with `parse_graph`, which also validates it."""
+
+    # Plain variables, latents, members, and clusters whose members are unknown.
+    variables: frozenset[str] = frozenset()
+    # Edges as drawn: an end may also be a cluster or an indicator cluster.
+    directed: frozenset[Edge] = frozenset()
+    # Each pair is sorted.
+    bidirected: frozenset[Edge] = frozenset()
+    # Each partially observed name of `variables`, with its indicator.
+    missing: FrozenMap[str] = field(default_factory=FrozenMap)
+    latent: frozenset[str] = frozenset()
+    # Each cluster with its members, which are empty when unknown.
+    clusters: FrozenMap[frozenset[str]] = field(default_factory=FrozenMap)
+    # Each `R_Cluster` that the text names, with its members' indicators (empty when unknown).
+    indicator_clusters: FrozenMap[frozenset[str]] = field(default_factory=FrozenMap)
+    # Chains of variables: once one is missing, the later ones are.
+    monotone: frozenset[tuple[str, ...]] = frozenset()
+    inside_drawn: bool = False
+    # What the reader of the text should be told, such as a tag that has no effect.
+    remarks: tuple[str, ...] = field(default=(), compare=False)
+
+    @cached_property
+    def indicators(self) -> frozenset[str]:
+        return frozenset(self.missing.values())
+
+    @cached_property
+    def indicator_names(self) -> frozenset[str]:
+        """The indicators, and the clusters of them."""
+        return self.indicators.union(self.indicator_clusters)
+
+    @cached_property
+    def nodes(self) -> frozenset[str]:
+        """The variables and their indicators."""
+        return self.variables | self.indicators
+
+    @cached_property
+    def dropout_edges(self) -> frozenset[Edge]:
+        """The edges between successive indicators that `monotone` implies, drawn or not."""
+        return frozenset(
+            (self.missing[earlier], self.missing[later])
+            for chain in self.monotone
+            for earlier, later in pairwise(chain)
+            if self.missing[earlier] != self.missing[later]
+        )
+
+    def members(self, name: str) -> frozenset[str]:
+        """The nodes that a name stands for: a cluster's known members, or else itself."""
+        return self.clusters.get(name) or self.indicator_clusters.get(name) or frozenset({name})
+
+    # Printing lives above the values, so these methods import it when they are called.
+    def __str__(self) -> str:
+        from reasoner.syntax import graph_text
+
+        return graph_text(self)
+
+    def __repr__(self) -> str:
+        return f"Graph({str(self)!r})"
+
+    def to_networkx(self) -> nx.MultiDiGraph[str]:
+        """A MultiDiGraph that `from_networkx` turns back into this graph."""
+        from reasoner.syntax import to_networkx
+
+        return to_networkx(self)
+
+    def _repr_html_(self) -> str:
+        from reasoner.render import graph_html
+
+        return graph_html(self)

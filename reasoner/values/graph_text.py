@@ -1,0 +1,103 @@
+"""A graph as text that reads back to an equal graph."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from reasoner.syntax.spellings import Spellings
+from reasoner.values.graph import Edge, Graph
+from reasoner.values.names import listed, natural_key, quote
+
+
+def graph_text(graph: Graph, separator: str = "; ") -> str:
+    """Clusters, edges, lone nodes and then the other declarations, each in natural order."""
+    drawn = set().union(*graph.directed, *graph.bidirected)
+    spellings = Spellings({*graph.nodes, *graph.clusters, *graph.indicator_clusters})
+    ordinary = set(filter(spellings.needs_declaring, graph.variables.union(graph.clusters)))
+    for name in graph.latent.union(graph.missing).difference(drawn, graph.clusters):
+        if any(twin in drawn and twin not in graph.clusters for twin in spellings.twins(name)):
+            ordinary.add(name)
+    declarations, declared = _missing_statements(graph, drawn)
+    lone = (graph.nodes | set(graph.indicator_clusters)).difference(
+        drawn, declared, ordinary, graph.latent, graph.clusters, *graph.clusters.values()
+    )
+    statements = [
+        *(_cluster(name, graph.clusters[name]) for name in sorted(graph.clusters, key=natural_key)),
+        *(f"{quote(a)} -> {quote(b)}" for a, b in sorted_edges(graph.directed)),
+        *(f"{quote(a)} <-> {quote(b)}" for a, b in sorted_edges(graph.bidirected)),
+        *map(quote, sorted(lone, key=natural_key)),
+        *declarations,
+        *sorted("monotone " + ", ".join(map(quote, chain)) for chain in graph.monotone),
+    ]
+    if graph.latent:
+        statements.append(f"latent {listed(graph.latent)}")
+    if ordinary:
+        statements.append(f"observed {listed(ordinary)}")
+    if graph.inside_drawn:
+        statements.append("inside drawn")
+    return separator.join(statements)
+
+
+def sorted_edges(edges: Iterable[Edge]) -> list[Edge]:
+    return sorted(edges, key=lambda edge: (natural_key(edge[0]), natural_key(edge[1])))
+
+
+def _cluster(name: str, members: frozenset[str]) -> str:
+    return f"cluster {quote(name)}" + (f" = {{{listed(members)}}}" if members else "")
+
+
+def _missing_statements(graph: Graph, drawn: set[str]) -> tuple[list[str], set[str]]:
+    """The `missing` statements that the spellings leave needed, and the names they account for."""
+    owners: dict[str, list[str]] = {}
+    for variable, indicator in graph.missing.items():
+        owners.setdefault(indicator, []).append(variable)
+    statements = []
+    declared: set[str] = set()
+    # Members that must be listed to narrow their R_Cluster, and those that must not be.
+    narrowed: set[str] = set()
+    outside: set[str] = set()
+    for indicator, cluster, covered in _covers(graph, owners):
+        declared |= graph.indicator_clusters[indicator]
+        if covered != graph.clusters[cluster] - graph.latent:
+            narrowed |= covered
+            outside |= graph.clusters[cluster] - covered
+        elif indicator != f"R_{cluster}" or any(
+            graph.missing[member] != f"R_{member}" or len(owners[f"R_{member}"]) > 1
+            for member in covered
+        ):
+            statements.append(f"missing {quote(cluster)} as {quote(indicator)}")
+            declared.add(indicator)
+    plain = []
+    for indicator, variables in owners.items():
+        first = variables[0]
+        if len(variables) == 1 and first in outside:
+            continue
+        if len(variables) > 1 or indicator != f"R_{first}":
+            statements.append(f"missing {listed(variables)} as {quote(indicator)}")
+        elif first in narrowed or not (indicator in drawn or indicator in declared):
+            plain.append(first)
+        else:
+            continue
+        declared.update(variables, (indicator,))
+    statements.sort(key=natural_key)
+    if plain:
+        statements.insert(0, f"missing {listed(plain)}")
+    return statements, declared
+
+
+def _covers(graph: Graph, owners: dict[str, list[str]]) -> Iterator[tuple[str, str, set[str]]]:
+    """Each indicator cluster with known members, its cluster, and the members that it covers."""
+    if not graph.indicator_clusters:
+        return
+    home = {member: name for name, members in graph.clusters.items() for member in members}
+    spellings = Spellings(graph.clusters)
+    for name, indicators in graph.indicator_clusters.items():
+        if not indicators:
+            continue
+        homes = [{home[v] for v in owners[indicator] if v in home} for indicator in indicators]
+        candidates = set.intersection(*homes)
+        cluster = spellings.indicated(name)
+        if cluster is None or cluster not in candidates:
+            cluster = min(candidates)
+        members = graph.clusters[cluster]
+        yield name, cluster, {v for v in members if graph.missing.get(v) in indicators}
