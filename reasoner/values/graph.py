@@ -53,6 +53,8 @@ class Graph:
     # Each partially observed name of `variables`, with its indicator.
     missing: FrozenMap[str] = field(default_factory=FrozenMap)
     latent: frozenset[str] = frozenset()
+    # Binary nodes of `variables`: the data hold only the rows in which all of them are 1.
+    selected: frozenset[str] = frozenset()
     # Each cluster with its members, which are empty when unknown.
     clusters: FrozenMap[frozenset[str]] = field(default_factory=FrozenMap)
     # Each `R_Cluster` that the text names, with its members' indicators (empty when unknown).

@@ -16,6 +16,10 @@ class Query:
     # Chosen values as typed, by name. An indicator's is "0" or "1".
     values: tuple[tuple[str, str], ...] = ()
     mean: bool = False
+    # For OR(...), the exposures: the names of `given` or `actions` that the odds ratios compare.
+    exposures: tuple[str, ...] = ()
+    # A name, one of < <= > >=, and a number as typed.
+    thresholds: tuple[tuple[str, str, str], ...] = ()
 
     @property
     def names(self) -> tuple[str, ...]:
