@@ -12,7 +12,7 @@ from benchmarks.report import Results
 from benchmarks.suite import (
     BASELINES,
     FEATURES,
-    UNTIMED,
+    SIMULATED,
     claims_in,
     installed_baselines,
     run_family,
@@ -24,7 +24,7 @@ def read_arguments(words: list[str] | None) -> Namespace:
     parser = ArgumentParser(prog="python -m benchmarks", description=__doc__)
     add = parser.add_argument
     listing = f"families ({', '.join(FAMILIES)}) and features ({', '.join(FEATURES)})"
-    add("parts", nargs="*", metavar="PART", help=f"{listing}; all but {UNTIMED} by default")
+    add("parts", nargs="*", metavar="PART", help=f"{listing}; all but {SIMULATED}* by default")
     add("--quick", action="store_true", help="a few claims of each family")
     add("--seed", type=int, default=0, help="another seed draws other claims")
     add("--export", action="store_true", help="print the claims as JSON Lines, and run nothing")
@@ -43,7 +43,7 @@ def read_arguments(words: list[str] | None) -> Namespace:
         parser.error(f"there is no file {arguments.claims}")
     arguments.parts = arguments.parts or [
         *FAMILIES,
-        *(name for name in FEATURES if name != UNTIMED),
+        *(name for name in FEATURES if not name.startswith(SIMULATED)),
     ]
     return arguments
 

@@ -24,7 +24,7 @@ from reasoner import parse_graph
 BASELINES = ("recoverall", "dosearch", "ananke")
 FEATURES = [module.name for module in iter_modules(features.__path__)]
 # Long simulations whose figures do not depend on the machine, so they run only when named.
-UNTIMED = "coverage"
+SIMULATED = "simulated_"
 
 
 class Baseline(NamedTuple):
