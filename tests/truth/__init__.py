@@ -29,13 +29,18 @@ the two answers, or raises an AssertionError that names the broken promise.
 
 `random_claim(seed, size=4)` is the text of a graph and a query. With `unusual=True` it mixes in
 latents, shared indicators, indicators with children or in the query, and `monotone`.
+`selected=True` adds selection, and `odds=True` asks for `OR(...)`.
+
+Under selection, a formula's terms need `S=1` among their conditions, and the recorded law, the
+population and samples are those of the selected rows, with no column for S. For `OR(...)`, errors
+and gaps are in log odds ratios; the truth is `log_odds_ratios(true_value(model, query), query)`.
 """
 
 from tests.truth.claims import random_claim
 from tests.truth.counterexamples import check_counterexample
 from tests.truth.formulas import evaluate, formula_error, step_error
 from tests.truth.inputs import members_of
-from tests.truth.models import Model, random_model, true_value
+from tests.truth.models import Model, log_odds_ratios, random_model, true_value
 from tests.truth.recorded import Unrecorded, population, recorded_law, sample
 from tests.truth.tables import Table
 
@@ -46,6 +51,7 @@ __all__ = [
     "check_counterexample",
     "evaluate",
     "formula_error",
+    "log_odds_ratios",
     "members_of",
     "population",
     "random_claim",

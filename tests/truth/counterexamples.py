@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from tests.truth.inputs import expand, graph_of, members_of, query_of
-from tests.truth.models import Model, dropout_pairs, true_value
+from tests.truth.models import Model, dropout_pairs, log_odds_ratios, true_value
 from tests.truth.recorded import recorded_law
 from tests.truth.tables import Table
 
@@ -22,6 +22,7 @@ def check_counterexample(graph, query, counterexample, members=None, least_gap=1
 
     # A fair coin that nothing depends on changes neither the data's fit nor the gap.
     specs = counterexample["models"]
+    assert all(shown.selected <= spec.keys() for spec in specs), "selection has no table"
     nodes = {n for spec in specs for name in spec for n in (name, *spec[name]["parents"])}
     nodes |= {end for pair in dropout_pairs(shown) for end in pair}
     nodes |= {n for name, _ in query.values for n in expand(name, members)}
@@ -39,16 +40,21 @@ def check_counterexample(graph, query, counterexample, members=None, least_gap=1
     def kept(names):
         return tuple(n for name in names for n in expand(name, members) if n in nodes)
 
+    is_odds_ratio = bool(query.exposures)
     query = replace(
         query,
         outcomes=kept(query.outcomes),
         given=kept(query.given),
         actions=kept(query.actions),
+        exposures=kept(query.exposures),
         values=tuple((n, value) for name, value in query.values for n in kept([name])),
     )
     one, two = true_value(first, query), true_value(second, query)
-    gaps = Table(one.axes, abs(one.cells - two.cells)).sum_out(query.outcomes).cells / 2
-    gap = float(np.nan_to_num(gaps).max())
+    if is_odds_ratio:
+        gaps = abs(log_odds_ratios(one, query).cells - log_odds_ratios(two, query).cells)
+    else:
+        gaps = Table(one.axes, abs(one.cells - two.cells)).sum_out(query.outcomes).cells / 2
+    gap = float(np.nan_to_num(gaps, posinf=0).max())
     assert gap >= least_gap, f"the answers differ by only {gap:.3g}"
     return gap
 
@@ -71,7 +77,8 @@ def read_model(graph, spec, nodes):
         assert len(set(axes)) == len(axes), f"{name} repeats a parent"
         assert all((parent, name) in edges for parent in axes[:-1]), f"{name} has a false parent"
         assert cells.shape == tuple(map(model.levels, axes)), f"{name} has a misshapen table"
-        assert name not in graph.indicators or model.levels(name) == 2, f"{name} is not binary"
+        binary = graph.indicators | graph.selected
+        assert name not in binary or model.levels(name) == 2, f"{name} is not binary"
         assert np.allclose(cells.sum(axis=-1), 1, rtol=0, atol=1e-9), f"{name} does not sum to 1"
         ruled_out = np.zeros(cells.shape, dtype=bool)
         for earlier in (earlier for earlier, later in dropout if later == name):

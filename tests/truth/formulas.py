@@ -17,7 +17,7 @@ from reasoner.values.expression import (
     Sum,
 )
 from tests.truth.inputs import expand, formula_of, query_of
-from tests.truth.models import Model, pinned_indicators, random_model, true_value
+from tests.truth.models import Model, log_odds_ratios, pinned_indicators, random_model, true_value
 from tests.truth.recorded import recorded_margin
 from tests.truth.tables import Table, combine, constant, multiply, sum_product
 
@@ -98,11 +98,16 @@ def formula_error(graph, query, formula, seed=0, members=None, levels=(2, 3)):
     """The largest gap between formula and query on one random model, over all free variables.
 
     It is infinite when the formula divides by zero at a cell where the query has a value.
+    For `OR(...)`, the gap is between their log odds ratios.
     """
     model, query = random_model(graph, seed, levels), query_of(query)
     truth = true_value(model, query, members)
     claimed = evaluate(formula, model, members).at(pinned_indicators(model.graph, query, members))
-    gaps = combine(lambda a, b: np.where(np.isnan(a), 0, abs(a - b)), truth, claimed).cells
+    if query.exposures:
+        truth, claimed = (log_odds_ratios(table, query, members) for table in (truth, claimed))
+    gaps = combine(
+        lambda a, b: np.where(np.isnan(a) | (a == b), 0, abs(a - b)), truth, claimed
+    ).cells
     return float(np.where(np.isnan(gaps), np.inf, gaps).max())
 
 

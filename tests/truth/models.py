@@ -63,7 +63,7 @@ def random_model(graph, seed=0, levels=(2, 3), hidden_levels=3):
     sizes = dict.fromkeys(sorted(graph.indicators), 2)
     for name in sorted(graph.variables):
         chosen = levels.get(name, 2) if isinstance(levels, dict) else levels
-        sizes[name] = int(random.choice(np.atleast_1d(chosen)))
+        sizes[name] = 2 if name in graph.selected else int(random.choice(np.atleast_1d(chosen)))
     dropout = dropout_pairs(graph)
     edges = {*graph.directed, *dropout}
     for pair in sorted(graph.bidirected):
@@ -83,11 +83,12 @@ def random_model(graph, seed=0, levels=(2, 3), hidden_levels=3):
 
 
 def pinned_indicators(graph, query, members=None):
+    """The values that the query gives to indicators, of missingness or of selection."""
     return {
         node: int(value)
         for name, value in query.values
         for node in expand(name, members)
-        if node in graph.indicators
+        if node in graph.indicators | graph.selected
     }
 
 
@@ -95,6 +96,7 @@ def true_value(model, query, members=None):
     """The query's whole table, with axes in the order typed, and NaN at impossible conditions.
 
     An indicator with a value has no axis. Values of ordinary variables are ignored.
+    For `OR(...)` it is the table whose odds ratios are asked for: see `log_odds_ratios`.
     """
     query = query_of(query)
     outcomes, given, actions = (
@@ -109,3 +111,16 @@ def true_value(model, query, members=None):
     )
     axes = tuple(name for name in outcomes + given + actions if name not in pinned)
     return Table(axes, value.over(axes))
+
+
+def log_odds_ratios(table, query, members=None):
+    """Each cell against the first levels of the outcomes and of the exposures, where it is 0."""
+    query = query_of(query)
+    outcomes, exposures = (
+        {node: 0 for name in names for node in expand(name, members)}
+        for names in (query.outcomes, query.exposures)
+    )
+    odds = combine(operator.truediv, table, table.at(outcomes))
+    ratios = combine(operator.truediv, odds, odds.at(exposures))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return Table(ratios.axes, np.asarray(np.log(ratios.cells)))
