@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
-from reasoner.clusters.feasibility import misfit
 from reasoner.clusters.permits import drawn, groups
 from reasoner.errors import GraphError
 from reasoner.kernel.obstruction import Obstruction
+from reasoner.logic.feasibility import misfit
 from reasoner.syntax import closest, natural_key, quote, validate_graph
 from reasoner.syntax.statements import GraphReader
 from reasoner.values.graph import Graph

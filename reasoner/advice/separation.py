@@ -14,8 +14,8 @@ from reasoner.values.query import Query
 class Separations:
     def __init__(self, graph: Graph, query: Query, deadline: Deadline) -> None:
         if groups(graph):
-            from reasoner.clusters.feasibility import near_cycles
             from reasoner.clusters.views import AnyGraph, views
+            from reasoner.logic.feasibility import near_cycles
 
             self.views = list(views(graph, query, deadline))
             # With no cycle among the clusters, no edge rules another out.

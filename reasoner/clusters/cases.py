@@ -10,12 +10,12 @@ from random import Random
 
 from reasoner.answer import proved
 from reasoner.clusters.enumeration import maximal_graphs, random_compatible
-from reasoner.clusters.feasibility import misfit
 from reasoner.clusters.permits import edges_permitted, over_members, without_clusters
 from reasoner.clusters.sizes import unknown_clusters, with_sizes
 from reasoner.clusters.symmetry import representatives, thinned
 from reasoner.kernel.obstruction import Obstruction
 from reasoner.limits import Deadline
+from reasoner.logic.feasibility import misfit
 from reasoner.results.result import Result
 from reasoner.search.schedule import CHEAP_ATTEMPTS, Decision, Evidence
 from reasoner.values.derivation import Step

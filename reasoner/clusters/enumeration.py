@@ -7,12 +7,12 @@ from dataclasses import replace
 from itertools import islice
 from random import Random
 
-from reasoner.clusters.feasibility import misfit
 from reasoner.clusters.permits import drawn, edges_permitted, homes, permits, without_clusters
 from reasoner.clusters.sizes import require_members, unknown_clusters, with_sizes
 from reasoner.errors import GraphError
 from reasoner.limits import Deadline
 from reasoner.logic.asp import Program, facts
+from reasoner.logic.feasibility import misfit
 from reasoner.syntax import as_graph, natural_key
 from reasoner.values.graph import Edge, Graph
 

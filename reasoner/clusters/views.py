@@ -6,7 +6,6 @@ The prover runs on these as on any graph, so each derivation that it finds is ri
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from itertools import product
 
 from reasoner.clusters.cells import Cell, singled_out, variable_cells
@@ -18,6 +17,7 @@ from reasoner.logic.asp import Program, facts
 from reasoner.logic.bits import Nodes, numbers
 from reasoner.logic.structure import Structure
 from reasoner.logic.walks import Reach
+from reasoner.values.cached import cached_property
 from reasoner.values.graph import Edge, FrozenMap, Graph
 from reasoner.values.query import Query
 

@@ -14,7 +14,7 @@ from reasoner import (
     parse_graph,
 )
 from reasoner.clusters import random_compatible
-from reasoner.clusters.feasibility import misfit
+from reasoner.logic.feasibility import misfit
 from reasoner.clusters.symmetry import count_maximal
 from reasoner.syntax.assembly import assemble
 from reasoner.syntax.statements import GraphReader
