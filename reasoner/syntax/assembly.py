@@ -18,7 +18,8 @@ def assemble(draft: Draft) -> Graph:
     for name in draft.missing:
         _make_missing(draft, missing, name)
     latent = _with_members(draft, draft.latent)
-    indicator_clusters = _spread_over_members(draft, missing, latent) if draft.clusters else {}
+    selected = _with_members(draft, draft.selected)
+    indicator_clusters = _spread_over_members(draft, missing, latent | selected)
     for name in (name for chain in draft.monotone for name in chain):
         if name in draft.clusters:
             draft.fail(name, f"monotone lists variables, but {quote(name)} is a cluster")
@@ -39,7 +40,8 @@ def assemble(draft: Draft) -> Graph:
         directed=frozenset(draft.directed),
         bidirected=frozenset((a, b) if a < b else (b, a) for a, b in draft.bidirected),
         missing=FrozenMap(missing),
-        latent=frozenset(latent),
+        latent=frozenset(latent - selected),
+        selected=frozenset(selected),
         clusters=FrozenMap({name: frozenset(members) for name, members in draft.clusters.items()}),
         indicator_clusters=FrozenMap(indicator_clusters),
         monotone=frozenset(draft.monotone),
@@ -65,7 +67,7 @@ def _make_missing(draft: Draft, missing: dict[str, str], name: str) -> None:
 
 
 def _spread_over_members(
-    draft: Draft, missing: dict[str, str], latent: set[str]
+    draft: Draft, missing: dict[str, str], unmeasured: set[str]
 ) -> dict[str, frozenset[str]]:
     """Replace the clusters in `missing` by their members, and return the indicator clusters."""
     owners = Counter(missing.values())
@@ -81,9 +83,10 @@ def _spread_over_members(
             continue
         del missing[cluster]
         declared = set() if cluster in draft.missing else members & draft.missing.keys()
-        covered = sorted(declared or members - latent)
+        covered = sorted(declared or members - unmeasured)
         if not covered:
-            draft.fail(cluster, f"{quote(cluster)} is latent, so it cannot have an indicator")
+            role = "selected" if cluster in draft.selected else "latent"
+            draft.fail(cluster, f"{quote(cluster)} is {role}, so it cannot have an indicator")
         for member in covered:
             if not shared:
                 _make_missing(draft, missing, member)

@@ -22,6 +22,7 @@ class Draft:
     latent: set[str] = field(default_factory=set)
     # Tagged as dagitty does: latent, unless there is an indicator.
     unobserved: set[str] = field(default_factory=set)
+    selected: set[str] = field(default_factory=set)
     ordinary: set[str] = field(default_factory=set)
     clusters: dict[str, set[str]] = field(default_factory=dict)
     monotone: list[tuple[str, ...]] = field(default_factory=list)

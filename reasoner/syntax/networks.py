@@ -22,7 +22,7 @@ def to_networkx(graph: Graph) -> nx.MultiDiGraph[str]:
     """A MultiDiGraph in which a bidirected edge is one edge with `bidirected=True`.
 
     Each node has a `kind`: variable, latent, indicator, cluster or indicator_cluster. A partially
-    observed one has its `indicator`, and a member its `cluster`.
+    observed one has its `indicator`, a member its `cluster`, and a selected one `selected=True`.
     """
     import networkx as nx
 
@@ -40,6 +40,8 @@ def to_networkx(graph: Graph) -> nx.MultiDiGraph[str]:
         network.add_node(name, kind=kinds[name])
     for name in graph.latent:
         network.nodes[name]["latent"] = True
+    for name in graph.selected:
+        network.nodes[name]["selected"] = True
     for name, indicator in graph.missing.items():
         network.nodes[name]["indicator"] = indicator
     for cluster, members in (*graph.clusters.items(), *graph.indicator_clusters.items()):
@@ -54,7 +56,8 @@ def to_networkx(graph: Graph) -> nx.MultiDiGraph[str]:
 def from_networkx(network: nx.DiGraph[Any]) -> Graph:
     """The graph that `to_networkx` gave, or any directed graph whose names read as in graph text.
 
-    Nodes may have the attributes `latent`, `indicator` and `cluster`, and edges `bidirected`.
+    Nodes may have the attributes `latent`, `selected`, `indicator` and `cluster`, and edges
+    `bidirected`.
     """
     if not hasattr(network, "is_directed") or not network.is_directed():
         raise GraphError("from_networkx needs a networkx DiGraph or MultiDiGraph")
@@ -94,6 +97,8 @@ def _read_node(
         draft.clusters.setdefault(name, set())
     if kind == "latent" or attributes.get("latent"):
         draft.unobserved.add(name)
+    if kind == "selected" or attributes.get("selected"):
+        draft.selected.add(name)
     if attributes.get("indicator") is not None:
         draft.missing[name] = indicator = _name(attributes["indicator"])
         draft.names.setdefault(indicator, 0)

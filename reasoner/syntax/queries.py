@@ -6,13 +6,13 @@ from reasoner.errors import QueryError
 from reasoner.syntax.graphs import as_graph
 from reasoner.syntax.terms import MINUS, TermReader
 from reasoner.syntax.tokens import END
-from reasoner.values.expression import Probability, Variable
-from reasoner.values.formula_text import expression_text
+from reasoner.values.expression import Variable
 from reasoner.values.graph import Graph
-from reasoner.values.names import closest, listed, quote
+from reasoner.values.names import closest, is_decimal, listed, quote, unquote
 from reasoner.values.query import Contrast, Query
 
 _MOST_LISTED = 12
+_SIGNS = {"<": "<", "<=": "<=", ">": ">", ">=": ">=", "≤": "<=", "≥": ">="}
 
 
 class _QueryReader(TermReader):
@@ -20,6 +20,7 @@ class _QueryReader(TermReader):
     subject = "query"
 
     def read(self) -> Query | Contrast:
+        self._refuse_regression()
         left = self._query()
         whole: Query | Contrast = left
         if self.take(*MINUS):
@@ -29,18 +30,39 @@ class _QueryReader(TermReader):
         self.expect(END, "the end of the query")
         return whole
 
+    def _refuse_regression(self) -> None:
+        if "~" not in self.tokens:
+            return
+        at = self.tokens.index("~")
+        # Inside a term, ~X is a logician's "not X".
+        if at and self.tokens[at - 1] not in ("(", "[", "|", ","):
+            words = self.tokens[at + 1 : -2]
+            plain = at == 1 and words and all(map(unquote, words[::2])) and {*words[1::2]} <= {"+"}
+            outcome, first, *rest = (self.tokens[0], *words[::2]) if plain else "YXZ"
+            others = " | " * bool(rest) + ", ".join(rest)
+            raise QueryError(
+                "a regression can only be estimated. To learn whether its coefficients are"
+                f" recoverable, ask about P({outcome} | {', '.join([first, *rest])}), or for"
+                f" one of a logistic regression, about OR({outcome}, {first}{others})"
+            )
+
     def _query(self) -> Query:
         start = self.at
+        self._thresholds: list[tuple[str, str, str]] = []
         mean = self.take("E", "e", "𝔼")
-        if not mean and not self.take("P", "p", "Pr", "pr", "ℙ"):
-            self.unexpected("a query such as P(Y | Z, do(X)) or E[Y | do(X)]")
-        term = self.term()
+        if mean or self.take("P", "p", "Pr", "pr", "ℙ"):
+            term = self.term()
+        elif self.take("OR", "or", "Or"):
+            term = self.odds_ratio()
+        else:
+            self.unexpected("a query such as P(Y | Z, do(X)), E[Y | do(X)] or OR(Y, X | Z)")
         if mean and (len(term.outcomes) > 1 or term.outcomes[0].value is not None):
             self.fail("E[...] takes one outcome with no value; use P(...) for the rest", start)
         parts = (term.outcomes, term.given, term.actions)
         outcomes, given, actions = (tuple(variable.name for variable in part) for part in parts)
         values = tuple((v.name, v.value) for part in parts for v in part if v.value is not None)
-        return Query(outcomes, given, actions, values, mean)
+        exposures = tuple(variable.name for variable in term.exposures)
+        return Query(outcomes, given, actions, values, mean, exposures, tuple(self._thresholds))
 
     def variable(self) -> Variable:
         start = self.at
@@ -51,6 +73,15 @@ class _QueryReader(TermReader):
                 " with no star or prime",
                 start,
             )
+        if variable.value is None and self.token in _SIGNS:
+            sign = self.token
+            self.at += 1
+            sign = _SIGNS[sign + "=" * (sign in "<>" and self.take("="))]
+            number = "-" * self.take(*MINUS) + self.token
+            if not is_decimal(self.token):
+                self.unexpected("a number, as in P(Y <= 3)")
+            self.at += 1
+            self._thresholds.append((variable.name, sign, number))
         return variable
 
 
@@ -75,22 +106,16 @@ def as_query(query: Query | str, graph: Graph) -> Query:
             f"a difference or a ratio can only be estimated; ask about each side, as {whole.left}"
         )
     _validate(whole, graph)
+    cut = tuple(name for name, _, _ in whole.thresholds if name in whole.given)
+    if cut:
+        outcomes = whole.outcomes + whole.exposures + cut
+        outcomes = tuple(name for name in outcomes if name not in whole.actions)
+        given = tuple(name for name in whole.given if name not in outcomes)
+        joint = Query(outcomes, given, whole.actions, whole.values)
+        raise QueryError(
+            f"a threshold on a condition can only be estimated; ask about the joint, {joint}"
+        )
     return whole
-
-
-def query_term(query: Query) -> Probability:
-    """The query as a term of a formula, with its chosen values."""
-    values = dict(query.values)
-    outcomes, given, actions = (
-        tuple(Variable(name, value=values.get(name)) for name in part)
-        for part in (query.outcomes, query.given, query.actions)
-    )
-    return Probability(outcomes, given, actions)
-
-
-def query_text(query: Query) -> str:
-    text = expression_text(query_term(query))
-    return f"E[{text[2:-1]}]" if query.mean else text
 
 
 def _validate(query: Query, graph: Graph | None) -> None:
@@ -108,6 +133,34 @@ def _validate(query: Query, graph: Graph | None) -> None:
     if graph is not None:
         for name, value in query.values:
             _check_value(name, value, graph)
+    compared = (*query.outcomes, *query.exposures) if query.exposures else ()
+    if query.exposures and (
+        len(compared) != 2
+        or query.mean
+        or query.exposures[0] not in query.given + query.actions
+        or dict(query.values).keys() & compared
+    ):
+        raise QueryError("an odds ratio has one outcome and one exposure, both without a value")
+    for name, sign, number in query.thresholds:
+        if name not in query.names or sign not in _SIGNS.values():
+            raise QueryError(f"{quote(name)} {sign} {number} is no threshold of the query")
+        if fault := _threshold_fault(name, query, graph):
+            raise QueryError(f"{quote(name)} {sign} {number}: {fault}")
+
+
+def _threshold_fault(name: str, query: Query, graph: Graph | None) -> str | None:
+    if name in query.actions:
+        return "do(...) sets a variable to one value, so it takes no threshold"
+    if query.exposures and name in query.outcomes + query.exposures:
+        # The odds ratios of the whole table do not determine those of a coarser one.
+        return "OR(...) takes no threshold on its two variables; ask about P(...) instead"
+    if query.mean and name in query.outcomes:
+        return "E[...] takes no threshold on its outcome; use P(...) for the share"
+    if graph is not None and name in graph.clusters:
+        return "a threshold is for one variable, not for a cluster"
+    if graph is not None and (name in graph.indicator_names or name in graph.selected):
+        return "this is 0 or 1, so give its value with '='"
+    return None
 
 
 def _repetition(node: str, first: str, first_side: int, second: str, second_side: int) -> str:
@@ -150,6 +203,11 @@ def _suggestion(name: str, graph: Graph) -> str:
 
 
 def _check_value(name: str, value: str, graph: Graph) -> None:
+    if name in graph.selected and value not in ("0", "1"):
+        raise QueryError(
+            f"{quote(name)} selects the rows, so its value is 1 (selected) or 0 (left out),"
+            f" not {quote(value)}"
+        )
     if name not in graph.indicator_names:
         return
     if value not in ("0", "1"):

@@ -36,6 +36,7 @@ class Roles:
     def _read_spellings(self) -> None:
         draft = self.draft
         declared = set(self.indicator_of.values())
+        roles = (draft.missing, draft.latent, draft.selected, draft.clusters)
         for name in filter(is_notable, draft.names):
             if name in draft.ordinary:
                 continue
@@ -48,7 +49,7 @@ class Roles:
                     )
             elif variable:
                 self._assign(variable, name)
-            elif not (name in draft.missing or name in draft.latent or name in draft.clusters):
+            elif not any(name in role for role in roles):
                 self._open.append(name)
 
     def _fold_proxies(self) -> None:

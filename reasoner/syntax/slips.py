@@ -18,7 +18,8 @@ def check_loose_names(draft: Draft, spellings: Spellings, indicators: set[str]) 
     loose = draft.names.keys() - drawn.union(indicators, draft.ordinary, draft.clusters)
     if not loose:
         return
-    declared = {*draft.missing, *draft.latent, *draft.unobserved}.union(*draft.monotone)
+    declared = {*draft.missing, *draft.latent, *draft.unobserved, *draft.selected}
+    declared.update(*draft.monotone)
     others = drawn.difference(declared, indicators, draft.clusters)
     for name in sorted(loose & declared):
         for twin in filter(others.__contains__, spellings.twins(name)):

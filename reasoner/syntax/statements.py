@@ -11,9 +11,9 @@ from reasoner.syntax import limits
 from reasoner.syntax.draft import Draft
 from reasoner.syntax.tags import tag_edge, tag_nodes
 from reasoner.syntax.tokens import END, Tokens
-from reasoner.values.names import QUOTED, WORD, is_word, quote, unquote
+from reasoner.values.names import QUOTED, WORD, is_word, listed, quote, unquote
 
-KEYWORDS = frozenset({"missing", "latent", "observed", "monotone", "cluster"})
+KEYWORDS = frozenset({"missing", "latent", "observed", "selected", "monotone", "cluster"})
 _ARROWS = {"->": "->", "→": "->", "<-": "<-", "←": "<-", "<->": "<->", "↔": "<->"}
 _OTHER_EDGES = frozenset({"--", "@->", "<-@", "@-@", "@--", "--@"})
 _BENT_ARROW = re.compile("[-–—−]?[<>]|[~⟶⟵⟷⇒➔]")
@@ -54,6 +54,8 @@ class GraphReader(Tokens):
             self._tidy()
         self.draft = Draft(self._fail_at_name)
         self._known: dict[str, str] = {}
+        # Each `selected A B`, as its first token and its names.
+        self._selections: list[tuple[int, list[str]]] = []
         self._skip_lines()
         self._header = self._read_header()
         self._statements(0)
@@ -63,9 +65,23 @@ class GraphReader(Tokens):
             self._statements(0)
         if self.token != END:
             self.fail("this '}' closes nothing")
+        self._settle_selections()
         if not self.draft.names:
             raise GraphError("the graph is empty; write edges such as X -> Y; X -> R_Y")
         return self.draft
+
+    def _settle_selections(self) -> None:
+        """Beside a variable called `selected`, the line `selected A B` may only list nodes."""
+        draft = self.draft
+        for at, names in self._selections:
+            word = self.tokens[at]
+            if word in draft.names and word not in names and {*names} & dict(draft.directed).keys():
+                draft.remarks.append(
+                    f"{word} is a variable, so `{word} {listed(names)}` is read as a list of"
+                    f" nodes. To select on one, write `{quote(names[0])} [selected]`."
+                )
+            else:
+                draft.selected.update(names)
 
     def _tidy(self) -> None:
         """Join strings and turn comments into line breaks. Every token keeps its place."""
@@ -139,6 +155,8 @@ class GraphReader(Tokens):
     def _special(self, word: str, starts_line: bool, depth: int) -> bool:
         """Read a statement that begins with a reserved word, if this is one."""
         following = self.tokens[self.at + 1]
+        if word == "selected" and self._edge_follows():
+            return False
         if word in KEYWORDS and (following == "{" or unquote(following) is not None):
             if starts_line and not depth:
                 self._declaration(word)
@@ -164,6 +182,13 @@ class GraphReader(Tokens):
             if starts_line and self._read_header():
                 self.fail(f"'{word} {{' must come first and once; start a title with #", start)
         return False
+
+    def _edge_follows(self) -> bool:
+        """Whether the statement goes on past its list of names, to an arrow or a tag."""
+        tokens, at = self.tokens, self.at + 1
+        while tokens[at] in (",", "{") or unquote(tokens[at]) is not None:
+            at += 1
+        return tokens[at] in _ARROWS or tokens[at] == "["
 
     def _chain(self, depth: int, mentioned: list[str]) -> bool:
         """Read a node, a group or a chain of edges. Return whether there was an edge."""
@@ -292,6 +317,8 @@ class GraphReader(Tokens):
                     both = f"{quote(earlier)} and {quote(indicator)}"
                     self.fail(f"{quote(name)} has two indicators, {both}", start)
                 draft.missing[name] = indicator or earlier
+        elif keyword == "selected":
+            self._selections.append((start, self._names()))
         elif keyword == "monotone":
             chain = tuple(self._names())
             if len(chain) < 2 or len(set(chain)) < len(chain):
@@ -322,7 +349,11 @@ class GraphReader(Tokens):
                 self.token.lower() == until and self.tokens[self.at - 1] != ","
             ):
                 return names
-            elif self.token in KEYWORDS and unquote(self.tokens[self.at + 1]) not in (None, until):
+            elif (
+                self.token in KEYWORDS
+                and unquote(self.tokens[self.at + 1]) not in (None, until)
+                and (self.token != "selected" or self.tokens.count("selected") == 1)
+            ):
                 self.fail("a second declaration needs a new line or ';' before it")
             else:
                 names.append(self._node())

@@ -22,7 +22,7 @@ _SYNONYMS = {
     "a": "adjusted",
     "s": "selected",
 }
-_BINDING = ("latent", "unobserved", "missing", "cluster")
+_BINDING = ("latent", "unobserved", "missing", "cluster", "selected")
 _LOOKS = frozenset(
     {"pos", "label", "shape", "style", "color", "fillcolor", "fontname", "fontsize", "fontcolor"}
 )
@@ -33,7 +33,6 @@ _ADVICE = {
         "; declare a partially observed variable with `missing X`, or `missing X as indicator`",
     ),
     "adjusted": "; to condition on a variable, put it after the bar",
-    "selected": "; the data are taken to come from the whole population, with no selection",
 }
 
 
@@ -54,6 +53,8 @@ def tag_nodes(draft: Draft, names: list[str], attributes: Attributes, fail: Fail
                 fail(f"the tag [{key}] takes no value; keep it or leave it out")
             if tag == "latent":
                 draft.unobserved.update(names)
+            elif tag == "selected":
+                draft.selected.update(names)
             else:
                 draft.missing.update({name: draft.missing.get(name) for name in names})
         elif tag not in _LOOKS:

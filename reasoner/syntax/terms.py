@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 
 from reasoner.syntax.tokens import Tokens
 from reasoner.values.expression import Probability, Variable
@@ -17,13 +18,13 @@ class TermReader(Tokens):
 
     def term(self) -> Probability:
         """Read from the opening bracket to the closing one."""
-        closing = _CLOSING.get(self.token)
-        if closing is None:
-            self.unexpected("'('")
-        self.at += 1
+        closing = self._opening()
         if self._at_action():
             self.fail("do(...) belongs after the bar, as in P(Y | do(X))")
-        outcomes = self.variables()
+        return self.conditions(self.variables(), closing)
+
+    def conditions(self, outcomes: tuple[Variable, ...], closing: str) -> Probability:
+        """Read from the bar, if there is one, to the closing bracket."""
         given: list[Variable] = []
         actions: list[Variable] = []
         more = conditional = self.take("|", "∣")
@@ -37,6 +38,29 @@ class TermReader(Tokens):
             more = self.take(",")
         self.expect(closing, f"',' or '{closing}'" if conditional else f"',', '|' or '{closing}'")
         return Probability(outcomes, tuple(given), tuple(actions))
+
+    def odds_ratio(self) -> Probability:
+        """Read the brackets of OR(Y, X | Z)."""
+        form = "as in OR(Y, X | Z) or OR(Y, do(X) | Z)"
+        start = self.at
+        closing = self._opening()
+        if self._at_action():
+            self.fail(f"the outcome comes first, {form}")
+        outcome = self.variable()
+        self.expect(",", f"',' and the exposure, {form}")
+        acted = self._at_action()
+        self.at += 2 * acted
+        exposure = self.variable()
+        if acted and self.token != ",":
+            self.expect(")")
+        if self.token == ",":
+            self.fail(f"an odds ratio has one outcome and one exposure, {form}")
+        if outcome.value is not None or exposure.value is not None:
+            self.fail(f"OR(...) compares all values of its two variables, {form}", start)
+        rest = replace(self.conditions((outcome,), closing), exposures=(exposure,))
+        if acted:
+            return replace(rest, actions=(exposure, *rest.actions))
+        return replace(rest, given=(exposure, *rest.given))
 
     def variables(self) -> tuple[Variable, ...]:
         variables = [self.variable()]
@@ -58,6 +82,14 @@ class TermReader(Tokens):
             number = self.token
             value += number if is_decimal(number) and self.take(number) else self.name("a value")
         return Variable(name, primes, starred, value)
+
+    def _opening(self) -> str:
+        """Pass an opening bracket, and return the one that closes it."""
+        closing = _CLOSING.get(self.token)
+        if closing is None:
+            self.unexpected("'('")
+        self.at += 1
+        return closing
 
     def _at_action(self) -> bool:
         return self.token.lower() == "do" and self.tokens[self.at + 1] == "("

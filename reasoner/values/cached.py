@@ -6,7 +6,7 @@ from typing import Any, Generic, Self, TypeVar, overload
 Value = TypeVar("Value")
 
 
-class cached_property(Generic[Value]):  # noqa: N801
+class cached_property(Generic[Value]):
     """`functools.cached_property` without its lock.
 
     On Python 3.11 that lock is shared by all instances, and a child forked while another thread

@@ -30,6 +30,8 @@ class Probability:
     outcomes: tuple[Variable, ...]
     given: tuple[Variable, ...] = ()
     actions: tuple[Variable, ...] = ()
+    # With these, which also stand among the conditions, the term is OR(outcomes, exposures | ...).
+    exposures: tuple[Variable, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -179,8 +181,8 @@ def substitute(expression: Expression, replacements: Mapping[Variable, Variable]
         )
 
     match expression:
-        case Probability(outcomes, given, actions):
-            return Probability(replaced(outcomes), replaced(given), replaced(actions))
+        case Probability(outcomes, given, actions, exposures):
+            return Probability(*map(replaced, (outcomes, given, actions, exposures)))
         case Call(name, arguments):
             return Call(name, replaced(arguments))
         case Sum(variables, body):

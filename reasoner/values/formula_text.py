@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from reasoner.values.expression import (
     Call,
@@ -41,18 +41,33 @@ def variable_text(variable: Variable) -> str:
     return text if value is None else f"{text}={quote_value(value)}"
 
 
+def term_inside(
+    term: Probability, write: Callable[[Variable], str], do: str = "do", bar: str = " | "
+) -> str:
+    """What stands between the brackets of P(...) or OR(...)."""
+    exposed = {variable.name for variable in term.exposures}
+
+    def conditions(before_bar: bool) -> list[str]:
+        given, actions = (
+            [write(variable) for variable in part if (variable.name in exposed) == before_bar]
+            for part in (term.given, term.actions)
+        )
+        return [*given, f"{do}({', '.join(actions)})"] if actions else given
+
+    left = ", ".join([*map(write, term.outcomes), *(conditions(True) if exposed else ())])
+    right = ", ".join(conditions(False))
+    return left + bar + right if right else left
+
+
 def _variables(variables: Iterable[Variable]) -> str:
     return ", ".join(map(variable_text, variables))
 
 
 def _text(expression: Expression, place: int) -> str:
     match expression:
-        case Probability(outcomes, given, actions):
-            conditions = list(map(variable_text, given))
-            if actions:
-                conditions.append(f"do({_variables(actions)})")
-            bar = " | " if conditions else ""
-            return f"P({_variables(outcomes)}{bar}{', '.join(conditions)})"
+        case Probability():
+            head = "OR" if expression.exposures else "P"
+            return f"{head}({term_inside(expression, variable_text)})"
         case Sum((), only) | Product((only,)):
             return _text(only, place)
         case Sum(variables, body):

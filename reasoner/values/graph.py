@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING, TypeVar
+
+from reasoner.values.cached import cached_property
 
 if TYPE_CHECKING:
     import networkx as nx

@@ -14,12 +14,17 @@ def graph_text(graph: Graph, separator: str = "; ") -> str:
     drawn = set().union(*graph.directed, *graph.bidirected)
     spellings = Spellings({*graph.nodes, *graph.clusters, *graph.indicator_clusters})
     ordinary = set(filter(spellings.needs_declaring, graph.variables.union(graph.clusters)))
-    for name in graph.latent.union(graph.missing).difference(drawn, graph.clusters):
+    for name in graph.latent.union(graph.missing, graph.selected).difference(drawn, graph.clusters):
         if any(twin in drawn and twin not in graph.clusters for twin in spellings.twins(name)):
             ordinary.add(name)
     declarations, declared = _missing_statements(graph, drawn)
     lone = (graph.nodes | set(graph.indicator_clusters)).difference(
-        drawn, declared, ordinary, graph.latent, graph.clusters, *graph.clusters.values()
+        drawn,
+        declared,
+        ordinary,
+        graph.latent | graph.selected,
+        graph.clusters,
+        *graph.clusters.values(),
     )
     statements = [
         *(_cluster(name, graph.clusters[name]) for name in sorted(graph.clusters, key=natural_key)),
@@ -31,6 +36,11 @@ def graph_text(graph: Graph, separator: str = "; ") -> str:
     ]
     if graph.latent:
         statements.append(f"latent {listed(graph.latent)}")
+    if graph.selected:
+        # Beside a variable of that name, the keyword could be read as one more node.
+        named = "selected" in graph.nodes or "selected" in graph.clusters
+        names = listed(graph.selected)
+        statements.append(f"{{{names}}} [selected]" if named else f"selected {names}")
     if ordinary:
         statements.append(f"observed {listed(ordinary)}")
     if graph.inside_drawn:
@@ -58,7 +68,7 @@ def _missing_statements(graph: Graph, drawn: set[str]) -> tuple[list[str], set[s
     outside: set[str] = set()
     for indicator, cluster, covered in _covers(graph, owners):
         declared |= graph.indicator_clusters[indicator]
-        if covered != graph.clusters[cluster] - graph.latent:
+        if covered != graph.clusters[cluster] - graph.latent - graph.selected:
             narrowed |= covered
             outside |= graph.clusters[cluster] - covered
         elif indicator != f"R_{cluster}" or any(

@@ -18,6 +18,7 @@ from reasoner.values.expression import (
     Sum,
     Variable,
 )
+from reasoner.values.formula_text import term_inside
 from reasoner.values.names import is_decimal
 
 # These are set in math mode, where LaTeX and a notebook's MathJax agree on their escapes.
@@ -83,12 +84,9 @@ def _variables(variables: Iterable[Variable]) -> str:
 def _latex(expression: Expression, factor: bool, last: bool) -> str:
     """A sum sign reaches to the end of its product, so only the `last` factor may be a bare sum."""
     match expression:
-        case Probability(outcomes, given, actions):
-            conditions = list(map(_variable, given))
-            if actions:
-                conditions.append(rf"\mathrm{{do}}({_variables(actions)})")
-            bar = r" \mid " if conditions else ""
-            return f"P({_variables(outcomes)}{bar}{', '.join(conditions)})"
+        case Probability():
+            inside = term_inside(expression, _variable, r"\mathrm{do}", r" \mid ")
+            return rf"\mathrm{{OR}}({inside})" if expression.exposures else f"P({inside})"
         case Call(name, arguments):
             return f"{name_latex(name)}({_variables(arguments)})"
         case Quotient(numerator, denominator):

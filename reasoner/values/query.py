@@ -5,6 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
+from reasoner.values.expression import Probability, Variable
+from reasoner.values.formula_text import term_inside, variable_text
+
 
 @dataclass(frozen=True)
 class Query:
@@ -26,9 +29,9 @@ class Query:
         return self.outcomes + self.given + self.actions
 
     def __str__(self) -> str:
-        from reasoner.syntax import query_text
-
-        return query_text(self)
+        signs = {name: f" {sign} {number}" for name, sign, number in self.thresholds}
+        inside = term_inside(query_term(self), lambda v: variable_text(v) + signs.get(v.name, ""))
+        return f"E[{inside}]" if self.mean else f"{'OR' if self.exposures else 'P'}({inside})"
 
 
 @dataclass(frozen=True)
@@ -41,3 +44,16 @@ class Contrast:
 
     def __str__(self) -> str:
         return f"{self.left} {self.operator} {self.right}"
+
+
+def query_term(query: Query) -> Probability:
+    """The query as a term of a formula, with its chosen values but not its thresholds."""
+    values = dict(query.values)
+    parts = (query.outcomes, query.given, query.actions, query.exposures)
+    return Probability(
+        *(tuple(Variable(name, value=values.get(name)) for name in part) for part in parts)
+    )
+
+
+def query_text(query: Query) -> str:
+    return str(query)
