@@ -3,14 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
-from reasoner.kernel.rules import apply
+from reasoner.kernel.rules import Rewrite, apply
 from reasoner.kernel.terms import Term, probability
 from reasoner.logic.structure import Structure
 from reasoner.search.prove.steps import saved, written
 from reasoner.syntax import expression_text
 from reasoner.values.derivation import Step
+from reasoner.values.graph import Graph
+
+
+class Proof(NamedTuple):
+    """What a search offers for a "yes": each rewrite comes before those of its premises."""
+
+    structure: Structure
+    rewrites: tuple[Rewrite, ...]
+
+
+class Cover(NamedTuple):
+    """What a search offers for a cluster graph: a proof in each of enough compatible graphs."""
+
+    cases: tuple[tuple[Graph, Proof], ...]
 
 
 def replay(
