@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 import re
 import sys
-from argparse import ArgumentParser
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
+from typing import Any
 
 from reasoner.errors import GraphError, ReasonerError
 from reasoner.syntax import closest, limits, parse_graph, read_graph
@@ -16,6 +17,12 @@ from reasoner.values.graph import Graph
 _GRAPH_MARKS = re.compile(r'->|<-|[→←↔;{}\n"]')
 # One word, a path, or a name with an extension.
 _FILE_NAME = re.compile(r"\S+|.*[/\\].*|.*\.[A-Za-z]+")
+_DESIGN_OPTIONS = {
+    "weights": "sampling weights",
+    "counts": "how many people each row stands for",
+    "strata": "the strata of a survey",
+    "psu": "its primary sampling units, or the person where one has several rows",
+}
 
 
 def add_question(parser: ArgumentParser) -> None:
@@ -31,6 +38,42 @@ def add_time_limit(parser: ArgumentParser, default: float = 10) -> None:
         default=default,
         help=f"seconds (default: {default})",
     )
+
+
+def add_data(parser: ArgumentParser, required: bool = True) -> None:
+    """The data file, and the options that `data_options` collects."""
+    parser.add_argument(
+        "data",
+        metavar="DATA",
+        nargs=None if required else "?",
+        help="a CSV, TSV, Excel, Parquet, Stata, SPSS or SAS file",
+    )
+    group = parser.add_argument_group("data")
+    for option, meaning in _DESIGN_OPTIONS.items():
+        group.add_argument(f"--{option}", metavar="COLUMN", help=meaning)
+
+    def repeated(option: str, metavar: str, meaning: str, **more: Any) -> None:
+        meaning += "; may be repeated"
+        group.add_argument(
+            option, action="append", default=[], metavar=metavar, help=meaning, **more
+        )
+
+    repeated("--na", "[NAME=]CODE", "one more code for missing, in one column or in all")
+    repeated("--bins", "NAME=K", "cut into K quantiles, or at edges such as age=40,60", type=_bins)
+    repeated("--categorical", "COLUMN", "take its cells as categories, as they are written")
+    repeated("--numeric", "COLUMN", "take its cells as amounts")
+    group.add_argument("--encoding", metavar="NAME", help="of the file, such as cp1252 or utf-16")
+
+
+def data_options(arguments: Namespace) -> dict[str, Any]:
+    """The keyword arguments that `estimate`, `bounds`, `sensitivity` and `falsify` share."""
+    codes: dict[str | None, list[str]] = {}
+    for text in arguments.na:
+        name, _, code = text.rpartition("=")
+        codes.setdefault(name.strip(' "') or None, []).append(code)
+    plain = (*_DESIGN_OPTIONS, "categorical", "numeric", "encoding")
+    options = {option: getattr(arguments, option) for option in plain}
+    return options | {"na": codes, "bins": dict(arguments.bins)}
 
 
 def load_graph(argument: str) -> Graph:
@@ -68,3 +111,16 @@ def _hint(path: Path) -> str:
     if meant:
         return f"Did you mean {path.with_name(meant)}?"
     return "If this is the text of a graph, end it with a semicolon."
+
+
+def _bins(text: str) -> tuple[str, int | list[float]]:
+    name, _, cuts = text.rpartition("=")
+    try:
+        bins = int(cuts) if cuts.isdecimal() else [float(edge) for edge in cuts.split(",") if edge]
+    except ValueError:
+        bins = []
+    if not name or bins == []:
+        raise ArgumentTypeError(
+            f"write a count, as in age=4, or edges, as in age=40,60, not {text}"
+        )
+    return name.strip(' "'), bins

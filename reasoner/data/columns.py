@@ -7,7 +7,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from enum import Enum, auto
 from itertools import pairwise
 from numbers import Integral, Real
 from typing import Any
@@ -18,16 +18,15 @@ import pandas as pd
 from reasoner.data.arrays import Array, code_type
 from reasoner.data.files import Source
 from reasoner.data.numerals import TRUTHS, as_plain_numbers, read_number, read_numbers
+from reasoner.data.options import Bins as Bins
 from reasoner.errors import DataError
-from reasoner.syntax import natural_key, quote
+from reasoner.values.names import natural_key, quote
 
 MISSING = -1
 # Numbers with more levels than this are seldom categories.
 FEW_LEVELS = 20
 _FEW_CODES = 6
-_ROWS_FOR_A_CODE = 20
 _ROWS_FOR_A_STRATUM = 50
-Bins = int | Iterable[float]
 
 _EMPTY = {"", ".", "NA", "NaN", "nan", "NAN", "<NA>"}
 _LOOKS_MISSING = re.compile(
@@ -36,47 +35,68 @@ _LOOKS_MISSING = re.compile(
 _OPEN_LEVEL = re.compile(r"None|[<>≤≥]=? ?[\d.]+|[\d.]+ ?(\+|or more|(-|–|to) ?[\d.]+)")
 
 
+class Kind(Enum):
+    # Levels that are never put on a line: text, categories, two values, up to 20 whole numbers.
+    CATEGORIES = auto()
+    # Amounts with so few values, or so many rows for each, that they can be strata too.
+    STEPS = auto()
+    # Amounts that are too fine to be strata.
+    CONTINUOUS = auto()
+
+
 @dataclass(frozen=True)
 class Column:
     name: str
     # Each row's level, or MISSING.
     codes: Array
+    # Each level as it is shown.
     labels: Array
-    # Each level as a number, or NaN.
+    # Each level as a number, or NaN. For a labelled code, this is the code.
     numbers: Array
-    # Whether the levels are amounts rather than categories.
-    numeric: bool = False
-    # Amounts that are too fine to be strata.
-    continuous: bool = False
-    # A few whole numbers, which may well stand for categories, so a regression takes them as such.
-    coded: bool = False
+    kind: Kind = Kind.CATEGORIES
 
     @property
     def size(self) -> int:
         return len(self.labels)
 
-    @cached_property
+    @property
     def absent(self) -> Array:
         return np.asarray(self.codes == MISSING)
 
-    def classified(self, weighted: bool) -> Column:
-        """Tell how fine the levels are. A weighted row may stand for many people."""
-        if not self.numeric or self.size <= 2:
+    @property
+    def numeric(self) -> bool:
+        """Whether every level is a number, so that there is a mean. Categories may be."""
+        return not np.isnan(self.numbers).any()
+
+    @property
+    def categorical(self) -> bool:
+        return self.kind is Kind.CATEGORIES
+
+    coded = categorical
+
+    @property
+    def continuous(self) -> bool:
+        return self.kind is Kind.CONTINUOUS
+
+    def classified(self, people: int, weighted: bool, amounts: bool) -> Column:
+        """Tell how fine the numbers are. `amounts` says that they are not categories."""
+        if self.categorical:
             return self
-        rows = len(self.codes)
         if np.any(self.numbers % 1):
-            most = FEW_LEVELS if weighted else min(FEW_LEVELS, max(_FEW_CODES, rows / 2))
-            return replace(self, continuous=self.size > most)
-        if self.size <= _FEW_CODES:
-            rarest = np.bincount(self.codes[~self.absent]).min()
-            return replace(self, coded=weighted or bool(rarest >= _ROWS_FOR_A_CODE))
-        many = self.size > FEW_LEVELS * (5 if weighted else 1)
-        return replace(self, continuous=many and rows < _ROWS_FOR_A_STRATUM * self.size)
+            most = FEW_LEVELS if weighted else min(FEW_LEVELS, max(_FEW_CODES, people / 2))
+            few, fine = self.size <= 2, self.size > most
+        else:
+            # A weighted row may stand for many people.
+            many = self.size > FEW_LEVELS * (5 if weighted else 1)
+            few, fine = self.size <= FEW_LEVELS, many and people < _ROWS_FOR_A_STRATUM * self.size
+        if few and not amounts:
+            return replace(self, kind=Kind.CATEGORIES)
+        return replace(self, kind=Kind.CONTINUOUS if fine else Kind.STEPS)
 
     def code(self, value: str) -> int:
         """The level that a value typed in a query means."""
         found = np.flatnonzero(self.numbers == read_number(value)).tolist()
-        if not found and not self.numeric:
+        if not found and self.labels.dtype == object:
             texts = [_clean(str(label)) for label in self.labels]
             found = [at for at, text in enumerate(texts) if text == _clean(value)]
             found = found or [at for at, text in enumerate(texts) if text.lower() == value.lower()]
@@ -100,13 +120,19 @@ class Column:
 
 
 def read_column(
-    source: Source, name: str, own_na: Sequence[object], shared_na: Sequence[object] = ()
+    source: Source,
+    name: str,
+    own_na: Sequence[object],
+    shared_na: Sequence[object] = (),
+    keep_unused: bool = False,
 ) -> Column:
     """`own_na` are the codes for missing that were given for this column alone."""
     series = source.frame[name]
     categorical = isinstance(series.dtype, pd.CategoricalDtype)
     try:
         codes, found = pd.factorize(series, sort=categorical)
+        if categorical and keep_unused:
+            codes, found = series.cat.codes.to_numpy(), series.cat.categories
     except TypeError:
         raise DataError(f"the column {quote(name)} holds lists or other compound cells") from None
     na_texts = _EMPTY | {_clean(str(code)) for code in (*own_na, *shared_na)}
@@ -142,8 +168,8 @@ def read_column(
     if labels.dtype.kind == "f":
         whole = np.all(np.abs(numbers) < 2**53) and not np.any(numbers % 1)
         labels = numbers.astype(np.int64) if whole else numbers
-    numeric = not categorical and not np.isnan(numbers).any()
-    column = Column(name, ranks.astype(code_type(len(levels)))[codes], labels, numbers, numeric)
+    kind = Kind.CATEGORIES if categorical or np.isnan(numbers).any() else Kind.STEPS
+    column = Column(name, ranks.astype(code_type(len(levels)))[codes], labels, numbers, kind)
     _check_cells(column, source, categorical)
     return column
 

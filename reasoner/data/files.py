@@ -15,7 +15,7 @@ import pandas as pd
 
 from reasoner.data.delimited import HEADER_ROWS, find_header, is_blank, name_key, open_delimited
 from reasoner.errors import DataError
-from reasoner.syntax import quote
+from reasoner.values.names import quote
 
 Data = pd.DataFrame | str | os.PathLike[str]
 Loaded = TypeVar("Loaded")

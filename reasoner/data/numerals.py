@@ -12,7 +12,7 @@ import pandas as pd
 
 from reasoner.data.arrays import Array
 from reasoner.errors import DataError
-from reasoner.syntax import quote
+from reasoner.values.names import quote
 
 TRUTHS = {"true": 1.0, "false": 0.0}
 

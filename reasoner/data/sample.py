@@ -3,99 +3,132 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from reasoner.data.arrays import Array
-from reasoner.data.columns import Bins, Column, cut_column, read_column
+from reasoner.data.arrays import Array, group
+from reasoner.data.columns import Column, Kind, cut_column, read_column
+from reasoner.data.design import Design
 from reasoner.data.files import Data, Source, read_source
+from reasoner.data.options import Codes as Codes
+from reasoner.data.options import DataOptions
 from reasoner.errors import DataError
-from reasoner.syntax import closest, listed, quote
 from reasoner.values.graph import Graph
+from reasoner.values.names import closest, listed, quote
 
 # A row that stands for more than this many is reported.
 EXTREME_WEIGHT = 20
-# Codes for missing: for all columns, or by column, where the key None stands for all.
-Codes = Mapping[str, object] | Mapping[str | None, object] | Iterable[object] | str | float | None
 
 
 @dataclass(frozen=True)
 class Sample:
-    # Variables and indicators alike.
+    """The rows that count: none has weight zero."""
+
+    # Variables, indicators (1 for missing) and selection nodes (always 1) alike.
     columns: Mapping[str, Column]
-    weights: Array
+    design: Design
+    # Whether weights or counts were given.
     weighted: bool
     # The rows in which every variable of the formula is recorded.
     complete: Array
+    # A label for each row of the user's data, and where among them each of our rows stands.
+    index: pd.Index
+    positions: Array
     remarks: tuple[str, ...]
 
     @property
+    def weights(self) -> Array:
+        return self.design.weights
+
+    @property
     def size(self) -> int:
-        return len(self.weights)
+        return len(self.positions)
+
+    def by_data_row(self, values: Array) -> pd.DataFrame:
+        """Values of our rows, laid out as the user's rows. Those outside the sample get 0."""
+        spread = np.zeros((len(self.index), *values.shape[1:]))
+        spread[self.positions] = values
+        return pd.DataFrame(spread, self.index)
 
 
-def read_sample(
+def read_sample(graph: Graph, nodes: Collection[str], *rest: Any, **named: Any) -> Sample:
+    if len(rest) == 5:  # the old call, until estimation has moved
+        options = DataOptions.of(weights=rest[2], na=rest[3], bins=rest[4])
+        return _read_sample(graph, nodes, rest[1], options, optional=rest[0])
+    return _read_sample(graph, nodes, *rest, **named)
+
+
+def _read_sample(
     graph: Graph,
     nodes: Collection[str],
-    optional: Collection[str],
     data: Data,
-    weights: str | None,
-    na: Codes,
-    bins: Mapping[str, Bins],
+    options: DataOptions,
+    *,
+    optional: Collection[str] = (),
+    auxiliary: Collection[str] = (),
+    keep_unused: bool = False,
 ) -> Sample:
-    """Read the variables and indicators in `nodes`, and those in `optional` that the data have."""
-    if weights is not None and not isinstance(weights, str):
-        raise DataError(f"weights must name a column, not be a {type(weights).__name__}")
-    codes = _codes_by_column(na)
-    options = {name for name in (weights, *codes, *bins) if name is not None}
-    source = read_source(data, (graph.variables - graph.latent) | options, graph.missing)
+    """Read the variables and indicators in `nodes`, and those in `optional` that the data have.
+
+    Of `auxiliary`, those are read that the data have and that raise no error. With `keep_unused`,
+    the levels of a pandas category are levels even if no row has them.
+    """
+    recorded = graph.variables - graph.latent - graph.selected
+    source = read_source(data, recorded | options.columns, graph.missing)
     sharing = defaultdict(list)
     for variable in sorted(graph.missing):
         sharing[graph.missing[variable]].append(variable)
-    needed = {name for name in nodes if name in graph.variables}
-    for indicator in graph.indicators.intersection(nodes):
-        needed.update(
-            [v for v in sharing[indicator] if v in source.frame] or sharing[indicator][:1]
-        )
-    _check_present(source, needed | options, graph)
+
+    def present(names: Collection[str]) -> set[str]:
+        return {v for name in names for v in sharing.get(name, [name]) if v in source.frame}
+
+    needed = present(nodes) | {
+        sharing.get(name, [name])[0] for name in set(nodes) - graph.selected if not present([name])
+    }
+    _check_present(source, needed | options.columns, graph)
     if source.frame.empty:
         raise DataError("the data have no rows")
+    index = data.index if isinstance(data, pd.DataFrame) else pd.RangeIndex(len(source.frame))
+    design, positions = _read_design(source, options)
+    source.frame = source.frame.iloc[positions]
+    weighted = options.weights is not None
 
-    used = set(needed)
-    for name in optional:
-        needed.update(v for v in sharing.get(name, [name]) if v in source.frame)
-    chains = [[name for name in chain if name in source.frame] for chain in sorted(graph.monotone)]
-    columns = {
-        name: read_column(source, name, codes.get(name, []), codes.get(None, []))
-        for name in sorted(needed.union(*chains))
-    }
-    _check_dropout(chains, columns, source)
-    for name in sorted(needed):
-        _check_missing(columns[name], graph, source)
-        if name in bins:
-            columns[name] = cut_column(columns[name], bins[name])
-        columns[name] = columns[name].classified(weighted=weights is not None)
-    for indicator in sorted(graph.indicators):
-        if covered := [columns[name] for name in sharing[indicator] if name in columns]:
+    def read(name: str, source: Source) -> Column:
+        codes = options.na.get(name, ()), options.na.get(None, ())
+        column = read_column(source, name, *codes, keep_unused)
+        _check_missing(column, graph, source)
+        if name in options.bins:
+            return cut_column(column, options.bins[name])
+        if name in options.categorical:
+            return replace(column, kind=Kind.CATEGORIES)
+        return column.classified(design.people, weighted, name in options.numeric)
+
+    columns = {name: read(name, source) for name in sorted(needed | present(optional))}
+    for indicator, names in sorted(sharing.items()):
+        if covered := [columns[name] for name in names if name in columns]:
             columns[indicator] = _indicator(indicator, covered, source)
-    complete = ~np.logical_or.reduce([columns[name].absent for name in used])
-    mass = np.ones(len(complete))
-    if weights is not None:
-        mass = _weights(read_column(source, weights, codes.get(weights, [])), source)
-    return Sample(columns, mass, weights is not None, complete, tuple(source.remarks))
-
-
-def _codes_by_column(na: Codes) -> dict[str | None, list[object]]:
-    by_column = {} if na is None else na if isinstance(na, Mapping) else {None: na}
-    if not all(name is None or isinstance(name, str) for name in by_column):
-        raise DataError(f'na must name its columns, as in {{"hbp": [2]}}, not {na!r}')
-    return {
-        name: list(codes) if isinstance(codes, Iterable) and not isinstance(codes, str) else [codes]
-        for name, codes in by_column.items()
-    }
+    chains = [[name for name in chain if name in source.frame] for chain in sorted(graph.monotone)]
+    for name in sorted(present(auxiliary).union(*chains).difference(columns)):
+        with suppress(DataError):
+            column = read(name, replace(source, remarks=[]))
+            if indicator := graph.missing.get(name, ""):
+                covered = [columns[other] for other in sharing[indicator] if other in columns]
+                columns[indicator] = _indicator(indicator, [*covered, column], source)
+            columns[name] = column
+    _check_dropout([[n for n in chain if n in columns] for chain in chains], columns, source)
+    for name in graph.selected:
+        columns[name] = Column(name, np.ones(len(positions), np.int8), np.arange(2), np.arange(2.0))
+    complete = np.ones(len(positions), bool)
+    for name in needed:
+        complete &= ~columns[name].absent
+    weighted |= options.counts is not None
+    return Sample(columns, design, weighted, complete, index, positions, tuple(source.remarks))
 
 
 def _check_present(source: Source, names: set[str], graph: Graph) -> None:
@@ -155,19 +188,59 @@ def _indicator(name: str, covered: list[Column], source: Source) -> Column:
     return Column(name, first.absent.astype(np.int8), np.arange(2), np.arange(2.0))
 
 
-def _weights(column: Column, source: Source) -> Array:
-    weights: Array = np.r_[column.amounts("weighting"), np.nan][column.codes]
-    name = quote(column.name)
-    if (bad := ~(weights >= 0)).any():
-        first = int(bad.argmax())
-        fault = "missing" if column.absent[first] else "negative"
-        raise DataError(f"{source.place(first)}: the weight in the column {name} is {fault}")
-    if not weights.any():
-        raise DataError(f"every weight in the column {name} is 0")
-    weights /= weights[weights > 0].mean()
+def _read_design(source: Source, options: DataOptions) -> tuple[Design, Array]:
+    """The design, and the positions of the rows that are in the sample."""
+    size = len(source.frame)
+
+    def read(name: str) -> Column:
+        return read_column(source, name, options.na.get(name, ()))
+
+    def refuse(bad: Array, name: str | None, fault: str) -> None:
+        if bad.any():
+            place = source.place(int(bad.argmax()))
+            raise DataError(f"{place}: {fault.format(f'in the column {quote(name or str())}')}")
+
+    weights, counts = (
+        np.ones(size) if name is None else np.r_[(c := read(name)).amounts(use), np.nan][c.codes]
+        for name, use in ((options.weights, "weighting"), (options.counts, "counting"))
+    )
+    inside = (weights != 0) & (counts != 0)
+    for values, name, word in (
+        (weights, options.weights, "weight"),
+        (counts, options.counts, "count"),
+    ):
+        refuse(inside & np.isnan(values), name, f"the {word} {{}} is missing")
+        refuse(inside & (values < 0), name, f"the {word} {{}} is negative")
+        if not values.any():
+            raise DataError(f"every {word} in the column {quote(name or '')} is 0")
+    refuse(inside & (counts % 1 > 0), options.counts, "the count {} is not whole; use weights")
+    strata, psus = (None if name is None else read(name) for name in (options.strata, options.psu))
+    for column, word in (strata, "stratum"), (psus, "PSU"):
+        if column is not None:
+            refuse(inside & column.absent, column.name, f"the {word} {{}} is missing")
+    positions = np.flatnonzero(inside)
+    counts = counts[positions]
+    weights = weights[positions] / np.average(weights[positions], weights=counts)
     if weights.max() > EXTREME_WEIGHT:
         source.remarks.append(
-            f"Extreme weights: {name} in {source.place(int(weights.argmax()))} is"
-            f" {weights.max():,.0f} times its mean."
+            f"Extreme weights: {quote(options.weights or '')} in"
+            f" {source.place(positions[weights.argmax()])} is {weights.max():,.0f} times its mean."
         )
-    return weights
+    codes = np.zeros(size, np.int8) if strata is None else strata.codes
+    layers, examples = group([codes[positions]], len(positions))
+    units, drawn = None, np.bincount(layers, counts).astype(int)
+    if psus is not None:
+        units, _ = group([layers, psus.codes[positions]], len(positions))
+        known = np.flatnonzero(~psus.absent & (codes >= 0))
+        _, firsts = group([codes[known], psus.codes[known]], len(known))
+        drawn = np.bincount(codes[known[firsts]])[codes[positions[examples]]]
+    if drawn.min() == 1 and (strata is not None or psus is not None):
+        where = "the sample"
+        if strata is not None:
+            label = strata.labels[codes[positions[examples[drawn.argmin()]]]]
+            where = f"the stratum {quote(strata.name)}={label}"
+        raise DataError(
+            f"{where} has only one PSU, so its variance cannot be estimated."
+            + " Merge it with a similar stratum" * (strata is not None)
+        )
+    return Design(weights * counts, counts, layers, units, drawn), positions

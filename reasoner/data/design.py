@@ -1,0 +1,122 @@
+"""How the rows were sampled, and the sampling error that follows.
+
+Primary sampling units (PSUs) are taken as drawn with replacement within strata. Where no column
+names them, each person is one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from reasoner.data.arrays import Array
+
+
+@dataclass(frozen=True)
+class Design:
+    """
+    >>> design = Design(np.ones(4), np.ones(4), np.zeros(4, int), None, np.array([4]))
+    >>> round(float(design.variance(np.array([1.0, 2, 3, 6]))), 4), design.degrees_of_freedom
+    (1.1667, 3)
+    """
+
+    # Each row's sampling weight times its count. They are positive, and add up to `people`.
+    weights: Array
+    # How many people each row stands for.
+    counts: Array
+    # Each row's stratum, numbered from 0.
+    strata: Array
+    # Each row's PSU, numbered from 0 across all strata, or None where each person is one.
+    psus: Array | None
+    # How many PSUs each stratum has. This counts those whose rows all have weight zero.
+    drawn: Array
+
+    @property
+    def people(self) -> int:
+        return int(self.counts.sum())
+
+    @property
+    def degrees_of_freedom(self) -> int:
+        """The PSUs that hold a row, less the strata."""
+        units = self.people if self.psus is None else int(self.psus.max()) + 1
+        return max(units - len(self.drawn), 1)
+
+    def critical_value(self, probability: float = 0.975) -> float:
+        """The quantile of Student's t that turns a standard error into half an interval."""
+        from scipy.special import stdtrit
+
+        return float(stdtrit(self.degrees_of_freedom, probability))
+
+    def variance(self, values: Array, of_row: Array | None = None) -> Array:
+        """The variance of the weighted mean of `values`, or of each of its columns.
+
+        A value belongs to one person, before weighting, as an influence value does. Where many
+        rows share their values, give each once, and in `of_row` the position of each row's.
+        """
+        terms = self._squares(values.reshape(len(values), -1), of_row)
+        total = sum(np.einsum("i,ij,ij->j", scale, rows, rows) for scale, rows in terms)
+        return np.asarray(np.maximum(total, 0)).reshape(values.shape[1:])
+
+    def covariance(self, values: Array, of_row: Array | None = None) -> Array:
+        """The covariance matrix of the weighted means of the columns. See `variance`."""
+        terms = self._squares(values.reshape(len(values), -1), of_row)
+        return np.asarray(sum((rows.T * scale) @ rows for scale, rows in terms))
+
+    def replicates(self, rng: np.random.Generator, draws: int) -> Iterator[Array]:
+        """Bootstrap weights, each to stand in place of `weights`.
+
+        Of a stratum's n PSUs, n - 1 are drawn and scaled up, which keeps the variance right
+        however small n is (the rescaling bootstrap of Rao and Wu).
+        """
+        units = np.arange(len(self.weights)) if self.psus is None else self.psus
+        # Line the PSUs up by stratum. A row with a count takes as many places as it has people.
+        strata = self._unit_strata()
+        order = np.argsort(strata, kind="stable")
+        sizes = self.counts[order] if self.psus is None else np.ones(len(order))
+        groups = np.split(np.arange(len(order)), np.cumsum(np.bincount(strata))[:-1])
+        scale = self.weights * np.nan_to_num(self._inflation(), nan=1)[self.strata]
+        for _ in range(draws):
+            times = np.empty(len(order))
+            for drawn, at in zip(self.drawn, groups, strict=True):
+                # The last share is that of the PSUs without a row.
+                shares = np.r_[sizes[at], drawn - sizes[at].sum()] / drawn
+                times[order[at]] = rng.multinomial(max(drawn - 1, 1), shares)[:-1] / sizes[at]
+            yield scale * times[units]
+
+    def _inflation(self) -> Array:
+        """n / (n - 1) for each stratum. One person alone shows no variance."""
+        return np.asarray(self.drawn / np.where(self.drawn > 1, self.drawn - 1, np.nan))
+
+    def _unit_strata(self) -> Array:
+        if self.psus is None:
+            return self.strata
+        strata = np.empty(int(self.psus.max()) + 1, int)
+        strata[self.psus] = self.strata
+        return strata
+
+    def _squares(self, values: Array, of_row: Array | None) -> list[tuple[Array, Array]]:
+        """Factors and rows, such that the rows' squares times the factors add up to the variance.
+
+        That is n / (n - 1) times the sum of squares of the PSUs' totals about their stratum's mean.
+        """
+        at = np.arange(len(values)) if of_row is None else of_row
+        shares, inflation = self.weights / self.weights.sum(), self._inflation()
+        values = values - np.bincount(at, shares, len(values)) @ values
+
+        def totals(groups: Array) -> Array:
+            from scipy.sparse import coo_array
+
+            shape = (int(groups.max()) + 1, len(values))
+            return np.asarray(coo_array((shares, (groups, at)), shape) @ values)
+
+        if self.psus is None:
+            each = inflation[self.strata] * shares**2 / self.counts
+            squares = [(np.bincount(at, each, len(values)), values)]
+        else:
+            squares = [(inflation[self._unit_strata()], totals(self.psus))]
+        # A single stratum's total is zero, as the values are centred.
+        if len(self.drawn) > 1:
+            squares.append((-inflation / self.drawn, totals(self.strata)))
+        return squares
