@@ -2,6 +2,7 @@
 
 A rule takes a term and some sets of nodes, and returns an equation, or None if it does not apply.
 Below, each formula leaves out the conditions and actions that all of its terms share.
+An equation for OR(...) says that its two sides have the same odds ratios.
 """
 
 from __future__ import annotations
@@ -14,7 +15,6 @@ from reasoner.kernel.dropout import clashes, earlier, impossible
 from reasoner.kernel.terms import Term, probability, reach_of
 from reasoner.logic.bits import Nodes, singles, subsets, union
 from reasoner.logic.structure import Structure
-from reasoner.syntax import quote
 from reasoner.values.expression import (
     Expression,
     Minus,
@@ -36,7 +36,6 @@ class Equation(NamedTuple):
     premises: tuple[Term, ...]
     # Builds the right side from the premises, as written.
     right: Callable[..., Expression]
-    because: Callable[[], str] = str
     # The terms that must be positive.
     divisors: tuple[Term, ...] = ()
 
@@ -51,6 +50,8 @@ class Rewrite(NamedTuple):
 
 
 def apply(structure: Structure, rule: str, term: Term, *arguments: Nodes) -> Rewrite | None:
+    if rule not in (_ODDS_RULES if term.exposures else _TABLE_RULES):
+        return None
     equation = RULES[rule](structure, term, *arguments)
     if equation is None or not all(_well_formed(structure, part) for part in equation.premises):
         return None
@@ -60,12 +61,13 @@ def apply(structure: Structure, rule: str, term: Term, *arguments: Nodes) -> Rew
 
 
 def _well_formed(structure: Structure, term: Term) -> bool:
-    outcomes, given, actions, zeros, ones = term
+    outcomes, given, actions, zeros, ones, exposures = term
     return bool(outcomes) and not (
         outcomes & given
         or (outcomes | given) & actions
         or term.nodes & (structure.latent | ~structure.everything)
-        or (zeros | ones) & ~structure.indicators
+        or (zeros | ones) & ~structure.gates
+        or exposures & ~(given | actions)
         or ones & structure.groups
     )
 
@@ -81,23 +83,25 @@ def _defined(structure: Structure, rule: str, term: Term, equation: Equation) ->
 
 
 def recorded(structure: Structure, term: Term) -> Equation | None:
-    """P(Y) is in the data when Y is fully observed."""
-    if term.actions or term.nodes & structure.partial:
+    """P(Y | S=1) is in the data when Y is fully observed."""
+    if term.nodes & structure.partial or not _shown(structure, term):
         return None
-    return Equation((), lambda: probability(structure, term), lambda: "the data hold it")
+    return Equation((), lambda: probability(structure, term))
 
 
 def proxy(structure: Structure, term: Term) -> Equation | None:
-    """X is X* beside R_X=0. Where X is a condition, R_X=0 must be one too."""
-    needed = structure.indicators_of(term.nodes)
-    if term.actions or not needed or needed & ~term.zeros:
+    """X is X* beside R_X=0."""
+    if not term.nodes & structure.partial or not _shown(structure, term):
         return None
-    if structure.indicators_of(term.given) & ~term.given:
-        return None
-    return Equation(
-        (),
-        lambda: probability(structure, term, structure.partial),
-        lambda: "a variable equals its record where its indicator is 0",
+    return Equation((), lambda: probability(structure, term, structure.partial))
+
+
+def _shown(structure: Structure, term: Term) -> bool:
+    """Whether the data show a term: all its gates are open, and its conditions' are conditions."""
+    return not (
+        term.actions
+        or structure.needed(term.nodes) & ~term.zeros
+        or structure.needed(term.given) & ~term.given
     )
 
 
@@ -105,8 +109,7 @@ def rule_1(structure: Structure, term: Term, nodes: Nodes, zeros: Nodes) -> Equa
     """P(Y | Z) = P(Y) when Y is separated from Z. An added Z may have `zeros`."""
     if not _toggles(term, term.given, nodes, zeros) or reach_of(structure, term).nodes & nodes:
         return None
-    other = term.over(term.outcomes, term.given ^ nodes, term.actions, zeros)
-    return _same(other, lambda: _separation(structure, term, nodes))
+    return _same(term.over(term.outcomes, term.given ^ nodes, term.actions, zeros))
 
 
 def rule_2(structure: Structure, term: Term, nodes: Nodes) -> Equation | None:
@@ -115,26 +118,16 @@ def rule_2(structure: Structure, term: Term, nodes: Nodes) -> Equation | None:
         return None
     if not nodes or reach_of(structure, term).heads & nodes:
         return None
-    other = term.over(term.outcomes, term.given ^ nodes, term.actions ^ nodes)
-    return _same(other, lambda: _separation(structure, term, nodes, out_of=nodes))
+    return _same(term.odds(term.given ^ nodes, term.actions ^ nodes))
 
 
 def rule_3(structure: Structure, term: Term, nodes: Nodes, zeros: Nodes) -> Equation | None:
     """P(Y | do(Z)) = P(Y) when no open path from Y ends in an edge out of Z."""
     if not _toggles(term, term.actions, nodes, zeros):
         return None
-    given, actions = term.given, term.actions & ~nodes
-    if structure.reach(term.outcomes, given, actions).tails & nodes:
+    if structure.reach(term.outcomes, term.given, term.actions & ~nodes).tails & nodes:
         return None
-    other = term.over(term.outcomes, given, term.actions ^ nodes, zeros)
-
-    def because() -> str:
-        if not given:
-            return _separation(structure, term, nodes, into=nodes)
-        cut = f"the edges into {_listed(structure, nodes)} are cut unless they lead to a condition"
-        return f"{_separation(structure, term, nodes)}; {cut}"
-
-    return _same(other, because)
+    return _same(term.odds(term.given, term.actions ^ nodes, zeros))
 
 
 def chain_rule(structure: Structure, term: Term, *parts: Nodes) -> Equation | None:
@@ -186,10 +179,7 @@ def weighting(structure: Structure, term: Term, added: Nodes, zeros: Nodes) -> E
     if added & term.nodes or zeros & ~added:
         return None
     weight = term.over(added, term.given | term.outcomes, term.actions, zeros)
-    joint = term.over(term.outcomes | added, term.given, term.actions, zeros)
-    return Equation(
-        (weight, joint), lambda below, above: Quotient(above, below), divisors=(weight,)
-    )
+    return _divided(term.over(term.outcomes | added, term.given, term.actions, zeros), weight)
 
 
 def reweighting(structure: Structure, term: Term, added: Nodes, zeros: Nodes) -> Equation | None:
@@ -212,18 +202,12 @@ def fixing(structure: Structure, term: Term, fixed: Nodes, before: Nodes) -> Equ
     after, actions = term.outcomes & ~before, term.actions & ~fixed
     if fixed & ~term.actions or before & ~term.outcomes or not after:
         return None
-    grounds = [rule_2(structure, term.over(after, term.given | before, term.actions), fixed)]
-    if before:
-        grounds.append(rule_3(structure, term.over(before, term.given, term.actions), fixed, 0))
-    if not all(grounds):
+    if not rule_2(structure, term.over(after, term.given | before, term.actions), fixed):
+        return None
+    if before and not rule_3(structure, term.over(before, term.given, term.actions), fixed, 0):
         return None
     weight = term.over(fixed, term.given | before, actions)
-    return Equation(
-        (weight, term.over(term.outcomes | fixed, term.given, actions)),
-        lambda below, above: Quotient(above, below),
-        lambda: "; ".join(ground.because() for ground in grounds if ground),
-        (weight,),
-    )
+    return _divided(term.over(term.outcomes | fixed, term.given, actions), weight)
 
 
 def odds_ratio(structure: Structure, term: Term, indicators: Nodes) -> Equation | None:
@@ -255,13 +239,8 @@ def odds_ratio(structure: Structure, term: Term, indicators: Nodes) -> Equation 
         known = Quotient(above, below) if below.factors else above
         return Quotient(Product((known, margin)), _sum(structure, hidden, known))
 
-    def because() -> str:
-        return "; ".join(
-            _separation(structure, Term(one, rest & ~one, term.actions), own) for one, own in pairs
-        )
-
     margin = term.over(term.outcomes & ~hidden, term.given, term.actions)
-    return Equation((margin, *patterns), right, because, patterns)
+    return Equation((margin, *patterns), right, patterns)
 
 
 def complement(structure: Structure, term: Term, indicator: Nodes) -> Equation | None:
@@ -294,7 +273,10 @@ def cases(structure: Structure, term: Term, indicator: Nodes) -> Equation | None
 
     # Under dropout, d is P(later=0 | R) / P(later=0 | R=0).
     later = min((later for first, later in structure.dropout if first == indicator), default=0)
-    ratio = (Term(later, indicator, 0, later), Term(later, indicator, 0, later | indicator))
+    rows = structure.selected
+    ratio = tuple(
+        Term(later, indicator | rows, 0, later | rows | pinned) for pinned in (0, indicator)
+    )
     return Equation(both + ratio if later else both, right)
 
 
@@ -308,7 +290,7 @@ def still_observed(structure: Structure, term: Term, implied: Nodes) -> Equation
         other = term.over(term.outcomes | implied, term.given, term.actions, implied)
     else:
         return None
-    return _same(other, lambda: "monotone: who is observed later was observed earlier")
+    return _same(other)
 
 
 def dropped_out(structure: Structure, term: Term, indicator: Nodes) -> Equation | None:
@@ -317,29 +299,78 @@ def dropped_out(structure: Structure, term: Term, indicator: Nodes) -> Equation 
         return None
     if not all(earlier(structure, one, term.actions) & indicator for one in singles(term.outcomes)):
         return None
-    other = term.over(term.outcomes, indicator, 0)
-    return _same(other, lambda: "monotone: who is missing once is missing later")
+    return _same(term.over(term.outcomes, indicator, 0))
 
 
 def ruled_out(structure: Structure, term: Term) -> Equation | None:
     """Under dropout, P(later=0, R=1) = 0."""
     if not impossible(structure, term, term.outcomes):
         return None
-    return Equation((), lambda: Number(Fraction(0)), lambda: "monotone: nobody returns")
+    return Equation((), lambda: Number(Fraction(0)))
 
 
-RULES: dict[str, Callable[..., Equation | None]] = {
-    rule.__name__.replace("_", " "): rule
-    for rule in (
-        *(recorded, proxy, rule_1, rule_2, rule_3),
-        *(chain_rule, total_probability, conditioning, normalising, weighting, reweighting),
-        *(fixing, odds_ratio, complement, cases, still_observed, dropped_out, ruled_out),
-    )
-}
+def odds_of_table(structure: Structure, term: Term) -> Equation | None:
+    """OR(Y, X) = P(Y | X)."""
+    return _same(term._replace(exposures=0))
 
 
-def _same(other: Term, because: Callable[[], str]) -> Equation:
-    return Equation((other,), lambda written: written, because)
+def symmetry(structure: Structure, term: Term) -> Equation | None:
+    """OR(Y, X) = OR(X, Y), where X is no action."""
+    sides = term.outcomes | term.exposures
+    if sides & (term.actions | term.pinned | structure.chained):
+        return None
+    return _same(Term(term.exposures, term.given ^ sides, *term[2:5], term.outcomes))
+
+
+def collapsing(structure: Structure, term: Term, nodes: Nodes, zeros: Nodes) -> Equation | None:
+    """OR(Y, X | W) = OR(Y, X) when P(W | Y, X) is free of Y, or free of X."""
+    if not (toggled := _with_weight(structure, term, nodes, zeros)):
+        return None
+    other, weight = toggled
+    heads, tails = reach_of(structure, weight)
+    felt = tails | heads & weight.given
+    return None if felt & term.outcomes and felt & term.exposures else _same(other)
+
+
+def odds_weighting(structure: Structure, term: Term, nodes: Nodes, zeros: Nodes) -> Equation | None:
+    """OR(Y, X | W) = OR(Y, X) P(W | Y, X), solved for either side."""
+    if not (toggled := _with_weight(structure, term, nodes, zeros)):
+        return None
+    if nodes & term.given:
+        return Equation(toggled, lambda *written: Product(written), toggled[1:])
+    return _divided(*toggled)
+
+
+def _with_weight(
+    structure: Structure, term: Term, nodes: Nodes, zeros: Nodes
+) -> tuple[Term, Term] | None:
+    """The odds ratios with these conditions added or dropped, and the law of the conditions."""
+    sides = term.outcomes | term.exposures
+    if sides & (nodes | structure.chained) or not _toggles(term, term.given, nodes, zeros):
+        return None
+    weight = term.over(nodes, term.outcomes | term.given & ~nodes, term.actions, zeros)
+    return term.odds(term.given ^ nodes, term.actions, zeros), weight
+
+
+def _by_name(*rules: Callable[..., Equation | None]) -> dict[str, Callable[..., Equation | None]]:
+    return {rule.__name__.replace("_", " "): rule for rule in rules}
+
+
+_TABLE_RULES = _by_name(
+    *(recorded, proxy, rule_1, rule_2, rule_3),
+    *(chain_rule, total_probability, conditioning, normalising, weighting, reweighting),
+    *(fixing, odds_ratio, complement, cases, still_observed, dropped_out, ruled_out),
+)
+_ODDS_RULES = _by_name(odds_of_table, symmetry, collapsing, odds_weighting, rule_2, rule_3)
+RULES = _TABLE_RULES | _ODDS_RULES
+
+
+def _same(other: Term) -> Equation:
+    return Equation((other,), lambda written: written)
+
+
+def _divided(term: Term, weight: Term) -> Equation:
+    return Equation((weight, term), lambda below, above: Quotient(above, below), (weight,))
 
 
 def _toggles(term: Term, part: Nodes, nodes: Nodes, zeros: Nodes) -> bool:
@@ -351,20 +382,3 @@ def _toggles(term: Term, part: Nodes, nodes: Nodes, zeros: Nodes) -> bool:
 
 def _sum(structure: Structure, nodes: Nodes, body: Expression) -> Expression:
     return Sum(tuple(map(Variable, structure.names_of(nodes))), body) if nodes else body
-
-
-def _listed(structure: Structure, nodes: Nodes) -> str:
-    return ", ".join(map(quote, structure.names_of(nodes)))
-
-
-def _separation(
-    structure: Structure, term: Term, nodes: Nodes, into: Nodes = 0, out_of: Nodes = 0
-) -> str:
-    """In words, that the term's other conditions and actions separate its outcomes from `nodes`."""
-    text = f"{_listed(structure, term.outcomes)} ⊥ {_listed(structure, nodes)}"
-    if given := term.context & ~nodes:
-        text += f" | {_listed(structure, given)}"
-    ways = (("into", into | term.actions & ~nodes), ("out of", out_of))
-    if cuts := [f"{way} {_listed(structure, part)}" for way, part in ways if part]:
-        text += f", without the edges {' and '.join(cuts)}"
-    return text

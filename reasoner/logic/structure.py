@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import cached_property
 
 from reasoner.limits import NEVER, Deadline
 from reasoner.logic.bits import Nodes, members, pairs_among, singles, union
 from reasoner.logic.walks import Reach, Walks
-from reasoner.syntax import natural_key
+from reasoner.values.cached import cached_property
 from reasoner.values.graph import Graph
+from reasoner.values.names import natural_key
 
 # Roughly what grounding takes.
 _SECONDS_AN_EDGE, _SECONDS_A_NODE = 1e-5, 1e-4
@@ -51,6 +51,9 @@ class Structure:
         self.latent = self.nodes(graph.latent)
         self.partial = self.nodes(graph.missing)
         self.indicators = self.nodes(graph.indicators)
+        self.selected = self.nodes(graph.selected)
+        # A selection node is the indicator of a whole row, so both kinds decide what is recorded.
+        self.gates = self.indicators | self.selected
         self.groups = self.nodes(groups)
         self.indicator = {
             1 << number[variable]: 1 << number[indicator]
@@ -76,6 +79,10 @@ class Structure:
             self._indicators[nodes] = union(self.indicator[node] for node in singles(nodes))
         return self._indicators[nodes]
 
+    def needed(self, nodes: Nodes) -> Nodes:
+        """The gates that must be open for the data to show these nodes."""
+        return self.indicators_of(nodes) | self.selected
+
     def covered_by(self, indicators: Nodes) -> Nodes:
         """The variables that these indicators hide."""
         return union(self._covered[one] for one in singles(indicators & self.indicators))
@@ -97,11 +104,11 @@ class Structure:
         return nodes | self.reach(nodes, 0, actions).tails
 
     def relevant(self, nodes: Nodes, actions: Nodes = 0) -> Nodes:
-        """All that bears on recovering these nodes: ancestors, their indicators, and so on."""
+        """All that bears on recovering these nodes: ancestors, their gates, and so on."""
         whole = 0
         while nodes & ~whole:
             whole = self.ancestors(nodes, actions)
-            nodes = whole | self.indicators_of(whole)
+            nodes = whole | self.needed(whole)
         return whole
 
     def narrow(self, nodes: Nodes) -> None:

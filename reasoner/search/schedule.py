@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from math import ceil
+from typing import TypeVar
 
 from reasoner.errors import QueryError
 from reasoner.kernel.dropout import impossible
@@ -18,7 +19,9 @@ from reasoner.values.graph import Graph
 from reasoner.values.query import Query
 
 Evidence = tuple[Step, ...] | Obstruction
+Key = TypeVar("Key")
 
+ALL = 1000
 # Efforts count the prover's moves off its first line.
 _GLANCE, _SLICE, _STEADY, _DEEP, _DEEPEST = 6, 15, 80, 400, 2000
 _MOVES_A_NODE = 4
@@ -32,9 +35,26 @@ _LARGE = 60
 _USUAL_SECONDS, _MOST_PATIENCE = 10, 100
 
 
-def settle(graph: Graph, query: Query, deadline: Deadline, method: str = "auto") -> Evidence | None:
-    """A derivation or an obstruction, or None when the moves run out."""
-    return next(filter(None, Decision(graph, query, deadline, method).attempts()), None)
+def settle(
+    graph: Graph, query: Query, deadline: Deadline, method: str = "auto", rounds: int = ALL
+) -> Evidence | None:
+    """A derivation or an obstruction, or None if these rounds find neither."""
+    return Decision(graph, query, deadline, method).run(rounds)
+
+
+def in_rounds(
+    decisions: Iterable[tuple[Key, Decision]], rounds: int = ALL
+) -> Iterator[tuple[Key, Evidence | None]]:
+    """Each key once, with what its decision found. All get a round before any gets the next."""
+    for done in range(1, rounds + 1):
+        waiting = []
+        for key, decision in decisions:
+            evidence = decision.run(done)
+            if evidence or decision.exhausted or done == rounds:
+                yield key, evidence
+            else:
+                waiting.append((key, decision))
+        decisions = waiting
 
 
 class Decision:
@@ -51,6 +71,19 @@ class Decision:
         self._prover = Prover(structure, term, method)
         self._refuter = Refuter(structure, query)
         self._patience = ceil(min(max(1, deadline.seconds / _USUAL_SECONDS), _MOST_PATIENCE))
+        self._attempts = self.attempts()
+        self._made = 0
+        self.exhausted = False
+
+    def run(self, rounds: int) -> Evidence | None:
+        """Do what is left of the first `rounds` rounds."""
+        while self._made <= rounds:
+            self._made += 1
+            evidence = next(self._attempts, ())
+            if evidence is not None:
+                self.exhausted = True
+                return evidence or None
+        return None
 
     def attempts(self) -> Iterator[Evidence | None]:
         """Each try in turn, with None for one that fails."""

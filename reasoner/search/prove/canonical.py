@@ -9,6 +9,8 @@ from reasoner.logic.structure import Structure
 
 def canonical(structure: Structure, term: Term) -> Term:
     """The equal term with no idle context, in which what could be an action is one."""
+    if term.exposures:
+        return term  # Odds ratios have tactics of their own for this.
     heads, tails = reach_of(structure, term)
     given = term.given & heads
     if structure.dropout:

@@ -18,7 +18,7 @@ def c_factors(goal: Goal) -> Proposals:
     """
     structure, term = goal.structure, goal.term
     whole = structure.ancestors(term.outcomes | term.given, term.actions) & ~structure.latent
-    absent = whole & ~term.nodes
+    absent = whole & ~term.nodes & ~structure.selected
     awkward = absent and absent & _awkward(goal, whole & ~term.actions)
     for added in _choices(structure, absent, awkward):
         if added:
@@ -51,7 +51,9 @@ def _split(goal: Goal) -> Proposals:
     if len(parts) > 1:
         yield goal.apply("chain rule", term, *parts)
     elif above:
-        yield goal.apply("normalising", term, term.given, 0)
+        if structure.selected:
+            yield goal.from_joint(goal.forms()[-1], term.given, 0)
+        yield goal.from_joint(term, term.given, 0)
 
 
 def _awkward(goal: Goal, nodes: Nodes) -> Nodes:
@@ -60,7 +62,7 @@ def _awkward(goal: Goal, nodes: Nodes) -> Nodes:
     awkward = before = 0
     for node in structure.in_order(nodes):
         factor = Goal(structure, canonical(structure, term.over(node, before, term.actions)))
-        if trouble := factor.tied | factor.loose:
+        if trouble := factor.blocked | factor.unpinned:
             awkward |= structure.covered_by(trouble) | node & structure.indicators
         before |= node
     return awkward

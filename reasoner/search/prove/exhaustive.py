@@ -11,7 +11,7 @@ from reasoner.search.prove.goal import Goal, Proposals
 
 def small_moves(goal: Goal) -> Proposals:
     """Each rule of probability on one node."""
-    yield from _moves(goal, goal.dressed(), 1)
+    yield from _moves(goal, goal.gated(), 1)
 
 
 def moves_in_context(goal: Goal) -> Proposals:
@@ -21,7 +21,7 @@ def moves_in_context(goal: Goal) -> Proposals:
 
 
 def larger_moves(goal: Goal) -> Proposals:
-    yield from _moves(goal, goal.dressed(), 3)
+    yield from _moves(goal, goal.gated(), 3)
 
 
 def _nearby(goal: Goal) -> Nodes:
@@ -30,15 +30,15 @@ def _nearby(goal: Goal) -> Nodes:
 
 
 def _moves(goal: Goal, term: Term, most: int) -> Proposals:
-    indicators = goal.structure.indicators
+    gates = goal.structure.gates
     outside = _nearby(goal) & ~term.nodes
     for part in subsets(term.outcomes, min(most, term.outcomes.bit_count() - 1)):
         yield goal.apply("chain rule", term, term.outcomes & ~part, part)
         yield goal.apply("chain rule", term, part, term.outcomes & ~part)
     for part in subsets(outside, most):
         yield goal.apply("total probability", term, part)
-        yield goal.apply("weighting", term, part, part & indicators)
-        yield goal.apply("reweighting", term, part, part & indicators)
+        yield goal.apply("weighting", term, part, part & gates)
+        yield goal.apply("reweighting", term, part, part & gates)
     for part in subsets(term.given, most):
         if term.outcomes & term.pinned:
             yield goal.apply("conditioning", term, part)
@@ -47,23 +47,24 @@ def _moves(goal: Goal, term: Term, most: int) -> Proposals:
 
 
 def _equal_terms(goal: Goal) -> Iterator[Term]:
-    plain, dressed = goal.observed, goal.dressed()
-    indicators = goal.structure.indicators
+    plain, gated = goal.observed, goal.gated()
+    gates = goal.structure.gates
     nearby = _nearby(goal)
     idle, harmless = nearby & ~goal.reach.nodes, nearby & ~goal.reach.tails
 
     def extended(term: Term, given: Nodes, actions: Nodes) -> Term:
         given, actions = given & ~term.nodes, actions & ~term.nodes & ~given
-        zeros = (given | actions) & indicators
+        zeros = (given | actions) & gates
         return term.over(term.outcomes, term.given | given, term.actions | actions, zeros)
 
     terms = [
         plain,
         goal.term,
-        extended(plain, idle & indicators, 0),
-        extended(plain, idle & indicators, harmless & indicators),
-        extended(plain, 0, harmless & indicators),
-        *(extended(dressed, node, 0) for node in singles(idle)),
-        *(extended(dressed, 0, node) for node in singles(harmless)),
+        plain.over(plain.outcomes, plain.given & goal.term.nodes, plain.actions),
+        extended(plain, idle & gates, 0),
+        extended(plain, idle & gates, harmless & gates),
+        extended(plain, 0, harmless & gates),
+        *(extended(gated, node, 0) for node in singles(idle)),
+        *(extended(gated, 0, node) for node in singles(harmless)),
     ]
-    return (term for term in dict.fromkeys(terms) if term != dressed)
+    return (term for term in dict.fromkeys(terms) if term != gated)

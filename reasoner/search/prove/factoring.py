@@ -12,7 +12,7 @@ _FEW_OUTCOMES = 4
 
 def _exposed(goal: Goal, added: Nodes = 0) -> Nodes:
     """What the troublesome indicators and actions reach, given the term's nodes and `added`."""
-    indicators = goal.tied | goal.loose
+    indicators = goal.blocked | goal.unpinned
     sources = indicators | goal.confounded
     return sources | goal.structure.reach(sources, (goal.term.nodes | added) & ~indicators).nodes
 
@@ -35,7 +35,7 @@ def peel_one(goal: Goal) -> Proposals:
             factor = Goal(
                 structure, canonical(structure, term.over(last, term.given | rest, term.actions))
             )
-            if not (factor.tied or factor.loose or factor.needed & last):
+            if not (factor.blocked or factor.unpinned or factor.needed & last):
                 yield goal.apply("chain rule", term, rest, last)
                 return
 
@@ -63,21 +63,22 @@ def unconfound(goal: Goal) -> Proposals:
 
 def adjust(goal: Goal) -> Proposals:
     for added in _shields(goal):
-        yield goal.apply("total probability", goal.dressed(added), added)
+        yield goal.apply("total probability", goal.gated(added), added)
 
 
 def shadow(goal: Goal) -> Proposals:
     """Condition on a shield instead of summing over it, and divide by its law given outcomes."""
     for added in _shields(goal):
         zeros = added & goal.structure.indicators
-        yield goal.apply("reweighting", goal.dressed(added), added, zeros)
+        yield goal.apply("reweighting", goal.gated(added), added, zeros)
 
 
 def _shields(goal: Goal) -> list[Nodes]:
     """Minimal sets that separate some outcomes from the indicators and actions, best first."""
     structure, term = goal.structure, goal.observed
-    trouble = goal.tied | goal.loose | goal.confounded
+    trouble = goal.blocked | goal.unpinned | goal.confounded
     pool = structure.ancestors(term.nodes | trouble) & ~(term.nodes | trouble | structure.latent)
+    pool &= ~structure.selected
     pool &= ~structure.covered_by(term.nodes & structure.indicators & ~term.zeros)
     if not trouble or not pool:
         return []

@@ -28,8 +28,8 @@ class _World(NamedTuple):
 def fix_indicators(goal: Goal) -> Proposals:
     structure = goal.structure
     for term, fixed, causes in _worlds(goal):
-        absent = structure.indicators_of(term.nodes | causes) & ~term.nodes
-        if idle := term.given & ~goal.term.nodes:
+        absent = structure.needed(term.nodes | causes) & ~term.nodes
+        if idle := term.given & ~goal.term.nodes & ~structure.selected:
             idle &= ~structure.reach(term.nodes & ~idle | causes).nodes
             term = term.over(term.outcomes, term.given & ~idle, term.actions)
         move = goal.from_joint(term, term.given, causes)
@@ -58,14 +58,14 @@ def _unfixed(goal: Goal, term: Term, fixed: Nodes) -> list[Rewrite]:
 
 
 def odds_ratios(goal: Goal) -> Proposals:
-    term = goal.dressed()
-    own = goal.loose & term.outcomes & goal.structure.indicators_of(term.outcomes)
+    term = goal.gated()
+    own = goal.unpinned & term.outcomes & goal.structure.indicators_of(term.outcomes)
     yield goal.apply("odds ratio", term, own)
 
 
 def fewer_odds_ratios(goal: Goal) -> Proposals:
-    term = goal.dressed()
-    own = goal.loose & term.outcomes
+    term = goal.gated()
+    own = goal.unpinned & term.outcomes
     for indicators in subsets(own, min(_MOST_PART, own.bit_count() - 1)):
         yield goal.apply("odds ratio", term, indicators)
 
@@ -79,7 +79,7 @@ def full_law(goal: Goal) -> Proposals:
             term.over(term.outcomes, term.given, term.actions & ~fixed), term.given, causes | fixed
         )
     whole = goal.structure.relevant(plain.nodes, plain.actions) & ~goal.structure.latent
-    yield goal.from_joint(plain, plain.given, whole & ~plain.nodes)
+    yield goal.from_joint(plain, plain.given, whole & ~plain.nodes & ~goal.structure.selected)
 
 
 def _worlds(goal: Goal) -> Iterator[_World]:
@@ -103,9 +103,10 @@ def _world(goal: Goal, term: Term, fixed: Nodes, sparingly: bool, parents_too: b
     causes = union(map(goal.causes, singles(fixed))) & ~unseen
     while True:
         reach = structure.reach(term.outcomes, term.given, term.actions | fixed)
-        needed = structure.indicators_of(term.nodes | causes)
+        needed = structure.needed(term.nodes | causes)
         absent = (needed | causes & structure.indicators) & ~term.nodes & ~fixed
         blocking = absent & reach.heads & ~goal.reach.tails & (absent if parents_too else needed)
+        blocking &= structure.indicators
         if not blocking:
             break
         for indicator in structure.in_order(blocking)[: 1 if sparingly else None]:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cached_property
 
 from reasoner.kernel.dropout import clashes, earlier
 from reasoner.kernel.rules import Rewrite, apply
 from reasoner.kernel.terms import Term, reach_of
 from reasoner.logic.bits import Nodes, singles, union
 from reasoner.logic.structure import Structure
+from reasoner.values.cached import cached_property
 
 # Each move is a rewrite, or a chain in which the later ones rewrite premises of the earlier.
 Proposals = Iterator[Rewrite | tuple[Rewrite, ...] | None]
@@ -22,18 +22,24 @@ class Goal:
         self.structure = structure
         self.term = term
         self.reach = reach = reach_of(structure, term)
-        self.needed = needed = structure.indicators_of(term.nodes)
-        # Needed indicators that Rule 1 cannot add, and those that are there but not 0.
-        self.tied = needed & ~term.nodes & reach.nodes
+        self.needed = needed = structure.needed(term.nodes)
+        # Needed gates that Rule 1 cannot add, and those that are there but not 0.
+        self.blocked = needed & ~term.nodes & reach.nodes
         if structure.dropout:
             may_be_one = term.context & ~term.zeros
             absent = singles(needed & ~term.nodes)
-            self.tied |= union(one for one in absent if earlier(structure, one, 0) & may_be_one)
-        self.loose = needed & term.nodes & ~term.zeros
+            self.blocked |= union(one for one in absent if earlier(structure, one, 0) & may_be_one)
+        self.unpinned = needed & term.nodes & ~term.zeros
         # Actions that Rule 2 cannot turn into conditions.
         self.confounded = term.actions & reach.heads
         # The equal term with the fewest actions.
-        self.observed = term.over(term.outcomes, term.context & ~self.confounded, self.confounded)
+        self.observed = self._acting_on(self.confounded)
+
+    def _acting_on(self, actions: Nodes) -> Term:
+        """The equal term with these actions, among the selected rows if that changes nothing."""
+        term = self.term
+        rows = self.structure.selected & ~term.nodes & ~self.reach.nodes
+        return term.over(term.outcomes, term.context & ~actions | rows, actions, rows)
 
     @property
     def unseen(self) -> Nodes:
@@ -54,19 +60,14 @@ class Goal:
 
     def forms(self) -> list[Term]:
         """The observed form, and the one that still acts on indicators."""
-        term = self.term
-        actions = self.confounded | term.actions & self.structure.indicators
-        return list(
-            dict.fromkeys(
-                [self.observed, term.over(term.outcomes, term.context & ~actions, actions)]
-            )
-        )
+        actions = self.confounded | self.term.actions & self.structure.indicators
+        return list(dict.fromkeys([self.observed, self._acting_on(actions)]))
 
-    def dressed(self, others: Nodes = 0, form: Term | None = None) -> Term:
-        """A form, given R=0 for each indicator, of it or of `others`, that Rule 1 can add."""
+    def gated(self, others: Nodes = 0, form: Term | None = None) -> Term:
+        """A form, given R=0 for each gate, of it or of `others`, that Rule 1 can add."""
         term = form or self.observed
         wanted = self.needed | self.structure.indicators_of(others)
-        idle = wanted & ~term.nodes & ~(self.reach.nodes | self.tied | others)
+        idle = wanted & ~term.nodes & ~(self.reach.nodes | self.blocked | others)
         return term.over(term.outcomes, term.given | idle, term.actions, idle)
 
     def apply(self, rule: str, term: Term, *arguments: Nodes) -> Rewrite | None:
@@ -91,14 +92,14 @@ class Goal:
         structure = self.structure
         siblings, parents = structure.pillow(node, node)
         if not siblings & ~node & ~structure.latent:
-            return parents & ~structure.latent
+            return parents & ~structure.latent & ~structure.selected
         above = structure.ancestors(self.term.nodes | others | node)
         above = above & ~structure.descendants(node) & ~structure.latent
-        return structure.pillow(node, above | node).nodes & above
+        return structure.pillow(node, above | node).nodes & above & ~structure.selected
 
     def from_joint(self, term: Term, moved: Nodes, added: Nodes) -> Rewrite | None:
         """Read a term off a joint that also has its conditions `moved` and the nodes `added`."""
-        if moved:
+        if moved := moved & ~self.structure.selected:
             return self.apply("normalising", term, moved, added)
         return self.apply("total probability", term, added)
 
@@ -111,10 +112,10 @@ class Goal:
 
     def from_data(self, is_query: bool = False) -> Rewrite | None:
         """The step that reads the term from the data, if Rules 1 to 3 are enough."""
-        if self.tied or self.loose or self.confounded:
+        if self.blocked or self.unpinned or self.confounded or self.term.exposures:
             return None
-        term = self.dressed()
+        term = self.gated()
         # Only the query may be 0/0 at a pattern that cannot occur; a factor would spread it.
         if not self.admits(term) or (self.structure.dropout and self.clashes and not is_query):
             return None
-        return self.apply("proxy" if self.needed else "recorded", term)
+        return self.apply("proxy" if term.nodes & self.structure.partial else "recorded", term)

@@ -109,6 +109,8 @@ class Prover:
         """Make the goal's moves, and pause with the cost of going on after each useful one."""
         scale = 1 + goal.term.nodes.bit_count() / _LARGE_TERM
         for tactic in self._lines[line]:
+            if tactic.odds != bool(goal.term.exposures):
+                continue
             if goal.term.outcomes.bit_count() > tactic.widest:
                 continue
             if tactic.entry:
@@ -119,8 +121,8 @@ class Prover:
             for move in tactic.propose(goal):
                 self.structure.deadline.check()
                 chain = (move,) if isinstance(move, Rewrite) else move
-                if chain and self._attempt(goal.term, chain, line, cost + tactic.toll * scale):
-                    cost += tactic.stride * scale
+                if chain and self._attempt(goal.term, chain, line, cost + tactic.follow * scale):
+                    cost += tactic.resume * scale
                     yield cost
 
     def _attempt(self, goal: Term, chain: Sequence[Rewrite], line: int, cost: float) -> bool:
@@ -129,6 +131,9 @@ class Prover:
         if key in self._tried:
             return False
         self._tried.add(key)
+        # The data never show how many rows were left out.
+        if any(premise.outcomes & self.structure.selected for premise in key[1]):
+            return False
         terms = [canonical(self.structure, rewrite.term) for rewrite in chain]
         if terms[0] != goal:
             return False

@@ -11,8 +11,9 @@ from reasoner.kernel.terms import Term, probability
 from reasoner.logic.bits import union
 from reasoner.logic.structure import Structure
 from reasoner.search.prove.canonical import canonical
-from reasoner.syntax import expression_text
+from reasoner.search.prove.wording import because
 from reasoner.values.derivation import Step
+from reasoner.values.formula_text import expression_text
 
 
 def derivation(
@@ -111,7 +112,7 @@ def written(structure: Structure, rewrite: Rewrite) -> Step:
         rewrite.rule,
         probability(structure, rewrite.term),
         equation.right(*(probability(structure, premise) for premise in equation.premises)),
-        equation.because(),
+        because(structure, rewrite),
         tuple(map(structure.names_of, rewrite.arguments)),
     )
 
