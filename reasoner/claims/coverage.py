@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from random import Random
 from typing import NamedTuple
 
 from reasoner.claims.envelope import envelope
@@ -10,9 +11,9 @@ from reasoner.claims.equation import Equation
 from reasoner.claims.tables import TooLarge
 from reasoner.claims.trials import Failure, Trials
 from reasoner.clusters.enumeration import maximal_graphs, random_compatible, random_sizes
-from reasoner.clusters.permits import groups
 from reasoner.clusters.sizes import unknown_clusters
-from reasoner.values.expression import Formula
+from reasoner.limits import Deadline
+from reasoner.values.formula import Formula
 from reasoner.values.graph import Graph
 from reasoner.values.query import Query
 
@@ -39,7 +40,7 @@ Coverage = Covered | Gap | Failure
 def cover(trials: Trials, query: Query, formula: Formula, exhaustive: bool) -> Coverage:
     """Without `exhaustive`, a few compatible graphs are tried, and not all."""
     graph = trials.equation.graph
-    if not groups(graph):
+    if not graph.groups:
         return _in_graph(trials, graph)
     if _holds_in_envelope(trials):
         return Covered("3 random models of a graph that covers all the compatible ones")
@@ -53,6 +54,15 @@ def cover(trials: Trials, query: Query, formula: Formula, exhaustive: bool) -> C
     if failure := _in_drawn_graphs(trials):
         return failure
     return _in_maximal_graphs(trials) if exhaustive else Gap("only some graphs were tried")
+
+
+def is_right(graph: Graph, query: Query, formula: Formula, deadline: Deadline) -> bool | None:
+    """Whether a formula equals its query in random models. None if that was not settled."""
+    if graph.selected or query.exposures:
+        return None
+    trials = Trials(Equation(graph, query, formula), Random(0), deadline)
+    found = cover(trials, query, formula, exhaustive=True)
+    return None if isinstance(found, Gap) else isinstance(found, Covered)
 
 
 def _in_graph(trials: Trials, graph: Graph) -> Coverage:

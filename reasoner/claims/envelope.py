@@ -11,7 +11,7 @@ from itertools import combinations, product
 from typing import NamedTuple
 
 from reasoner.claims.equation import Equation
-from reasoner.clusters.permits import groups, permits, without_clusters
+from reasoner.clusters.permits import permits, without_clusters
 from reasoner.values.expression import Variable
 from reasoner.values.graph import Edge, Graph
 
@@ -34,7 +34,7 @@ def envelope(equation: Equation) -> Envelope | None:
         return None
     players = {node: node for node in graph.nodes}
     sizes = {}
-    for name, members in groups(graph).items():
+    for name, members in graph.groups.items():
         if len(members) != 1 and _named_whole(equation, members):
             player, *others = sorted(graph.members(name))
             players.update(dict.fromkeys(others, player))

@@ -8,24 +8,23 @@ from fractions import Fraction
 
 from reasoner.claims.tables import Axis, Slot
 from reasoner.errors import FormulaError
-from reasoner.syntax import closest, query_term, quote
 from reasoner.values.expression import (
     Call,
     Definition,
     Expression,
-    Formula,
     Probability,
     Sum,
     Variable,
     children,
     free_variables,
-    map_children,
     mentions,
     walk,
 )
+from reasoner.values.formula import Formula
 from reasoner.values.graph import Graph
-from reasoner.values.names import is_decimal
-from reasoner.values.query import Query
+from reasoner.values.names import closest, is_decimal, quote
+from reasoner.values.query import Query, query_term
+from reasoner.values.rewriting import map_children
 
 # The level at which each of some free variables is held.
 Held = Mapping[Axis, int]

@@ -14,8 +14,9 @@ from reasoner.claims.trials import FEW_CELLS, MOST_CELLS, Failure, Trials
 from reasoner.claims.witness import counterexample, described
 from reasoner.limits import Deadline, OutOfTime
 from reasoner.results.result import Result, Verdict
-from reasoner.syntax import parse_formula
-from reasoner.values.expression import Expression, Formula, Probability, Product, Sum, children
+from reasoner.syntax.formulas import parse_formula
+from reasoner.values.expression import Expression, Probability, Product, Sum, children
+from reasoner.values.formula import Formula
 
 # A formula that we derived is proven, so the trials are only a second opinion on it.
 _SECOND_OPINION_SECONDS = 0.5

@@ -5,8 +5,9 @@ from __future__ import annotations
 from itertools import pairwise
 
 from reasoner.claims.equation import Equation, Held
-from reasoner.syntax import expression_text, quote
 from reasoner.values.expression import Probability, Variable
+from reasoner.values.formula_text import expression_text
+from reasoner.values.names import quote
 
 
 def unrecorded(equation: Equation) -> str | None:

@@ -17,8 +17,9 @@ from reasoner.claims.models import Model, thinned, wiring
 from reasoner.claims.tables import TooLarge
 from reasoner.claims.trials import FEW_CELLS, Failure, Trials
 from reasoner.limits import NEVER, Deadline, OutOfTime
-from reasoner.syntax import natural_key, variable_text
 from reasoner.values.expression import Variable, free_variables
+from reasoner.values.formula_text import variable_text
+from reasoner.values.names import natural_key
 
 _SEARCH_SECONDS = 2
 _DRAWS = 6

@@ -9,9 +9,8 @@ from html import escape
 from itertools import product
 from typing import TYPE_CHECKING
 
-from reasoner.syntax import natural_key, sorted_edges
 from reasoner.values.graph import Edge, Graph
-from reasoner.values.names import is_word
+from reasoner.values.names import is_word, natural_key, sorted_edges
 
 if TYPE_CHECKING:
     from reasoner.kernel.obstruction import Obstruction

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from reasoner.errors import GraphError, ReasonerError
 from reasoner.render.dot import graph_dot
 from reasoner.results.report import verdict_text
-from reasoner.syntax import as_graph, as_path
+from reasoner.syntax.graphs import as_graph, as_path
 from reasoner.values.graph import Graph
 
 if TYPE_CHECKING:

@@ -1,39 +1,29 @@
-"""Graphs, queries and formulas as text: read, checked and printed."""
+"""From text to values: graphs, queries and formulas, read and checked."""
+
+from importlib import import_module
+from typing import Any
 
 from reasoner.syntax.formulas import parse_formula
-from reasoner.syntax.graphs import as_graph, as_path, parse_graph, read_graph
-from reasoner.syntax.networks import from_networkx, to_networkx
-from reasoner.syntax.queries import as_query, parse_query
-from reasoner.syntax.validation import validate_graph
-from reasoner.values.formula_text import expression_text, formula_text, variable_text
-from reasoner.values.graph_text import graph_text, sorted_edges
-from reasoner.values.latex import expression_latex, formula_latex, name_latex
-from reasoner.values.names import closest, listed, natural_key, quote
-from reasoner.values.query import query_term, query_text
+from reasoner.syntax.graphs import parse_graph, read_graph
+from reasoner.syntax.networks import from_networkx
+from reasoner.syntax.queries import parse_query
 
-__all__ = [
-    "as_graph",
-    "as_path",
-    "as_query",
-    "closest",
-    "expression_latex",
-    "expression_text",
-    "formula_latex",
-    "formula_text",
-    "from_networkx",
-    "graph_text",
-    "listed",
-    "name_latex",
-    "natural_key",
-    "parse_formula",
-    "parse_graph",
-    "parse_query",
-    "query_term",
-    "query_text",
-    "quote",
-    "read_graph",
-    "sorted_edges",
-    "to_networkx",
-    "validate_graph",
-    "variable_text",
-]
+__all__ = ["from_networkx", "parse_formula", "parse_graph", "parse_query", "read_graph"]
+
+_MOVED = {
+    "syntax.graphs": "as_graph as_path",
+    "syntax.queries": "as_query",
+    "syntax.validation": "validate_graph",
+    "values.formula_text": "expression_text variable_text",
+    "values.graph_text": "graph_text",
+    "values.latex": "expression_latex name_latex",
+    "values.names": "closest listed natural_key quote sorted_edges",
+    "values.query": "query_term query_text",
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _MOVED.items():
+        if name in names.split():
+            return getattr(import_module(f"reasoner.{module}"), name)
+    raise AttributeError(name)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from fractions import Fraction
-from graphlib import CycleError, TopologicalSorter
 
 from reasoner.errors import FormulaError
 from reasoner.syntax import limits
@@ -13,10 +12,10 @@ from reasoner.values.expression import (
     Call,
     Definition,
     Expression,
-    Formula,
     Minus,
     Number,
     Plus,
+    Probability,
     Product,
     Quotient,
     Sum,
@@ -24,11 +23,12 @@ from reasoner.values.expression import (
     children,
     free_variables,
 )
-from reasoner.values.formula_text import variable_text
+from reasoner.values.formula import Formula
 from reasoner.values.names import is_decimal, quote, unquote
 
 _TIMES = ("*", "·", "×")
 _AFTER_PRODUCT = frozenset({END, ")", "+", "/", ";", "where", *MINUS})
+_TERMS = ("P", "Pr", "p")
 _LONGEST_NUMBER = 1000
 
 
@@ -41,34 +41,86 @@ def parse_formula(text: str) -> Formula:
     return _FormulaReader(text).read()
 
 
+def parse_side(text: str) -> Expression:
+    """Read one side of a step of a derivation, which names no parts."""
+    formula = _FormulaReader(text).read()
+    if formula.definitions:
+        raise FormulaError("a step of a derivation has no parts after `where`")
+    return formula.body
+
+
 class _FormulaReader(TermReader):
     error = FormulaError
     subject = "formula"
 
     def read(self) -> Formula:
-        # Each call, with its token and the part that it stands in.
-        self._calls: list[tuple[Call, int, str | None]] = []
-        self._part: str | None = None
+        # Each call, with its token.
+        self._calls: list[tuple[Call, int]] = []
+        # The first token of each definition, by its name or term.
+        self._starts: dict[str | Probability, int] = {}
+        self._heads = self._find_heads()
         body = self._whole()
-        definitions: dict[str, Definition] = {}
+        parts = []
         more = self.take("where")
         while more:
-            start = self.at
-            self._part = name = self.name("the name of a part, such as w1")
-            if name in definitions or name in ("P", "Pr", "p", "sum", "where"):
-                self.fail(f"the name {quote(name)} is already in use", start)
-            self.expect("(")
-            parameters = () if self.token == ")" else self._bound()
-            self.expect(")", "',' or ')'")
-            self.expect("=")
-            definitions[name] = Definition(name, parameters, self._whole())
-            if unlisted := free_variables(definitions[name].body).difference(parameters):
-                variable = variable_text(min(unlisted))
-                self.fail(f"{quote(name)} depends on {variable}, so it must list it", start)
-            more = self.take(";") and self.token != END
+            parts.append(self._definition())
+            more = (self.take(";") and self.token != END) or self.at in self._heads
         self.expect(END, "an operator or the end of the formula")
-        self._check_calls(definitions)
-        return Formula(body, tuple(definitions.values()))
+        self._check_calls({part.name: part for part in parts if isinstance(part, Definition)})
+        if not parts:
+            return Formula(body)
+        from reasoner.values.pieces import with_pieces
+
+        formula = with_pieces(body, parts)
+        for part in formula.definitions:
+            if unlisted := free_variables(part.body).difference(part.parameters):
+                name, primes, *_ = min(unlisted)
+                variable = quote(name) + "'" * primes
+                cause = f"{quote(part.name)} depends on {variable}, so it must list it"
+                self.fail(cause, self._starts[part.name])
+        return formula
+
+    def _find_heads(self) -> set[int]:
+        """Where `name(...) =` starts. A line break cannot tell, since a part may span lines."""
+        heads, opened = set(), []
+        for at, token in enumerate(self.tokens):
+            if token == "(" or token == "[":
+                opened.append(at)
+            elif (token == ")" or token == "]") and opened:
+                opening = opened.pop()
+                if not opened and self.tokens[at + 1] == "=":
+                    heads.add(opening - 1)
+        return heads
+
+    def _definition(self) -> Definition | tuple[Probability, Expression]:
+        start = self.at
+        name = self.name("a term such as P(R_X=0 | Y), or a name such as w1")
+        self.at = start
+        if term := self._term():
+            self._name_once(term, start)
+            self.expect("=")
+            return term, self._whole()
+        if name in (*_TERMS, "sum", "where"):
+            self.fail(f"the name {quote(name)} is already in use")
+        self._name_once(name, start)
+        self.at += 1
+        self.expect("(")
+        parameters = () if self.token == ")" else self._bound()
+        self.expect(")", "',' or ')'")
+        self.expect("=")
+        return Definition(name, parameters, self._whole())
+
+    def _name_once(self, name: str | Probability, start: int) -> None:
+        if self._starts.setdefault(name, start) != start:
+            self.fail("this name is already in use", start)
+
+    def _term(self) -> Probability | None:
+        if self.take(*_TERMS):
+            return self.term()
+        return self.odds_ratio() if self.take("OR") else None
+
+    def _product_ends(self) -> bool:
+        return self.token in _AFTER_PRODUCT or self.at in self._heads
 
     def _whole(self) -> Expression:
         start = self.at
@@ -104,14 +156,14 @@ class _FormulaReader(TermReader):
 
     def _quotient(self, depth: int) -> Expression:
         factors = [self._factor(depth)]
-        while self.token not in _AFTER_PRODUCT:
+        while not self._product_ends():
             self.take(*_TIMES)
             factors.append(self._factor(depth))
         whole = factors[0] if len(factors) == 1 else Product(tuple(factors))
         while self.take("/"):
             start = self.at
             divisor = self._factor(depth)
-            if self.token not in _AFTER_PRODUCT:
+            if not self._product_ends():
                 self.fail("a / b c has two readings; add brackets: a / (b c) or (a / b) c")
             if isinstance(divisor, Number) and not divisor.value:
                 self.fail("this divides by zero", start)
@@ -123,8 +175,8 @@ class _FormulaReader(TermReader):
 
     def _factor(self, depth: int) -> Expression:
         token, start = self.token, self.at
-        if self.take("P", "Pr", "p"):
-            return self.term()
+        if term := self._term():
+            return term
         if self.take("sum", "Σ", "∑"):
             self.expect("[", "'[', as in sum[Z](...)")
             variables = self._bound()
@@ -146,7 +198,7 @@ class _FormulaReader(TermReader):
         self.at += 2
         call = Call(name, () if self.token == ")" else self.variables())
         self.expect(")", "',' or ')'")
-        self._calls.append((call, start, self._part))
+        self._calls.append((call, start))
         return call
 
     def _bound(self) -> tuple[Variable, ...]:
@@ -160,17 +212,9 @@ class _FormulaReader(TermReader):
         return variables
 
     def _check_calls(self, definitions: dict[str, Definition]) -> None:
-        order: TopologicalSorter[str] = TopologicalSorter()
-        for call, at, part in self._calls:
+        for call, at in self._calls:
             if call.name not in definitions:
                 self.fail(f"{quote(call.name)} is neither P nor a part defined after `where`", at)
             wanted, given = len(definitions[call.name].parameters), len(call.arguments)
             if wanted != given:
                 self.fail(f"{quote(call.name)} is defined on {wanted} variables, not {given}", at)
-            if part is not None:
-                order.add(part, call.name)
-        try:
-            order.prepare()
-        except CycleError as error:
-            cycle = " -> ".join(map(quote, error.args[1]))
-            raise FormulaError(f"a part of the formula is defined by itself: {cycle}") from None

@@ -7,8 +7,8 @@ from typing import NoReturn
 
 from reasoner.syntax.draft import Draft
 from reasoner.syntax.slips import MOST_SEARCHES
-from reasoner.syntax.spellings import Spellings, indicator_stem, is_notable, proxy_stem
 from reasoner.values.names import closest, listed, quote
+from reasoner.values.spellings import Spellings, indicator_stem, is_notable, proxy_stem
 
 
 class Roles:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from reasoner.syntax.draft import Draft
-from reasoner.syntax.spellings import Spellings
 from reasoner.syntax.statements import KEYWORDS
 from reasoner.values.names import closest, quote
+from reasoner.values.spellings import Spellings
 
 # A search for a misspelt name reads every name, so only this many are made for remarks.
 MOST_SEARCHES = 10

@@ -29,7 +29,7 @@ def validate_graph(graph: Graph) -> None:
     _check_acyclic(graph, groups)
     if groups:
         # This needs the solver, which graphs over variables are read without.
-        from reasoner.clusters.feasibility import require_compatible
+        from reasoner.logic.feasibility import require_compatible
 
         require_compatible(graph)
 

@@ -1,11 +1,11 @@
-"""Formulas as immutable trees."""
+"""Expressions as immutable trees."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class Variable(NamedTuple):
@@ -88,33 +88,8 @@ class Definition:
     name: str
     parameters: tuple[Variable, ...]
     body: Expression
-
-
-@dataclass(frozen=True)
-class Formula:
-    """An expression with the parts that it names after `where`."""
-
-    body: Expression
-    definitions: tuple[Definition, ...] = ()
-    # The only variables that the data must hold.
-    columns: frozenset[str] = field(default=frozenset(), compare=False)
-
-    def __str__(self) -> str:
-        from reasoner.syntax import formula_text
-
-        return formula_text(self)
-
-    def __repr__(self) -> str:
-        return f"Formula({str(self)!r})"
-
-    def latex(self) -> str:
-        """The formula for LaTeX's math mode, without dollar signs."""
-        from reasoner.syntax import formula_latex
-
-        return formula_latex(self)
-
-    def _repr_latex_(self) -> str:
-        return f"$\\displaystyle {self.latex()}$"
+    # What the part is, such as P(R_X=0 | Y). If given, it is printed in place of each call.
+    term: Probability | None = None
 
 
 def children(expression: Expression) -> tuple[Expression, ...]:
@@ -127,18 +102,6 @@ def children(expression: Expression) -> tuple[Expression, ...]:
         case Quotient(left, right) | Plus(left, right) | Minus(left, right):
             return (left, right)
     return ()
-
-
-def map_children(expression: Expression, change: Callable[[Expression], Expression]) -> Expression:
-    """The same expression, with each direct part changed."""
-    match expression:
-        case Sum(variables, body):
-            return Sum(variables, change(body))
-        case Product(factors):
-            return Product(tuple(map(change, factors)))
-        case Quotient(left, right) | Plus(left, right) | Minus(left, right):
-            return type(expression)(change(left), change(right))
-    return expression
 
 
 def walk(expression: Expression) -> Iterator[Expression]:
@@ -164,39 +127,10 @@ def free_variables(expression: Expression) -> frozenset[Variable]:
     return free.difference(expression.variables) if isinstance(expression, Sum) else free
 
 
-def substitute(expression: Expression, replacements: Mapping[Variable, Variable]) -> Expression:
-    """Replace free variables, given as `free_variables` gives them, by others or by values.
+def __getattr__(name: str) -> Any:
+    from importlib import import_module
 
-    Each mention keeps its star. A sum that would capture a replacement gets more primes.
-    """
-    if not replacements:
-        return expression
-
-    def replaced(variables: tuple[Variable, ...]) -> tuple[Variable, ...]:
-        return tuple(
-            replacements[key]._replace(starred=variable.starred)
-            if (key := variable._replace(starred=False)) in replacements
-            else variable
-            for variable in variables
-        )
-
-    match expression:
-        case Probability(outcomes, given, actions, exposures):
-            return Probability(*map(replaced, (outcomes, given, actions, exposures)))
-        case Call(name, arguments):
-            return Call(name, replaced(arguments))
-        case Sum(variables, body):
-            free = free_variables(expression)
-            inner = {old: new for old, new in replacements.items() if old in free}
-            arriving = {new._replace(starred=False) for new in inner.values()}
-            taken = {*arriving, *free, *variables}
-            for variable in variables:
-                if variable in arriving:
-                    fresh = variable
-                    while fresh in taken:
-                        fresh = fresh._replace(primes=fresh.primes + 1)
-                    taken.add(fresh)
-                    inner[variable] = fresh
-            bound = tuple(inner.get(variable, variable) for variable in variables)
-            return Sum(bound, substitute(body, inner))
-    return map_children(expression, lambda part: substitute(part, replacements))
+    homes = {"Formula": "formula", "substitute": "rewriting", "map_children": "rewriting"}
+    if name not in homes:
+        raise AttributeError(name)
+    return getattr(import_module(f"reasoner.values.{homes[name]}"), name)

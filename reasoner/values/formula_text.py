@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from reasoner.values.expression import (
     Call,
+    Definition,
     Expression,
-    Formula,
     Minus,
     Number,
     Plus,
@@ -18,17 +18,36 @@ from reasoner.values.expression import (
     Variable,
 )
 from reasoner.values.names import quote, quote_value
+from reasoner.values.rewriting import map_children, substitute
 
 # How tightly each form binds. A part gets brackets where its place needs a tighter one.
 _ADDITION, _DIVISION, _PRODUCT, _FACTOR = range(4)
 
 
-def formula_text(formula: Formula) -> str:
-    parts = "; ".join(
-        f"{quote(part.name)}({_variables(part.parameters)}) = {expression_text(part.body)}"
-        for part in formula.definitions
-    )
-    return expression_text(formula.body) + (f" where {parts}" if parts else "")
+def formula_text(body: Expression, definitions: Sequence[Definition]) -> str:
+    """The body, and below it each definition on a line of its own."""
+    whole, parts = as_printed(body, definitions)
+    lines = (f"\n  {expression_text(head)} = {expression_text(part)}" for head, part in parts)
+    return expression_text(whole) + " where" * bool(parts) + "".join(lines)
+
+
+def as_printed(
+    body: Expression, definitions: Sequence[Definition]
+) -> tuple[Expression, list[tuple[Expression, Expression]]]:
+    """The body and both sides of each definition, with a piece's term in place of its calls."""
+    if not definitions:
+        return body, []
+    named = {part.name: part for part in definitions}
+
+    def shown(expression: Expression) -> Expression:
+        if isinstance(expression, Call) and (part := named.get(expression.name)) and part.term:
+            passed = zip(part.parameters, expression.arguments, strict=True)
+            return substitute(part.term, dict(passed))
+        return map_children(expression, shown)
+
+    return shown(body), [
+        (part.term or Call(part.name, part.parameters), shown(part.body)) for part in definitions
+    ]
 
 
 def expression_text(expression: Expression) -> str:

@@ -90,13 +90,24 @@ class Graph:
             if self.missing[earlier] != self.missing[later]
         )
 
+    @cached_property
+    def groups(self) -> Mapping[str, frozenset[str]]:
+        """The clusters and the indicator clusters, with their members."""
+        return {**self.clusters, **self.indicator_clusters}
+
+    @cached_property
+    def homes(self) -> Mapping[str, str]:
+        """Each node with the group that holds it, or else with itself."""
+        held = {member: name for name, members in self.groups.items() for member in members}
+        return {node: held.get(node, node) for node in self.nodes}
+
     def members(self, name: str) -> frozenset[str]:
         """The nodes that a name stands for: a cluster's known members, or else itself."""
-        return self.clusters.get(name) or self.indicator_clusters.get(name) or frozenset({name})
+        return self.groups.get(name) or frozenset({name})
 
-    # Printing lives above the values, so these methods import it when they are called.
+    # The printers load on first use, since checking a certificate prints nothing.
     def __str__(self) -> str:
-        from reasoner.syntax import graph_text
+        from reasoner.values.graph_text import graph_text
 
         return graph_text(self)
 
@@ -105,11 +116,11 @@ class Graph:
 
     def to_networkx(self) -> nx.MultiDiGraph[str]:
         """A MultiDiGraph that `from_networkx` turns back into this graph."""
-        from reasoner.syntax import to_networkx
+        from reasoner.values.graph_network import to_networkx
 
         return to_networkx(self)
 
     def _repr_html_(self) -> str:
-        from reasoner.render import graph_html
+        from reasoner.render.notebook import graph_html
 
         return graph_html(self)

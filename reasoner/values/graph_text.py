@@ -2,23 +2,49 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
+from typing import Protocol
 
-from reasoner.syntax.spellings import Spellings
-from reasoner.values.graph import Edge, Graph
-from reasoner.values.names import listed, natural_key, quote
+from reasoner.values.names import listed, natural_key, quote, sorted_edges
+from reasoner.values.spellings import Spellings
 
 
-def graph_text(graph: Graph, separator: str = "; ") -> str:
+class Printable(Protocol):
+    """What the printers read of a `Graph`, which imports them and so cannot be imported here."""
+
+    @property
+    def variables(self) -> frozenset[str]: ...
+    @property
+    def directed(self) -> frozenset[tuple[str, str]]: ...
+    @property
+    def bidirected(self) -> frozenset[tuple[str, str]]: ...
+    @property
+    def missing(self) -> Mapping[str, str]: ...
+    @property
+    def latent(self) -> frozenset[str]: ...
+    @property
+    def selected(self) -> frozenset[str]: ...
+    @property
+    def clusters(self) -> Mapping[str, frozenset[str]]: ...
+    @property
+    def indicator_clusters(self) -> Mapping[str, frozenset[str]]: ...
+    @property
+    def monotone(self) -> frozenset[tuple[str, ...]]: ...
+    @property
+    def inside_drawn(self) -> bool: ...
+
+
+def graph_text(graph: Printable, separator: str = "; ") -> str:
     """Clusters, edges, lone nodes and then the other declarations, each in natural order."""
+    nodes = graph.variables.union(graph.missing.values())
     drawn = set().union(*graph.directed, *graph.bidirected)
-    spellings = Spellings({*graph.nodes, *graph.clusters, *graph.indicator_clusters})
+    spellings = Spellings({*nodes, *graph.clusters, *graph.indicator_clusters})
     ordinary = set(filter(spellings.needs_declaring, graph.variables.union(graph.clusters)))
     for name in graph.latent.union(graph.missing, graph.selected).difference(drawn, graph.clusters):
         if any(twin in drawn and twin not in graph.clusters for twin in spellings.twins(name)):
             ordinary.add(name)
     declarations, declared = _missing_statements(graph, drawn)
-    lone = (graph.nodes | set(graph.indicator_clusters)).difference(
+    lone = (nodes | set(graph.indicator_clusters)).difference(
         drawn,
         declared,
         ordinary,
@@ -38,7 +64,7 @@ def graph_text(graph: Graph, separator: str = "; ") -> str:
         statements.append(f"latent {listed(graph.latent)}")
     if graph.selected:
         # Beside a variable of that name, the keyword could be read as one more node.
-        named = "selected" in graph.nodes or "selected" in graph.clusters
+        named = "selected" in nodes or "selected" in graph.clusters
         names = listed(graph.selected)
         statements.append(f"{{{names}}} [selected]" if named else f"selected {names}")
     if ordinary:
@@ -48,15 +74,11 @@ def graph_text(graph: Graph, separator: str = "; ") -> str:
     return separator.join(statements)
 
 
-def sorted_edges(edges: Iterable[Edge]) -> list[Edge]:
-    return sorted(edges, key=lambda edge: (natural_key(edge[0]), natural_key(edge[1])))
-
-
 def _cluster(name: str, members: frozenset[str]) -> str:
     return f"cluster {quote(name)}" + (f" = {{{listed(members)}}}" if members else "")
 
 
-def _missing_statements(graph: Graph, drawn: set[str]) -> tuple[list[str], set[str]]:
+def _missing_statements(graph: Printable, drawn: set[str]) -> tuple[list[str], set[str]]:
     """The `missing` statements that the spellings leave needed, and the names they account for."""
     owners: dict[str, list[str]] = {}
     for variable, indicator in graph.missing.items():
@@ -95,7 +117,7 @@ def _missing_statements(graph: Graph, drawn: set[str]) -> tuple[list[str], set[s
     return statements, declared
 
 
-def _covers(graph: Graph, owners: dict[str, list[str]]) -> Iterator[tuple[str, str, set[str]]]:
+def _covers(graph: Printable, owners: dict[str, list[str]]) -> Iterator[tuple[str, str, set[str]]]:
     """Each indicator cluster with known members, its cluster, and the members that it covers."""
     if not graph.indicator_clusters:
         return

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from reasoner.values.expression import (
     Call,
+    Definition,
     Expression,
-    Formula,
     Minus,
     Number,
     Plus,
@@ -18,7 +18,7 @@ from reasoner.values.expression import (
     Sum,
     Variable,
 )
-from reasoner.values.formula_text import term_inside
+from reasoner.values.formula_text import as_printed, term_inside
 from reasoner.values.names import is_decimal
 
 # These are set in math mode, where LaTeX and a notebook's MathJax agree on their escapes.
@@ -35,15 +35,16 @@ _PIECES = re.compile(f"([{re.escape(''.join(_SYMBOLS))}])")
 _LETTER = re.compile(r"([A-Za-z])([0-9]*)")
 
 
-def formula_latex(formula: Formula) -> str:
-    body = expression_latex(formula.body)
-    if not formula.definitions:
-        return body
-    parts = r" \\ ".join(
-        f"& {expression_latex(Call(part.name, part.parameters))} = {expression_latex(part.body)}"
-        for part in formula.definitions
+def formula_latex(body: Expression, definitions: Sequence[Definition]) -> str:
+    whole, parts = as_printed(body, definitions)
+    if not parts:
+        return expression_latex(whole)
+    lines = (
+        expression_latex(whole),
+        r"\text{where}",
+        *(rf"\quad {expression_latex(head)} = {expression_latex(part)}" for head, part in parts),
     )
-    return rf"\begin{{aligned}} & {body} \\ & \text{{where}} \\ {parts} \end{{aligned}}"
+    return r"\begin{aligned} & " + r" \\ & ".join(lines) + r" \end{aligned}"
 
 
 def expression_latex(expression: Expression) -> str:

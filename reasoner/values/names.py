@@ -67,3 +67,7 @@ def closest(name: str, candidates: Iterable[str], cutoff: float = 0.6) -> str | 
     folded = {other.casefold(): other for other in sorted(candidates)}
     matches = get_close_matches(name.casefold(), folded, n=1, cutoff=cutoff)
     return folded[matches[0]] if matches else None
+
+
+def sorted_edges(edges: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
+    return sorted(edges, key=lambda edge: (natural_key(edge[0]), natural_key(edge[1])))

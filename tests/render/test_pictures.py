@@ -10,7 +10,7 @@ from pygraphviz import AGraph
 from reasoner import ReasonerError, draw, parse_graph, recover
 from reasoner.command import main
 from reasoner.render import graph_dot, graph_svg, result_html
-from reasoner.syntax import quote
+from reasoner.values.names import quote
 
 NAMES = ['say "hi"', "<b>x</b>", "a_b 50%", "%1", "\\N\\", "é &amp; &foo;", "$x$", "node", "a:b"]
 

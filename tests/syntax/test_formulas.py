@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reasoner import Formula, FormulaError, parse_formula
-from reasoner.syntax import expression_text, limits, name_latex
+from reasoner.syntax import limits
 from reasoner.values.expression import (
     Minus,
     Number,
@@ -17,8 +17,10 @@ from reasoner.values.expression import (
     Sum,
     Variable,
     free_variables,
-    substitute,
 )
+from reasoner.values.formula_text import expression_text
+from reasoner.values.latex import name_latex
+from reasoner.values.rewriting import substitute
 
 
 @pytest.mark.parametrize(
@@ -27,7 +29,9 @@ from reasoner.values.expression import (
         "P(X*, Y*, R_X=0, R_Y=0) / (P(R_X=0 | Y*, R_Y=0) P(R_Y=0 | X*, R_X=0))",
         "sum[M](P(M* | X, R_M=0) sum[X'](P(Y* | X'*, M*, R_M=0, R_Y=0) P(X')))",
         "(1 - P(R_X=1)) P(Y | Z, do(X)) / 2 + 1/3",
-        "w1(X, R_X=0) w2() where w1(A, B) = P(A, B) / w2(); w2() = sum[Z](P(Z))",
+        "w1(X, R_X=0) w2() where\n  w1(A, B) = P(A, B) / w2()\n  w2() = sum[Z](P(Z))",
+        "sum[Y'](P(R_X=0 | Y')) P(Y=1) where\n  P(R_X=0 | Y) = P(R_X=0) / P(Y)\n  P(Y) = P(Y* | W)",
+        "OR(Y, do(X) | Z) where\n  OR(Y, do(X) | Z) = OR(Y, X | Z, S=1)",
         'P("blood group"="A +", sum, where | P)',
     ],
 )

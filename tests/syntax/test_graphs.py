@@ -11,7 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reasoner import GraphError, from_networkx, parse_graph, read_graph
-from reasoner.syntax import limits, quote
+from reasoner.syntax import limits
+from reasoner.values.names import quote
 
 seeded = settings(derandomize=True, deadline=None, max_examples=150)
 EXAMPLES = Path(__file__).parents[2] / "examples"

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from reasoner import Query, QueryError, parse_graph, parse_query
-from reasoner.syntax import as_query
+from reasoner.syntax.queries import as_query
 
 GRAPH = parse_graph('age -> pay; R_pay; latent U; cluster C = {a, b}; R_C; "blood group"; do')
 

@@ -1,0 +1,89 @@
+"""Parts of a formula that are named after what they are, such as P(R_X=0 | Y)."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from graphlib import CycleError, TopologicalSorter
+
+from reasoner.errors import FormulaError
+from reasoner.values.expression import (
+    Call,
+    Definition,
+    Expression,
+    Probability,
+    Variable,
+    free_variables,
+    mentions,
+    walk,
+)
+from reasoner.values.formula import Formula
+from reasoner.values.formula_text import expression_text
+from reasoner.values.rewriting import map_children
+
+Piece = tuple[Probability, Expression]
+
+
+def with_pieces(body: Expression, pieces: Sequence[Piece | Definition]) -> Formula:
+    """The formula in which each use of a piece's term is a call of its definition.
+
+    A use may give a free variable of the term primes or a value. In a piece's own expression,
+    its term stays a term. A variable that only the expression has is passed on as it stands.
+    """
+    parts = [piece if isinstance(piece, Definition) else _defined(*piece) for piece in pieces]
+    named = {part.name: part for part in parts}
+    alike: dict[object, list[str]] = {}
+    # Of two terms that fit a use, the one with more values says more.
+    for part in sorted(parts, key=lambda part: len(part.parameters)):
+        if part.term:
+            alike.setdefault(_shape(part.term), []).append(part.name)
+
+    def called(own: str | None, expression: Expression) -> Expression:
+        if not isinstance(expression, Probability):
+            return map_children(expression, partial(called, own))
+        fitting = (named[name] for name in alike.get(_shape(expression), ()) if name != own)
+        return next(filter(None, (_call(part, expression) for part in fitting)), expression)
+
+    needs = {
+        part.name: [use.name for use in walk(called(part.name, part.body)) if isinstance(use, Call)]
+        for part in parts
+    }
+    try:
+        order = tuple(TopologicalSorter(needs).static_order())
+    except CycleError as error:
+        cycle = " -> ".join(error.args[1])
+        raise FormulaError(f"a part of the formula is defined by itself: {cycle}") from None
+    for name in order:
+        part = replace(named[name], body=called(name, named[name].body))
+        spare = sorted(free_variables(part.body).difference(part.parameters)) if part.term else ()
+        named[name] = replace(part, parameters=(*part.parameters, *spare))
+    return Formula(called(None, body), tuple(named.values()))
+
+
+def _defined(term: Probability, expression: Expression) -> Definition:
+    free = (Variable(v.name, v.primes) for v in mentions(term) if v.value is None)
+    return Definition(expression_text(term), tuple(dict.fromkeys(free)), expression, term)
+
+
+def _sides(term: Probability) -> list[list[Variable]]:
+    sides = (term.outcomes, term.given, term.actions, term.exposures)
+    return [sorted(side, key=lambda variable: variable.name) for side in sides]
+
+
+def _shape(term: Probability) -> object:
+    """What all uses of a piece have in common with its term."""
+    return tuple(tuple((v.name, v.starred) for v in side) for side in _sides(term))
+
+
+def _call(part: Definition, use: Probability) -> Call | None:
+    """The call that a term of the piece's shape stands for, unless their values conflict."""
+    assert part.term
+    passed: dict[Variable, Variable] = {}
+    for defined, used in zip(_sides(part.term), _sides(use), strict=True):
+        for old, new in zip(defined, used, strict=True):
+            parameter, argument = old._replace(starred=False), new._replace(starred=False)
+            wanted = passed.setdefault(parameter, argument) if old.value is None else parameter
+            if argument != wanted:
+                return None
+    return Call(part.name, tuple(passed.get(each, each) for each in part.parameters))
