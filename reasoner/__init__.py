@@ -8,7 +8,7 @@ _MODULES = {
     "errors": ("ReasonerError", "GraphError", "QueryError", "FormulaError", "DataError"),
     "values.graph": ("Graph",),
     "values.query": ("Query",),
-    "values.expression": ("Formula",),
+    "values.formula": ("Formula",),
     "syntax": ("parse_graph", "read_graph", "parse_query", "parse_formula", "from_networkx"),
     "results.result": ("Result", "Verdict"),
     "answer": ("recover",),

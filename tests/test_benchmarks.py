@@ -5,7 +5,7 @@ import pytest
 from benchmarks.__main__ import main
 from benchmarks.families import FAMILIES
 from reasoner import parse_graph, recover
-from reasoner.syntax import as_query
+from reasoner.syntax.queries import as_query
 
 
 @pytest.mark.parametrize("family", FAMILIES)
