@@ -1,9 +1,12 @@
-% The edges of one kind in a graph that is compatible with a cluster graph.
+% The edges of one type in a graph that is compatible with a cluster graph.
 % Input:  member(End, Node), where a node is its own member; permits(End, End);
 %         demands(End, End); implied(Node, Node); `directed`, unless the edges are bidirected.
 % Output: link(From, To). A bidirected edge runs from the lower node to the higher.
 
 #defined directed/0.
+#defined member/2.
+#defined permits/2.
+#defined demands/2.
 #defined implied/2.
 
 spans(Tail, Head, From, To) :-

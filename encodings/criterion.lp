@@ -3,7 +3,11 @@
 % Input:  edge/2, confounded/2, latent/1, substantive/1, owns(Cluster, Indicator).
 % Output: start(Cluster), and step(From, To, Kind): 0 for ->, 1 for <->, 2 for <-.
 
+#defined edge/2.
+#defined confounded/2.
 #defined latent/1.
+#defined substantive/1.
+#defined owns/2.
 
 % The theorem knows no latent vertices, so they are projected out first.
 causes(From, To) :- edge(From, To).

@@ -1,8 +1,14 @@
 % The compatible graphs to which no edge can be added. Use with compatible.lp.
-% Input: home(Node, Group), where a node outside every cluster is its own group;
+% Input: home(Node, Group) for the nodes near a cycle of groups, where a node outside every cluster
+%        is its own group;
 %        earlier(Node, Node), to keep one graph of those that differ by a renaming.
 
+#defined home/2.
 #defined earlier/2.
+
+% Following paths takes quadratic room. A caller who turns it off must keep to the maximal models
+% of the heuristic below, with --enum-mode=domRec.
+#const follow_paths = 1.
 
 :- not directed, permitted(From, To), not link(From, To).
 
@@ -11,13 +17,13 @@
 either_way(From, To) :- directed, permitted(From, To), permitted(To, From).
 :- either_way(From, To), not link(From, To), not link(To, From).
 
-one_way(From, To) :- directed, permitted(From, To), not either_way(From, To).
+one_way(From, To) :- follow_paths = 1, directed, permitted(From, To), not either_way(From, To).
 :- one_way(From, To), not link(From, To), not leads(To, From).
 
 % Paths are followed only among groups that lie on a cycle with such an edge.
 feeds(Tail, Head) :- permitted(From, To), home(From, Tail), home(To, Head).
 feeds(Tail, Head) :- implied(From, To), home(From, Tail), home(To, Head).
-above(Tail, Head) :- feeds(Tail, Head).
+above(Tail, Head) :- follow_paths = 1, feeds(Tail, Head).
 above(Tail, Head) :- above(Tail, Middle), feeds(Middle, Head).
 returns(To, Head) :- one_way(From, To), home(From, Tail), home(To, Head), above(Head, Tail).
 

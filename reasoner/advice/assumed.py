@@ -10,17 +10,18 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 
-from reasoner.advice.edges import Link, edited, is_possible, link, links_of, read_links
+from reasoner.advice.edges import Link, edited, link, links_of, read_links
 from reasoner.advice.findings import Findings
 from reasoner.advice.trials import TIME_LIMIT, first_answer, trials
-from reasoner.clusters.permits import groups, homes, pairs, permits, permitted
+from reasoner.clusters.permits import is_permitted
 from reasoner.kernel.obstruction import Obstruction
 from reasoner.limits import Deadline, OutOfTime
+from reasoner.logic.feasibility import fits
 from reasoner.logic.structure import Structure
 from reasoner.results.result import Result, Verdict
 from reasoner.search.schedule import CHEAP_ATTEMPTS, Decision
-from reasoner.syntax import natural_key
 from reasoner.values.graph import Graph
+from reasoner.values.names import natural_key
 from reasoner.values.query import Query
 
 
@@ -87,8 +88,8 @@ def _batches(graph: Graph, deadline: Deadline) -> Iterator[list[Link]]:
     Edges into indicators matter most often, so they come first, in case time runs out.
     """
     indicators = graph.indicator_names
-    names = sorted(set(homes(graph).values()), key=lambda n: (n not in indicators, natural_key(n)))
-    structure = Structure(graph, deadline) if not groups(graph) else None
+    names = sorted(set(graph.homes.values()), key=lambda n: (n not in indicators, natural_key(n)))
+    structure = Structure(graph, deadline) if not graph.groups else None
     for place, head in enumerate(names):
         deadline.check()
         edges = [link(tail, head, directed=True) for tail in names]
@@ -118,12 +119,9 @@ def _chosen(graph: Graph, listed: list[Link], skipped: list[str]) -> list[list[L
 
 def _objection(edge: Link, graph: Graph) -> str:
     """Why the edge cannot be added, or nothing if it can."""
-    between = pairs(graph, (edge.tail, edge.head), edge.directed)
-    if (edge.tail, edge.head) in permits(graph, edge.directed) or (
-        between and between <= permitted(graph, edge.directed)
-    ):
+    if is_permitted(graph, (edge.tail, edge.head), edge.directed):
         return "is already in the graph"
-    return "" if is_possible(edited(graph, [edge])) else "would make a cycle"
+    return "" if fits(edited(graph, [edge])) else "would make a cycle"
 
 
 def _suspects(result: Result, batch: list[Link], deadline: Deadline) -> Iterator[Link]:

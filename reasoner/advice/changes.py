@@ -6,9 +6,9 @@ from collections.abc import Iterator, Set
 from dataclasses import dataclass, replace
 
 from reasoner.advice.edges import Link, edited, link, links_of
-from reasoner.clusters.permits import pairs
-from reasoner.syntax import natural_key, quote
+from reasoner.clusters.permits import drawings
 from reasoner.values.graph import FrozenMap, Graph
+from reasoner.values.names import natural_key, quote
 from reasoner.values.query import Query
 
 
@@ -24,7 +24,7 @@ class RemoveEdge:
 
     def touches(self, graph: Graph, blamed: Set[Link]) -> bool:
         """Whether the change can spoil a counterexample that uses only the blamed edges."""
-        return not blamed.isdisjoint(_stands_for(self.edge, graph))
+        return any(_stands_for(self.edge, edge, graph) for edge in blamed)
 
 
 @dataclass(frozen=True)
@@ -44,9 +44,12 @@ class NarrowEdge:
         return replace(graph, indicator_clusters=FrozenMap(kept))
 
     def touches(self, graph: Graph, blamed: Set[Link]) -> bool:
-        lost = _stands_for(self.edge, graph) - _stands_for(self.narrower, graph)
         inside = graph.members(self.dissolved) if self.dissolved else frozenset()
-        return any(edge in lost or {edge.tail, edge.head} <= inside for edge in blamed)
+        return any(
+            (_stands_for(self.edge, edge, graph) and not _stands_for(self.narrower, edge, graph))
+            or {edge.tail, edge.head} <= inside
+            for edge in blamed
+        )
 
 
 @dataclass(frozen=True)
@@ -82,9 +85,9 @@ class CollectInFull:
 Change = RemoveEdge | NarrowEdge | MeasureLatent | CollectInFull
 
 
-def _stands_for(edge: Link, graph: Graph) -> set[Link]:
-    ends = pairs(graph, (edge.tail, edge.head), edge.directed)
-    return {edge, *(Link(tail, head, edge.directed) for tail, head in ends)}
+def _stands_for(drawn: Link, edge: Link, graph: Graph) -> bool:
+    ways = drawings(graph, (edge.tail, edge.head), edge.directed)
+    return drawn.directed == edge.directed and (drawn.tail, drawn.head) in ways
 
 
 def collected(graph: Graph, variables: Set[str]) -> Graph:

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from reasoner.advice.selection import recoverable_from_rows
-from reasoner.advice.separation import Separations
 from reasoner.advice.trials import TIME_LIMIT, first_answer
 from reasoner.clusters.permits import over_members
+from reasoner.clusters.separation import Separations
 from reasoner.limits import NEVER, Deadline
 from reasoner.results.result import Result, Verdict
-from reasoner.syntax import listed
 from reasoner.values.graph import Graph
+from reasoner.values.names import listed
 from reasoner.values.query import Query
 
 _BIAS = {True: "are unbiased", False: "are biased", None: "may be biased"}

@@ -6,13 +6,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
-from reasoner.clusters.permits import drawn, groups
+from reasoner.clusters.permits import drawn
 from reasoner.errors import GraphError
 from reasoner.kernel.obstruction import Obstruction
-from reasoner.logic.feasibility import misfit
-from reasoner.syntax import closest, natural_key, quote, validate_graph
 from reasoner.syntax.statements import GraphReader
 from reasoner.values.graph import Graph
+from reasoner.values.names import closest, natural_key, quote
 
 
 class Link(NamedTuple):
@@ -51,18 +50,9 @@ def edited(graph: Graph, added: Iterable[Link] = (), removed: Iterable[Link] = (
     return replace(graph, directed=frozenset(directed), bidirected=frozenset(bidirected))
 
 
-def is_possible(graph: Graph) -> bool:
-    """Whether the graph is acyclic, or stands for one that is."""
-    try:
-        validate_graph(graph)
-    except GraphError:
-        return False
-    return not groups(graph) or misfit(graph) is None
-
-
 def read_links(among: str | Iterable[str], graph: Graph) -> list[Link]:
     """The edges in some texts, in a fixed order. Their ends must be names of the graph."""
-    names = graph.nodes.union(groups(graph))
+    names = graph.nodes.union(graph.groups)
     links: set[Link] = set()
     for text in among if isinstance(among, Iterable) and not isinstance(among, str) else [among]:
         if not isinstance(text, str):

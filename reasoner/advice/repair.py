@@ -7,7 +7,7 @@ that touch all those met so far, smallest first (Reiter 1987, hitting sets).
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 from numbers import Integral
 
@@ -19,19 +19,20 @@ from reasoner.advice.changes import (
     RemoveEdge,
     narrowings,
 )
-from reasoner.advice.edges import Link, is_possible, link, links_of, read_links
+from reasoner.advice.edges import Link, link, links_of, read_links
 from reasoner.advice.findings import Findings
 from reasoner.advice.trials import TIME_LIMIT, first_answer, trials
 from reasoner.clusters.abstraction import with_members_of
-from reasoner.clusters.permits import homes, pairs, permitted, without_clusters
+from reasoner.clusters.permits import over_members
 from reasoner.clusters.sizes import unknown_clusters
+from reasoner.clusters.views import view_at, views
 from reasoner.errors import ReasonerError
 from reasoner.kernel.obstruction import Obstruction
-from reasoner.limits import Deadline, OutOfTime
-from reasoner.logic.structure import Structure
+from reasoner.limits import NEVER, Deadline, OutOfTime
+from reasoner.logic.feasibility import fits
 from reasoner.results.result import Result, Verdict
-from reasoner.syntax import natural_key
 from reasoner.values.graph import Graph
+from reasoner.values.names import natural_key
 from reasoner.values.query import Query
 
 # Positions in the list of candidate changes.
@@ -100,7 +101,7 @@ def _candidates(result: Result, listed: list[Link] | None, skipped: list[str]) -
     graph, query = result.graph, result.query
     # With no action, the conditions are the exposure, unless the caller has chosen the edges.
     causes = query.actions or (query.given if listed is None else ())
-    effect = _edges_of_effect(graph, causes, query.outcomes)
+    effect = _edges_of_effect(graph, Query(query.outcomes, actions=causes))
     edges = []
     for edge in links_of(graph) if listed is None else listed:
         if edge.is_in(graph) and edge not in effect:
@@ -120,22 +121,15 @@ def _candidates(result: Result, listed: list[Link] | None, skipped: list[str]) -
     return changes + [narrowed for edge in edges for narrowed in narrowings(edge, graph, query)]
 
 
-def _edges_of_effect(graph: Graph, causes: Iterable[str], outcomes: Iterable[str]) -> set[Link]:
-    """The drawn edges that lie on a directed path from a cause to an outcome."""
-    sources = {node for name in causes for node in graph.members(name)} - graph.indicators
-    if not sources:
-        return set()
-    # With no way into a source, a walk from one can only descend.
-    onward = frozenset(edge for edge in permitted(graph, True) if edge[1] not in sources)
-    structure = Structure(replace(without_clusters(graph), directed=onward))
-    targets = structure.nodes(node for name in outcomes for node in graph.members(name))
-    tails = sources.union(structure.names_of(structure.reach(structure.nodes(sources)).heads))
-    heads = set(structure.names_of(structure.ancestors(targets))) - sources
-    return {
-        Link(*edge, directed=True)
-        for edge in graph.directed
-        if any(tail in tails and head in heads for tail, head in pairs(graph, edge, directed=True))
-    }
+def _edges_of_effect(graph: Graph, effect: Query) -> set[Link]:
+    """The drawn edges that lie on a directed path from an action to an outcome."""
+    view = view_at(graph, effect, "named members", NEVER) or next(views(graph, effect, NEVER))
+    effect = over_members(graph, effect)
+    causes = view.nodes(effect.actions) & ~view.indicators
+    tails = view.descendants(causes)
+    heads = view.ancestors(view.nodes(effect.outcomes), causes) & ~causes
+    nodes = {end: view.nodes(graph.members(end)) for end in set().union(*graph.directed)}
+    return {Link(a, b, True) for a, b in graph.directed if nodes[a] & tails and nodes[b] & heads}
 
 
 class _Search:
@@ -205,7 +199,7 @@ def _blamed(graph: Graph, obstruction: Obstruction) -> set[Link]:
     """Its edges, with a cluster's name in place of each stand-in for an unknown member."""
     if not unknown_clusters(graph):
         return set(links_of(obstruction))
-    home = homes(with_members_of(graph, obstruction.graph))
+    home = with_members_of(graph, obstruction.graph).homes
     name = {node: node if node in graph.nodes else home[node] for node in home}
     return {link(name[tail], name[head], kind) for tail, head, kind in links_of(obstruction)}
 
@@ -217,5 +211,5 @@ def _fit_together(chosen: tuple[Change, ...], changed: Graph) -> bool:
     return (
         len(set(edges)) == len(edges)
         and all(edge.is_in(changed) for edge in narrower)
-        and is_possible(changed)
+        and fits(changed)
     )

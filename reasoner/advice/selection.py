@@ -6,7 +6,6 @@ from collections.abc import Set
 from itertools import count
 
 from reasoner.answer import recover
-from reasoner.clusters.permits import groups
 from reasoner.limits import Deadline
 from reasoner.logic.structure import Structure
 from reasoner.results.result import Verdict
@@ -20,10 +19,10 @@ def recoverable_from_rows(
     """Whether these columns, in the rows that have them all, give the query. None if undecided."""
     if not graph.indicator_names.isdisjoint(query.names):
         return None
-    if not query.given and not groups(graph) and _selects_a_cause(structure, query, columns):
+    if not query.given and not graph.groups and _selects_a_cause(structure, query, columns):
         return False
     seconds = max(0, deadline.remaining() / 2)
-    taken = graph.nodes.union(groups(graph))
+    taken = graph.nodes.union(graph.groups)
     dropped = next(name for n in count() if (name := f"dropped{n}") not in taken)
     result = recover(_selection_graph(graph, columns, dropped), query, seconds)
     if result.verdict is Verdict.RECOVERABLE:
@@ -60,6 +59,6 @@ def _selection_graph(graph: Graph, columns: Set[str], dropped: str) -> Graph:
         bidirected=graph.bidirected,
         missing=FrozenMap(dict.fromkeys(columns, dropped)),
         latent=graph.nodes - columns,
-        clusters=FrozenMap(groups(graph)),
+        clusters=FrozenMap(graph.groups),
         inside_drawn=graph.inside_drawn,
     )

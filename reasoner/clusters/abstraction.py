@@ -6,11 +6,13 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from reasoner.clusters.permits import drawn, pairs, permitted, without_clusters
+from reasoner.clusters.permits import drawings, drawn, permits, without_clusters
 from reasoner.clusters.sizes import unknown_clusters, with_members
 from reasoner.errors import GraphError
-from reasoner.syntax import as_graph, closest, listed, quote, validate_graph
+from reasoner.syntax.graphs import as_graph
+from reasoner.syntax.validation import validate_graph
 from reasoner.values.graph import FrozenMap, Graph
+from reasoner.values.names import closest, listed, quote
 
 
 def is_compatible(variable_graph: Graph | str, cluster_graph: Graph | str) -> bool:
@@ -30,34 +32,30 @@ def is_compatible(variable_graph: Graph | str, cluster_graph: Graph | str) -> bo
         return False
     for directed in (True, False):
         implied = coarse.dropout_edges if directed else frozenset()
-        edges = drawn(fine, directed) | implied
-        demands = (pairs(coarse, edge, directed) for edge in drawn(coarse, directed))
-        if edges - implied - permitted(coarse, directed) or any(map(edges.isdisjoint, demands)):
+        ways = {edge: drawings(coarse, edge, directed) for edge in drawn(fine, directed) | implied}
+        allowed = permits(coarse, directed) | implied
+        if any(map(allowed.isdisjoint, ways.values())):
+            return False
+        if drawn(coarse, directed).difference(*ways.values()):
             return False
     return True
 
 
 def with_members_of(coarse: Graph, fine: Graph) -> Graph:
     """The cluster graph with its unknown members taken from a graph over variables."""
-    unknown = unknown_clusters(coarse)
-    spare = fine.variables - coarse.variables.difference(unknown)
-    members = {
-        cluster: [name for name in spare if re.fullmatch(rf"{re.escape(cluster)}(_+\d+)?", name)]
-        for cluster in unknown
-    }
-    if len(unknown) == 1:
-        members = {unknown[0]: list(spare)}
-    elif unknown and (strays := spare.difference(*members.values())):
+    members: dict[str, list[str]] = {cluster: [] for cluster in unknown_clusters(coarse)}
+    strays: list[str] = []
+    for name in fine.variables - coarse.variables.difference(members) if members else ():
+        stems = (name, re.sub(r"_\d+$", "", name), re.sub(r"_+\d+$", "", name))
+        owners = members if len(members) == 1 else filter(members.__contains__, stems)
+        members.get(next(iter(owners), ""), strays).append(name)
+    if strays:
         raise GraphError(
-            f"cannot tell which of the clusters {listed(unknown)} holds {listed(strays)};"
+            f"cannot tell which of the clusters {listed(members)} holds {listed(strays)};"
             " list their members in the cluster graph"
         )
-    named = {
-        cluster: [name for name in names if name == cluster or name not in members]
-        for cluster, names in members.items()
-    }
     # A cluster left with no members would pass for a variable, so it gets one that fits nothing.
-    return with_members(coarse, {c: names or [""] for c, names in named.items()}, fine.missing)
+    return with_members(coarse, {c: names or [""] for c, names in members.items()}, fine.missing)
 
 
 def abstract(

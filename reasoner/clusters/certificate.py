@@ -15,7 +15,7 @@ from reasoner.kernel.replay import replay
 from reasoner.kernel.terms import query_term
 from reasoner.limits import NEVER
 from reasoner.results.result import Verdict
-from reasoner.syntax import as_graph
+from reasoner.syntax.graphs import as_graph
 from reasoner.values.graph import Graph
 from reasoner.values.query import Query
 

@@ -1,8 +1,8 @@
 """The exact number of compatible graphs, found without listing them.
 
-Directed and bidirected edges are chosen apart. Nodes that no edge tells apart form a cell, and
-the edges from one cell to another a block. "At least one" is met by inclusion and exclusion,
-and acyclic graphs are counted by how many sources they have in each cell (Robinson 1973).
+Directed and bidirected edges are chosen apart. Nodes that no edge tells apart form a kind, and
+the edges from one kind to another a bundle. "At least one" is met by inclusion and exclusion,
+and acyclic graphs are counted by how many sources they have in each kind (Robinson 1973).
 """
 
 from __future__ import annotations
@@ -14,18 +14,18 @@ from math import comb, prod
 
 import networkx as nx
 
-from reasoner.clusters.permits import drawn, homes, permits
+from reasoner.clusters.permits import drawn, permits
 from reasoner.clusters.sizes import require_members
 from reasoner.errors import GraphError
-from reasoner.syntax import as_graph
+from reasoner.syntax.graphs import as_graph
 from reasoner.values.graph import Graph
 
-Block = tuple[int, int]
-Blocks = frozenset[Block]
+Bundle = tuple[int, int]
+Bundles = frozenset[Bundle]
 
 # One step is a term of the recurrence, which takes about a microsecond.
 MOST_STEPS = 30_000_000
-_STEPS_PER_BLOCK = 10
+_STEPS_PER_BUNDLE = 10
 
 
 def count_compatible(graph: Graph | str) -> int:
@@ -40,110 +40,110 @@ def count_compatible(graph: Graph | str) -> int:
 
 
 class _Counter:
-    """Counts the choices among the edges of one kind."""
+    """Counts the choices among the edges of one type."""
 
     def __init__(self, graph: Graph, directed: bool) -> None:
         self.directed = directed
         self.steps = 0
-        self.counted: dict[Blocks, int] = {}
+        self.counted: dict[Bundles, int] = {}
         dropout = graph.dropout_edges if directed else frozenset()
         singled = set().union(*drawn(graph, directed), *dropout)
         numbers: dict[str, int] = {}
-        cell = {
+        kind = {
             node: numbers.setdefault(node if node in singled else home, len(numbers))
-            for node, home in homes(graph).items()
+            for node, home in graph.homes.items()
         }
-        self.sizes = Counter(cell.values())
+        self.sizes = Counter(kind.values())
 
-        def blocks(edge: tuple[str, str]) -> Blocks:
-            tails, heads = ({cell[node] for node in graph.members(end)} for end in edge)
+        def bundles(edge: tuple[str, str]) -> Bundles:
+            tails, heads = ({kind[node] for node in graph.members(end)} for end in edge)
             found = ((a, b) if directed or a < b else (b, a) for a, b in product(tails, heads))
-            return frozenset(block for block in found if self.width(block))
+            return frozenset(bundle for bundle in found if self.width(bundle))
 
-        self.demands = set(map(blocks, drawn(graph, directed) | dropout))
-        self.blocks = set().union(*map(blocks, permits(graph, directed) | dropout))
+        self.demands = set(map(bundles, drawn(graph, directed) | dropout))
+        self.bundles = set().union(*map(bundles, permits(graph, directed) | dropout))
         # A demand with a single edge leaves no choice, and meets every other that holds it.
         self.forced = {
-            block
+            bundle
             for demand in self.demands
-            for block in demand
-            if len(demand) == 1 and self.width(block) == 1
+            for bundle in demand
+            if len(demand) == 1 and self.width(bundle) == 1
         }
         self.demands = {demand for demand in self.demands if self.forced.isdisjoint(demand)}
 
-    def width(self, block: Block) -> int:
-        tail, head = block
+    def width(self, bundle: Bundle) -> int:
+        tail, head = bundle
         if tail != head:
             return self.sizes[tail] * self.sizes[head]
         return comb(self.sizes[tail], 2) * (2 if self.directed else 1)
 
     def total(self) -> int:
         """A product over the parts that share neither a cycle nor a demand."""
-        parts = nx.utils.UnionFind(self.blocks)
-        for linked in (*self.demands, *self.cycles(self.blocks)):
+        parts = nx.utils.UnionFind(self.bundles)
+        for linked in (*self.demands, *self.cycles(self.bundles)):
             parts.union(*linked)
         demands = defaultdict(list)
         for demand in self.demands:
             demands[parts[min(demand)]].append(demand)
         return prod(self.meeting(part, demands[parts[min(part)]]) for part in parts.to_sets())
 
-    def cycles(self, blocks: Iterable[Block]) -> list[Blocks]:
-        """The blocks of each strongly connected part."""
+    def cycles(self, bundles: Iterable[Bundle]) -> list[Bundles]:
+        """The bundles of each strongly connected part."""
         if not self.directed:
             return []
-        network: nx.DiGraph[int] = nx.DiGraph(list(blocks))
+        network: nx.DiGraph[int] = nx.DiGraph(list(bundles))
         parts = enumerate(nx.strongly_connected_components(network))
-        part = {cell: number for number, cells in parts for cell in cells}
+        part = {kind: number for number, kinds in parts for kind in kinds}
         inside = defaultdict(set)
         for tail, head in network.edges:
             if part[tail] == part[head]:
                 inside[part[tail]].add((tail, head))
         return [frozenset(found) for found in inside.values()]
 
-    def meeting(self, blocks: set[Block], demands: list[Blocks]) -> int:
-        """The choices among some blocks that meet every demand."""
-        signs: Counter[Blocks] = Counter({frozenset(): 1})
+    def meeting(self, bundles: set[Bundle], demands: list[Bundles]) -> int:
+        """The choices among some bundles that meet every demand."""
+        signs: Counter[Bundles] = Counter({frozenset(): 1})
         for demand in sorted(demands, key=len):
-            self.spend(len(signs) * len(blocks) * _STEPS_PER_BLOCK)
+            self.spend(len(signs) * len(bundles) * _STEPS_PER_BUNDLE)
             for emptied, sign in list(signs.items()):
                 signs[emptied | demand] -= sign
             signs = Counter({emptied: sign for emptied, sign in signs.items() if sign})
-        return sum(sign * self.free(blocks - emptied) for emptied, sign in signs.items())
+        return sum(sign * self.free(bundles - emptied) for emptied, sign in signs.items())
 
-    def free(self, blocks: set[Block]) -> int:
-        cycles = self.cycles(blocks)
-        loose = blocks.difference(self.forced, *cycles)
+    def free(self, bundles: set[Bundle]) -> int:
+        cycles = self.cycles(bundles)
+        unconstrained = bundles.difference(self.forced, *cycles)
         for cycle in cycles:
             if cycle not in self.counted:
                 self.counted[cycle] = self.acyclic(cycle)
-        return prod(self.counted[cycle] for cycle in cycles) << sum(map(self.width, loose))
+        return prod(self.counted[cycle] for cycle in cycles) << sum(map(self.width, unconstrained))
 
-    def twins(self, blocks: Blocks) -> list[list[int]]:
-        """The cells, grouped so that the nodes of each group have the same choices."""
+    def twins(self, bundles: Bundles) -> list[list[int]]:
+        """The kinds, grouped so that the nodes of each group have the same choices."""
         parents, children = defaultdict(set), defaultdict(set)
-        for tail, head in blocks:
+        for tail, head in bundles:
             parents[head].add(tail)
             children[tail].add(head)
-        pinned = set().union(*(blocks & self.forced))
+        pinned = set().union(*(bundles & self.forced))
         alike = defaultdict(list)
-        for cell in sorted(parents):
-            # A cell of one node has no loop, but behaves as if it had.
-            own = {cell} if self.sizes[cell] == 1 else set()
-            neighbours = frozenset(parents[cell] | own), frozenset(children[cell] | own)
-            alike[cell if cell in pinned else neighbours].append(cell)
+        for kind in sorted(parents):
+            # A kind of one node has no loop, but behaves as if it had.
+            own = {kind} if self.sizes[kind] == 1 else set()
+            neighbours = frozenset(parents[kind] | own), frozenset(children[kind] | own)
+            alike[kind if kind in pinned else neighbours].append(kind)
         return list(alike.values())
 
-    def acyclic(self, blocks: Blocks) -> int:
+    def acyclic(self, bundles: Bundles) -> int:
         """The acyclic graphs of one strongly connected part.
 
         Each graph on some of the nodes grows by a set of new sources, with the sign (-1)^(k+1)
         for k of them, so that every graph is counted once however many sources it has.
         """
-        twins = self.twins(blocks)
-        sizes = [sum(self.sizes[cell] for cell in cells) for cells in twins]
+        twins = self.twins(bundles)
+        sizes = [sum(self.sizes[kind] for kind in kinds) for kinds in twins]
         self.spend(prod(comb(size + 2, 2) for size in sizes))
         links = [[(tails[0], heads[-1]) for heads in twins] for tails in twins]
-        free = blocks - self.forced
+        free = bundles - self.forced
         optional = [[n for n, link in enumerate(row) if link in free] for row in links]
         needed = [[n for n, link in enumerate(row) if link in self.forced] for row in links]
         strides = [prod(size + 1 for size in sizes[n + 1 :]) for n in range(len(sizes))]

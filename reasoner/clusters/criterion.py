@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from reasoner.clusters.permits import homes
 from reasoner.logic.asp import Program, facts
-from reasoner.syntax import as_graph, natural_key, quote, sorted_edges
+from reasoner.syntax.graphs import as_graph
 from reasoner.values.graph import Edge, Graph
+from reasoner.values.names import natural_key, quote, sorted_edges
 
 _ARROWS = ("->", "<->", "<-")
 
@@ -57,7 +57,7 @@ def joint_criterion(graph: Graph | str) -> JointCriterion:
     The condition fails on the path Y <-> Z <-> R_Y.
     """
     graph = as_graph(graph)
-    home = homes(graph)
+    home = graph.homes
     names = sorted(set(home.values()), key=natural_key)
     number = {name: place for place, name in enumerate(names)}
     number.update({node: number[group] for node, group in home.items()})

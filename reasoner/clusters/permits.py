@@ -2,24 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import replace
-from itertools import product
+from itertools import product, starmap
 
-from reasoner.syntax import natural_key
 from reasoner.values.graph import Edge, FrozenMap, Graph
+from reasoner.values.names import natural_key
 from reasoner.values.query import Query
-
-
-def groups(graph: Graph) -> dict[str, frozenset[str]]:
-    """The clusters and the indicator clusters, with their members."""
-    return {**graph.clusters, **graph.indicator_clusters}
-
-
-def homes(graph: Graph) -> dict[str, str]:
-    """Each node with the group that holds it, or else with itself."""
-    held = {member: name for name, members in groups(graph).items() for member in members}
-    return {node: held.get(node, node) for node in graph.nodes}
 
 
 def drawn(graph: Graph, directed: bool) -> frozenset[Edge]:
@@ -27,27 +16,42 @@ def drawn(graph: Graph, directed: bool) -> frozenset[Edge]:
 
 
 def permits(graph: Graph, directed: bool) -> frozenset[Edge]:
-    """The drawn edges of one kind, and a loop on each group whose inside is left open."""
-    loops = () if graph.inside_drawn else ((name, name) for name in groups(graph))
+    """The drawn edges of one type, and a loop on each group whose inside is left open."""
+    loops = () if graph.inside_drawn else ((name, name) for name in graph.groups)
     return drawn(graph, directed).union(loops)
 
 
-def pairs(graph: Graph, edge: Edge, directed: bool) -> set[Edge]:
-    """The edges between nodes that one drawn edge stands for."""
-    ends = product(graph.members(edge[0]), graph.members(edge[1]))
-    return {(a, b) if directed or a < b else (b, a) for a, b in ends if a != b}
+def drawings(graph: Graph, edge: Edge, directed: bool) -> set[Edge]:
+    """Each way to draw an edge, with either end as itself or as its group."""
+    ends = product(*({end, graph.homes.get(end, end)} for end in edge))
+    return {(a, b) if directed or a < b else (b, a) for a, b in ends}
 
 
-def permitted(graph: Graph, directed: bool) -> frozenset[Edge]:
-    """Every edge of one kind that a compatible graph may have."""
-    return frozenset().union(*(pairs(graph, edge, directed) for edge in permits(graph, directed)))
+def is_permitted(graph: Graph, edge: Edge, directed: bool) -> bool:
+    """Whether the drawing permits every edge between the members of two ends."""
+    allowed = permits(graph, directed)
+
+    def barred(tail: str, head: str) -> bool:
+        return allowed.isdisjoint(drawings(graph, (tail, head), directed))
+
+    # Only the members that no edge of the whole other end covers are tried in pairs.
+    tails = [member for member in graph.members(edge[0]) if barred(member, edge[1])]
+    heads = [member for member in graph.members(edge[1]) if barred(edge[0], member)]
+    between = ((a, b) for a, b in product(tails, heads) if a != b or a in graph.groups)
+    return not any(starmap(barred, between))
 
 
-def edges_permitted(graph: Graph, cell: Mapping[str, str] = FrozenMap()) -> int:
-    """A quick upper bound on the permitted edges between nodes, or between their cells."""
-    width = {name: len({cell.get(n, n) for n in held}) for name, held in groups(graph).items()}
+def edges_permitted(
+    graph: Graph, leader: Mapping[str, str] = FrozenMap(), among: Container[str] | None = None
+) -> int:
+    """A quick upper bound on the permitted edges between nodes, or between their leaders."""
+    width = {name: len({leader.get(n, n) for n in held}) for name, held in graph.groups.items()}
     edges = (*permits(graph, directed=True), *permits(graph, directed=False))
-    return sum((width.get(a) or 1) * (width.get(b) or 1) for a, b in edges)
+    return sum(
+        (width.get(a) or 1) * (width.get(b) or 1)
+        for a, b in edges
+        if among is None or (graph.homes.get(a, a) in among and graph.homes.get(b, b) in among)
+    )
 
 
 def without_clusters(graph: Graph) -> Graph:
@@ -64,16 +68,17 @@ def without_clusters(graph: Graph) -> Graph:
 
 
 def over_members(graph: Graph, query: Query) -> Query:
-    """The query with each cluster spelt out. Only `R_Cluster=0` passes its value on."""
+    """The query with each cluster spelt out. Only values that mean "recorded" pass to several."""
 
     def spelt(names: Iterable[str]) -> tuple[str, ...]:
         return tuple(n for name in names for n in sorted(graph.members(name), key=natural_key))
 
-    values = tuple(
-        (node, value)
-        for name, value in query.values
-        if name not in graph.clusters or len(graph.members(name)) == 1
-        for node in spelt([name])
-    )
+    def passes(name: str, value: str) -> bool:
+        members = graph.members(name)
+        all_selected = value == "1" and members <= graph.selected
+        return name not in graph.clusters or len(members) == 1 or all_selected
+
+    values = tuple((n, pair[1]) for pair in query.values if passes(*pair) for n in spelt(pair[:1]))
     outcomes, given, actions = map(spelt, (query.outcomes, query.given, query.actions))
-    return Query(outcomes, given, actions, values, query.mean and len(outcomes) == 1)
+    mean = query.mean and len(outcomes) == 1
+    return Query(outcomes, given, actions, values, mean, spelt(query.exposures))

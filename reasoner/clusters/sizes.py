@@ -24,14 +24,15 @@ def require_members(graph: Graph, purpose: str) -> None:
 
 def with_sizes(graph: Graph, sizes: Mapping[str, int]) -> Graph:
     """Give some clusters the members `C_1`, `C_2`, ... A lone member takes its cluster's name."""
-    taken = {*graph.nodes, *graph.clusters, *graph.indicator_clusters}
+    taken = {*graph.nodes, *graph.groups}
     members = {}
     for cluster, size in sizes.items():
-        stem = f"{cluster}_"
-        while any(name.startswith((stem, f"R_{stem}")) for name in taken):
+        names, stem = [cluster], cluster
+        while size > 1 and any(name in taken or f"R_{name}" in taken for name in names):
             stem += "_"
-        members[cluster] = [f"{stem}{n + 1}" for n in range(size)] if size > 1 else [cluster]
-        taken.update(members[cluster])
+            names = [f"{stem}{n + 1}" for n in range(size)]
+        members[cluster] = names
+        taken.update(names)
     return with_members(graph, members)
 
 
@@ -40,14 +41,13 @@ def with_members(
 ) -> Graph:
     """Fill in unknown members. Their indicators are `R_member` unless given."""
     clusters, indicator_clusters = dict(graph.clusters), dict(graph.indicator_clusters)
-    variables, latent, missing = set(graph.variables), set(graph.latent), dict(graph.missing)
+    missing = dict(graph.missing)
+
+    def filled(names: frozenset[str]) -> frozenset[str]:
+        return frozenset(member for name in names for member in members.get(name, (name,)))
+
     for cluster, names in members.items():
         clusters[cluster] = frozenset(names)
-        variables.remove(cluster)
-        variables.update(names)
-        if cluster in latent:
-            latent.remove(cluster)
-            latent.update(names)
         indicator = missing.pop(cluster, None)
         if indicator is None:
             continue
@@ -58,8 +58,9 @@ def with_members(
             indicator_clusters[indicator] = frozenset(missing[name] for name in names)
     return replace(
         graph,
-        variables=frozenset(variables),
-        latent=frozenset(latent),
+        variables=filled(graph.variables),
+        latent=filled(graph.latent),
+        selected=filled(graph.selected),
         missing=FrozenMap(missing),
         clusters=FrozenMap(clusters),
         indicator_clusters=FrozenMap(indicator_clusters),

@@ -5,90 +5,98 @@ The prover runs on these as on any graph, so each derivation that it finds is ri
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import product
 
-from reasoner.clusters.cells import Cell, singled_out, variable_cells
-from reasoner.clusters.enumeration import choice_facts
-from reasoner.clusters.permits import edges_permitted, groups, permits
+from reasoner.clusters.enumeration import SECONDS_AN_EDGE, choice_facts
+from reasoner.clusters.kinds import Kind, kinds_of, singled_out
+from reasoner.clusters.permits import edges_permitted, permits
 from reasoner.clusters.sizes import unknown_clusters
 from reasoner.limits import Deadline
 from reasoner.logic.asp import Program, facts
 from reasoner.logic.bits import Nodes, numbers
+from reasoner.logic.feasibility import near_cycles
 from reasoner.logic.structure import Structure
 from reasoner.logic.walks import Reach
 from reasoner.values.cached import cached_property
 from reasoner.values.graph import Edge, FrozenMap, Graph
 from reasoner.values.query import Query
 
-# Grounding cannot be interrupted, so cells are split only up to this many edges.
-_MOST_EDGES = 4_000
-_MOST_CHOSEN_EDGES = 1_000
+# Each grain of view, with the most edges that it may have. Certificates hold these names.
+GRAINS = {"clusters": 1_000_000, "named members": 50_000, "members": 4_000, "acyclic": 1_000}
 
 
-def views(graph: Graph, query: Query, deadline: Deadline) -> Iterator[Structure]:
-    """Ever finer views: clusters, then members that edges tell apart, then every member."""
+def views(graph: Graph, query: Query, deadline: Deadline) -> Iterator[View]:
+    """Ever finer views, less those that are too large or would show nothing new."""
     finest = 0
-    for apart in ((), singled_out(graph), graph.nodes):
-        cells = variable_cells(graph, query, apart)
-        if finest and edges_permitted(graph, _leaders(graph, cells)) > _MOST_EDGES:
+    for grain in GRAINS:
+        if grain == "acyclic" and not near_cycles(graph):
             return
-        if len(cells) > finest:
-            finest = len(cells)
-            yield Union(graph, query, cells, deadline)
-    if not unknown_clusters(graph) and edges_permitted(graph) <= _MOST_CHOSEN_EDGES:
-        yield AnyGraph(graph, query, cells, deadline)
+        view = view_at(graph, query, grain, deadline)
+        if view and (view.size > finest or grain == "acyclic"):
+            finest = view.size
+            yield view
 
 
-def _with_indicators(graph: Graph, cells: Sequence[Cell]) -> list[Cell]:
-    partial = (cell for cell in cells if cell[0] in graph.missing)
-    indicators = (tuple(dict.fromkeys(map(graph.missing.__getitem__, cell))) for cell in partial)
-    return [*cells, *dict.fromkeys(indicators)]
+def view_at(graph: Graph, query: Query, grain: str, deadline: Deadline) -> View | None:
+    """One view, or None if the graph is too large for it."""
+    apart = {"clusters": (), "named members": singled_out(graph)}.get(grain, graph.nodes)
+    kinds = kinds_of(graph, query, apart)
+    edges = edges_permitted(graph, _leaders(graph, kinds))
+    if edges > GRAINS[grain] or (grain == "acyclic" and unknown_clusters(graph)):
+        return None
+    deadline.expect(SECONDS_AN_EDGE * edges)
+    return (AcyclicView if grain == "acyclic" else View)(graph, query, grain, kinds, deadline)
 
 
-def _leaders(graph: Graph, cells: Sequence[Cell]) -> dict[str, str]:
-    """Each node with the first of its cell."""
-    return {node: cell[0] for cell in _with_indicators(graph, cells) for node in cell}
+def _with_indicators(graph: Graph, kinds: Sequence[Kind]) -> list[Kind]:
+    partial = (kind for kind in kinds if kind[0] in graph.missing)
+    indicators = (tuple(dict.fromkeys(map(graph.missing.__getitem__, kind))) for kind in partial)
+    return [*kinds, *dict.fromkeys(indicators)]
 
 
-class Union(Structure):
-    """One node for each cell, and an edge wherever a compatible graph may have one.
+def _leaders(graph: Graph, kinds: Sequence[Kind]) -> dict[str, str]:
+    """Each node with the first of its kind."""
+    return {node: kind[0] for kind in _with_indicators(graph, kinds) for node in kind}
 
-    An open walk among the members is an open walk among their cells, however many they are.
+
+class View(Structure):
+    """One node for each kind of member, and an edge wherever a compatible graph may have one.
+
+    An open walk among the members is an open walk among their kinds, however many they are.
     """
 
     def __init__(
-        self, graph: Graph, query: Query, cells: Sequence[Cell], deadline: Deadline
+        self, graph: Graph, query: Query, grain: str, kinds: Sequence[Kind], deadline: Deadline
     ) -> None:
-        self.cluster_graph = graph
-        leader = _leaders(graph, cells)
+        self.cluster_graph, self.grain = graph, grain
+        leader = _leaders(graph, kinds)
+        leaders = {
+            name: {leader[n] for n in graph.members(name)} for name in (*leader, *graph.groups)
+        }
 
         def joined(directed: bool) -> frozenset[Edge]:
-            ends = (
-                [{leader[node] for node in graph.members(end)} for end in edge]
-                for edge in permits(graph, directed)
-            )
-            edges = ((a, b) for tails, heads in ends for a, b in product(tails, heads) if a != b)
+            ends = (product(leaders[a], leaders[b]) for a, b in permits(graph, directed))
+            edges = ((a, b) for pairs in ends for a, b in pairs if a != b)
             return frozenset((a, b) if directed or a < b else (b, a) for a, b in edges)
 
-        variables = frozenset(cell[0] for cell in cells)
+        variables = frozenset(kind[0] for kind in kinds)
         union = Graph(
             variables,
             joined(directed=True),
             joined(directed=False),
             FrozenMap({name: graph.missing[name] for name in variables if name in graph.missing}),
             graph.latent & variables,
+            graph.selected & variables,
             monotone=graph.monotone,
         )
-        held = {cell[0]: cell for cell in _with_indicators(graph, cells)}
-        several = (r for r in union.indicators if held[r][1:] or r in graph.indicator_clusters)
-        super().__init__(union, deadline, several)
+        held = {kind[0]: kind for kind in _with_indicators(graph, kinds)}
+        gates = union.indicators | union.selected
+        super().__init__(union, deadline, (g for g in gates if held[g][1:] or g in graph.groups))
         # A whole cluster goes by its own name, unless the query names its members.
-        whole = {
-            members: (name,)
-            for name, members in groups(graph).items()
-            if members.isdisjoint(query.names)
-        }
+        asked = graph.selected.union(query.names)
+        whole = {its: (name,) for name, its in graph.groups.items() if its.isdisjoint(asked)}
         self._labels = [whole.get(frozenset(held[name]), held[name]) for name in self.names]
         for number, name in enumerate(self.names):
             self.number.update(dict.fromkeys([*held[name], *self._labels[number]], number))
@@ -96,8 +104,20 @@ class Union(Structure):
     def names_of(self, nodes: Nodes) -> tuple[str, ...]:
         return tuple(name for number in numbers(nodes) for name in self._labels[number])
 
+    def to_dict(self) -> dict[str, str]:
+        return {"grain": self.grain}
 
-class AnyGraph(Union):
+    @cached_property
+    def exact(self) -> bool:
+        """Whether each open walk is also open in some compatible graph."""
+        graph = self.cluster_graph
+        held = Counter(map(self.number.__getitem__, graph.nodes))
+        apart = all(held[self.number[name]] == 1 for name in singled_out(graph))
+        # With no cycle among the clusters, no edge rules another out.
+        return self.grain == "acyclic" or (apart and not near_cycles(graph))
+
+
+class AcyclicView(View):
     """A walk counts only if one acyclic compatible graph has all of its edges."""
 
     def _run(self, sources: Nodes, closed: Nodes, acted: Nodes) -> Reach:

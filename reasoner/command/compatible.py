@@ -7,12 +7,13 @@ import stat
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from decimal import Decimal
+from itertools import islice
 
 from reasoner.clusters import compatible_graphs
 from reasoner.clusters.permits import over_members
 from reasoner.command.inputs import load_graph
 from reasoner.errors import ReasonerError
-from reasoner.syntax import as_query
+from reasoner.syntax.queries import as_query
 from reasoner.values.graph import Graph
 from reasoner.values.query import Query
 
@@ -36,7 +37,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 def _limit(text: str) -> int:
     if not text.isdecimal():
         raise ArgumentTypeError(f"{text!r} is not a whole number of graphs")
-    return int(text)
+    if Decimal(text) > sys.maxsize:
+        raise ArgumentTypeError(f"the limit is at most {sys.maxsize:,}; leave it out to list all")
+    return int(Decimal(text))
 
 
 def run(arguments: Namespace) -> int:
@@ -51,7 +54,7 @@ def run(arguments: Namespace) -> int:
     if arguments.limit is None:
         _refuse_flood(graph, arguments.maximal)
     else:
-        graphs = (found for _, found in zip(range(arguments.limit), graphs, strict=False))
+        graphs = islice(graphs, arguments.limit)
     if query is None:
         sys.stdout.writelines(f"{found}\n" for found in graphs)
         return 0

@@ -2,53 +2,55 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable, Iterator
 from graphlib import CycleError, TopologicalSorter
 
 from reasoner.errors import GraphError
 from reasoner.logic.asp import Program, facts
 from reasoner.values.graph import Edge, Graph
-from reasoner.values.graph_text import sorted_edges
-from reasoner.values.names import quote
+from reasoner.values.names import quote, sorted_edges
 
 
 def require_compatible(graph: Graph) -> None:
     """Raise a GraphError that names the edges to blame if no acyclic graph fits."""
-    if fault := misfit(graph):
-        raise GraphError(fault)
-
-
-def misfit(graph: Graph) -> str | None:
-    """Why no graph is compatible, or None if one is."""
-    for arrow, edges in (("->", graph.directed), ("<->", graph.bidirected)):
-        for first, second in sorted(edges):
-            if len({*_members(graph, first), *_members(graph, second)}) == 1:
-                return (
-                    f"no graph over variables fits {quote(first)} {arrow} {quote(second)}: its two"
-                    " ends stand for the same single variable. Add members, or drop the edge"
-                )
+    for edge in _loops_on_one_variable(graph):
+        raise GraphError(
+            f"no graph over variables fits {edge}: its two ends stand for the same single"
+            " variable. Add members, or drop the edge"
+        )
     blamed = _blame(graph, near_cycles(graph))
-    if not blamed:
-        return None
-    cycle = "; ".join(f"{quote(first)} -> {quote(second)}" for first, second in blamed)
-    implied = "" if graph.directed.issuperset(blamed) else " (monotone implies some of these)"
-    return (
-        f"no acyclic graph fits the cycle {cycle}{implied}. A cycle must enter some cluster at one"
-        " member and leave it at another: add members, or drop an edge"
-    )
+    if blamed:
+        cycle = "; ".join(f"{quote(first)} -> {quote(second)}" for first, second in blamed)
+        implied = "" if graph.directed.issuperset(blamed) else " (monotone implies some of these)"
+        raise GraphError(
+            f"no acyclic graph fits the cycle {cycle}{implied}. A cycle must enter some cluster at"
+            " one member and leave it at another: add members, or drop an edge"
+        )
+
+
+def fits(graph: Graph) -> bool:
+    """Whether some acyclic graph over variables fits the drawing."""
+    edges = near_cycles(graph)
+    return not any(_loops_on_one_variable(graph)) and _test(graph, edges)(range(len(edges)))
+
+
+def _loops_on_one_variable(graph: Graph) -> Iterator[str]:
+    for arrow, edges in (("->", graph.directed), ("<->", graph.bidirected)):
+        for a, b in sorted(edge for edge in edges if len(graph.members(edge[0])) == 1):
+            if len(graph.members(b)) == len({*_members(graph, a), *_members(graph, b)}) == 1:
+                yield f"{quote(a)} {arrow} {quote(b)}"
 
 
 def _members(graph: Graph, name: str) -> list[tuple[str, int]]:
     """Two unknown members serve as well as any number: one comes first and the other last."""
-    unknown = name in graph.nodes and (name in graph.clusters or name in graph.indicator_clusters)
-    if unknown and not (graph.clusters.get(name) or graph.indicator_clusters.get(name)):
+    if name in graph.groups and not graph.groups[name]:
         return [(name, 0), (name, 1)]
     return [(member, 0) for member in sorted(graph.members(name))]
 
 
 def near_cycles(graph: Graph) -> list[Edge]:
     """The directed edges, less those that lead to or from no cycle of groups."""
-    groups = {**graph.clusters, **graph.indicator_clusters}
-    home = {member: name for name, members in groups.items() for member in members}
+    home = graph.homes
     edges = sorted_edges(graph.directed | graph.dropout_edges)
     for tail, head in ((0, 1), (1, 0)):
         sorter: TopologicalSorter[str] = TopologicalSorter()
@@ -68,10 +70,10 @@ def near_cycles(graph: Graph) -> list[Edge]:
     return edges
 
 
-def _blame(graph: Graph, edges: list[Edge]) -> list[Edge]:
-    """Edges that no acyclic graph fits, none of them spare. Empty if one fits them all."""
+def _test(graph: Graph, edges: list[Edge]) -> Callable[[Iterable[int]], bool]:
+    """A function that says whether an acyclic graph fits the edges at some of these places."""
     if not edges:
-        return []
+        return lambda _: True
     ends = {name: number for number, name in enumerate(sorted(set().union(*edges)))}
     nodes: dict[tuple[str, int], int] = {}
     members = [
@@ -82,17 +84,18 @@ def _blame(graph: Graph, edges: list[Edge]) -> list[Edge]:
     demands = [(number, ends[tail], ends[head]) for number, (tail, head) in enumerate(edges)]
     program = Program(["feasible"], facts("member", members) + facts("demands", demands))
     switches = program.literals("kept", 1)
+    return lambda kept: any(True for _ in program.models([switches[(at,)] for at in kept]))
 
-    def fits(kept: list[int]) -> bool:
-        return any(True for _ in program.models([switches[(number,)] for number in kept]))
 
-    blamed = list(range(len(edges)))
-    if fits(blamed):
+def _blame(graph: Graph, edges: list[Edge]) -> list[Edge]:
+    """Edges that no acyclic graph fits, none of them spare. Empty if one fits them all."""
+    can_have, blamed = _test(graph, edges), list(range(len(edges)))
+    if can_have(blamed):
         return []
     stride = len(blamed)
     while stride > 1:
         stride = (stride + 1) // 2
         for start in reversed(range(0, len(blamed), stride)):
             fewer = blamed[:start] + blamed[start + stride :]
-            blamed = blamed if fits(fewer) else fewer
+            blamed = blamed if can_have(fewer) else fewer
     return [edges[number] for number in blamed]

@@ -14,8 +14,8 @@ from reasoner import (
     parse_graph,
 )
 from reasoner.clusters import random_compatible
-from reasoner.logic.feasibility import misfit
 from reasoner.clusters.symmetry import count_maximal
+from reasoner.logic.feasibility import fits
 from reasoner.syntax.assembly import assemble
 from reasoner.syntax.statements import GraphReader
 from tests.clusters.brute import candidates, edge_sets, random_graph, random_text
@@ -52,9 +52,9 @@ def test_a_graph_is_refused_just_when_brute_force_finds_none():
         text = random_text(random.Random(seed), edges=(4, 8), sizes=(1, 1, 2))
         graph = assemble(GraphReader(text).read())
         if len(candidates(graph, True)) <= 8:
-            fits = bool(edge_sets(graph, True) and edge_sets(graph, False))
-            assert (misfit(graph) is None) == fits, text
-            refused += not fits
+            exists = bool(edge_sets(graph, True) and edge_sets(graph, False))
+            assert fits(graph) == exists, text
+            refused += not exists
     assert refused > 10
 
 

@@ -22,7 +22,7 @@ from reasoner import (
 )
 from reasoner.clusters import random_compatible
 from reasoner.clusters.symmetry import representatives
-from reasoner.clusters.views import views
+from reasoner.clusters.views import view_at, views
 from reasoner.limits import NEVER
 from tests.clusters.brute import candidates, edge_sets, random_claim, random_graph
 from tests.truth import (
@@ -181,7 +181,8 @@ def test_the_finest_view_separates_just_what_every_compatible_graph_does():
     sharper = 0
     small = islice((g for g in graphs if len(candidates(g, True)) <= 8), 15)
     for graph in [*small, parse_graph("cluster A = {a1, a2}; A -> c -> a1; c <-> d")]:
-        *_, union, exact = views(graph, parse_query("P(a1)"), NEVER)
+        *_, exact = views(graph, parse_query("P(a1)"), NEVER)
+        union = view_at(graph, parse_query("P(a1)"), "members", NEVER)
         hidden = [(arc, end) for arc in candidates(graph, False) for end in arc]
         networks = [nx.DiGraph([*edges, *hidden]) for edges in edge_sets(graph, True)]
         for network in networks:

@@ -1,0 +1,167 @@
+"""Decide a claim on a cluster graph: one formula for all compatible graphs, or one that fails.
+
+A model of any compatible graph is a model of a maximal one too, so only those are tried.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain, islice
+from random import Random
+from typing import NamedTuple
+
+from reasoner.clusters.abstraction import with_members_of
+from reasoner.clusters.enumeration import MOST_EDGES, maximal_graphs, random_compatible
+from reasoner.clusters.kinds import thinned, within
+from reasoner.clusters.permits import edges_permitted, over_members, without_clusters
+from reasoner.clusters.sizes import unknown_clusters, with_sizes
+from reasoner.clusters.symmetry import representatives
+from reasoner.clusters.views import views
+from reasoner.kernel.obstruction import Obstruction
+from reasoner.kernel.replay import Cover, Proof
+from reasoner.kernel.terms import query_term
+from reasoner.limits import Deadline, OutOfTime
+from reasoner.search.prove.search import Prover
+from reasoner.search.schedule import Decision
+from reasoner.values.graph import Graph
+from reasoner.values.query import Query
+
+MOST_CASES, _MOST_EDGES_OF_A_CASE = 1_000, 10_000
+# Up to this many maximal graphs, renamings get cases of their own.
+_MOST_RENAMED = 50
+# The rounds at which views join in, coarsest first, as those give the shortest formulas.
+_VIEWS_JOIN = (1, 2, 3, 4)
+# The round at which graphs join in, with the number of members of each kind that have edges in
+# them. A failure among few members is the quickest to show, so those graphs run ahead.
+_THIN_GRAPHS_JOIN = {1: 1, 3: 2, 4: 3}
+_ALL_GRAPHS_JOIN = 5
+# One formula is worth more than one for each graph, so the views get this many rounds first.
+_LEAST_FOR_CASES = 6
+_LISTED, _DRAWN = 4, 4
+
+
+class _Entry(NamedTuple):
+    joined: int
+    # None for a view.
+    graph: Graph | None
+    decision: Decision
+
+
+class ClusterDecision:
+    """A `Decision` for all compatible graphs. Each of its rounds takes theirs one round on."""
+
+    def __init__(
+        self, graph: Graph, query: Query, deadline: Deadline, method: str = "auto"
+    ) -> None:
+        self._graph, self._query, self._deadline, self._method = graph, query, deadline, method
+        self._views = views(graph, query, deadline)
+        self._open: list[_Entry] = []
+        self._proofs: dict[Graph, Proof | None] = {}
+        self._cover: list[Graph] = []
+        self._rounds = 0
+        self.exhausted = False
+
+    def run(self, rounds: int) -> Proof | Obstruction | Cover | None:
+        """Do what is left of the first `rounds` rounds."""
+        evidence: Proof | Obstruction | Cover | None = None
+        while self._rounds < rounds and not self.exhausted:
+            self._rounds += 1
+            try:
+                evidence = self._next_round()
+            except OutOfTime:
+                if not (evidence := self._cases()):
+                    raise
+            if self._rounds >= _LEAST_FOR_CASES:
+                evidence = evidence or self._cases()
+            self.exhausted = bool(evidence) or (self._rounds >= _LEAST_FOR_CASES and not self._open)
+        return evidence
+
+    @property
+    def gap(self) -> str:
+        """Why the search is exhausted with no verdict."""
+        if unknown_clusters(self._graph):
+            most = max(_THIN_GRAPHS_JOIN.values())
+            why = f"no graph that was tried, with up to {most} unknown members, fails"
+        elif not self._cover:
+            why = "the compatible graphs are too many, or too large, to try them all"
+        else:
+            count = sum(not self._proofs[graph] for graph in self._cover)
+            why = f"{count:,} of {len(self._cover):,} maximal graphs stayed undecided"
+        return f"no common formula was found, and {why}"
+
+    def _next_round(self) -> Proof | Obstruction | None:
+        entries, self._open = chain(self._open, self._joining()), []
+        for entry in entries:
+            evidence = entry.decision.run(self._rounds - entry.joined + 1)
+            if evidence is None:
+                self._open += [] if entry.decision.exhausted else [entry]
+            elif entry.graph is None:
+                return evidence
+            elif isinstance(evidence, Obstruction):
+                return self._among_all_members(evidence)
+            else:
+                self._proofs[entry.graph] = evidence
+        return None
+
+    def _cases(self) -> Cover | None:
+        cases = [(graph, proof) for graph in self._cover if (proof := self._proofs.get(graph))]
+        return Cover(tuple(cases)) if cases and len(cases) == len(self._cover) else None
+
+    def _joining(self) -> Iterator[_Entry]:
+        graph, query = self._graph, self._query
+        if self._rounds in _VIEWS_JOIN and (view := next(self._views, None)):
+            decision = proving(view, over_members(graph, query), self._method)
+            yield _Entry(self._rounds, None, decision)
+        if size := _THIN_GRAPHS_JOIN.get(self._rounds):
+            sized = with_sizes(graph, dict.fromkeys(unknown_clusters(graph), size))
+            thin = thinned(sized, query, size)
+            yield from self._entries(self._sample(thin), within(thin, over_members(sized, query)))
+        if self._rounds == _ALL_GRAPHS_JOIN and not unknown_clusters(graph):
+            self._cover = self._covering()
+            yield from self._entries(self._cover, over_members(graph, query))
+
+    def _entries(self, graphs: Iterable[Graph], query: Query) -> Iterator[_Entry]:
+        for found in graphs:
+            if found not in self._proofs:
+                self._proofs[found] = None
+                decision = Decision(found, query, self._deadline, self._method)
+                yield _Entry(self._rounds, found, decision)
+
+    def _among_all_members(self, obstruction: Obstruction) -> Obstruction:
+        """The members that a thin graph leaves out come back idle, which changes no verdict."""
+        thin = obstruction.graph
+        whole = with_members_of(self._graph, thin)
+        graph = replace(without_clusters(whole), directed=thin.directed, bidirected=thin.bidirected)
+        return replace(obstruction, graph=graph, query=over_members(whole, self._query))
+
+    def _sample(self, thin: Graph) -> Iterator[Graph]:
+        if edges_permitted(thin) > MOST_EDGES:
+            return
+        listing = representatives(thin, self._query, self._deadline)
+        yield from islice(listing, _LISTED)
+        if next(listing, None):
+            # Neighbours in a listing are much alike.
+            for seed in range(_DRAWN):
+                yield random_compatible(thin, Random(seed), True, self._deadline)
+
+    def _covering(self) -> list[Graph]:
+        if edges_permitted(self._graph) > _MOST_EDGES_OF_A_CASE:
+            return []
+        found = list(islice(maximal_graphs(self._graph, self._deadline), _MOST_RENAMED + 1))
+        if len(found) > _MOST_RENAMED:
+            listing = representatives(self._graph, self._query, self._deadline)
+            found = list(islice(listing, MOST_CASES + 1))
+        return found if len(found) <= MOST_CASES else []
+
+
+class proving:
+    def __init__(self, view, query, method):
+        if view.dropout:
+            Decision(view.graph, within(view.graph, query), view.deadline)
+        self.p = Prover(view, query_term(view, query), method)
+        self.exhausted = False
+
+    def run(self, n):
+        self.exhausted = n >= 7
+        return self.p.run(6 * 3 ** (n - 1))
