@@ -4,9 +4,9 @@
 % Output: arrived(Node, head), by an edge that points at the node; arrived(Node, tail), from a child.
 %
 % One solve answers a separation, Rules 1 to 3, or a question on ancestors, districts or
-% inducing paths: reasoner/structure.py says which.
+% inducing paths: reasoner/logic/ says which.
 
-#defined left_out/1.
+#defined left_out/1. #defined edge/2. #defined confounded/2.
 node(Node) :- size(Nodes), Node = 0 .. Nodes - 1, not left_out(Node).
 
 % The caller assumes these, so we ground only once. A node that is acted on is also `closed`.

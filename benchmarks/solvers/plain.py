@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from benchmarks.families import Claim
-from reasoner.syntax import as_query, parse_graph
+from reasoner.syntax.graphs import parse_graph
+from reasoner.syntax.queries import as_query
 from reasoner.values.graph import Graph
 from reasoner.values.query import Query
 

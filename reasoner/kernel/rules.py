@@ -322,14 +322,16 @@ def symmetry(structure: Structure, term: Term) -> Equation | None:
     return _same(Term(term.exposures, term.given ^ sides, *term[2:5], term.outcomes))
 
 
-def collapsing(structure: Structure, term: Term, nodes: Nodes, zeros: Nodes) -> Equation | None:
-    """OR(Y, X | W) = OR(Y, X) when P(W | Y, X) is free of Y, or free of X."""
-    if not (toggled := _with_weight(structure, term, nodes, zeros)):
+def collapsing(
+    structure: Structure, term: Term, nodes: Nodes, zeros: Nodes, side: Nodes
+) -> Equation | None:
+    """OR(Y, X | W) = OR(Y, X) when P(W | Y, X) is free of one `side`, Y or X."""
+    toggled = _with_weight(structure, term, nodes, zeros)
+    if not toggled or side not in (term.outcomes, term.exposures):
         return None
     other, weight = toggled
     heads, tails = reach_of(structure, weight)
-    felt = tails | heads & weight.given
-    return None if felt & term.outcomes and felt & term.exposures else _same(other)
+    return None if side & (tails | heads & weight.given) else _same(other)
 
 
 def odds_weighting(structure: Structure, term: Term, nodes: Nodes, zeros: Nodes) -> Equation | None:

@@ -112,8 +112,8 @@ class Structure:
         return whole
 
     def narrow(self, nodes: Nodes) -> None:
-        """Answer from now on within an ancestral set. Separations there stay, and are quicker."""
-        self.everything = nodes
+        """Answer from now on within these nodes' ancestors, where separations are quicker."""
+        self.everything = nodes = self.ancestors(nodes)
         self.directed = pairs_among(nodes, self.directed)
         self.bidirected = pairs_among(nodes, self.bidirected)
         self._reached, self._walked = {}, {}

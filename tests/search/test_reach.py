@@ -10,7 +10,8 @@ from reasoner.kernel.parity import Parity
 from reasoner.kernel.rank import Rank
 from reasoner.limits import Deadline
 from reasoner.search.schedule import settle
-from reasoner.syntax import as_graph, as_query
+from reasoner.syntax.graphs import as_graph
+from reasoner.syntax.queries import as_query
 from tests.truth import check_counterexample, formula_error, true_value
 from tests.truth.counterexamples import read_model
 

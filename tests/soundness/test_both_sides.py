@@ -8,7 +8,7 @@ from reasoner.limits import Deadline
 from reasoner.logic.structure import Structure
 from reasoner.search.prove.search import Prover
 from reasoner.search.schedule import Decision
-from reasoner.syntax import as_query
+from reasoner.syntax.queries import as_query
 from tests.truth import random_claim
 
 

@@ -72,4 +72,6 @@ def act(goal: Goal) -> Proposals:
 
 def _collapsed(goal: Goal, nodes: Nodes) -> Rewrite | None:
     term = goal.term
-    return goal.apply("collapsing", term, nodes, nodes & goal.structure.gates & ~term.nodes)
+    zeros = nodes & goal.structure.gates & ~term.nodes
+    sides = (term.outcomes, term.exposures)
+    return next(filter(None, (goal.apply("collapsing", term, nodes, zeros, s) for s in sides)), None)

@@ -44,10 +44,9 @@ def because(structure: Structure, rewrite: Rewrite) -> str:
                 )
                 for one in singles(indicators)
             )
-        case "collapsing", (nodes, _):
+        case "collapsing", (nodes, _, side):
             weight = Term(nodes, term.outcomes | term.given & ~nodes, term.actions)
-            apart = structure.separated(nodes, term.outcomes, weight.given, term.actions)
-            return _separation(structure, weight, term.outcomes if apart else term.exposures)
+            return _separation(structure, weight, side)
     return _ALWAYS.get(rewrite.rule, "")
 
 
