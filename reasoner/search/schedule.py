@@ -1,17 +1,21 @@
-"""Interleave proof and refutation on a graph over variables, cheapest first."""
+"""The order in which proof and refutation are tried, cheapest first.
+
+Work is counted in moves and tries, never in seconds. So a time limit decides whether evidence is
+reached, but not what it is.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from math import ceil
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, repeat
+from typing import Protocol, TypeVar
 
 from reasoner.errors import QueryError
 from reasoner.kernel.dropout import impossible
 from reasoner.kernel.obstruction import Obstruction
 from reasoner.kernel.terms import Term, query_term
 from reasoner.limits import Deadline
-from reasoner.logic.structure import Structure
+from reasoner.logic.relations import Relations
 from reasoner.search.prove.search import Prover
 from reasoner.search.refute.search import SMALL, Refuter
 from reasoner.values.derivation import Step
@@ -20,19 +24,55 @@ from reasoner.values.query import Query
 
 Evidence = tuple[Step, ...] | Obstruction
 Key = TypeVar("Key")
+Found = TypeVar("Found", covariant=True)
 
-ALL = 1000
-# Efforts count the prover's moves off its first line.
-_GLANCE, _SLICE, _STEADY, _DEEP, _DEEPEST = 6, 15, 80, 400, 2000
-_MOVES_A_NODE = 4
-_CONFLICTS = 20_000
-_HUNTS = 2
-# So many of a decision's first attempts are cheap.
-CHEAP_ATTEMPTS = 3
-# Past this many, it pays to ground again without the nodes that cannot matter.
+# A try is a number of moves for the prover, or a call on the refuter, which is told where the
+# prover has stalled.
+Try = int | Callable[[Refuter, Prover], Evidence | None]
+
+
+def _parity(refuter: Refuter, prover: Prover) -> Evidence | None:
+    return refuter.by_parity(20_000)
+
+
+def _near_stalls(refuter: Refuter, prover: Prover) -> Evidence | None:
+    """Take turns with the prover, and test around the goals that stay stalled for two of them."""
+    stalled = set[Term]()
+    for _ in range((refuter.nodes.bit_count() - SMALL) // 4):
+        if proof := prover.run(15):
+            return proof
+        before, stalled = stalled, set(prover.stalled())
+        if found := refuter.around(sorted(before & stalled)):
+            return found
+    return None
+
+
+def _whole(refuter: Refuter, prover: Prover) -> Evidence | None:
+    return refuter.whole()
+
+
+def _core(refuter: Refuter, prover: Prover) -> Evidence | None:
+    return refuter.hunt(prover.stalled())
+
+
+def _more_levels(refuter: Refuter, prover: Prover) -> Evidence | None:
+    return refuter.whole_again()
+
+
+_FIRST_ROUNDS: tuple[tuple[Try, ...], ...] = (
+    # Milliseconds. Most formulas lie on the prover's first line, and most failures are a pattern.
+    (6, _parity),
+    # A large graph fails in a small part. The rank test comes last, since it loads numpy.
+    (_near_stalls, 74, _whole),
+    # The rank test is sharpest on few edges, or with many levels.
+    (_core, 320, _more_levels),
+)
+# Later rounds repeat this, each three times as often as the last. Its tries take about equally
+# long, since nothing says which side will win.
+_CYCLE: tuple[Try, ...] = (_core, 1600)
+ALL = 4
+# Past this many nodes, it pays to ground again without those that cannot matter.
 _LARGE = 60
-# A time limit above this buys more effort in proportion, up to a point.
-_USUAL_SECONDS, _MOST_PATIENCE = 10, 100
 
 
 def settle(
@@ -42,9 +82,15 @@ def settle(
     return Decision(graph, query, deadline, method).run(rounds)
 
 
+class Resumable(Protocol[Found]):
+    exhausted: bool
+
+    def run(self, rounds: int) -> Found | None: ...
+
+
 def in_rounds(
-    decisions: Iterable[tuple[Key, Decision]], rounds: int = ALL
-) -> Iterator[tuple[Key, Evidence | None]]:
+    decisions: Iterable[tuple[Key, Resumable[Found]]], rounds: int = ALL
+) -> Iterator[tuple[Key, Found | None]]:
     """Each key once, with what its decision found. All get a round before any gets the next."""
     for done in range(1, rounds + 1):
         waiting = []
@@ -58,65 +104,65 @@ def in_rounds(
 
 
 class Decision:
+    """The search for one claim on a graph over variables. It can stop after a round, and go on."""
+
     def __init__(
         self, graph: Graph, query: Query, deadline: Deadline, method: str = "auto"
     ) -> None:
-        self._graph, self._query, self._deadline = graph, query, deadline
-        self._structure = structure = Structure(graph, deadline)
-        self._term = term = query_term(structure, query)
+        structure = Relations(graph, deadline)
+        if structure.size > _LARGE:
+            asked = query_term(structure, query).nodes
+            structure.narrow(structure.relevant(asked | structure.chained))
+        self._start(structure, query, method, Refuter(structure, query))
+
+    @classmethod
+    def proving(cls, structure: Relations, query: Query, method: str = "auto") -> Decision:
+        """The prover's tries alone, on a structure that may stand for many graphs."""
+        decision = cls.__new__(cls)
+        decision._start(structure, query, method, None)
+        return decision
+
+    def _start(
+        self, structure: Relations, query: Query, method: str, refuter: Refuter | None
+    ) -> None:
+        term = query_term(structure, query)
         if impossible(structure, term.over(0, term.given, term.actions), term.given):
             raise QueryError(f"the conditions of {query} never occur, as monotone rules them out")
-        if structure.size > _LARGE:
-            structure.narrow(structure.relevant(term.nodes | structure.chained))
-        self._prover = Prover(structure, term, method)
-        self._refuter = Refuter(structure, query)
-        self._patience = ceil(min(max(1, deadline.seconds / _USUAL_SECONDS), _MOST_PATIENCE))
-        self._attempts = self.attempts()
-        self._made = 0
+        self._prover, self._refuter = Prover(structure, term, method), refuter
+        # A restricted prover may miss a formula. The full one then shows that there is no failure.
+        self._full = Prover(structure, term) if refuter and method != "auto" else None
+        self._rounds = 0
         self.exhausted = False
 
     def run(self, rounds: int) -> Evidence | None:
         """Do what is left of the first `rounds` rounds."""
-        while self._made <= rounds:
-            self._made += 1
-            evidence = next(self._attempts, ())
-            if evidence is not None:
-                self.exhausted = True
-                return evidence or None
+        while self._rounds < rounds and not self.exhausted:
+            self._rounds += 1
+            for attempt in tries(self._rounds):
+                evidence = self._make(attempt)
+                self.exhausted = bool(evidence) or (self._prover.finished and not self._refuter)
+                if self.exhausted:
+                    return evidence
+            self.exhausted = self._rounds == ALL
         return None
 
     def attempts(self) -> Iterator[Evidence | None]:
-        """Each try in turn, with None for one that fails."""
-        prover, refuter, patience = self._prover, self._refuter, self._patience
-        yield prover.run(_GLANCE if self._structure.size <= SMALL else 0)
-        yield refuter.by_parity(_CONFLICTS * patience)
-        extra = _MOVES_A_NODE * max(0, refuter.nodes.bit_count() - SMALL)
-        yield self._side_by_side(_STEADY + extra) if extra else prover.run(_STEADY)
-        yield refuter.whole() or refuter.hunt(prover.stalled())
-        yield prover.run(_DEEP + extra)
-        yield refuter.whole_again()
-        for _ in range(_HUNTS * patience - 1):
-            yield refuter.hunt(prover.stalled())
-        yield prover.run(_DEEPEST * patience + extra)
-        yield from refuter.retests(patience - 1)
+        while not self.exhausted:
+            yield self.run(self._rounds + 1)
 
-    def refutations(self) -> Iterator[Obstruction | None]:
-        """The refuter's tries alone, whatever the prover could show."""
-        refuter = self._refuter
-        yield refuter.by_parity(_CONFLICTS)
-        yield refuter.whole() or refuter.whole_again()
-        for _ in range(_HUNTS):
-            yield refuter.hunt(())
-        yield from refuter.retests(1)
+    def _make(self, attempt: Try) -> Evidence | None:
+        if not isinstance(attempt, int):
+            return attempt(self._refuter, self._prover) if self._refuter else None
+        if self._full and self._full.search(attempt):
+            self._full = self._refuter = None
+        return self._prover.run(attempt)
 
-    def _side_by_side(self, effort: int) -> Evidence | None:
-        """In a large graph, a small test where the prover stalls is quicker than its next moves."""
-        prover, stalled = self._prover, set[Term]()
-        for spent in range(_SLICE, effort + _SLICE, _SLICE):
-            if steps := prover.run(spent):
-                return steps
-            # Most stalled goals yield within one more slice.
-            before, stalled = stalled, set(prover.stalled())
-            if found := self._refuter.around(sorted(before & stalled)):
-                return found
-        return None
+
+def tries(number: int) -> Iterable[Try]:
+    """The tries of a round. The first is round 1."""
+    if number <= len(_FIRST_ROUNDS):
+        return _FIRST_ROUNDS[number - 1]
+    return chain.from_iterable(repeat(_CYCLE, 3 ** (number - len(_FIRST_ROUNDS) - 1)))
+
+
+CHEAP_ATTEMPTS = 2

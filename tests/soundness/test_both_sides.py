@@ -4,10 +4,10 @@ from collections import Counter
 
 from reasoner import parse_graph
 from reasoner.kernel.terms import query_term
-from reasoner.limits import Deadline
-from reasoner.logic.structure import Structure
+from reasoner.logic.relations import Relations
 from reasoner.search.prove.search import Prover
-from reasoner.search.schedule import Decision
+from reasoner.search.refute.search import Refuter
+from reasoner.search.schedule import tries
 from reasoner.syntax.queries import as_query
 from tests.truth import random_claim
 
@@ -17,9 +17,11 @@ def test_no_claim_is_both_proved_and_refuted(exhaustive):
     for seed in range(3000 if exhaustive else 20):
         text = random_claim(seed, size=None if exhaustive else 3, unusual=seed % 2 == 0)
         graph = parse_graph(text[0])
-        query, structure = as_query(text[1], graph), Structure(graph)
-        proved = Prover(structure, query_term(structure, query)).run(3000 if exhaustive else 300)
-        refuted = any(Decision(graph, query, Deadline(10)).refutations())
+        query, structure = as_query(text[1], graph), Relations(graph)
+        prover, refuter = Prover(structure, query_term(structure, query)), Refuter(structure, query)
+        calls = [call for number in (1, 2, 3) for call in tries(number) if callable(call)]
+        refuted = any(call(refuter, prover) for call in calls)
+        proved = prover.run(3000 if exhaustive else 300)
         assert not (proved and refuted), text
         outcomes.update(proved=bool(proved), refuted=refuted)
     assert outcomes["proved"]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from reasoner.kernel.rules import Rewrite
 from reasoner.logic.bits import Nodes, singles, union
-from reasoner.logic.structure import Structure
+from reasoner.logic.relations import Relations
 from reasoner.search.prove.canonical import canonical
 from reasoner.search.prove.goal import Goal, Proposals
 
@@ -30,7 +30,7 @@ def c_factors(goal: Goal) -> Proposals:
         yield _from_larger_district(goal)
 
 
-def _choices(structure: Structure, absent: Nodes, awkward: Nodes) -> Iterator[Nodes]:
+def _choices(structure: Relations, absent: Nodes, awkward: Nodes) -> Iterator[Nodes]:
     yield absent & ~awkward
     if awkward:
         pairs = (

@@ -8,7 +8,7 @@ from reasoner.kernel.dropout import clashes, earlier
 from reasoner.kernel.rules import Rewrite, apply
 from reasoner.kernel.terms import Term, reach_of
 from reasoner.logic.bits import Nodes, singles, union
-from reasoner.logic.structure import Structure
+from reasoner.logic.relations import Relations
 from reasoner.values.cached import cached_property
 
 # Each move is a rewrite, or a chain in which the later ones rewrite premises of the earlier.
@@ -18,7 +18,7 @@ Proposals = Iterator[Rewrite | tuple[Rewrite, ...] | None]
 class Goal:
     """A canonical term. A tactic may rewrite any term that has this canonical form."""
 
-    def __init__(self, structure: Structure, term: Term) -> None:
+    def __init__(self, structure: Relations, term: Term) -> None:
         self.structure = structure
         self.term = term
         self.reach = reach = reach_of(structure, term)

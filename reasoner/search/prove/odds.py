@@ -74,4 +74,6 @@ def _collapsed(goal: Goal, nodes: Nodes) -> Rewrite | None:
     term = goal.term
     zeros = nodes & goal.structure.gates & ~term.nodes
     sides = (term.outcomes, term.exposures)
-    return next(filter(None, (goal.apply("collapsing", term, nodes, zeros, s) for s in sides)), None)
+    return next(
+        filter(None, (goal.apply("collapsing", term, nodes, zeros, s) for s in sides)), None
+    )

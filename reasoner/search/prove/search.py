@@ -25,6 +25,8 @@ from reasoner.values.derivation import Step
 _SWITCH, _QUERY_SWITCH = (0.3, 2), (0, 1)
 # A term of this many nodes pays double for later moves, as its trouble lies in a smaller factor.
 _LARGE_TERM = 12
+# The search keeps all that it has met, so this bounds its memory.
+_MOST_MOVES = 200_000
 
 
 @dataclass(slots=True)
@@ -70,6 +72,7 @@ class Prover:
         return None
 
     def search(self, effort: int) -> bool:
+        effort = min(self._spent + effort, _MOST_MOVES)
         while self._agenda and self._root not in self._proved:
             cost = self._agenda[0][0]
             if cost and self._spent >= effort:
@@ -85,6 +88,11 @@ class Prover:
             if (later := next(moves, None)) is not None:
                 heappush(self._agenda, (later, ticket, term, line, moves))
         return self._root in self._proved
+
+    @property
+    def finished(self) -> bool:
+        """Whether more effort would change nothing."""
+        return not self._agenda or self._spent >= _MOST_MOVES or self._root in self._proved
 
     def stalled(self) -> list[Term]:
         """The open goals on which the last line of tactics has made all its free moves."""
