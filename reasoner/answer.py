@@ -1,27 +1,48 @@
-"""Decide a claim, by proof or by refutation."""
+"""Decide a claim. The searches offer evidence, and only what the kernel accepts is a verdict."""
 
 from __future__ import annotations
 
+from contextlib import suppress
+from itertools import count
+from typing import TYPE_CHECKING
+
 from reasoner.errors import ReasonerError
-from reasoner.formulas import build_estimand
+from reasoner.kernel.certificate import read_move, saved_move
 from reasoner.kernel.obstruction import Obstruction
-from reasoner.limits import Deadline, OutOfTime
+from reasoner.kernel.replay import Cover, Proof, replay
+from reasoner.kernel.saved import Rejected
+from reasoner.limits import NEVER, Deadline, OutOfTime
+from reasoner.logic.structure import Structure
 from reasoner.results.result import Result, Verdict
 from reasoner.search.prove.strategy import METHODS
 from reasoner.search.refute.memory import recall, remember
-from reasoner.search.schedule import settle
-from reasoner.syntax import as_graph, as_query
-from reasoner.values.derivation import Step
+from reasoner.search.refute.shrinking import minimal
+from reasoner.search.schedule import Decision
+from reasoner.syntax.graphs import as_graph
+from reasoner.syntax.queries import as_query
 from reasoner.values.graph import Graph
 from reasoner.values.query import Query
 
+if TYPE_CHECKING:
+    from reasoner.clusters.search import ClusterDecision
+
+_DERIVED = "a derivation takes the query to the recorded data"
+_REFUTED = "two models give the same data and different answers"
+_COVERED = "each compatible graph has a formula, but no common one was found"
+_REJECTED = "the evidence that was found failed its check; please report this claim as a bug"
+
 
 def recover(
-    graph: Graph | str, query: Query | str, time_limit: float = 10, method: str = "auto"
+    graph: Graph | str,
+    query: Query | str,
+    time_limit: float = 10,
+    method: str = "auto",
+    shrink: bool = True,
 ) -> Result:
     """Say whether the query can be estimated from the recorded data, with the evidence.
 
     `method="recoverall"` looks for formulas with the moves of Mohan and Pearl's algorithm alone.
+    With `shrink=False` a "no" comes sooner, but its obstruction may have edges to spare.
 
     >>> print(recover("X -> Y -> R_X", "P(X, Y)").estimand)
     P(X* | Y, R_X=0) P(Y)
@@ -32,39 +53,132 @@ def recover(
     graph = as_graph(graph)
     query = as_query(query, graph)
     try:
-        if graph.clusters or graph.indicator_clusters:
-            from reasoner.clusters.answer import recover_clusters
-
-            return recover_clusters(graph, query, deadline, method)
-        return decide(graph, query, deadline, method)
+        deadline.check()
+        # The edges that are shown must not depend on which claims came before.
+        reuse = not shrink and not _has_clusters(graph)
+        if reuse and (known := accept(graph, query, recall(graph, query))):
+            return known
+        result = _decide(graph, query, deadline, method)
     except OutOfTime:
-        return Result(
-            graph, query, Verdict.UNKNOWN, f"the time limit of {deadline.seconds:g} s was reached"
-        )
-
-
-def decide(graph: Graph, query: Query, deadline: Deadline, method: str = "auto") -> Result:
-    """The result for a graph over variables. It raises OutOfTime at the deadline."""
-    deadline.check()
-    evidence = recall(graph, query) or settle(graph, query, deadline, method)
-    if isinstance(evidence, Obstruction):
-        if not evidence.recalled:
-            remember(evidence)
-        reason = "two models give the same data and different answers"
-        return Result(
-            graph,
-            query,
-            Verdict.NOT_RECOVERABLE,
-            reason,
-            refutation=evidence,
-            time_limit=deadline.seconds,
-        )
-    if evidence is None:
-        reason = "the search ran out of moves; a time limit above 10 s buys more in proportion"
+        reason = f"the time limit of {deadline.seconds:g} s was reached"
         return Result(graph, query, Verdict.UNKNOWN, reason)
-    return proved(graph, query, evidence)
+    if reuse and result.obstruction:
+        remember(result.obstruction)
+    return shrunk(result, deadline) if shrink else result
 
 
-def proved(graph: Graph, query: Query, steps: tuple[Step, ...]) -> Result:
-    reason = "a derivation takes the query to the recorded data"
-    return Result(graph, query, Verdict.RECOVERABLE, reason, build_estimand(steps, graph), steps)
+def accept(
+    graph: Graph, query: Query, evidence: Proof | Obstruction | Cover | None
+) -> Result | None:
+    """The gate through which every "yes" and "no" passes: None, unless the evidence shows it."""
+    with suppress(Rejected):
+        if isinstance(evidence, Proof):
+            return _derived(graph, query, evidence)
+        if isinstance(evidence, Obstruction):
+            return _refuted(graph, query, evidence)
+        if isinstance(evidence, Cover):
+            return _covered(graph, query, evidence)
+    return None
+
+
+def shrunk(result: Result, deadline: Deadline) -> Result:
+    """The same result, without the edges that its obstruction is found in time not to need."""
+    if result.obstruction is None:
+        return result
+    return (
+        accept(result.graph, result.query, minimal(result.obstruction, deadline.remaining()))
+        or result
+    )
+
+
+def decision(
+    graph: Graph, query: Query, deadline: Deadline, method: str = "auto"
+) -> Decision | ClusterDecision:
+    """The search for evidence, which `accept` has yet to check."""
+    if _has_clusters(graph):
+        from reasoner.clusters.search import ClusterDecision
+
+        return ClusterDecision(graph, query, deadline, method)
+    return Decision(graph, query, deadline, method)
+
+
+def still_holds(result: Result, graph: Graph, deadline: Deadline = NEVER) -> bool:
+    """Whether the derivation of a "yes" also holds in another graph on the same nodes."""
+    query, structures = result.query, list[Structure]()
+    if _has_clusters(graph):
+        from reasoner.clusters.permits import over_members
+        from reasoner.clusters.views import views
+
+        structures += views(graph, query, deadline)
+        query = over_members(graph, query)
+    for structure in structures if _has_clusters(graph) else [Structure(graph, deadline)]:
+        with suppress(Rejected):
+            moves = (read_move(structure, 0, saved_move(step)) for step in result.steps)
+            if replay(structure, query, moves) == result.steps:
+                return True
+    return False
+
+
+def _decide(graph: Graph, query: Query, deadline: Deadline, method: str) -> Result:
+    search = decision(graph, query, deadline, method)
+    for rounds in count(1):
+        if evidence := search.run(rounds):
+            return accept(graph, query, evidence) or Result(
+                graph, query, Verdict.UNKNOWN, _REJECTED
+            )
+        if search.exhausted:
+            break
+    reason = "the search ran out of moves" if isinstance(search, Decision) else search.gap
+    return Result(graph, query, Verdict.UNKNOWN, reason)
+
+
+def _has_clusters(graph: Graph) -> bool:
+    return bool(graph.clusters or graph.indicator_clusters)
+
+
+def _derived(graph: Graph, query: Query, proof: Proof) -> Result:
+    """The search's own structure answers from its cache, but its rewrites are all made anew."""
+    structure, spelt, view = proof.structure, query, None
+    if _has_clusters(graph):
+        from reasoner.clusters.permits import over_members
+        from reasoner.clusters.views import View
+
+        if not isinstance(structure, View) or structure.cluster_graph != graph:
+            raise Rejected
+        spelt, view = over_members(graph, query), structure.to_dict()
+    elif structure.graph != graph:
+        raise Rejected
+    moves = ((rewrite.rule, rewrite.term, rewrite.arguments) for rewrite in proof.rewrites)
+    steps = replay(structure, spelt, moves)
+    return Result(graph, query, Verdict.RECOVERABLE, _DERIVED, steps, view)
+
+
+def _refuted(graph: Graph, query: Query, obstruction: Obstruction) -> Result:
+    claim, reason = (graph, query), _REFUTED
+    if _has_clusters(graph):
+        claim = obstruction.graph, _query_in(graph, query, obstruction.graph)
+        reason = f"in one compatible graph, {reason}"
+    if (obstruction.graph, obstruction.query) != claim or not obstruction.holds():
+        raise Rejected
+    return Result(graph, query, Verdict.NOT_RECOVERABLE, reason, obstruction=obstruction)
+
+
+def _covered(graph: Graph, query: Query, cover: Cover) -> Result:
+    from reasoner.clusters.evidence import covers
+
+    cases = tuple(
+        (found, _derived(found, _query_in(graph, query, found), proof))
+        for found, proof in cover.cases
+    )
+    if not covers(graph, query, (found for found, _ in cases)):
+        raise Rejected
+    return Result(graph, query, Verdict.RECOVERABLE_PER_GRAPH, _COVERED, cases=cases)
+
+
+def _query_in(graph: Graph, query: Query, found: Graph) -> Query:
+    from reasoner.clusters.evidence import query_in
+
+    spelt = query_in(graph, query, found)
+    if spelt is None:
+        raise Rejected
+    return spelt

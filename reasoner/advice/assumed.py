@@ -7,7 +7,6 @@ them all is right with each. Only the rest are tried alone.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from itertools import islice
 
 from reasoner.advice.edges import Link, edited, link, links_of, read_links
@@ -75,7 +74,7 @@ def find_assumptions(
         if answers[edge].verdict is Verdict.NOT_RECOVERABLE:
             found.append(Assumption(edge))
             # Its obstruction is minimised when read, and need not keep to a trial's share of time.
-            found[-1].result = replace(answers[edge], time_limit=deadline.seconds)
+            found[-1].result = answers[edge]
         elif answers[edge].verdict not in (Verdict.RECOVERABLE, result.verdict):
             why = " (recoverable in each compatible graph)" if answers[edge].cases else ""
             found.undecided.append(f"{edge}{why}")

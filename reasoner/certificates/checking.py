@@ -3,58 +3,70 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 from reasoner.errors import ReasonerError
-from reasoner.formulas import build_estimand
-from reasoner.kernel.obstruction import Obstruction
-from reasoner.kernel.replay import replay
-from reasoner.kernel.terms import query_term
+from reasoner.kernel.certificate import (
+    FORMAT,
+    Saved,
+    check_derivation,
+    check_refutation,
+    read_claim,
+    require,
+)
+from reasoner.kernel.saved import Rejected
 from reasoner.logic.structure import Structure
-from reasoner.results.result import FORMAT, Result, Verdict
-from reasoner.syntax import as_graph, as_query, parse_formula
-from reasoner.values.derivation import Step
-from reasoner.values.graph import Graph
-from reasoner.values.query import Query
 
 
-def check(result: Mapping[str, Any] | Result) -> bool:
+@runtime_checkable
+class Savable(Protocol):
+    def to_dict(self) -> dict[str, Any]: ...
+
+
+def check(result: Saved | Savable) -> bool:
     """Whether the evidence in `result.to_dict()` shows its verdict, for its graph and query.
 
     There is no search. Evidence that is damaged or absent, as for `unknown`, shows nothing.
     """
-    saved = result.to_dict() if isinstance(result, Result) else result
+    return examine(result)[0]
+
+
+def explain_check(saved: Saved | Savable) -> str:
+    """A sentence that says that the evidence holds, or which step or field fails and why."""
+    return examine(saved)[1]
+
+
+def examine(result: Saved | Savable) -> tuple[bool, str]:
+    """What `check` and `explain_check` say."""
+    saved = result.to_dict() if isinstance(result, Savable) else result
     if not isinstance(saved, Mapping):
         raise ReasonerError(f"check takes a result's to_dict(), not a {type(saved).__name__}")
-    if saved.get("format") != FORMAT:
+    if (version := saved.get("format")) not in (1, FORMAT):
         raise ReasonerError(
-            f'the result has "format": {saved.get("format")!r}, and this release reads {FORMAT}'
+            f'the result has "format": {version!r}, and this release reads 1 and {FORMAT}'
         )
+    if saved.get("verdict") == "unknown":
+        return False, "There is no evidence to check: the verdict is unknown."
     try:
-        graph = as_graph(saved["graph"])
-        query = as_query(saved["query"], graph)
-        if graph.clusters or graph.indicator_clusters:
-            from reasoner.clusters.certificate import check_clusters
+        if version == 1:
+            from reasoner.certificates.migration import migrated
 
-            return check_clusters(graph, query, dict(saved))
-        return holds(graph, query, saved)
-    except (ReasonerError, LookupError, TypeError, ValueError, AttributeError):
-        return False
-
-
-def holds(graph: Graph, query: Query, saved: Mapping[str, Any]) -> bool:
-    """`check` for a graph over variables. Evidence of the wrong shape may raise an error."""
-    if saved["verdict"] == Verdict.NOT_RECOVERABLE:
-        obstruction = Obstruction.from_dict(graph, query, saved["obstruction"])
-        return saved.get("estimand") is None and obstruction.holds()
-    if saved["verdict"] != Verdict.RECOVERABLE:
-        return False
-    structure = Structure(graph)
-    steps = replay(structure, query_term(structure, query), saved["derivation"])
-    return steps is not None and gives(steps, graph, saved["estimand"])
+            saved = migrated(saved)
+        _verify(saved)
+    except Rejected as fault:
+        return False, f"The evidence does not hold: {str(fault).removesuffix('.')}."
+    return True, f"The evidence holds: {saved['query']} is {saved['verdict'].replace('_', ' ')}."
 
 
-def gives(steps: tuple[Step, ...], graph: Graph, formula: str) -> bool:
-    """Whether the steps compose to this formula."""
-    built = str(build_estimand(steps, graph))
-    return built == formula or parse_formula(built) == parse_formula(formula)
+def _verify(saved: Saved) -> None:
+    graph, query = read_claim(saved)
+    if graph.clusters or graph.indicator_clusters:
+        from reasoner.certificates.clusters import check_clusters
+
+        check_clusters(graph, query, saved)
+    elif saved["verdict"] == "not_recoverable":
+        check_refutation(graph, query, saved)
+    else:
+        plain = saved["verdict"] == "recoverable" and "view" not in saved
+        require(plain, 'the "graph" has no clusters, so it can have no "cases" and no "view"')
+        check_derivation(graph, Structure(graph), query, saved)

@@ -6,10 +6,9 @@ import json
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from reasoner.certificates.checking import check
+from reasoner.certificates.checking import examine
 from reasoner.command.inputs import read_text, source_name
 from reasoner.errors import ReasonerError
-from reasoner.syntax import as_graph, as_query
 
 _EXPECTED = "expected the output of `reasoner recover --json`"
 
@@ -19,20 +18,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    result = _load(arguments.result)
-    verdict = str(result["verdict"]).replace("_", " ")
-    if check(result):
-        print(f"The evidence holds: {result['query']} is {verdict}.")
-        return 0
-    if verdict == "unknown":
-        print("There is no evidence to check: the verdict is unknown.")
-    else:
-        print(f"The evidence does not hold: it fails to show that {result['query']} is {verdict}.")
-    try:
-        as_query(result["query"], as_graph(result["graph"]))
-    except ReasonerError as error:
-        print(f"The claim itself cannot be read: {error}")
-    return 1
+    holds, sentence = examine(_load(arguments.result))
+    print(sentence)
+    return 0 if holds else 1
 
 
 def _load(argument: str) -> dict[str, Any]:

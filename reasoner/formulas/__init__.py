@@ -1,6 +1,1 @@
-"""From a derivation to one simplified formula, and what that formula asks of the data."""
-
-from reasoner.formulas.compose import build_estimand
-from reasoner.formulas.needs import required_patterns
-
-__all__ = ["build_estimand", "required_patterns"]
+"""Formulas. The kernel uses `normal`, `reading` and `needs`; the rest lays them out for people."""

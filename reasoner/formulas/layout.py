@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import NamedTuple
 
-from reasoner.formulas.normal import Added, Joint, Pinned, Powers, Summed
+from reasoner.formulas.normal import Added, Joint, Piece, Pinned, Powers, Summed
 
 NOTHING: Joint = frozenset()
 
@@ -27,7 +27,7 @@ class Block:
     parts: tuple[Layout, ...]
 
 
-Item = Conditional | Block | Pinned | Fraction
+Item = Conditional | Block | Piece | Pinned | Fraction
 
 
 @dataclass(slots=True)
@@ -42,7 +42,7 @@ class Arranger:
     """Lays products out. Any pairing has the same value, so these choices only aid the reader."""
 
     def __init__(
-        self, written: Collection[Conditional], is_indicator: Callable[[str], bool]
+        self, written: Collection[tuple[Joint, Joint]], is_indicator: Callable[[str], bool]
     ) -> None:
         # The conditionals that the derivation itself uses, which we keep where we can.
         self._written = written
@@ -61,6 +61,8 @@ class Arranger:
                         found[factor] = None
                         pending.append(factor)
         for source in sorted(found, key=lambda source: source.depth):
+            if source in self._blocks:
+                continue
             self._blocks[source] = Block(source, tuple(map(self._lay_out, _parts(source))))
         return self._lay_out(product)
 

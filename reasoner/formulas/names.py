@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from reasoner.syntax import natural_key
 from reasoner.values.expression import Variable
 from reasoner.values.graph import Graph
+from reasoner.values.names import natural_key
 
 
 class Names:
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
         self._indicators = graph.indicator_names
+        self.selected = [Variable(n, value="1") for n in sorted(graph.selected, key=natural_key)]
         self._partial = set(graph.missing).union(
             cluster
             for cluster, members in graph.clusters.items()

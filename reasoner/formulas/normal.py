@@ -12,7 +12,7 @@ The order of a product's factors must not depend on hashing, as the printed form
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -23,13 +23,11 @@ Joint = frozenset[Variable]
 
 # Parts nested deeper are left as they are, which keeps recursion shallow.
 _DEEPEST_REWRITE = 12
-# A product with a higher power is bracketed, or squaring it would make the text exponential.
-_HIGHEST_POWER = 4
 
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Summed:
-    """A sum, or just a bracket when it binds nothing. Equal ones are the same object."""
+    """A sum that cannot be done. Equal ones are the same object."""
 
     bound: Joint
     body: Powers
@@ -56,7 +54,21 @@ class Pinned:
     value: str
 
 
-Factor = Joint | Summed | Added | Pinned | Fraction
+@dataclass(frozen=True, slots=True)
+class Piece:
+    """A term that is not recorded, and stands for its own formula."""
+
+    outcomes: Joint
+    given: Joint
+    actions: Joint
+    exposures: Joint
+
+    @property
+    def free(self) -> Joint:
+        return self.outcomes | self.given | self.actions
+
+
+Factor = Joint | Summed | Added | Pinned | Piece | Fraction
 Powers = dict[Factor, int]
 
 
@@ -64,7 +76,7 @@ def mentions(factor: Factor) -> Joint:
     """The variables on which a factor depends. One with a value never equals a bound one."""
     if isinstance(factor, frozenset):
         return factor
-    if isinstance(factor, Summed | Added):
+    if isinstance(factor, Summed | Added | Piece):
         return factor.free
     return frozenset([factor.variable] if isinstance(factor, Pinned) else [])
 
@@ -87,7 +99,7 @@ def joint(variables: Joint) -> Powers:
     return {variables: 1} if variables else {}
 
 
-def _free(factors: Iterable[Factor]) -> Joint:
+def free_in(factors: Iterable[Factor]) -> Joint:
     return frozenset().union(*map(mentions, factors))
 
 
@@ -101,22 +113,18 @@ class Algebra:
     """Builds the compound factors of one formula. Products that it returns are read-only."""
 
     def __init__(self) -> None:
-        # Each compound factor comes after those that it holds.
-        self.compounds: dict[object, Summed | Added] = {}
+        self._compounds: dict[object, Factor] = {}
         self._sums: dict[object, Powers] = {}
         self._pinnings: dict[object, Powers] = {}
 
     def add(self, operator: type[Plus] | type[Minus], left: Powers, right: Powers) -> Powers:
         key = (operator, frozenset(left.items()), frozenset(right.items()))
-        if key not in self.compounds:
+        if key not in self._compounds:
             factors = [*left, *right]
-            self.compounds[key] = Added(operator, left, right, _free(factors), _depth(factors) + 1)
-        return {self.compounds[key]: 1}
-
-    def bracket_high_powers(self, product: Powers) -> Powers:
-        if all(abs(power) <= _HIGHEST_POWER for power in product.values()):
-            return product
-        return {self._summed(frozenset(), product): 1}
+            self._compounds[key] = Added(
+                operator, left, right, free_in(factors), _depth(factors) + 1
+            )
+        return {self._compounds[key]: 1}
 
     def sum(self, bound: Joint, body: Powers) -> Powers:
         """Sum `body` over `bound`, doing every part of the sum that can be done."""
@@ -126,30 +134,21 @@ class Algebra:
             product = _pull_out(remaining, inside)
             while self._marginalise(remaining, inside) or self._open_inner_sum(remaining, inside):
                 multiply(product, _pull_out(remaining, inside))
-            for group in _linked_groups(frozenset(remaining), inside):
-                part = {f: power for f, power in inside.items() if group & mentions(f)}
-                multiply(product, {self._summed(group, part): 1})
+            multiply(product, self.sum_as_written(frozenset(remaining), inside))
             self._sums[key] = product
         return self._sums[key]
 
-    def share_normalised(self, product: Powers) -> Powers:
-        """Write f(Y) / sum[Y](f(Y)) with one factor for f, where f is long enough to be named."""
-        for total, power in product.items():
-            if not isinstance(total, Summed) or power != -1 or not _is_long(total.body):
-                continue
-            outer = total.bound & _free(product)
-            part = self.sum(total.bound - outer, total.body)
-            if outer and part.items() <= product.items():
-                shared = self._summed(frozenset(), part)
-                rest = {f: n for f, n in product.items() if f not in part and f is not total}
-                return rest | {shared: 1, self._summed(outer, {shared: 1}): -1}
+    def sum_as_written(self, bound: Joint, body: Powers) -> Powers:
+        """The sum, parted into independent ones but not done, so a normal form stays as it is."""
+        body = dict(body)
+        product = _pull_out(bound, body)
+        for group in _linked_groups(bound, body):
+            part = {factor: power for factor, power in body.items() if group & mentions(factor)}
+            key = (group, frozenset(part.items()))
+            if key not in self._compounds:
+                self._compounds[key] = Summed(group, part, free_in(part) - group, _depth(part) + 1)
+            multiply(product, {self._compounds[key]: 1})
         return product
-
-    def _summed(self, bound: Joint, body: Powers) -> Summed | Added:
-        key = (bound, frozenset(body.items()))
-        if key not in self.compounds:
-            self.compounds[key] = Summed(bound, body, _free(body) - bound, _depth(body) + 1)
-        return self.compounds[key]
 
     def _marginalise(self, bound: set[Variable], body: Powers) -> bool:
         """Remove some of `bound` by changing `body`, and say whether any went."""
@@ -163,7 +162,7 @@ class Algebra:
             if isinstance(factor, Pinned) and factor.variable in bound and power > 0:
                 if _depth(body) > _DEEPEST_REWRITE:
                     continue
-                pinned = self._pin(body, factor)
+                pinned = self.pin(body, factor)
                 body.clear()
                 body.update(pinned)
                 bound.remove(factor.variable)
@@ -180,7 +179,7 @@ class Algebra:
         """The sum of a factor over variables that no other holds, or None if it is no simpler."""
         if isinstance(factor, frozenset):
             return joint(factor - own)
-        if isinstance(factor, Summed) and factor.bound and factor.depth <= _DEEPEST_REWRITE:
+        if isinstance(factor, Summed) and factor.depth <= _DEEPEST_REWRITE:
             summed = self.sum(factor.bound | own, factor.body)
             if not any(isinstance(part, Summed) and part.bound & own for part in summed):
                 return summed
@@ -190,7 +189,7 @@ class Algebra:
     def _open_inner_sum(bound: set[Variable], body: Powers) -> bool:
         """Merge one inner sum into this one, if its names are used nowhere else in it."""
         for inner, power in body.items():
-            if not isinstance(inner, Summed) or power != 1 or not inner.bound:
+            if not isinstance(inner, Summed) or power != 1:
                 continue
             if inner.bound & bound or not inner.free & bound:
                 continue
@@ -206,7 +205,7 @@ class Algebra:
                 return True
         return False
 
-    def _pin(self, product: Powers, pin: Pinned) -> Powers:
+    def pin(self, product: Powers, pin: Pinned) -> Powers:
         """The product at one value of a variable."""
         pinned: Powers = {}
         for factor, power in product.items():
@@ -221,19 +220,21 @@ class Algebra:
         if isinstance(factor, Pinned):
             return constant(Fraction(factor.value == pin.value))
         if isinstance(factor, Added):
-            left, right = self._pin(factor.left, pin), self._pin(factor.right, pin)
+            left, right = self.pin(factor.left, pin), self.pin(factor.right, pin)
             return self.add(factor.operator, left, right)
         if isinstance(factor, Summed):
-            return self.bracket_high_powers(self.sum(factor.bound, self._pin(factor.body, pin)))
-        return joint(factor - {pin.variable} | {pin.variable._replace(value=pin.value)})
+            return self.sum(factor.bound, self.pin(factor.body, pin))
+        if isinstance(factor, Piece):
+            parts = factor.outcomes, factor.given, factor.actions, factor.exposures
+            return {Piece(*(_at(part, pin) for part in parts)): 1}
+        return joint(_at(factor, pin))
 
 
-def _is_long(product: Powers) -> bool:
-    """Whether a product has a compound factor, or more joints than three conditionals hold."""
-    return len(product) > 6 or _depth(product) > 0
+def _at(variables: Joint, pin: Pinned) -> Joint:
+    return frozenset(v._replace(value=pin.value) if v == pin.variable else v for v in variables)
 
 
-def _pull_out(bound: set[Variable], body: Powers) -> Powers:
+def _pull_out(bound: Set[Variable], body: Powers) -> Powers:
     """Take from a sum's body the factors that it does not bind."""
     return {factor: body.pop(factor) for factor in list(body) if bound.isdisjoint(mentions(factor))}
 

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from fractions import Fraction
 from itertools import count
 
 from reasoner.formulas.layout import Block, Conditional, Item, Layout
 from reasoner.formulas.names import Names
-from reasoner.formulas.normal import Added, Pinned
+from reasoner.formulas.normal import Added, Joint, Piece, Pinned, mentions
 from reasoner.values.expression import (
     Call,
     Definition,
     Expression,
-    Formula,
     Number,
     Probability,
     Product,
@@ -22,19 +22,30 @@ from reasoner.values.expression import (
     Sum,
     Variable,
 )
+from reasoner.values.formula import Formula
+from reasoner.values.pieces import with_pieces
 
 # A part that repeats gets a name once it holds this many factors.
 _LONG = 4
 # So does one with this many levels inside it, which no reader or parser should have to follow.
 _DEEP = 6
+# And so do the longest parts of a definition, until it has about this many characters.
+_WIDEST = 250
 
 # The primes that each visible name carries.
 Scope = dict[str, int]
 
 
-def write(layout: Layout, query: Iterable[str], names: Names) -> Formula:
+def write(
+    layout: Layout, pieces: Mapping[Piece, Layout], query: Iterable[str], names: Names
+) -> Formula:
     """The formula of a layout. No bound variable shadows a free one, or one of the query."""
-    return _Writer(names).formula(layout, query)
+    return _Writer(names).formula(layout, pieces, query)
+
+
+def width(variables: Joint) -> int:
+    """About how many characters a term on these variables takes."""
+    return 3 + sum([len(name) + (4 if value else 3) for name, _, _, value in variables])
 
 
 def _items(*layouts: Layout) -> Iterator[Item]:
@@ -43,48 +54,62 @@ def _items(*layouts: Layout) -> Iterator[Item]:
         yield from layout.below
 
 
-def _blocks_to_name(layout: Layout) -> list[Block]:
+def _blocks_to_name(layouts: list[Layout]) -> list[Block]:
     """The blocks that become definitions, each after those that it holds."""
     uses: Counter[Block] = Counter()
-    pending = [layout]
+    pending = list(layouts)
     while pending:
         for item in _items(pending.pop()):
             if isinstance(item, Block):
                 uses[item] += 1
                 if uses[item] == 1:
                     pending += item.parts
-    named = []
-    sizes: dict[Item, int] = {}
-    depths: dict[Item, int] = {}
-    for block in sorted(uses, key=lambda block: block.source.depth):
-        size = sum(sizes.get(item, 1) for item in _items(*block.parts))
-        depth = 1 + max((depths.get(item, 0) for item in _items(*block.parts)), default=0)
-        if (uses[block] > 1 and size >= _LONG) or depth >= _DEEP:
-            named.append(block)
-        else:
-            sizes[block], depths[block] = size + 1, depth
-    return named
+    blocks = sorted(uses, key=lambda block: block.source.depth)
+    # Of the blocks that are written out: their factors, levels and characters.
+    inline: dict[Item, tuple[int, int, int]] = {}
+
+    def measure(item: Item) -> tuple[int, int, int]:
+        return inline.get(item) or (1, 0, width(_mentions(item)))
+
+    def fitted(*parts: Layout) -> tuple[int, int, int]:
+        items = list(_items(*parts))
+        for item in sorted(filter(inline.__contains__, items), key=lambda item: -inline[item][2]):
+            if sum(measure(other)[2] for other in items) > _WIDEST:
+                inline.pop(item, None)
+        sizes, depths, widths = zip((0, 0, 0), *map(measure, items), strict=True)
+        return sum(sizes), max(depths), sum(widths)
+
+    for block in blocks:
+        size, depth, characters = fitted(*block.parts)
+        if (uses[block] == 1 or size < _LONG) and depth + 1 < _DEEP:
+            bound = frozenset() if isinstance(block.source, Added) else block.source.bound
+            inline[block] = size + 1, depth + 1, characters + width(bound)
+    for layout in layouts:
+        fitted(layout)
+    return [block for block in blocks if block not in inline]
 
 
-def _free(*layouts: Layout) -> set[Variable]:
-    free: set[Variable] = set()
-    for item in _items(*layouts):
-        if isinstance(item, Conditional):
-            free |= item.whole
-        elif isinstance(item, Block):
-            free |= item.source.free
-        elif isinstance(item, Pinned):
-            free.add(item.variable)
-    return {variable for variable in free if variable.value is None}
+def _mentions(item: Item) -> Joint:
+    if isinstance(item, Conditional):
+        return item.whole
+    return mentions(item.source if isinstance(item, Block) else item)
+
+
+def _free(layout: Layout) -> Iterator[str]:
+    return (v.name for item in _items(layout) for v in _mentions(item) if v.value is None)
+
+
+def _outcomes(term: Conditional | Piece) -> Joint:
+    return term.outcomes if isinstance(term, Piece) else term.whole - term.given
 
 
 def _generations(items: list[Item]) -> dict[Item, int]:
     """Number the conditionals so that each exceeds those whose outcomes it is given."""
     generations: dict[Item, int] = {}
     waiting = {
-        item: {variable for variable in item.whole - item.given if variable.value is None}
+        item: {variable for variable in _outcomes(item) if variable.value is None}
         for item in items
-        if isinstance(item, Conditional)
+        if isinstance(item, Conditional | Piece)
     }
     generation = 1
     while waiting:
@@ -103,16 +128,24 @@ class _Writer:
         self._definitions: dict[Block, Definition] = {}
         self._mentioned: set[Variable] = set()
 
-    def formula(self, layout: Layout, query: Iterable[str]) -> Formula:
+    def formula(
+        self, layout: Layout, pieces: Mapping[Piece, Layout], query: Iterable[str]
+    ) -> Formula:
         labels = (f"w{number}" for number in count(1) if not self._names.is_taken(f"w{number}"))
-        for block in _blocks_to_name(layout):
+        blocks = _blocks_to_name([layout, *pieces.values()])
+        for block in blocks:
             free = self._names.ordered(v for v in block.source.free if v.value is None)
             body = self._block(block, {variable.name: 0 for variable in free})
             self._definitions[block] = Definition(next(labels), tuple(free), body)
-        scope = dict.fromkeys([*query, *(variable.name for variable in _free(layout))], 0)
-        body = self._layout(layout, scope)
+        named = []
+        for piece, its in pieces.items():
+            scope = {variable.name: 0 for variable in piece.free if variable.value is None}
+            named.append((self._piece(piece, scope), self._layout(its, scope)))
+        body = self._layout(layout, dict.fromkeys([*query, *_free(layout)], 0))
+        parts = tuple(self._definitions.values())
+        formula = with_pieces(body, [*named, *parts]) if named else Formula(body, parts)
         columns = self._names.columns(variable.name for variable in self._mentioned)
-        return Formula(body, tuple(self._definitions.values()), columns)
+        return replace(formula, columns=columns)
 
     def _layout(self, layout: Layout, scope: Scope) -> Expression:
         # Conditionals run from the last effect back to the first cause; weights run by name.
@@ -122,8 +155,8 @@ class _Writer:
         return Quotient(above, self._product(layout.below, scope, {}))
 
     def _rank(self, item: Item, generation: int) -> tuple[object, ...]:
-        if isinstance(item, Conditional):
-            return (1, -generation, sorted(map(self._names.rank, item.whole - item.given)))
+        if isinstance(item, Conditional | Piece):
+            return (1, -generation, sorted(map(self._names.rank, _outcomes(item))))
         return (2,) if isinstance(item, Block) else (0,)
 
     def _product(self, items: list[Item], scope: Scope, generations: dict[Item, int]) -> Expression:
@@ -135,10 +168,14 @@ class _Writer:
 
     def _item(self, item: Item, scope: Scope) -> Expression:
         if isinstance(item, Conditional):
-            outcomes = self._mentions(item.whole - item.given, scope)
-            return Probability(outcomes, self._mentions(item.given, scope))
+            outcomes = self._recorded(_outcomes(item), scope)
+            return Probability(
+                outcomes, (*self._recorded(item.given, scope), *self._names.selected)
+            )
+        if isinstance(item, Piece):
+            return self._piece(item, scope)
         if isinstance(item, Pinned):
-            (variable,) = self._mentions([item.variable], scope)
+            (variable,) = self._recorded([item.variable], scope)
             return Probability((variable,), (Variable(variable.name, value=item.value),))
         if isinstance(item, Fraction):
             return Number(item)
@@ -155,9 +192,15 @@ class _Writer:
             name: scope.get(name, -1) + 1 for name, *_ in self._names.ordered(block.source.bound)
         }
         body = self._layout(block.parts[0], scope | bound)
-        return Sum(tuple(Variable(*item) for item in bound.items()), body) if bound else body
+        return Sum(tuple(Variable(*item) for item in bound.items()), body)
 
-    def _mentions(self, variables: Iterable[Variable], scope: Scope) -> tuple[Variable, ...]:
+    def _piece(self, piece: Piece, scope: Scope) -> Probability:
+        sides = map(self._names.ordered, (piece.outcomes, piece.given, piece.actions))
+        return Probability(
+            *(tuple(v if v.value else Variable(v.name, scope[v.name]) for v in s) for s in sides)
+        )
+
+    def _recorded(self, variables: Iterable[Variable], scope: Scope) -> tuple[Variable, ...]:
         ordered = self._names.ordered(variables)
         self._mentioned.update(ordered)
         return tuple(

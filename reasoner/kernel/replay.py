@@ -1,17 +1,23 @@
-"""Apply the rules of a saved derivation again, with no search."""
+"""Every "yes" passes here: apply the rules of a derivation again, with no search."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from functools import cache
+from inspect import signature
+from typing import NamedTuple
 
-from reasoner.kernel.rules import Rewrite, apply
-from reasoner.kernel.terms import Term, probability
+from reasoner.kernel.rules import RULES, Rewrite, apply
+from reasoner.kernel.saved import Rejected
+from reasoner.kernel.terms import Term, probability, query_term
+from reasoner.logic.bits import Nodes, union
 from reasoner.logic.structure import Structure
-from reasoner.search.prove.steps import saved, written
-from reasoner.syntax import expression_text
 from reasoner.values.derivation import Step
 from reasoner.values.graph import Graph
+from reasoner.values.query import Query
+
+# A rule, the term that it rewrites, and its arguments.
+Move = tuple[str, Term, tuple[Nodes, ...]]
 
 
 class Proof(NamedTuple):
@@ -27,30 +33,34 @@ class Cover(NamedTuple):
     cases: tuple[tuple[Graph, Proof], ...]
 
 
-def replay(
-    structure: Structure, query: Term, steps: Iterable[Mapping[str, Any]]
-) -> tuple[Step, ...] | None:
-    """The steps, if each is what its rule gives and together they take the query to the data.
-
-    Steps of the wrong shape raise KeyError or TypeError.
-    """
-
-    def by_text(terms: Iterable[Term]) -> dict[str, Term]:
-        return {expression_text(probability(structure, term)): term for term in terms}
-
-    unproved = by_text([query])
-    replayed: dict[Term, Step] = {}
-    for step in steps:
-        term = unproved.pop(step["term"], None)
-        if term is None:
-            return None
-        rewrite = apply(structure, step["rule"], term, *map(structure.nodes, step["arguments"]))
+def replay(structure: Structure, query: Query, moves: Iterable[Move]) -> tuple[Step, ...]:
+    """The steps, if the moves take the query to the data. Otherwise it raises Rejected."""
+    first = query_term(structure, query)
+    waiting, done, steps = {first: probability(structure, first)}, set(), []
+    for number, (rule, term, arguments) in enumerate(moves, 1):
+        if term not in waiting:
+            raise Rejected(f"step {number}: its term is neither the query nor left open before it")
+        fits = _takes(rule, len(arguments)) and not union(arguments) & ~structure.everything
+        rewrite = apply(structure, rule, term, *arguments) if fits else None
         if rewrite is None:
-            return None
-        replayed[term] = written(structure, rewrite)
+            raise Rejected(f"step {number}: {rule!r} does not apply to its term and arguments")
+        done.add(term)
         premises = rewrite.equation.premises
-        # A premise that was rewritten before would make the argument circular.
-        if saved(replayed[term]) != step or not replayed.keys().isdisjoint(premises):
-            return None
-        unproved |= by_text(premises)
-    return None if unproved else tuple(replayed.values())
+        if not done.isdisjoint(premises):
+            raise Rejected(f"step {number} rests on an earlier step, so the argument is circular")
+        written = [probability(structure, premise) for premise in premises]
+        waiting.update(zip(premises, written, strict=True))
+        names = tuple(map(structure.names_of, arguments))
+        steps.append(Step(rule, waiting.pop(term), rewrite.equation.right(*written), names))
+    if waiting:
+        raise Rejected(f"it ends after step {len(steps)}, with a term that is not yet in the data")
+    return tuple(steps)
+
+
+@cache
+def _takes(rule: str, count: int) -> bool:
+    try:
+        signature(RULES[rule]).bind("structure", "term", *range(count))
+    except (KeyError, TypeError):
+        return False
+    return True

@@ -3,25 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from textwrap import indent
-from typing import TYPE_CHECKING
+from typing import Any
 
-from reasoner.syntax import (
-    expression_latex,
-    expression_text,
-    graph_text,
-    listed,
-    natural_key,
-    query_term,
-    quote,
-)
-from reasoner.values.derivation import Step
-from reasoner.values.expression import Call, Expression, Probability, free_variables
+from reasoner.kernel.certificate import decided_table
+from reasoner.results.conclusion import Conclusion
+from reasoner.results.wording import WordedStep
+from reasoner.values.expression import Expression, free_variables
+from reasoner.values.formula_text import expression_text
 from reasoner.values.graph import Graph
-
-if TYPE_CHECKING:
-    from reasoner.results.result import Result
+from reasoner.values.graph_text import graph_text
+from reasoner.values.latex import expression_latex
+from reasoner.values.names import listed, natural_key, quote
+from reasoner.values.query import query_term
 
 _INDENT = "  "
 _MOST_CASES = 10
@@ -34,32 +28,28 @@ _VERDICTS = {
 }
 
 
-def result_text(result: Result, latex: bool = False) -> str:
+def result_text(result: Conclusion[Any], latex: bool = False) -> str:
     """The verdict, its formula or the edges to blame, and how to read them."""
     notes = [*_notes(result), *graph_lines(result.graph)]
     return "\n\n".join([*_answer(result, latex), "\n".join(notes)])
 
 
-def verdict_text(result: Result) -> str:
+def verdict_text(result: Conclusion[Any]) -> str:
     """The verdict as a sentence with no full stop."""
     subject = "The verdict on " if result.verdict == "unknown" else ""
     return f"{subject}{result.query} {_VERDICTS[result.verdict]}"
 
 
-def equation_text(result: Result, latex: bool = False) -> str:
+def equation_text(result: Conclusion[Any], latex: bool = False) -> str:
     """The query's table and its formula, with each named part on a line of its own."""
-    formula, term = result.estimand, decided_table(result)
+    formula, term = result.estimand, query_term(decided_table(result.graph, result.query))
     assert formula is not None, "only a recoverable query has an equation"
     if latex:
         return f"{expression_latex(term)} = {formula.latex()}"
-    parts = ";\n      ".join(
-        _equation(Call(part.name, part.parameters), part.body) for part in formula.definitions
-    )
-    body = _equation(term, formula.body)
-    return f"{body}\nwhere {parts}" if parts else body
+    return f"{expression_text(term)} = {formula}"
 
 
-def steps_text(steps: Sequence[Step]) -> str:
+def steps_text(steps: Sequence[WordedStep]) -> str:
     """Each equality, with its rule and the condition on the graph that allows it."""
     width = len(str(len(steps)))
     return "\n".join(
@@ -82,14 +72,7 @@ def _equation(left: Expression, right: Expression) -> str:
     return f"{expression_text(left)} = {expression_text(right)}"
 
 
-def decided_table(result: Result) -> Probability:
-    """The query as it was decided: only an indicator keeps its value."""
-    graph, query = result.graph, result.query
-    indicators = graph.indicator_names
-    return query_term(replace(query, values=tuple(v for v in query.values if v[0] in indicators)))
-
-
-def _answer(result: Result, latex: bool) -> Iterator[str]:
+def _answer(result: Conclusion[Any], latex: bool) -> Iterator[str]:
     verdict = verdict_text(result)
     if result.estimand is not None:
         yield f"{verdict}:"
@@ -123,10 +106,10 @@ def _sentence(text: str) -> str:
     return text.removesuffix(".") + "."
 
 
-def _notes(result: Result) -> Iterator[str]:
-    table = decided_table(result)
-    if result.query.mean or table != query_term(result.query):
-        yield f"The verdict is that of the whole table {expression_text(table)}."
+def _notes(result: Conclusion[Any]) -> Iterator[str]:
+    table = decided_table(result.graph, result.query)
+    if table != result.query:
+        yield f"The verdict is that of the whole table {table}."
     if result.estimand is not None:
         members = result.graph.members
         asked = {node for name in result.query.names for node in members(name)}

@@ -1,61 +1,23 @@
-"""An answer, with its evidence."""
+"""What `recover` returns."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-from enum import StrEnum
-from functools import cached_property
 from typing import Any
 
 from reasoner.errors import ReasonerError
-from reasoner.formulas import required_patterns
-from reasoner.kernel.obstruction import Obstruction
+from reasoner.kernel.certificate import CODING, FORMAT, decided_table, saved_move
+from reasoner.results.conclusion import Conclusion, Verdict
 from reasoner.results.counterexample import Counterexample
-from reasoner.results.report import decided_table, result_text
-from reasoner.search.prove.steps import saved
-from reasoner.syntax import expression_text, natural_key
-from reasoner.values.derivation import Step
-from reasoner.values.expression import Formula
-from reasoner.values.graph import Graph
-from reasoner.values.query import Query
+from reasoner.results.report import result_text
+from reasoner.results.wording import WordedStep
+from reasoner.values.formula_text import expression_text
+from reasoner.values.names import natural_key
 
-FORMAT = 1
+__all__ = ["Result", "Verdict"]
 
 
-class Verdict(StrEnum):
-    RECOVERABLE = "recoverable"
-    RECOVERABLE_PER_GRAPH = "recoverable_per_graph"
-    NOT_RECOVERABLE = "not_recoverable"
-    UNKNOWN = "unknown"
-
-
-@dataclass(frozen=True, repr=False)
-class Result:
-    graph: Graph
-    query: Query
-    verdict: Verdict
-    # The verdict's ground in a short sentence; for `unknown`, the limit that was reached.
-    reason: str = ""
-    estimand: Formula | None = None
-    derivation: tuple[Step, ...] = ()
-    # A subgraph in which the query fails, which may still have edges to spare.
-    refutation: Obstruction | None = field(default=None, compare=False)
-    # For `recoverable_per_graph`: compatible graphs that cover the class, with their results.
-    cases: tuple[tuple[Graph, Result], ...] = ()
-    # The seconds that were allowed, which `obstruction` may use once more.
-    time_limit: float = field(default=10, compare=False)
-
-    @cached_property
-    def requires(self) -> tuple[str, ...]:
-        """The patterns of missingness that must occur in the data."""
-        return required_patterns(self.estimand, self.graph) if self.estimand else ()
-
-    @cached_property
-    def obstruction(self) -> Obstruction | None:
-        """The edges to blame for a "no", none of which can go."""
-        from reasoner.search.refute.shrinking import minimal
-
-        return self.refutation and minimal(self.refutation, self.time_limit)
+class Result(Conclusion["Result"]):
+    """A verdict with its evidence."""
 
     def counterexample(self) -> Counterexample:
         """Two models that give the same data and different answers."""
@@ -65,21 +27,27 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """The result as JSON, from which `check` replays the evidence."""
-        missing = sorted(self.graph.missing, key=natural_key)
+        graph = self.graph
         whole: dict[str, Any] = {
             "format": FORMAT,
-            "graph": str(self.graph),
+            "graph": str(graph),
             "query": str(self.query),
-            "decided_for": expression_text(decided_table(self)),
+            "decided_for": str(decided_table(graph, self.query)),
             "verdict": str(self.verdict),
             "estimand": self.estimand and str(self.estimand),
             "reason": self.reason,
-            "partially_observed": {name: self.graph.missing[name] for name in missing},
-            "coding": "An indicator is 0 where its variable was observed.",
+            "partially_observed": {
+                name: graph.missing[name] for name in sorted(graph.missing, key=natural_key)
+            },
+            "coding": CODING,
         }
-        if self.estimand:
+        if graph.selected:
+            whole["selected"] = sorted(graph.selected, key=natural_key)
+        if self.steps:
             whole["requires"] = list(self.requires)
-            whole["derivation"] = [saved(step) for step in self.derivation]
+            whole["derivation"] = list(map(_saved, self.derivation))
+        if self.view is not None:
+            whole["view"] = dict(self.view)
         if self.obstruction:
             whole["obstruction"] = self.obstruction.to_dict()
         if self.cases:
@@ -97,3 +65,12 @@ class Result:
         from reasoner.render import result_html
 
         return result_html(self)
+
+
+def _saved(step: WordedStep) -> dict[str, Any]:
+    return {
+        "rule": step.rule,
+        "term": expression_text(step.term),
+        "equals": expression_text(step.equals),
+        "because": step.because,
+    } | saved_move(step)

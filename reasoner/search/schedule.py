@@ -13,16 +13,16 @@ from typing import Protocol, TypeVar
 from reasoner.errors import QueryError
 from reasoner.kernel.dropout import impossible
 from reasoner.kernel.obstruction import Obstruction
+from reasoner.kernel.replay import Proof
 from reasoner.kernel.terms import Term, query_term
 from reasoner.limits import Deadline
 from reasoner.logic.relations import Relations
 from reasoner.search.prove.search import Prover
 from reasoner.search.refute.search import SMALL, Refuter
-from reasoner.values.derivation import Step
 from reasoner.values.graph import Graph
 from reasoner.values.query import Query
 
-Evidence = tuple[Step, ...] | Obstruction
+Evidence = Proof | Obstruction
 Key = TypeVar("Key")
 Found = TypeVar("Found", covariant=True)
 

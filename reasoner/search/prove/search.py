@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from heapq import heappop, heappush
 from itertools import count
 
+from reasoner.kernel.replay import Proof
 from reasoner.kernel.rules import Rewrite, apply
 from reasoner.kernel.terms import Term
 from reasoner.logic.structure import Structure
@@ -18,7 +19,6 @@ from reasoner.search.prove.canonical import canonical
 from reasoner.search.prove.goal import Goal
 from reasoner.search.prove.steps import derivation
 from reasoner.search.prove.strategy import METHODS
-from reasoner.values.derivation import Step
 
 # What it costs a goal to turn to each line of tactics from another. The query pays less for the
 # last, since the goals at which the first line stalls are often hopeless.
@@ -65,7 +65,7 @@ class Prover:
             self._proved[self._root] = zero
         self._ask(self._root, 0, 0)
 
-    def run(self, effort: int) -> tuple[Step, ...] | None:
+    def run(self, effort: int) -> Proof | None:
         """The derivation, if the first line or `effort` other moves, in all, lead to one."""
         if self.search(effort):
             return derivation(self.structure, self._query, self._proved)

@@ -4,21 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from itertools import pairwise
-from typing import Any
 
+from reasoner.kernel.replay import Proof
 from reasoner.kernel.rules import Rewrite, apply
-from reasoner.kernel.terms import Term, probability
+from reasoner.kernel.terms import Term
 from reasoner.logic.bits import union
 from reasoner.logic.structure import Structure
 from reasoner.search.prove.canonical import canonical
-from reasoner.search.prove.wording import because
-from reasoner.values.derivation import Step
-from reasoner.values.formula_text import expression_text
 
 
 def derivation(
     structure: Structure, query: Term, proved: Mapping[Term, Rewrite]
-) -> tuple[Step, ...] | None:
+) -> Proof | None:
     """The steps, each before those that rewrite its right side. None if a rule refuses one."""
     rewrites: dict[Term, Rewrite] = {}
     finished: dict[Term, None] = {}
@@ -39,7 +36,7 @@ def derivation(
             for rewrite in (move, *reversed(path)):
                 rewrites.setdefault(rewrite.term, rewrite)
         pending += rewrites[term].equation.premises
-    return tuple(written(structure, rewrites[term]) for term in reversed(finished))
+    return Proof(structure, tuple(rewrites[term] for term in reversed(finished)))
 
 
 def _plainest(structure: Structure, start: Term, move: Rewrite) -> Rewrite:
@@ -103,26 +100,3 @@ def _straight(structure: Structure, start: Term, end: Term) -> list[Rewrite] | N
             path.append(rewrite)
             (term,) = rewrite.equation.premises
     return path if term == end else None
-
-
-def written(structure: Structure, rewrite: Rewrite) -> Step:
-    structure.deadline.check()
-    equation = rewrite.equation
-    return Step(
-        rewrite.rule,
-        probability(structure, rewrite.term),
-        equation.right(*(probability(structure, premise) for premise in equation.premises)),
-        because(structure, rewrite),
-        tuple(map(structure.names_of, rewrite.arguments)),
-    )
-
-
-def saved(step: Step) -> dict[str, Any]:
-    """A step as JSON."""
-    return {
-        "rule": step.rule,
-        "term": expression_text(step.term),
-        "equals": expression_text(step.equals),
-        "because": step.because,
-        "arguments": [list(names) for names in step.arguments],
-    }

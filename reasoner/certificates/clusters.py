@@ -1,0 +1,56 @@
+"""Replay the evidence of a result on a cluster graph."""
+
+from __future__ import annotations
+
+from reasoner.clusters.evidence import covers, query_in, view_from
+from reasoner.clusters.permits import over_members
+from reasoner.kernel.certificate import (
+    Saved,
+    at,
+    check_derivation,
+    check_refutation,
+    decided_table,
+    graph_in,
+    read_claim,
+    require,
+)
+from reasoner.kernel.saved import Rejected, field, items
+from reasoner.logic.structure import Structure
+from reasoner.values.graph import Graph
+from reasoner.values.query import Query
+
+
+def check_clusters(graph: Graph, query: Query, saved: Saved) -> None:
+    if saved["verdict"] == "recoverable":
+        chosen = field(saved, "view", dict)
+        with at('"view"'):
+            view = view_from(graph, query, chosen)
+        check_derivation(graph, view, over_members(graph, query), saved)
+    elif saved["verdict"] == "not_recoverable":
+        obstruction = field(saved, "obstruction", dict)
+        with at('"obstruction"'):
+            failing = graph_in(obstruction)
+            spelt = _query_in(graph, query, failing)
+        check_refutation(failing, spelt, saved)
+    else:
+        cases = enumerate(items(saved.get("cases"), dict, '"cases"'), 1)
+        graphs = [_check_case(graph, query, number, case) for number, case in cases]
+        require(covers(graph, query, graphs), '"cases" leaves out a compatible graph')
+
+
+def _check_case(graph: Graph, query: Query, number: int, case: Saved) -> Graph:
+    with at(f'"cases": case {number}'):
+        found, asked = read_claim(case)
+        require(case["verdict"] == "recoverable", 'its "verdict" is not recoverable')
+        spelt = _query_in(graph, query, found)
+        same = decided_table(found, asked) == decided_table(found, spelt)
+        require(same, 'its "query" is not that of the claim')
+        check_derivation(found, Structure(found), spelt, case)
+        return found
+
+
+def _query_in(graph: Graph, query: Query, found: Graph) -> Query:
+    spelt = query_in(graph, query, found)
+    if spelt is None:
+        raise Rejected('its "graph" is not compatible with the cluster graph')
+    return spelt
