@@ -1,13 +1,21 @@
 % Two parity models that give the same data and different answers. This one pattern covers
-% self-censoring, collider paths to a variable's own indicator, colluders and hedges.
-% reasoner/refutation/parity.py defines the models, and checks each one proposed here.
-% Input:  node/1, edge/2, confounded/2, latent/1, records(Indicator, Variable), indicator/1;
-%         the query as outcome/1, given/1, acted/1 and zero/1.
-% Output: in model 1 or 2, or in 0 for both: biased(Model, Node), reads(Model, Node, Parent, Bit)
-%         and shares(Model, Node, Node).
+% self-censoring, collider paths to a variable's own indicator, colluders, hedges and selection on
+% an outcome. reasoner/kernel/parity.py defines the models, and checks each one proposed here.
+% Input:  node/1, edge/2, confounded/2, latent/1, records(Indicator, Variable), indicator/1 and
+%         selects/1; the query as outcome/1, given/1, acted/1, exposure/1 and zero/1.
+%         A node that selects is an indicator too, and is zero in the rows that it selects.
+% Output: for the first model, the second or both: biased(Model, Node),
+%         reads(Model, Node, Parent, Bit) and shares(Model, Node, Node).
 
-side(1; 2).
-model(0 .. 2).
+#defined edge/2. #defined confounded/2. #defined latent/1. #defined records/2.
+#defined indicator/1. #defined selects/1.
+#defined given/1. #defined acted/1. #defined exposure/1. #defined zero/1.
+
+% Python reads these as numbers.
+#const both = 0. #const first = 1. #const second = 2.
+side(first; second).
+opposite(first, second; second, first).
+model(first; second; both).
 
 % A biased node is a noisy parity of the parents that it reads and of the causes that it shares.
 { biased(Model, Node) } :- model(Model), node(Node).
@@ -32,44 +40,55 @@ joined(Side, Node) :- through(Side, Latent), uses(Side, Node, Latent).
 :- side(Side), biased(Side, Node), not joined(Side, Node).
 
 % The patterns may differ in an indicator if they hold its variable, and nothing else reads that.
-differs(Node) :- pattern(Side, Node), not pattern(3 - Side, Node).
-unseen(Indicator) :- records(Indicator, Node), pattern(1, Node), not reads(0, _, Node, 0).
+% They may always differ in a node that selects.
+differs(Node) :- pattern(Side, Node), opposite(Side, Other), not pattern(Other, Node).
+unseen(Indicator) :- records(Indicator, Node), pattern(first, Node), not reads(both, _, Node, 0).
+unseen(Node) :- selects(Node).
 :- differs(Node), not unseen(Node).
 
 % The query shows the first pattern, and either breaks the second or tells it from the first.
-:- biased(Model, Node), acted(Node), Model < 2.
-apart :- biased(2, Node), acted(Node).
+:- biased(Model, Node), acted(Node), Model != second.
+apart :- biased(second, Node), acted(Node).
 apart :- differs(Node), not zero(Node).
 :- not apart.
 
+% An odds ratio is symmetric, so an exposure that is only observed counts as an outcome.
+asked(Node) :- outcome(Node).
+asked(Node) :- exposure(Node), not acted(Node).
+context(Node) :- given(Node), not asked(Node).
+context(Node) :- acted(Node).
+
 % Nodes that are biased in both models carry the pattern to the query, each on a bit of its own.
 % An indicator has just one bit.
-context(Node) :- given(Node).
-context(Node) :- acted(Node).
 spare(Node, 0) :- indicator(Node).
 spare(Node, 1) :- node(Node), not indicator(Node).
-:- biased(0, Node), indicator(Node), side(Side), biased(Side, Node).
-{ reads(0, Node, Parent, Bit) } :-
-    biased(0, Node), edge(Parent, Node), spare(Parent, Bit), not context(Parent).
-{ reads(0, Node, Parent, 0) } :-
-    biased(0, Node), edge(Parent, Node), pattern(1, Parent), not context(Parent), not outcome(Parent).
+:- biased(both, Node), indicator(Node), side(Side), biased(Side, Node).
+{ reads(both, Node, Parent, Bit) } :-
+    biased(both, Node), edge(Parent, Node), spare(Parent, Bit), not context(Parent).
+{ reads(both, Node, Parent, 0) } :-
+    biased(both, Node), edge(Parent, Node), pattern(first, Parent),
+    not context(Parent), not asked(Parent).
 
 % Each bit outside the query must cancel, and so links its two users.
-holds(first, Node, 0) :- pattern(1, Node).
-holds(Node, Node, Bit) :- biased(0, Node), spare(Node, Bit).
-holds(Node, Parent, Bit) :- reads(0, Node, Parent, Bit).
+holds(origin, Node, 0) :- pattern(first, Node).
+holds(Node, Node, Bit) :- biased(both, Node), spare(Node, Bit).
+holds(Node, Parent, Bit) :- reads(both, Node, Parent, Bit).
 held(Node, Bit) :- holds(_, Node, Bit), not context(Node).
-:- held(Node, Bit), not outcome(Node), { holds(User, Node, Bit) } != 2.
-:- held(Node, Bit), outcome(Node), 2 { holds(User, Node, Bit) }.
+:- held(Node, Bit), not asked(Node), { holds(User, Node, Bit) } != 2.
+:- held(Node, Bit), asked(Node), 2 { holds(User, Node, Bit) }.
 
-linked(first).
+linked(origin).
 passed(Node, Bit) :- linked(User), holds(User, Node, Bit), not context(Node).
 linked(User) :- passed(Node, Bit), holds(User, Node, Bit).
-linked(Other) :- linked(One), shares(0, One, Other).
-linked(One) :- linked(Other), shares(0, One, Other).
-:- biased(0, Node), not linked(Node).
+linked(Other) :- linked(One), shares(both, One, Other).
+linked(One) :- linked(Other), shares(both, One, Other).
+:- biased(both, Node), not linked(Node).
+
+% The pattern must reach an outcome, and for an odds ratio an exposure too.
 shown :- passed(Node, _), outcome(Node).
 :- not shown.
+exposed :- holds(_, Node, _), exposure(Node).
+:- exposure(_), not exposed.
 
 #show biased/2.
 #show reads/4.

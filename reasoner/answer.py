@@ -13,11 +13,12 @@ from reasoner.kernel.replay import Cover, Proof, replay
 from reasoner.kernel.saved import Rejected
 from reasoner.limits import NEVER, Deadline, OutOfTime
 from reasoner.logic.structure import Structure
+from reasoner.results.obstruction import described
 from reasoner.results.result import Result, Verdict
 from reasoner.search.prove.strategy import METHODS
 from reasoner.search.refute.memory import recall, remember
-from reasoner.search.refute.shrinking import minimal
 from reasoner.search.schedule import Decision
+from reasoner.search.shrinking import minimal
 from reasoner.syntax.graphs import as_graph
 from reasoner.syntax.queries import as_query
 from reasoner.values.graph import Graph
@@ -85,10 +86,7 @@ def shrunk(result: Result, deadline: Deadline) -> Result:
     """The same result, without the edges that its obstruction is found in time not to need."""
     if result.obstruction is None:
         return result
-    return (
-        accept(result.graph, result.query, minimal(result.obstruction, deadline.remaining()))
-        or result
-    )
+    return accept(result.graph, result.query, minimal(result.obstruction, deadline)) or result
 
 
 def decision(
@@ -160,7 +158,7 @@ def _refuted(graph: Graph, query: Query, obstruction: Obstruction) -> Result:
         reason = f"in one compatible graph, {reason}"
     if (obstruction.graph, obstruction.query) != claim or not obstruction.holds():
         raise Rejected
-    return Result(graph, query, Verdict.NOT_RECOVERABLE, reason, obstruction=obstruction)
+    return Result(graph, query, Verdict.NOT_RECOVERABLE, reason, obstruction=described(obstruction))
 
 
 def _covered(graph: Graph, query: Query, cover: Cover) -> Result:

@@ -50,29 +50,41 @@ class Edges(NamedTuple):
 def cut_down(graph: Graph, query: Query, edges: Edges) -> tuple[Graph, Query] | None:
     """The claim on these edges, without the nodes that they leave alone, if an outcome is left.
 
-    A lone node is independent of the rest, so it changes no verdict.
+    A lone node is independent of the rest, so it changes no verdict, unless it is an outcome that
+    selects the rows.
     """
-    touched = set(edges.ends)
+    touched = edges.ends | graph.selected.intersection(query.outcomes)
     recorders = {graph.missing.get(name, name) for name in touched}
     chains = _chains(graph, recorders)
     touched |= {graph.missing[name] for chain in chains for name in chain}
-    outcomes, given, actions = (
-        tuple(name for name in part if name in touched)
-        for part in (query.outcomes, query.given, query.actions)
-    )
-    if not outcomes:
+    asked = query_among(graph, query, touched)
+    if not asked.outcomes or (query.exposures and not asked.exposures):
         return None
     missing = {name: its for name, its in graph.missing.items() if its in touched}
     small = Graph(
-        variables=graph.variables & touched | missing.keys(),
+        variables=(graph.variables & touched).union(missing),
         directed=edges.directed,
         bidirected=edges.bidirected,
         missing=FrozenMap(missing),
         latent=graph.latent & touched,
+        selected=graph.selected & touched,
         monotone=chains,
     )
-    values = tuple(pair for pair in query.values if pair[0] in touched & graph.indicators)
-    return small, Query(outcomes, given, actions, values)
+    return small, asked
+
+
+def query_among(graph: Graph, query: Query, nodes: Set[str]) -> Query:
+    """The query's whole table on these nodes. Only indicators and selection keep their values."""
+    outcomes, given, actions, exposures = (
+        tuple(name for name in part if name in nodes)
+        for part in (query.outcomes, query.given, query.actions, query.exposures)
+    )
+    values = tuple(
+        (name, value)
+        for name, value in query.values
+        if name in nodes and (name in graph.indicators or name in graph.selected)
+    )
+    return Query(outcomes, given, actions, values, exposures=exposures)
 
 
 def _chains(graph: Graph, indicators: Iterable[str]) -> frozenset[tuple[str, ...]]:

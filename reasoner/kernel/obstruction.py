@@ -1,24 +1,30 @@
-"""A subgraph in which a query is not recoverable, with the witness to that."""
+"""A subgraph in which a query is not recoverable, with the witness to that.
+
+Two models of a subgraph are models of the whole graph, once the other nodes are fair coins.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from functools import lru_cache
+from importlib import import_module
+from typing import Any, Protocol, Self
 
-from reasoner.kernel.core import Edges
+from reasoner.kernel.core import Edges, cut_down
 from reasoner.kernel.dropout import impossible
-from reasoner.kernel.parity import Parity
+from reasoner.kernel.saved import Rejected, field, items
 from reasoner.kernel.terms import query_term
 from reasoner.logic.structure import Structure
-from reasoner.results.counterexample import Counterexample, plain_dropout
-from reasoner.results.explanation import explain
-from reasoner.syntax import quote, sorted_edges
 from reasoner.values.graph import Edge, Graph
 from reasoner.values.query import Query
 
-if TYPE_CHECKING:
-    from reasoner.kernel.rank import Rank
+
+class Witness(Hashable, Protocol):
+    def holds(self, graph: Graph, query: Query) -> bool:
+        """Whether it refutes a claim that was cut down to the obstruction's edges."""
+
+    def to_dict(self) -> dict[str, Any]: ...
 
 
 @dataclass(frozen=True)
@@ -27,9 +33,7 @@ class Obstruction:
     graph: Graph
     query: Query
     kept: Edges
-    witness: Parity | Rank
-    # Whether it was found for an earlier claim.
-    recalled: bool = False
+    witness: Witness
 
     @property
     def directed(self) -> frozenset[Edge]:
@@ -39,59 +43,41 @@ class Obstruction:
     def bidirected(self) -> frozenset[Edge]:
         return self.kept.bidirected
 
-    @property
-    def edges(self) -> tuple[str, ...]:
-        """The edges to blame, as graph text."""
-        return tuple(
-            f"{quote(one)} {arrow} {quote(other)}"
-            for arrow, pairs in (("->", self.directed), ("<->", self.bidirected))
-            for one, other in sorted_edges(pairs)
-        )
-
-    @property
-    def explanation(self) -> str:
-        return explain(self.graph, self.query, self.kept)
-
     def holds(self) -> bool:
-        graph = self.graph
-        return (
-            self.kept.within(graph)
-            and not _ruled_out(graph, self.query)
-            and self.witness.holds(graph, self.query, self.kept)
-        )
-
-    def counterexample(self) -> Counterexample:
-        first, second = self.witness.models(self.graph, self.query, self.kept)
-        dropout = plain_dropout(self.graph)
-        return Counterexample(self.graph, self.query, (dropout | first, dropout | second))
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "graph": str(self.graph),
-            "directed": list(map(list, sorted_edges(self.directed))),
-            "bidirected": list(map(list, sorted_edges(self.bidirected))),
-            "explanation": self.explanation,
-            "witness": self.witness.to_dict(),
-        }
+        if not self.kept.within(self.graph) or _ruled_out(self.graph, self.query):
+            return False
+        core = cut_down(self.graph, self.query, self.kept)
+        return core is not None and _refutes(self.witness, *core)
 
     @classmethod
-    def from_dict(cls, graph: Graph, query: Query, saved: Mapping[str, Any]) -> Obstruction:
+    def from_dict(cls, graph: Graph, query: Query, saved: Mapping[str, Any]) -> Self:
         """What was saved, as a claim about this graph, which `holds` may yet refuse."""
-        kept = Edges(
-            frozenset((parent, child) for parent, child in saved["directed"]),
-            frozenset((min(one, other), max(one, other)) for one, other in saved["bidirected"]),
-        )
-        if saved["witness"]["kind"] == "parity":
-            return cls(graph, query, kept, Parity.from_dict(saved["witness"]))
-        from reasoner.kernel.rank import Rank
+        directed, bidirected = (_pairs(saved, key) for key in Edges._fields)
+        kept = Edges(frozenset(directed), frozenset((min(e), max(e)) for e in bidirected))
+        return cls(graph, query, kept, witness_from(field(saved, "witness", dict)))
 
-        return cls(graph, query, kept, Rank.from_dict(saved["witness"]))
 
-    def __str__(self) -> str:
-        return f"{'; '.join(self.edges)}\n{self.explanation}"
+def witness_from(saved: Mapping[str, Any]) -> Witness:
+    """Each kind has a module of its name, which loads only for a witness of that kind."""
+    kind = field(saved, "kind", str)
+    if kind not in ("parity", "rank", "pair"):
+        raise Rejected(f"no witness is of the kind {kind!r}")
+    witness: Witness = getattr(import_module(f"reasoner.kernel.{kind}"), kind.title()).from_dict(
+        saved
+    )
+    return witness
 
-    def __repr__(self) -> str:
-        return f"Obstruction({'; '.join(self.edges)!r})"
+
+@lru_cache(maxsize=512)
+def _refutes(witness: Witness, graph: Graph, query: Query) -> bool:
+    return witness.holds(graph, query)
+
+
+def _pairs(saved: Mapping[str, Any], key: str) -> list[Edge]:
+    pairs = [items(pair, str, "an edge") for pair in field(saved, key, list)]
+    if any(len(pair) != 2 for pair in pairs):
+        raise Rejected(f'an edge in "{key}" does not have two ends')
+    return [(one, other) for one, other in pairs]
 
 
 def _ruled_out(graph: Graph, query: Query) -> bool:

@@ -4,19 +4,20 @@ Write each bit as +1 or -1. A biased bit's table is (1 + e * product of its bits
 polynomial, and summing a bit out drops the terms that hold it. Let the bits that are biased in one
 model alone give 1 + e * S, and those of the other 1 + e * T. If S and T differ only in indicators
 of variables that both hold and that no other table reads, the data agree: where those indicators
-are 0, S is T, and where one is 1, both vanish with its variable.
+are 0, S is T, and where one is 1, both vanish with its variable. They may also differ in a node of
+selection, whose bit is +1 in every row of the data.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import product
 from typing import Any, NamedTuple
 
 from reasoner.kernel.core import Edges
-from reasoner.results.counterexample import Model, Table, cause_names
+from reasoner.kernel.saved import Rejected, field, items
 from reasoner.values.graph import Graph
 from reasoner.values.query import Query
 
@@ -28,6 +29,10 @@ Polynomial = dict[Monomial, Fraction]
 _ONE: Monomial = frozenset()
 _MOST_TERMS = 1024
 _HALF = Fraction(1, 2)
+
+
+class _TooManyTerms(Exception):
+    pass
 
 
 class Bias(NamedTuple):
@@ -59,13 +64,16 @@ class Parity:
             ),
         )
 
-    def holds(self, graph: Graph, query: Query, edges: Edges) -> bool:
-        return (
-            self.edges.within(edges)
-            and self._are_models(graph)
-            and self._same_data(graph)
-            and self._answers_differ(query, graph)
-        )
+    def holds(self, graph: Graph, query: Query) -> bool:
+        try:
+            return (
+                self.edges == (graph.directed, graph.bidirected)
+                and self._are_models(graph)
+                and self._same_data(graph)
+                and self._answers_differ(query, graph)
+            )
+        except _TooManyTerms:
+            return False
 
     def _are_models(self, graph: Graph) -> bool:
         for side in (self.first, self.second):
@@ -75,7 +83,7 @@ class Parity:
         # Dropout is left to run on its own, since its tables have zeros.
         free = graph.nodes.difference(*graph.dropout_edges)
         return all(
-            node in free and bit in ((0,) if node in graph.indicators else (0, 1))
+            node in free and bit in ((0,) if node in graph.indicators | graph.selected else (0, 1))
             for bias in self.first + self.second + self.shared
             for node, bit in ((bias.node, bias.bit), *bias.parents)
         )
@@ -95,28 +103,24 @@ class Parity:
         unseen = {
             graph.missing.get(node) for node, _ in (one & other) - read if isinstance(node, str)
         }
-        return all(node in unseen for node, _ in one ^ other)
+        return all(node in unseen or node in graph.selected for node, _ in one ^ other)
 
     def _answers_differ(self, query: Query, graph: Graph) -> bool:
-        signs = {
-            (name, 0): 1 - 2 * int(value)
+        signs: dict[Bit, int] = {
+            (name, 0): 1 if (value == "1") == (name in graph.selected) else -1
             for name, value in query.values
-            if name in graph.indicators
         }
         laws = []
         for side in (self.first, self.second):
             factors = [
-                (bits, e) for bias, bits, e in self._factors(side) if bias.node not in query.actions
+                (bits, e) for bias, bits, e in self.factors(side) if bias.node not in query.actions
             ]
             joint = _margin(factors, {(name, bit) for name in query.names for bit in (0, 1)})
-            margin = {
-                m: e for m, e in joint.items() if all(node not in query.outcomes for node, _ in m)
-            }
-            laws.append((joint, margin))
-        (first, first_margin), (second, second_margin) = laws
-        return _times(first, second_margin, signs) != _times(second, first_margin, signs)
+            laws.append(_ratio(joint, query))
+        (first, first_below), (second, second_below) = laws
+        return _times(first, second_below, signs) != _times(second, first_below, signs)
 
-    def _factors(self, side: tuple[Bias, ...]) -> Iterator[tuple[Bias, Monomial, Fraction]]:
+    def factors(self, side: tuple[Bias, ...]) -> Iterator[tuple[Bias, Monomial, Fraction]]:
         """Each bias with its strength. The first one evens out the two sides' products."""
         longest = max(len(self.first), len(self.second))
         strength = 1 - Fraction(1, max(5, 2 * (longest + len(self.shared))))
@@ -124,27 +128,6 @@ class Parity:
             yield bias, bias.bits(0), strength ** (1 if place else 1 + longest - len(side))
         for bias in self.shared:
             yield bias, bias.bits(1), strength
-
-    def models(self, graph: Graph, query: Query, edges: Edges) -> tuple[Model, Model]:
-        sides = [list(self._factors(side)) for side in (self.first, self.second)]
-        used = _ONE.union(*(bits for side in sides for _, bits, _ in side))
-        causes = sorted(bit for bit in used if isinstance(bit[0], tuple))
-        owner = {bit: str(bit[0]) for bit in used} | dict(
-            zip(causes, cause_names(graph), strict=False)
-        )
-        bits_of: dict[str, list[Bit]] = {}
-        for bit in sorted(used, key=lambda bit: (owner[bit], bit[1])):
-            bits_of.setdefault(owner[bit], []).append(bit)
-
-        def table(node: str, side: list[tuple[Bias, Monomial, Fraction]]) -> Table:
-            factors = [(bits, strength) for bias, bits, strength in side if bias.node == node]
-            parents = sorted({owner[bit] for bits, _ in factors for bit in bits} - {node})
-            return Table(
-                tuple(parents), _entries([bits_of[name] for name in (*parents, node)], factors, {})
-            )
-
-        first, second = ({node: table(node, side) for node in bits_of} for side in sides)
-        return first, second
 
     def to_dict(self) -> dict[str, Any]:
         def saved(bias: Bias) -> dict[str, Any]:
@@ -157,10 +140,29 @@ class Parity:
     @classmethod
     def from_dict(cls, saved: Mapping[str, Any]) -> Parity:
         def read(bias: Mapping[str, Any]) -> Bias:
-            parents = tuple((name, bit) for name, bit in bias["parents"])
-            return Bias(bias["node"], bias["bit"], parents, tuple(bias["siblings"]))
+            parents = items(bias.get("parents"), list, '"parents"')
+            if any(list(map(type, parent)) != [str, int] for parent in parents):
+                raise Rejected("a parent must be a name with the number of a bit")
+            return Bias(
+                field(bias, "node", str),
+                field(bias, "bit", int),
+                tuple((name, bit) for name, bit in parents),
+                tuple(items(bias.get("siblings"), str, '"siblings"')),
+            )
 
-        return cls(*(tuple(map(read, saved[part])) for part in ("first", "second", "shared")))
+        parts = (items(saved.get(key), dict, f'"{key}"') for key in ("first", "second", "shared"))
+        return cls(*(tuple(map(read, part)) for part in parts))
+
+
+def _ratio(joint: Polynomial, query: Query) -> tuple[Polynomial, Polynomial]:
+    """The answer's numerator and denominator."""
+    if not query.exposures:
+        return joint, {m: e for m, e in joint.items() if all(n not in query.outcomes for n, _ in m)}
+    neither, outcome, exposure, both = (
+        _times(joint, {_ONE: Fraction(1)}, dict.fromkeys(product(names, (0, 1)), 1))
+        for names in ((), query.outcomes, query.exposures, query.outcomes + query.exposures)
+    )
+    return _times(neither, both, {}), _times(outcome, exposure, {})
 
 
 def _margin(factors: Iterable[tuple[Monomial, Fraction]], kept: set[Bit]) -> Polynomial:
@@ -179,7 +181,7 @@ def _margin(factors: Iterable[tuple[Monomial, Fraction]], kept: set[Bit]) -> Pol
         elif len(terms) < _MOST_TERMS:
             terms += [(others ^ bits, their_factors ^ chosen) for others, their_factors in terms]
         else:
-            raise ValueError("the parity models have too many parts")
+            raise _TooManyTerms
     law: Polynomial = {}
     for bits, chosen in terms:
         weight = Fraction(1)
@@ -189,32 +191,12 @@ def _margin(factors: Iterable[tuple[Monomial, Fraction]], kept: set[Bit]) -> Pol
     return law
 
 
-def _times(one: Polynomial, other: Polynomial, signs: Mapping[tuple[str, int], int]) -> Polynomial:
+def _times(one: Polynomial, other: Polynomial, signs: Mapping[Bit, int]) -> Polynomial:
     """The product, with some bits fixed."""
     result: Polynomial = {}
     for (left, weight), (right, factor) in product(one.items(), other.items()):
         bits = left ^ right
-        for bit, sign in signs.items():
-            if bit in bits:
-                bits, weight = bits - {bit}, weight * sign
+        for bit in bits.intersection(signs):
+            bits, weight = bits - {bit}, weight * signs[bit]
         result[bits] = result.get(bits, 0) + weight * factor
     return {bits: weight for bits, weight in result.items() if weight}
-
-
-def _entries(
-    axes: Sequence[list[Bit]], factors: list[tuple[Monomial, Fraction]], signs: dict[Bit, int]
-) -> list[Any]:
-    """A table as nested lists, in which a node's levels run through the signs of its bits."""
-    bits, *rest = axes
-    levels = [
-        signs | dict(zip(bits, level, strict=True)) for level in product((1, -1), repeat=len(bits))
-    ]
-    if rest:
-        return [_entries(rest, factors, level) for level in levels]
-    entries = []
-    for level in levels:
-        entry = Fraction(1, len(levels))
-        for monomial, strength in factors:
-            entry *= 1 + strength * (-1) ** sum(level[bit] < 0 for bit in monomial)
-        entries.append(float(entry))
-    return entries

@@ -1,138 +1,116 @@
 """The rank test.
 
 If the query's gradient lies outside the span of the recorded law's gradients at a typical model,
-then a curve of models keeps the data fixed while the query moves. Both are polynomial, so ranks at
+then a curve of models keeps the data fixed while the query moves. Both are rational, so ranks at
 a random point modulo a prime are the typical ones, but for a chance of about degree / prime.
 """
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from hashlib import shake_128
+from math import prod
 from typing import Any
 
 import numpy as np
 from flint import fmpz_mat, nmod_mat
 
-from reasoner.kernel.core import Edges, cut_down
+from reasoner.kernel.sizes import Sizes
 from reasoner.limits import NEVER, Deadline
+from reasoner.models.answers import SUMS, answer_weights
+from reasoner.models.contraction import Array, Contraction, Table
 from reasoner.models.network import Network
-from reasoner.models.tensors import Array
-from reasoner.results.counterexample import Model
-from reasoner.search.refute.twins import twin_models
 from reasoner.values.graph import Graph
 from reasoner.values.query import Query
 
-# Products of two residues fit in 64 bits. A rise must show under each prime.
+# A rise must show under each prime.
 PRIMES = (2_147_483_647, 2_147_483_629, 2_147_483_587)
-# Beyond these, one test would take longer than the clock may go unwatched.
-MOST_FREEDOM = 600
-_MOST_WORK = 4_000_000
-_MOST_AXES = 60
-# The settings of the query's conditions that are tried, where an indicator is among them.
+_MOST_WORK = 100_000_000
+# The settings of the query's conditions that are tried, since an indicator's levels are not alike.
 _SETTINGS = 12
-_FEW_LEVELS = 4
 
 
 @dataclass(frozen=True)
 class Rank:
-    """The numbers of levels at which the rank rises. A variable that is not listed has two."""
+    sizes: Sizes
 
-    levels: tuple[tuple[str, int], ...] = ()
-    # The levels of each cause behind a bidirected edge.
-    hidden_levels: int = 2
-
-    def network(
-        self, graph: Graph, query: Query, edges: Edges, deadline: Deadline = NEVER
-    ) -> Network | None:
-        """The models of the claim on these edges, unless they are too large to test."""
-        core = cut_down(graph, query, edges)
-        if core is None or len(core[0].nodes) + len(edges.bidirected) > _MOST_AXES:
-            return None
-        network = Network(graph, *core, dict(self.levels), self.hidden_levels, deadline)
-        small = network.freedom <= MOST_FREEDOM and network.work * network.most_rank <= _MOST_WORK
-        return network if small and min(network.levels.values()) >= 2 else None
-
-    def holds(self, graph: Graph, query: Query, edges: Edges) -> bool:
-        network = self.network(graph, query, edges)
-        return network is not None and rises(network)
-
-    def models(self, graph: Graph, query: Query, edges: Edges) -> tuple[Model, Model]:
-        network = self._fewer(graph, query, edges).network(graph, query, edges)
-        assert network is not None, "only a witness that holds is asked for models"
-        return twin_models(network, _ranks(network, PRIMES[0])[0])
-
-    def _fewer(self, graph: Graph, query: Query, edges: Edges) -> Rank:
-        """Cut down large numbers of levels, which make models slow to find and hard to read."""
-        best = self
-        for name, many in sorted(self.levels, key=lambda pair: pair[1]):
-            while many > _FEW_LEVELS:
-                many = many * 3 // 4
-                fewer = replace(best, levels=tuple((dict(best.levels) | {name: many}).items()))
-                if not fewer.holds(graph, query, edges):
-                    break
-                best = fewer
-        return best
+    def holds(self, graph: Graph, query: Query) -> bool:
+        network = self.sizes.network(graph)
+        return network is not None and all(rises(network, query, prime) for prime in PRIMES)
 
     def to_dict(self) -> dict[str, Any]:
-        return {"kind": "rank", "levels": dict(self.levels), "hidden_levels": self.hidden_levels}
+        return {"kind": "rank"} | self.sizes.to_dict()
 
     @classmethod
     def from_dict(cls, saved: Mapping[str, Any]) -> Rank:
-        return cls(tuple(saved["levels"].items()), saved["hidden_levels"])
+        return cls(Sizes.from_dict(saved))
 
 
-def rises(network: Network) -> bool:
-    return all(alone < together for alone, together in (_ranks(network, prime) for prime in PRIMES))
+def rises(
+    network: Network,
+    query: Query,
+    prime: int,
+    most_work: int = _MOST_WORK,
+    deadline: Deadline = NEVER,
+) -> bool:
+    """Whether the query's gradient raises the rank. A test that is too much work shows nothing."""
+    model = {}
+    for node in network.parents:
+        cells = _random(prime, ("table", node), network.shape(node))
+        cells[..., 0] = (1 - cells[..., 1:].sum(-1)) % prime
+        model[node] = network.with_dropout(node, cells)
 
+    # Random products of weights span all the cells, and are fewer. The first sum is their total.
+    count = 1 + min(network.freedom, prod(network.columns.values()))
+    weights = [Table((SUMS,), np.ones(count, np.int64)), *network.recording()]
+    for column, states in network.columns.items():
+        weights.append(Table((column, SUMS), _random(prime, column, (states, count))))
+        weights[-1].cells[:, 0] = 1
+    recorded = network.tables(model) + weights
+    plan = Contraction(recorded, (SUMS,))
+    if plan.work > most_work:
+        return False
 
-def _ranks(network: Network, prime: int) -> tuple[int, int]:
-    """The rank of the recorded law's gradients, alone and with the query's."""
-    random = np.random.default_rng(prime)
-    tables = {}
-    for name, axis in network.axis.items():
-        table = random.integers(prime, size=network.table_shape(name))
-        first = np.moveaxis(table, axis, 0)
-        first[0] = (1 - first[1:].sum(0)) % prime
-        tables[name] = network.with_dropout(name, table)
-
-    def jacobian(gradients: Mapping[str, Array]) -> Array:
+    def slopes(
+        plan: Contraction, tables: list[Table], fixed: tuple[str, ...]
+    ) -> tuple[Array, Array]:
+        totals, gradients = plan.gradients(tables, len(model), prime, deadline)
         # A row of a table sums to one, so its first entry moves against each other.
-        blocks = (np.moveaxis(gradients[name], axis, 0) for name, axis in network.axis.items())
-        rows = [(block[1:] - block[0]).reshape(-1, block.shape[-1]) for block in blocks]
-        return np.asarray(np.concatenate(rows) % prime)
+        rows = [
+            (its[..., 1:, :] - its[..., :1, :])[~network.dropped(node)] * (node not in fixed)
+            for node, its in zip(model, gradients, strict=True)
+        ]
+        return totals, np.concatenate([its.reshape(-1, len(totals)) for its in rows]) % prime
 
-    # Random products of weights span all the cells, and are fewer.
-    weights = network.data_weights(
-        lambda _, size: random.integers(prime, size=(size, network.most_rank))
-    )
-    data = jacobian(network.evaluate(tables, weights, prime)[1])
+    totals, data = slopes(plan, recorded, ())
+    data = (data[:, 1:] * totals[0] - data[:, :1] * totals[1:]) % prime
 
-    query = network.query
-    open_ = network.graph.indicators.intersection(query.given + query.actions).difference(
-        dict(query.values)
-    )
-    count = _SETTINGS if open_ else 1
-    # A variable's levels are alike; an indicator's are not. Each prime tries the same settings.
-    coins = np.random.default_rng(0)
-    weights = network.query_weights(
-        lambda _, size: random.integers(prime, size=(size, count)),
-        lambda _, size: np.eye(size, dtype=np.int64)[
-            :, 1 * (coins.random(count) < np.linspace(0, 1, count))
-        ],
-    )
-    totals, gradients = network.evaluate(tables, weights, prime, acted=True)
-    both = jacobian(gradients)
-    asked = (both[:, :count] * totals[count:] - both[:, count:] * totals[:count]) % prime
-
-    network.deadline.check()
-    columns = np.concatenate([data, asked], axis=1)
-    height, width = columns.shape
-    echelon, together = nmod_mat(fmpz_mat(height, width, columns.ravel().tolist()), prime).rref()
-    # The last rows of the echelon form are those that start in the query's columns.
-    alone = together
-    while alone and not any(
-        echelon[alone - 1, column] for column in range(alone - 1, data.shape[1])
+    settings = {}
+    for name in query.names:
+        # From all at the first level to all at the second, alike under each prime.
+        second = _random(_SETTINGS - 1, name, (_SETTINGS,)) < np.arange(_SETTINGS)
+        settings[name] = np.eye(network.levels[name], dtype=np.int64)[:, 1 * second]
+        if name in query.outcomes:
+            settings[name] = _random(prime, ("outcome", name), settings[name].shape)
+    weights, powers = answer_weights(network, query, settings)
+    answered = network.tables(model, query.actions) + weights
+    totals, parts = slopes(Contraction(answered, (SUMS,)), answered, query.actions)
+    # The gradient of the answer's logarithm, with its denominators cleared.
+    asked, below = np.zeros_like(parts[:, :_SETTINGS]), 1
+    for power, total, part in zip(
+        powers, np.split(totals, len(powers)), np.hsplit(parts, len(powers)), strict=True
     ):
-        alone -= 1
-    return alone, together
+        asked, below = (asked * total + power * part * below) % prime, below * total % prime
+
+    deadline.check()
+    columns = np.hstack([data, asked])
+    echelon, rank = nmod_mat(fmpz_mat(columns.tolist()), prime).rref()
+    # The last row of the echelon form starts in the query's columns if any does.
+    return rank > 0 and not any(echelon[rank - 1, place] for place in range(rank - 1, count - 1))
+
+
+def _random(modulus: int, label: object, shape: tuple[int, ...]) -> Array:
+    """Residues that are the same on every machine and in every release."""
+    stream = shake_128(ascii((modulus, label)).encode()).digest(8 * prod(shape))
+    return np.asarray(np.frombuffer(stream, "<i8") % modulus).reshape(shape)

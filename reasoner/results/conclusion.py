@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from reasoner.formulas.estimand import build_estimand
 from reasoner.formulas.needs import required_patterns
-from reasoner.kernel.obstruction import Obstruction
+from reasoner.results.obstruction import DescribedObstruction
 from reasoner.results.wording import WordedStep, worded
 from reasoner.values.cached import cached_property
 from reasoner.values.derivation import Step
@@ -37,7 +37,7 @@ class Conclusion(Generic[Case]):
     steps: tuple[Step, ...] = ()
     view: dict[str, Any] | None = field(default=None, compare=False)
     # After a "no": edges that are enough to make the query fail, and the witness to that.
-    obstruction: Obstruction | None = field(default=None, compare=False)
+    obstruction: DescribedObstruction | None = field(default=None, compare=False)
     # For `recoverable_per_graph`: compatible graphs that cover the class, with their results.
     cases: tuple[tuple[Graph, Case], ...] = ()
 

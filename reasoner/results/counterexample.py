@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import count
 from typing import Any, NamedTuple
 
-from reasoner.syntax import natural_key, quote
 from reasoner.values.graph import Graph
+from reasoner.values.names import natural_key, quote
 from reasoner.values.query import Query
 
 
-class Table(NamedTuple):
+class NodeTable(NamedTuple):
     parents: tuple[str, ...]
     # Nested lists, with one axis for each parent and a last one for the node.
     entries: list[Any]
@@ -22,11 +21,11 @@ class Table(NamedTuple):
             yield levels, self.entries
         else:
             for level, entries in enumerate(self.entries):
-                yield from Table(self.parents, entries).rows((*levels, level))
+                yield from NodeTable(self.parents, entries).rows((*levels, level))
 
 
-Model = dict[str, Table]
-_COIN = Table((), [0.5, 0.5])
+WrittenModel = dict[str, NodeTable]
+COIN = NodeTable((), [0.5, 0.5])
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,7 @@ class Counterexample:
 
     graph: Graph
     query: Query
-    models: tuple[Model, Model] = field(hash=False)
+    models: tuple[WrittenModel, WrittenModel] = field(hash=False)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -50,22 +49,26 @@ class Counterexample:
         }
 
     def __str__(self) -> str:
-        from reasoner.results.answers import widest_cell  # It loads numpy.
+        from reasoner.results.answers import widest_difference  # It loads numpy.
 
         lines = [("", "Model 1", "Model 2")]
         for name in sorted(
             self.models[0], key=lambda n: (n in self.graph.indicators, natural_key(n))
         ):
-            if any(model[name] != _COIN for model in self.models):
+            if any(model[name] != COIN for model in self.models):
                 lines += _lines(name, [model[name] for model in self.models])
-        pinned = {name: value for name, value in self.query.values if name in self.graph.indicators}
-        if cell := widest_cell(self.query, self.models, pinned):
+        if cell := widest_difference(self.graph, self.query, self.models):
             answers = (f"Answer: {cell.query}", _numbers([cell.first]), _numbers([cell.second]))
             lines += [("", "", ""), answers]
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
         table = ("   ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
         causes = sorted(self.models[0].keys() - self.graph.nodes, key=natural_key)
         notes = [f"Unmeasured causes: {', '.join(causes)}."] if causes else []
+        if self.graph.selected:
+            selected = ", ".join(
+                f"{quote(n)}=1" for n in sorted(self.graph.selected, key=natural_key)
+            )
+            notes.append(f"The data are the rows with {selected}.")
         return "\n".join(
             [
                 *table,
@@ -75,26 +78,7 @@ class Counterexample:
         )
 
 
-def cause_names(graph: Graph) -> Iterator[str]:
-    """Names for the unmeasured causes behind bidirected edges."""
-    return (name for number in count(1) if (name := f"U{number}") not in graph.nodes)
-
-
-def plain_dropout(graph: Graph) -> Model:
-    """Tables for dropout at random, since an indicator under `monotone` cannot be a fair coin."""
-
-    def entries(depth: int, gone: bool) -> list[Any]:
-        if depth:
-            return [entries(depth - 1, gone), entries(depth - 1, True)]
-        return [0.0, 1.0] if gone else [0.9, 0.1]
-
-    earlier: dict[str, list[str]] = {}
-    for first, later in sorted(graph.dropout_edges):
-        earlier.setdefault(later, []).append(first)
-    return {name: Table(tuple(its), entries(len(its), False)) for name, its in earlier.items()}
-
-
-def _lines(name: str, tables: Sequence[Table]) -> Iterator[tuple[str, str, str]]:
+def _lines(name: str, tables: Sequence[NodeTable]) -> Iterator[tuple[str, str, str]]:
     """One line for each setting of the parents in either model."""
     first, second = tables
     for levels, row in first.rows():

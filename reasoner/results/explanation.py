@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from reasoner.kernel.core import Edges
-from reasoner.syntax import natural_key, quote, sorted_edges
 from reasoner.values.graph import Graph
+from reasoner.values.names import natural_key, quote, sorted_edges
 from reasoner.values.query import Query
 
 _MOST_CLAUSES = 8
@@ -19,22 +19,23 @@ def explain(graph: Graph, query: Query, edges: Edges) -> str:
             hidden = [name for name in hidden if name in edges.ends] or hidden
             verb = "is" if len(hidden) == 1 else "are"
             return f"whether {_joined(list(map(quote, hidden)))} {verb} recorded"
+        if node in graph.selected:
+            return "who is selected" + (f" by {quote(node)}" if len(graph.selected) > 1 else "")
         return f"the unmeasured {quote(node)}" if node in graph.latent else quote(node)
 
+    last = graph.indicators | graph.selected
     effects: dict[str, list[str]] = {}
-    order = sorted(
-        sorted_edges(edges.directed), key=lambda e: [end in graph.indicators for end in e]
-    )
+    order = sorted(sorted_edges(edges.directed), key=lambda e: [end in last for end in e])
     for parent, child in order:
         effects.setdefault(parent, []).append(phrase(child))
     clauses = [f"{phrase(parent)} affects {_joined(its)}" for parent, its in effects.items()]
     for pair in sorted_edges(edges.bidirected):
-        one, other = sorted(pair, key=graph.indicators.__contains__)
+        one, other = sorted(pair, key=last.__contains__)
         clauses.append(f"an unmeasured cause affects both {phrase(one)} and {phrase(other)}")
     if len(clauses) > _MOST_CLAUSES:
         clauses[_MOST_CLAUSES - 1 :] = [f"so on, over {edges.size} edges in all"]
     facts = "; ".join(clauses[:-1]) + ("; and " if clauses[1:] else "") + "".join(clauses[-1:])
-    if facts.startswith(("whether ", "an unmeasured ", "the unmeasured ")):
+    if facts.startswith(("whether ", "who is ", "an unmeasured ", "the unmeasured ")):
         facts = facts[0].upper() + facts[1:]
     return (
         f"{facts}. {_consequence(graph, query, edges)}"
@@ -45,6 +46,14 @@ def explain(graph: Graph, query: Query, edges: Edges) -> str:
 
 def _consequence(graph: Graph, query: Query, edges: Edges) -> str:
     hidden = sorted((n for n in edges.ends if graph.missing.get(n) in edges.ends), key=natural_key)
+    if not edges.size and graph.selected.intersection(query.outcomes):
+        return "Nobody knows how many rows were left out."
+    if graph.selected & edges.ends:
+        also = f", and the missing values of {_joined(list(map(quote, hidden)))}," if hidden else ""
+        return (
+            f"So the rows that were left out{also} can differ from the recorded ones in a way that"
+            " the data cannot show."
+        )
     if hidden:
         return (
             f"So the missing values of {_joined(list(map(quote, hidden)))} can differ from the"

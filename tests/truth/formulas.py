@@ -7,7 +7,6 @@ import numpy as np
 
 from reasoner.values.expression import (
     Call,
-    Formula,
     Minus,
     Number,
     Plus,
@@ -16,6 +15,7 @@ from reasoner.values.expression import (
     Quotient,
     Sum,
 )
+from reasoner.values.formula import Formula
 from tests.truth.inputs import expand, formula_of, query_of
 from tests.truth.models import Model, log_odds_ratios, pinned_indicators, random_model, true_value
 from tests.truth.recorded import recorded_margin

@@ -16,7 +16,7 @@ _MOST_NODES, _MOST_EACH, _MOST_QUESTIONS = 24, 400, 128
 def recall(graph: Graph, query: Query) -> Obstruction | None:
     for known in _known(graph, query):
         if known.kept.within(graph):
-            return Obstruction(graph, query, known.kept, known.witness, recalled=True)
+            return Obstruction(graph, query, known.kept, known.witness)
     return None
 
 
@@ -29,7 +29,9 @@ def remember(obstruction: Obstruction) -> None:
 def _known(graph: Graph, query: Query) -> list[Obstruction]:
     if len(graph.nodes) > _MOST_NODES:
         return []
-    return _shelf(query, graph.variables, graph.missing, graph.latent, graph.monotone)
+    return _shelf(
+        query, graph.variables, graph.missing, graph.latent, graph.selected, graph.monotone
+    )
 
 
 @lru_cache(maxsize=_MOST_QUESTIONS)

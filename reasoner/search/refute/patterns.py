@@ -8,10 +8,13 @@ from itertools import islice
 
 from reasoner.kernel.parity import Bias, Parity
 from reasoner.kernel.terms import Term
-from reasoner.logic.asp import Atom, Program, facts
+from reasoner.logic.answer_sets import Atom, Solver
+from reasoner.logic.asp import facts
 from reasoner.logic.bits import Nodes, numbers, pairs_among
 from reasoner.logic.structure import Structure
 
+# As parity.lp numbers the models.
+_BOTH, _FIRST, _SECOND = range(3)
 _MOST_PROPOSALS = 8
 # On a graph this small a solve ends at once, and needs no thread to watch the clock.
 _INSTANT = 16
@@ -33,10 +36,12 @@ def find_parity(
     sets = {
         "node": nodes,
         "latent": structure.latent,
-        "indicator": structure.indicators,
+        "indicator": structure.indicators | structure.selected,
+        "selects": structure.selected,
         "outcome": term.outcomes,
         "given": term.given,
         "acted": term.actions,
+        "exposure": term.exposures,
         "zero": term.zeros,
     }
     text = (
@@ -57,11 +62,13 @@ def find_parity(
         "--dom-mod=false,show",
         f"--solve-limit={conflicts}",
     ]
-    program = Program(["parity"], text, options)
+    program = Solver(["parity"], text, options)
     deadline = structure.deadline if nodes.bit_count() > _INSTANT else None
     with closing(program.models((), deadline)) as models:
         for atoms in islice(models, _MOST_PROPOSALS):
-            parity = Parity(*(_biases(structure, atoms, model) for model in (1, 2, 0)))
+            parity = Parity(
+                *(_biases(structure, atoms, model) for model in (_FIRST, _SECOND, _BOTH))
+            )
             if holds(parity):
                 return parity
     return None
@@ -76,7 +83,7 @@ def _biases(structure: Structure, atoms: list[Atom], model: int) -> tuple[Bias, 
     return tuple(
         Bias(
             names[node],
-            int(model == 0 and not structure.indicators >> node & 1),
+            int(model == _BOTH and not (structure.indicators | structure.selected) >> node & 1),
             tuple((names[parent], bit) for reader, parent, bit in reads if reader == node),
             tuple(names[sum(pair) - node] for pair in shares if node in pair),
         )

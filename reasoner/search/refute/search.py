@@ -6,7 +6,6 @@ The rank test works best with few edges, so a hunt drops edges while the prover 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
 from random import Random
 from typing import TypeVar
 
@@ -16,10 +15,11 @@ from reasoner.kernel.obstruction import Obstruction
 from reasoner.kernel.parity import Parity
 from reasoner.kernel.terms import Term, query_term
 from reasoner.logic.bits import Nodes, singles, union
-from reasoner.logic.structure import Structure
+from reasoner.logic.relations import Relations
 from reasoner.search.prove.goal import Goal
 from reasoner.search.prove.search import Prover
 from reasoner.search.refute.patterns import find_parity
+from reasoner.values.cached import cached_property
 from reasoner.values.query import Query
 
 Item = TypeVar("Item")
@@ -35,7 +35,7 @@ SMALL = 16
 
 
 class Refuter:
-    def __init__(self, structure: Structure, query: Query) -> None:
+    def __init__(self, structure: Relations, query: Query) -> None:
         self._structure, self._query = structure, query
         self._graph, self._deadline = structure.graph, structure.deadline
         self._term = query_term(structure, query)
@@ -123,7 +123,7 @@ class Refuter:
         if any(edges.within(known) for known in self._proved):
             return False
         if core := cut_down(self._graph, self._query, edges):
-            structure = Structure(core[0], self._deadline)
+            structure = Relations(core[0], self._deadline)
             if not Prover(structure, query_term(structure, core[1])).search(effort):
                 return True
         self._proved.append(edges)
@@ -136,8 +136,10 @@ class Refuter:
         structure, nodes = self._structure, term.nodes
         goal = Goal(structure, term)
         for _ in range(2):
-            nodes |= structure.indicators_of(nodes)
-            nodes |= union(map(goal.causes, singles(nodes & structure.indicators)))
+            nodes |= structure.needed(nodes)
+            nodes |= union(
+                map(goal.causes, singles(nodes & (structure.indicators | structure.selected)))
+            )
         return nodes | structure.indicators_of(nodes) | self._latents(nodes)
 
     def _regions(self, goals: Iterable[Term]) -> Iterator[Edges]:

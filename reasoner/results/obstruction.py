@@ -1,0 +1,50 @@
+"""An obstruction as its reader meets it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from reasoner.kernel.obstruction import Obstruction
+from reasoner.results.counterexample import Counterexample
+from reasoner.results.explanation import explain
+from reasoner.values.names import quote, sorted_edges
+
+
+class DescribedObstruction(Obstruction):
+    @property
+    def edges(self) -> tuple[str, ...]:
+        """The edges to blame, as graph text."""
+        return tuple(
+            f"{quote(one)} {arrow} {quote(other)}"
+            for arrow, pairs in (("->", self.directed), ("<->", self.bidirected))
+            for one, other in sorted_edges(pairs)
+        )
+
+    @property
+    def explanation(self) -> str:
+        return explain(self.graph, self.query, self.kept)
+
+    def counterexample(self) -> Counterexample:
+        """Two models that give the same data and different answers."""
+        from reasoner.results.two_models import two_models  # It loads numpy.
+
+        return Counterexample(self.graph, self.query, two_models(self))
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "graph": str(self.graph),
+            "directed": list(map(list, sorted_edges(self.directed))),
+            "bidirected": list(map(list, sorted_edges(self.bidirected))),
+            "explanation": self.explanation,
+            "witness": self.witness.to_dict(),
+        }
+
+    def __str__(self) -> str:
+        return f"{'; '.join(self.edges)}\n{self.explanation}".lstrip()
+
+    def __repr__(self) -> str:
+        return f"Obstruction({'; '.join(self.edges)!r})"
+
+
+def described(found: Obstruction) -> DescribedObstruction:
+    return DescribedObstruction(found.graph, found.query, found.kept, found.witness)
