@@ -2,24 +2,25 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from reasoner.errors import FormulaError
 from reasoner.formulas.layout import Arranger
 from reasoner.formulas.names import Names
-from reasoner.formulas.normal import Added, Factor, Piece, Powers, Summed, free_in, mentions
+from reasoner.formulas.normal import Added, Factor, Joint, Piece, Powers, Summed, free_in, mentions
 from reasoner.formulas.reading import Key, Parts, Reader, follows, key, same_values
-from reasoner.formulas.writer import width, write
+from reasoner.formulas.writer import write
 from reasoner.values.derivation import Step
-from reasoner.values.expression import Probability, walk
 from reasoner.values.formula import Formula
 from reasoner.values.graph import Graph
 
-# In characters, roughly: a formula that needs no pieces, a piece that gets a name even if it is
-# used once, and one that gets a name if it is a propensity or is used again.
-_SHORT, _LONG, _PLAIN = 160, 130, 50
+# In characters, roughly: a formula that needs no pieces, and a piece too short to deserve a name.
+_SHORT, _PLAIN = 200, 50
+# What a further line costs the reader, and the length past which a line's characters count more.
+_LINE, _WIDE = 25, 220
+# Each try without a piece reads all the steps again. This many may be read in all.
+_MOST_READ = 4_000
 
 
 def build_estimand(steps: Sequence[Step], graph: Graph) -> Formula:
@@ -28,9 +29,8 @@ def build_estimand(steps: Sequence[Step], graph: Graph) -> Formula:
     The same steps always give the same formula.
     """
     builder = _Builder(steps, graph)
-    whole = builder.reader.derivation(steps, lambda *_: None)
-    if builder.width(whole[None]) > _SHORT:
-        parts = builder.reader.derivation(steps, builder.chooser())
+    whole = builder.parts({})
+    if builder.width(whole[None]) > _SHORT and len(parts := builder.in_pieces(whole)) > 1:
         # Two pieces can look alike once an indicator is given a value.
         with suppress(FormulaError):
             if follows(formula := builder.written(parts), steps, graph.selected):
@@ -41,17 +41,44 @@ def build_estimand(steps: Sequence[Step], graph: Graph) -> Formula:
 def whole_formula(steps: Sequence[Step], graph: Graph) -> Formula:
     """The formula with no named pieces, in which all that can cancel has."""
     builder = _Builder(steps, graph)
-    return builder.written(builder.reader.derivation(steps, lambda *_: None))
+    return builder.written(builder.parts({}))
 
 
 class _Builder:
     def __init__(self, steps: Sequence[Step], graph: Graph) -> None:
         self._steps, self._names = steps, Names(graph)
-        self.reader = Reader(graph.selected)
+        self._reader = Reader(graph.selected)
         self._widths: dict[Factor, int] = {}
 
+    def parts(self, names: Mapping[Key, Key]) -> Parts:
+        return self._reader.derivation(self._steps, lambda term, _: names.get(term))
+
+    def in_pieces(self, whole: Parts) -> Parts:
+        """Name every piece that may deserve it, then take back the names that do not help."""
+        names, parts = self._candidates()
+        for term in list(names)[: _MOST_READ // len(self._steps)]:
+            fewer = {other: name for other, name in names.items() if other != term}
+            other = self.parts(fewer) if fewer else whole
+            if self._effort(other) <= self._effort(parts):
+                names, parts = fewer, other
+        return min(whole, parts, key=self._effort)
+
+    def _effort(self, parts: Parts) -> int:
+        """How hard it is to read. A propensity that takes a sum is best on its own line."""
+        effort = 0
+        for term, product in parts.items():
+            head = _width(Piece(*term).free) if term else 0
+            line = head + self.width(product)
+            effort += line + 2 * max(0, line - _WIDE) + _LINE
+            if term and self._is_propensity(term) and not _is_flat(product):
+                effort -= 2 * (head + _LINE)
+        return effort
+
+    def _is_propensity(self, term: Key) -> bool:
+        return all(self._names.is_indicator(variable.name) for variable in term[0])
+
     def written(self, parts: Parts) -> Formula:
-        arrange = Arranger(self.reader.recorded, self._names.is_indicator).arrange
+        arrange = Arranger(self._reader.recorded, self._names.is_indicator).arrange
         body = arrange(parts[None])
         pieces = {Piece(*term): arrange(parts[term]) for term in parts if term}
         query = (v.name for side in key(self._steps[0].term) for v in side if v.value is None)
@@ -64,46 +91,45 @@ class _Builder:
             if not isinstance(factor, frozenset):
                 others += abs(power) * self._compound_width(factor)
             elif power > 0:
-                above += power * width(factor)
+                above += power * _width(factor)
             else:
-                below -= power * width(factor)
+                below -= power * _width(factor)
         return others + max(above, below) + min(above, below) // 4
 
     def _compound_width(self, factor: Factor) -> int:
         if factor not in self._widths:
             if isinstance(factor, Summed):
-                self._widths[factor] = width(factor.bound) + self.width(factor.body)
+                self._widths[factor] = _width(factor.bound) + self.width(factor.body)
             elif isinstance(factor, Added):
                 self._widths[factor] = self.width(factor.left) + self.width(factor.right)
             else:
-                self._widths[factor] = width(mentions(factor))
+                self._widths[factor] = _width(mentions(factor))
         return self._widths[factor]
 
-    def chooser(self) -> Callable[[Key, Powers], Key | None]:
-        """Says of each term in turn, given its product, by which equal term to name it, if any."""
+    def _candidates(self) -> tuple[dict[Key, Key], Parts]:
+        """The terms whose products are not plain, each with the simplest equal term as its name."""
         ends = same_values(self._steps)
         equal: dict[Key, list[Key]] = {}
         for term, end in ends.items():
             equal.setdefault(end, []).append(term)
-        uses = Counter(
-            ends.get(key(part))
-            for step in self._steps
-            if not isinstance(step.equals, Probability)
-            for part in walk(step.equals)
-            if isinstance(part, Probability)
-        )
+        names: dict[Key, Key] = {}
+        root = ends[key(self._steps[0].term)]
 
         def name(term: Key, product: Powers) -> Key | None:
-            if not uses[term] or (sum(map(abs, product.values())) <= 2 and _is_flat(product)):
-                return None
-            propensity = all(self._names.is_indicator(v.name) for v in term[0])
-            if self.width(product) < (_PLAIN if propensity or uses[term] > 1 else _LONG):
+            single = _is_flat(product) and sum(map(abs, product.values())) <= 2
+            if term not in equal or term == root or single or self.width(product) < _PLAIN:
                 return None
             free = {variable for variable in free_in(product) if variable.value is None}
-            fitting = (t for t in equal[term] if not t[3] and free <= Piece(*t).free)
-            return min(fitting, key=lambda t: sum(map(len, t)) + len(t[2]) / 2, default=None)
+            if fitting := [t for t in equal[term] if not t[3] and free <= Piece(*t).free]:
+                names[term] = min(fitting, key=lambda t: (len(Piece(*t).free), len(t[2])))
+            return names.get(term)
 
-        return name
+        return names, self._reader.derivation(self._steps, name)
+
+
+def _width(variables: Joint) -> int:
+    """About how many characters a term on these variables takes."""
+    return 3 + sum([len(name) + (4 if value else 3) for name, _, _, value in variables])
 
 
 def _is_flat(product: Powers) -> bool:

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
 from fractions import Fraction
-from itertools import count
 
 from reasoner.formulas.layout import Block, Conditional, Item, Layout
 from reasoner.formulas.names import Names
 from reasoner.formulas.normal import Added, Joint, Piece, Pinned, mentions
+from reasoner.formulas.numbered import NumberedParts
 from reasoner.values.expression import (
     Call,
-    Definition,
     Expression,
     Number,
     Probability,
@@ -29,8 +27,6 @@ from reasoner.values.pieces import with_pieces
 _LONG = 4
 # So does one with this many levels inside it, which no reader or parser should have to follow.
 _DEEP = 6
-# And so do the longest parts of a definition, until it has about this many characters.
-_WIDEST = 250
 
 # The primes that each visible name carries.
 Scope = dict[str, int]
@@ -41,11 +37,6 @@ def write(
 ) -> Formula:
     """The formula of a layout. No bound variable shadows a free one, or one of the query."""
     return _Writer(names).formula(layout, pieces, query)
-
-
-def width(variables: Joint) -> int:
-    """About how many characters a term on these variables takes."""
-    return 3 + sum([len(name) + (4 if value else 3) for name, _, _, value in variables])
 
 
 def _items(*layouts: Layout) -> Iterator[Item]:
@@ -64,29 +55,17 @@ def _blocks_to_name(layouts: list[Layout]) -> list[Block]:
                 uses[item] += 1
                 if uses[item] == 1:
                     pending += item.parts
-    blocks = sorted(uses, key=lambda block: block.source.depth)
-    # Of the blocks that are written out: their factors, levels and characters.
-    inline: dict[Item, tuple[int, int, int]] = {}
-
-    def measure(item: Item) -> tuple[int, int, int]:
-        return inline.get(item) or (1, 0, width(_mentions(item)))
-
-    def fitted(*parts: Layout) -> tuple[int, int, int]:
-        items = list(_items(*parts))
-        for item in sorted(filter(inline.__contains__, items), key=lambda item: -inline[item][2]):
-            if sum(measure(other)[2] for other in items) > _WIDEST:
-                inline.pop(item, None)
-        sizes, depths, widths = zip((0, 0, 0), *map(measure, items), strict=True)
-        return sum(sizes), max(depths), sum(widths)
-
-    for block in blocks:
-        size, depth, characters = fitted(*block.parts)
-        if (uses[block] == 1 or size < _LONG) and depth + 1 < _DEEP:
-            bound = frozenset() if isinstance(block.source, Added) else block.source.bound
-            inline[block] = size + 1, depth + 1, characters + width(bound)
-    for layout in layouts:
-        fitted(layout)
-    return [block for block in blocks if block not in inline]
+    named = []
+    sizes: dict[Item, int] = {}
+    depths: dict[Item, int] = {}
+    for block in sorted(uses, key=lambda block: block.source.depth):
+        size = sum(sizes.get(item, 1) for item in _items(*block.parts))
+        depth = 1 + max((depths.get(item, 0) for item in _items(*block.parts)), default=0)
+        if (uses[block] > 1 and size >= _LONG) or depth >= _DEEP:
+            named.append(block)
+        else:
+            sizes[block], depths[block] = size + 1, depth
+    return named
 
 
 def _mentions(item: Item) -> Joint:
@@ -125,27 +104,27 @@ def _generations(items: list[Item]) -> dict[Item, int]:
 class _Writer:
     def __init__(self, names: Names) -> None:
         self._names = names
-        self._definitions: dict[Block, Definition] = {}
+        self._parts = NumberedParts(names)
+        self._calls: dict[Block, Call] = {}
         self._mentioned: set[Variable] = set()
 
     def formula(
         self, layout: Layout, pieces: Mapping[Piece, Layout], query: Iterable[str]
     ) -> Formula:
-        labels = (f"w{number}" for number in count(1) if not self._names.is_taken(f"w{number}"))
-        blocks = _blocks_to_name([layout, *pieces.values()])
-        for block in blocks:
+        for block in _blocks_to_name([layout, *pieces.values()]):
             free = self._names.ordered(v for v in block.source.free if v.value is None)
             body = self._block(block, {variable.name: 0 for variable in free})
-            self._definitions[block] = Definition(next(labels), tuple(free), body)
+            self._calls[block] = self._parts.name(self._parts.fitted(body), tuple(free))
         named = []
         for piece, its in pieces.items():
             scope = {variable.name: 0 for variable in piece.free if variable.value is None}
-            named.append((self._piece(piece, scope), self._layout(its, scope)))
-        body = self._layout(layout, dict.fromkeys([*query, *_free(layout)], 0))
-        parts = tuple(self._definitions.values())
+            term = self._piece(piece, scope)
+            named.append((term, self._parts.fitted(self._layout(its, scope), term)))
+        body = self._parts.fitted(self._layout(layout, dict.fromkeys([*query, *_free(layout)], 0)))
+        parts = tuple(self._parts.definitions.values())
         formula = with_pieces(body, [*named, *parts]) if named else Formula(body, parts)
         columns = self._names.columns(variable.name for variable in self._mentioned)
-        return replace(formula, columns=columns)
+        return Formula(formula.body, formula.definitions, columns)
 
     def _layout(self, layout: Layout, scope: Scope) -> Expression:
         # Conditionals run from the last effect back to the first cause; weights run by name.
@@ -179,9 +158,9 @@ class _Writer:
             return Probability((variable,), (Variable(variable.name, value=item.value),))
         if isinstance(item, Fraction):
             return Number(item)
-        if definition := self._definitions.get(item):
-            arguments = (Variable(name, scope[name]) for name, *_ in definition.parameters)
-            return Call(definition.name, tuple(arguments))
+        if call := self._calls.get(item):
+            arguments = (Variable(name, scope[name]) for name, *_ in call.arguments)
+            return Call(call.name, tuple(arguments))
         return self._block(item, scope)
 
     def _block(self, block: Block, scope: Scope) -> Expression:
