@@ -102,18 +102,19 @@ def decision(
 
 def still_holds(result: Result, graph: Graph, deadline: Deadline = NEVER) -> bool:
     """Whether the derivation of a "yes" also holds in another graph on the same nodes."""
-    query, structures = result.query, list[Structure]()
-    if _has_clusters(graph):
+    query, structure = result.query, None
+    if result.view is not None:
         from reasoner.clusters.permits import over_members
-        from reasoner.clusters.views import views
+        from reasoner.clusters.views import view_at
 
-        structures += views(graph, query, deadline)
+        structure = view_at(graph, query, result.view["grain"], deadline)
+        if structure is None:
+            return False
         query = over_members(graph, query)
-    for structure in structures if _has_clusters(graph) else [Structure(graph, deadline)]:
-        with suppress(Rejected):
-            moves = (read_move(structure, 0, saved_move(step)) for step in result.steps)
-            if replay(structure, query, moves) == result.steps:
-                return True
+    where = structure or Structure(graph, deadline)
+    with suppress(Rejected):
+        moves = (read_move(where, 0, saved_move(step)) for step in result.steps)
+        return replay(where, query, moves) == result.steps
     return False
 
 

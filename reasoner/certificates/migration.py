@@ -2,13 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from reasoner.kernel.certificate import FORMAT, Saved, at, read_claim, term_parts
+from reasoner.errors import FormulaError
+from reasoner.formulas.needs import is_recorded, required_patterns
+from reasoner.formulas.normal import Algebra, Powers, Summed, free_in, multiply
+from reasoner.formulas.reading import Reader, follows
+from reasoner.kernel.certificate import FORMAT, Saved, at, read_claim, read_move, term_parts
+from reasoner.kernel.replay import replay
 from reasoner.kernel.saved import Rejected, field, items
-from reasoner.syntax.formulas import parse_side
+from reasoner.limits import NEVER
+from reasoner.logic.structure import Structure
+from reasoner.syntax.formulas import parse_formula, parse_side
+from reasoner.values.derivation import Step
 from reasoner.values.expression import Probability
+from reasoner.values.graph import Graph
+from reasoner.values.query import Query
 
 
 def migrated(saved: Saved) -> dict[str, Any]:
@@ -18,7 +29,7 @@ def migrated(saved: Saved) -> dict[str, Any]:
     if "derivation" in saved:
         steps = items(saved["derivation"], dict, '"derivation"')
         new["derivation"] = [_with_parts(*numbered) for numbered in enumerate(steps, 1)]
-        new |= _view(new)
+        new |= _view_and_estimand(new)
     return new
 
 
@@ -30,17 +41,53 @@ def _with_parts(number: int, step: Saved) -> dict[str, Any]:
     return {**step, "parts": term_parts(term)}
 
 
-def _view(saved: Saved) -> dict[str, Any]:
-    """Format 1 does not say in which view of a cluster graph the steps hold, so each is tried."""
+def _view_and_estimand(saved: Saved) -> dict[str, Any]:
+    """Format 1 does not say in which view of a cluster graph its steps hold, so each is tried."""
     graph, query = read_claim(saved)
-    if not (graph.clusters or graph.indicator_clusters):
-        return {}
-    from reasoner.certificates.clusters import check_clusters
-    from reasoner.clusters.views import GRAINS
+    view: dict[str, Any] = {}
+    for structure, spelt, view in _views(graph, query):
+        with suppress(Rejected, FormulaError):
+            moves = (read_move(structure, *step) for step in enumerate(saved["derivation"], 1))
+            return view | _estimand(saved, replay(structure, spelt, moves), graph)
+    return view
 
-    choices = [{"view": {"grain": grain}} for grain in GRAINS]
-    for choice in choices:
-        with suppress(Rejected):
-            check_clusters(graph, query, {**saved, **choice})
-            return choice
-    return choices[0]
+
+def _views(graph: Graph, query: Query) -> Iterator[tuple[Structure, Query, dict[str, Any]]]:
+    if graph.clusters or graph.indicator_clusters:
+        from reasoner.clusters.permits import over_members
+        from reasoner.clusters.views import views
+
+        for view in views(graph, query, NEVER):
+            yield view, over_members(graph, query), {"view": view.to_dict()}
+    else:
+        yield Structure(graph), query, {}
+
+
+def _estimand(saved: Saved, steps: Sequence[Step], graph: Graph) -> dict[str, Any]:
+    """Format 1 may take a normalising sum in two stages, which the normal form tells from one.
+
+    Such a formula, if it is right and so is its `requires`, gives way to the plain one.
+    """
+    formula, reader = parse_formula(field(saved, "estimand", str)), Reader()
+    derived = reader.derivation(steps, lambda *_: None)[None]
+    if (
+        follows(formula, steps, ())
+        or reader.formula(formula, literal=True)[None] not in _in_stages(derived, reader.algebra)
+        or not is_recorded(formula, graph)
+        or saved.get("requires") != list(required_patterns(formula, graph))
+    ):
+        return {}
+    from reasoner.formulas.estimand import whole_formula
+
+    plain = whole_formula(steps, graph)
+    return {"estimand": str(plain), "requires": list(required_patterns(plain, graph))}
+
+
+def _in_stages(product: Powers, algebra: Algebra) -> Iterator[Powers]:
+    for total, power in product.items():
+        if isinstance(total, Summed) and power == -1:
+            outer = total.bound & free_in(product)
+            inner = algebra.sum(total.bound - outer, total.body)
+            staged = {factor: n for factor, n in product.items() if factor is not total}
+            multiply(staged, algebra.sum_as_written(outer, inner), -1)
+            yield staged

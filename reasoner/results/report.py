@@ -9,7 +9,7 @@ from typing import Any
 from reasoner.kernel.certificate import decided_table
 from reasoner.results.conclusion import Conclusion
 from reasoner.results.wording import WordedStep
-from reasoner.values.expression import Expression, free_variables
+from reasoner.values.expression import Probability, free_variables
 from reasoner.values.formula_text import expression_text
 from reasoner.values.graph import Graph
 from reasoner.values.graph_text import graph_text
@@ -45,15 +45,16 @@ def equation_text(result: Conclusion[Any], latex: bool = False) -> str:
     formula, term = result.estimand, query_term(decided_table(result.graph, result.query))
     assert formula is not None, "only a recoverable query has an equation"
     if latex:
-        return f"{expression_latex(term)} = {formula.latex()}"
-    return f"{expression_text(term)} = {formula}"
+        sign = r"\sim" if term.exposures else "="
+        return f"{expression_latex(term)} {sign} {formula.latex()}"
+    return f"{expression_text(term)} {_sign(term)} {formula}"
 
 
 def steps_text(steps: Sequence[WordedStep]) -> str:
     """Each equality, with its rule and the condition on the graph that allows it."""
     width = len(str(len(steps)))
     return "\n".join(
-        f"{number:>{width}}. {_equation(step.term, step.equals)}\n"
+        f"{number:>{width}}. {_equation(step)}\n"
         f"{'':>{width}}    {step.rule}{': ' if step.because else ''}{step.because}"
         for number, step in enumerate(steps, 1)
     )
@@ -61,15 +62,23 @@ def steps_text(steps: Sequence[WordedStep]) -> str:
 
 def graph_lines(graph: Graph) -> list[str]:
     """What every answer says of its graph, since a wrong role gives a wrong answer."""
-    if not graph.missing:
-        return ["Partially observed: none.", *graph.remarks]
-    name = min(graph.missing, key=natural_key)
-    coding = f"{quote(graph.missing[name])}=0 means that {quote(name)} was observed"
-    return [f"Partially observed: {listed(graph.missing)}. {coding}.", *graph.remarks]
+    line = "Partially observed: none."
+    if graph.missing:
+        name = min(graph.missing, key=natural_key)
+        coding = f"{quote(graph.missing[name])}=0 means that {quote(name)} was observed"
+        line = f"Partially observed: {listed(graph.missing)}. {coding}."
+    kept = ", ".join(f"{quote(name)}=1" for name in sorted(graph.selected, key=natural_key))
+    selection = [f"Selected sample: the data hold only the rows with {kept}."] if kept else []
+    return [line, *selection, *graph.remarks]
 
 
-def _equation(left: Expression, right: Expression) -> str:
-    return f"{expression_text(left)} = {expression_text(right)}"
+def _sign(term: Probability) -> str:
+    """A formula for odds ratios is a table that has them, and so does not equal them."""
+    return "~" if term.exposures else "="
+
+
+def _equation(step: WordedStep) -> str:
+    return f"{expression_text(step.term)} {_sign(step.term)} {expression_text(step.equals)}"
 
 
 def _answer(result: Conclusion[Any], latex: bool) -> Iterator[str]:
@@ -110,6 +119,11 @@ def _notes(result: Conclusion[Any]) -> Iterator[str]:
     table = decided_table(result.graph, result.query)
     if table != result.query:
         yield f"The verdict is that of the whole table {table}."
+    if table.exposures and (result.estimand is not None or result.cases):
+        sides = f"{listed(table.outcomes)} and {listed(table.exposures)}"
+        yield f"~ means that the formula has the same odds ratios of {sides}; its values may differ."
+    if result.graph.selected and result.graph.selected.isdisjoint(table.given):
+        yield "The query is about the whole population, selected or not."
     if result.estimand is not None:
         members = result.graph.members
         asked = {node for name in result.query.names for node in members(name)}
