@@ -52,8 +52,8 @@ def draw_solved(axes: Axes, solver: str, outcomes: list[Outcome]) -> None:
 
 
 def draw_growth(axes: Axes, solver: str, outcomes: list[Outcome]) -> None:
-    """A dot for each claim, and a line through the medians."""
-    points = [(outcome.claim["size"], outcome.seconds) for outcome in outcomes]
+    """A dot for each decided claim, and a line through the medians."""
+    points = [(outcome.claim["size"], outcome.seconds) for outcome in outcomes if outcome.decided]
     sizes = sorted({size for size, _ in points})
     medians = [median(seconds for at, seconds in points if at == size) for size in sizes]
     axes.plot(*zip(*points, strict=True), ".", alpha=0.3, color=COLOURS[solver])

@@ -15,7 +15,8 @@ from benchmarks.solvers.outcome import Outcome, Runs
 from benchmarks.targets import TARGETS, Row
 from reasoner import check, recover
 
-SUMMARY = ("Claims", "Yes", "No", "Undecided", "Total s", "Median ms", "Most s")
+# An undecided claim takes its whole limit, so the first three times are those of decided claims.
+SUMMARY = ("Claims", "Yes", "No", "Undecided", "Total s", "Median ms", "Most s", "Undecided s")
 
 
 @dataclass
@@ -77,11 +78,12 @@ def figure_table(rows: Iterable[Row]) -> str:
 
 def summary(outcomes: list[Outcome]) -> list[object]:
     """The columns that SUMMARY names."""
-    seconds = [outcome.seconds for outcome in outcomes]
-    decided = sum(outcome.decided for outcome in outcomes)
+    seconds = [outcome.seconds for outcome in outcomes if outcome.decided]
+    rest = sum(outcome.seconds for outcome in outcomes if not outcome.decided)
     refuted = sum(outcome.verdict == "not_recoverable" for outcome in outcomes)
-    counts = [len(outcomes), decided - refuted, refuted, len(outcomes) - decided]
-    return [*counts, sum(seconds), 1000 * median(seconds), max(seconds)]
+    counts = [len(outcomes), len(seconds) - refuted, refuted, len(outcomes) - len(seconds)]
+    times = [sum(seconds), 1000 * median(seconds), max(seconds)] if seconds else [None] * 3
+    return [*counts, *times, rest]
 
 
 def factor_lines(outcomes: list[Outcome]) -> Iterator[list[object]]:

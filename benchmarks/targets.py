@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from math import log
+from statistics import median
 from typing import Any
 
 from benchmarks.families.two_variables import RECOVERABLE
@@ -57,15 +58,29 @@ def small_rows(runs: Runs) -> Iterator[Row]:
     if not theirs:
         return
     ours = {outcome.claim["id"]: outcome for outcome in runs["reasoner"]}
-    finished = [outcome for outcome in theirs if outcome.verdict != "timeout"]
-    for taken, verb, target in ((theirs, "takes", 100), (finished, "finishes", 20)):
-        if taken:
-            ratio = total(taken) / total([ours[outcome.claim["id"]] for outcome in taken])
-            measure = f"dosearch's time over ours, on the {len(taken)} claims that it {verb}"
-            yield row(measure, ratio, "times", f"at least {target}")
-    derived = [outcome.claim["id"] for outcome in theirs if outcome.verdict == "recoverable"]
-    missed = sum(ours[name].verdict != "recoverable" for name in derived)
+    derived = [outcome for outcome in theirs if outcome.verdict == "recoverable"]
+    if not derived:
+        return
+    same = [ours[outcome.claim["id"]] for outcome in derived]
+    measure = f"dosearch's time over ours, on the {len(derived)} claims that it derives"
+    yield row(f"{measure}: in total", total(derived) / total(same), "times", "at least 250")
+    ratios = (one.seconds / other.seconds for one, other in zip(derived, same, strict=True))
+    yield row(f"{measure}: on the median claim", median(ratios), "times", "at least 25")
+    missed = sum(outcome.verdict != "recoverable" for outcome in same)
     yield row("Claims that dosearch derives and we do not", missed, "claims", "0")
+
+
+def cohort_rows(runs: Runs) -> Iterator[Row]:
+    for least, most, target in ((4, 6, 99), (8, 14, 96)):
+        if some := [each for each in runs["reasoner"] if least <= each.claim["size"] <= most]:
+            yield decided(f"Decided within 10 s, cohorts of {least} to {most}", some, target)
+
+
+def selection_rows(runs: Runs) -> Iterator[Row]:
+    ours = runs["reasoner"]
+    yield decided("Decided within 5 s, selection and odds ratios", ours, 98, seconds=5)
+    middle = 1000 * median(outcome.seconds for outcome in ours)
+    yield row("Median time, selection and odds ratios", middle, "ms")
 
 
 def sparse_rows(runs: Runs) -> Iterator[Row]:
@@ -111,6 +126,8 @@ def cluster_rows(runs: Runs) -> Iterator[Row]:
 TARGETS: dict[str, Callable[[Runs], Iterator[Row]]] = {
     "bivariate": bivariate_rows,
     "small": small_rows,
+    "cohorts": cohort_rows,
+    "selection": selection_rows,
     "sparse": sparse_rows,
     "large": large_rows,
     "dropout": dropout_rows,

@@ -7,6 +7,7 @@ from benchmarks.families.cores import large, scaling
 from benchmarks.families.longitudinal import dropout
 from benchmarks.families.random_graphs import deadline, full_law, grid, random_small, sparse
 from benchmarks.families.sketch import Claim
+from benchmarks.families.studies import cohorts, selection
 from benchmarks.families.two_variables import bivariate
 
 __all__ = [
@@ -14,6 +15,7 @@ __all__ = [
     "Claim",
     "bivariate",
     "clusters",
+    "cohorts",
     "deadline",
     "dropout",
     "full_law",
@@ -21,6 +23,7 @@ __all__ = [
     "large",
     "random_small",
     "scaling",
+    "selection",
     "sparse",
 ]
 
@@ -31,6 +34,8 @@ FAMILIES: dict[str, Callable[[int, bool], list[Claim]]] = {
     "grid": lambda seed, quick: grid(seed, 1)[::7] if quick else grid(seed),
     "full-law": lambda seed, quick: full_law(seed, 15 if quick else 100),
     "sparse": lambda seed, quick: sparse(seed, 10 if quick else 100),
+    "cohorts": lambda seed, quick: cohorts(seed, {4: 10, 8: 2}) if quick else cohorts(seed),
+    "selection": lambda seed, quick: selection(seed, 15 if quick else 200),
     "dropout": lambda seed, quick: dropout((3, 6) if quick else (5, 15, 30)),
     "large": lambda seed, quick: large(seed, 8 if quick else 40),
     "scaling": lambda seed, quick: scaling(seed, 1 if quick else 3),
