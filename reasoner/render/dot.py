@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from graphlib import TopologicalSorter
 from html import escape
 from itertools import product
@@ -16,12 +16,13 @@ if TYPE_CHECKING:
     from reasoner.kernel.obstruction import Obstruction
 
 _INK, _BLAME = "#333333", "#d01c1c"
-_ORANGE, _BLUE, _GREY = "#ffd9a0", "#cfe3f7", "#777777"
+_ORANGE, _BLUE, _GREEN, _GREY = "#ffd9a0", "#cfe3f7", "#cdeac0", "#777777"
 # Kinds differ in shape or outline as well as in colour, so that they survive printing in grey.
 _NODES = {
     "observed": 'shape=ellipse, fillcolor="white"',
     "partial": f'shape=ellipse, peripheries=2, fillcolor="{_ORANGE}"',
     "indicator": f'shape=box, fillcolor="{_BLUE}"',
+    "selected": f'shape=hexagon, fillcolor="{_GREEN}"',
     "latent": f'shape=ellipse, style="dashed", color="{_GREY}", fontcolor="{_GREY}"',
 }
 _CLUSTER = 'shape=folder, peripheries=1, fontname="Helvetica-Bold", margin="0.15,0.1"'
@@ -42,6 +43,7 @@ _EDGES = {
 _KEY = {
     "partial": f'<td bgcolor="{_ORANGE}" border="1" style="rounded">partially observed</td>',
     "indicator": f'<td bgcolor="{_BLUE}" border="1">indicator (0 = observed)</td>',
+    "selected": f'<td bgcolor="{_GREEN}" border="1">selection (1 = in the data)</td>',
     "latent": f'<td border="1" style="dashed" color="{_GREY}">latent</td>',
     "cluster": "<td>folder: a whole cluster</td>",
     "bidirected": "<td>dashed edge: hidden common cause</td>",
@@ -63,16 +65,11 @@ def _string(text: str) -> str:
     return '"' + text.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;") + '"'
 
 
-def _homes(graph: Graph) -> dict[str, str]:
-    groups = {**graph.clusters, **graph.indicator_clusters}
-    return {member: name for name, members in groups.items() for member in members}
-
-
 class _Drawing:
     def __init__(self, graph: Graph, marked: Obstruction | None) -> None:
         self.graph = graph
         self.marked = marked
-        self.groups = {**graph.clusters, **graph.indicator_clusters}
+        self.groups = graph.groups
         names = sorted(graph.nodes.union(self.groups), key=natural_key)
         # Graphviz gives some characters a meaning in identifiers, so odd names are labels only.
         self.ids = {
@@ -94,7 +91,6 @@ class _Drawing:
         return "digraph missingness {\n" + "".join(f"  {line}\n" for line in lines) + "}\n"
 
     def _nodes(self) -> Iterator[str]:
-        homes = _homes(self.graph)
         for number, name in enumerate(self.ids):
             if self.groups.get(name):
                 yield f"subgraph cluster_{number} {{"
@@ -106,7 +102,7 @@ class _Drawing:
                 loose = sorted(self.groups[name] - self.joined | {name}, key=natural_key)
                 yield f"  {{rank=same; {'; '.join(self.ids[each] for each in loose)}}}"
                 yield "}"
-            elif name not in homes:
+            elif self.graph.homes.get(name, name) == name:
                 yield self._node(name)
 
     def _node(self, name: str) -> str:
@@ -116,6 +112,8 @@ class _Drawing:
             kind = "indicator"
         elif not members.isdisjoint(graph.missing):
             kind = "partial"
+        elif members <= graph.selected:
+            kind = "selected"
         else:
             kind = "latent" if members <= graph.latent else "observed"
         self.shown.add(kind)
@@ -156,12 +154,12 @@ class _Drawing:
         """The drawn edges that permit a marked one, and marked ones that lie inside a cluster."""
         if self.marked is None:
             return set()
-        homes = {}
+        homes: Mapping[str, str] = {}
         if self.groups:
             from reasoner.clusters.abstraction import with_members_of
 
             # Where members are unknown, the obstruction runs through stand-ins for them.
-            homes = _homes(with_members_of(self.graph, self.marked.graph))
+            homes = with_members_of(self.graph, self.marked.graph).homes
         blamed: set[Edge] = set()
         for edge in self.marked.bidirected if both_ways else self.marked.directed:
             covers = set(product(*({end, homes.get(end, end)} for end in edge)))

@@ -7,12 +7,14 @@ from collections import Counter
 from reasoner.syntax.draft import Draft
 from reasoner.syntax.roles import Roles
 from reasoner.syntax.slips import check_loose_names
-from reasoner.syntax.tags import tag_remarks
+from reasoner.syntax.tags import tag_nodes
 from reasoner.values.graph import FrozenMap, Graph
 from reasoner.values.names import quote
+from reasoner.values.spellings import says_latent
 
 
 def assemble(draft: Draft) -> Graph:
+    draft.remarks += tag_nodes(draft)
     roles = Roles(draft)
     missing = dict(roles.indicator_of)
     for name in draft.missing:
@@ -33,7 +35,15 @@ def assemble(draft: Draft) -> Graph:
     for name in sorted(indicators & {*draft.ordinary, *draft.clusters}):
         role = "a cluster" if name in draft.clusters else "declared `observed`"
         draft.fail(name, f"{quote(name)} is {role}, so it cannot also be an indicator")
-    latent |= _with_members(draft, draft.unobserved & draft.names.keys()) - missing.keys()
+    draft.called_latent.update(filter(says_latent, draft.names))
+    settled = {*draft.ordinary, *draft.unobserved, *draft.clusters, *missing, *indicators}
+    for name in sorted(draft.called_latent - settled - latent - selected):
+        draft.unobserved.add(name)
+        draft.remarks.append(
+            f"{quote(name)} is read as latent, as it is called. If it is measured,"
+            f" add the line `observed {quote(name)}`."
+        )
+    latent |= _with_members(draft, draft.unobserved & draft.names.keys()) - {*missing, *indicators}
     check_loose_names(draft, roles.spellings, indicators)
     return Graph(
         variables=frozenset(draft.names.keys() - indicators - known),
@@ -46,7 +56,7 @@ def assemble(draft: Draft) -> Graph:
         indicator_clusters=FrozenMap(indicator_clusters),
         monotone=frozenset(draft.monotone),
         inside_drawn=draft.inside_drawn,
-        remarks=tuple(dict.fromkeys([*draft.remarks, *tag_remarks(draft)])),
+        remarks=tuple(dict.fromkeys(draft.remarks)),
     )
 
 

@@ -8,6 +8,9 @@ from typing import NoReturn
 
 from reasoner.values.graph import Edge
 
+# Each tag in lower case, with its value if it has one.
+Tags = dict[str, str | None]
+
 
 @dataclass
 class Draft:
@@ -27,8 +30,12 @@ class Draft:
     clusters: dict[str, set[str]] = field(default_factory=dict)
     monotone: list[tuple[str, ...]] = field(default_factory=list)
     inside_drawn: bool = False
-    # Tags that change nothing, with the names that bear them.
-    idle_tags: dict[str, set[str]] = field(default_factory=dict)
+    tags: dict[str, Tags] = field(default_factory=dict)
+    labels: dict[str, str] = field(default_factory=dict)
+    # Nodes whose name or label says that they are never measured.
+    called_latent: set[str] = field(default_factory=set)
+    # Tagged as indicators, without a word on whose.
+    tagged_indicators: set[str] = field(default_factory=set)
     # The tokens on either side of a mere space between two statements.
     abutting: list[tuple[str, str]] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)

@@ -5,27 +5,40 @@ from __future__ import annotations
 import re
 from contextlib import suppress
 from os import PathLike, fsencode
+from os.path import expanduser
 from pathlib import Path
 
 from reasoner.errors import GraphError, ReasonerError
 from reasoner.syntax import limits
 from reasoner.syntax.assembly import assemble
+from reasoner.syntax.lookalikes import is_gml, other_format
+from reasoner.syntax.networks import from_gml
 from reasoner.syntax.statements import GraphReader
 from reasoner.syntax.validation import validate_graph
 from reasoner.values.graph import Graph
 
 # As graph text, `study.graph` would be one variable, about which anything could be answered.
-_GRAPH_FILE = re.compile(r'[^\s;"#<>{}]+\.(graph|dagitty|dag|dot|txt)')
+_GRAPH_FILE = re.compile(r'[^\s;"#<>{}]+\.(graph|dagitty|dag|dot|gv|gml|txt)')
 
 
 def parse_graph(text: str) -> Graph:
-    """Read graph text, or a dagitty model. Raises a GraphError that names the place and cause.
+    """Read graph text, a dagitty model, DOT or GML. A GraphError names the place and cause.
 
     >>> graph = parse_graph("Age -> Weight; Age -> R_Weight")
     >>> graph.missing
     {'Weight': 'R_Weight'}
     """
-    graph = assemble(GraphReader(text).read())
+    try:
+        draft = GraphReader(text).read()
+    except GraphError:
+        if not isinstance(text, str) or len(text) > limits.MAX_CHARACTERS:
+            raise
+        if is_gml(text):
+            return from_gml(text)
+        if advice := other_format(text):
+            raise GraphError(advice) from None
+        raise
+    graph = assemble(draft)
     validate_graph(graph)
     return graph
 
@@ -58,5 +71,6 @@ def as_path(path: str | PathLike[str]) -> Path:
     """The path that a caller gave, if a file could have it."""
     with suppress(TypeError, UnicodeError):
         if b"\0" not in fsencode(path):
-            return Path(path)
+            # Unlike Path's method, this leaves the ~name of no user as it is.
+            return Path(expanduser(path))  # noqa: PTH111
     raise ReasonerError(f"expected the path of a file, not {path!r:.60}")

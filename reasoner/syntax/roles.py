@@ -10,6 +10,8 @@ from reasoner.syntax.slips import MOST_SEARCHES
 from reasoner.values.names import closest, listed, quote
 from reasoner.values.spellings import Spellings, indicator_stem, is_notable, proxy_stem
 
+_BARE_INDICATORS = ("r", "missingness")
+
 
 class Roles:
     """Finds `indicator_of`, for the variables and clusters whose indicators the text names."""
@@ -20,9 +22,14 @@ class Roles:
         self.indicator_of = {name: given for name, given in draft.missing.items() if given}
         # Names that look special, and whose role is not yet known.
         self._open: list[str] = []
+        # Each name whose label may make it an indicator, with the variable.
+        self._labelled: list[tuple[str, str]] = []
         self._read_spellings()
+        if draft.labels:
+            self._read_labels()
         if self._open:
             self._fold_proxies()
+            self._pair_records()
 
     def _assign(self, variable: str, indicator: str) -> None:
         earlier = self.indicator_of.setdefault(variable, indicator)
@@ -51,6 +58,40 @@ class Roles:
                 self._assign(variable, name)
             elif not any(name in role for role in roles):
                 self._open.append(name)
+
+    def _read_labels(self) -> None:
+        """A drawing shows the labels, so `m [label="R_Y"]` is the indicator of Y."""
+        draft = self.draft
+        shown = {name: name for name in draft.names} | {v: k for k, v in draft.labels.items()}
+        spellings, taken = Spellings(shown), {*draft.ordinary, *self.indicator_of.values()}
+        for text, name in shown.items():
+            if name in taken or not is_notable(text):
+                continue
+            if (stem := spellings.indicated(text)) and shown[stem] != name:
+                self._assign(shown[stem], name)
+                draft.missing[shown[stem]] = name
+            elif text != name:
+                self._labelled += [(name, shown[of]) for of in spellings.perhaps_indicated(text)]
+
+    def _pair_records(self) -> None:
+        """With no node X, a childless `X_miss` can only tell where `X_obs` has gaps."""
+        draft = self.draft
+        causes = {parent for parent, _ in draft.directed}
+        for name in [name for name in self._open if name not in causes]:
+            stem = indicator_stem(name)
+            found = self.spellings.versions(stem) if stem and stem not in draft.names else []
+            if len(found) != 1 or name in self.indicator_of.values():
+                continue
+            (record,) = found
+            if not any(
+                record in known for known in (self.indicator_of, draft.latent, draft.ordinary)
+            ):
+                self.indicator_of[record] = draft.missing[record] = name
+                self._open = [other for other in self._open if other != record]
+                draft.remarks.append(
+                    f"{quote(name)} is read as the indicator of {quote(record)}. If it is an"
+                    f" ordinary variable, add the line `observed {quote(name)}`."
+                )
 
     def _fold_proxies(self) -> None:
         draft = self.draft
@@ -103,6 +144,11 @@ class Roles:
     def refuse_open_names(self, indicators: set[str]) -> None:
         """Ask about each name that may have been meant as an indicator or a proxy."""
         draft = self.draft
+        for name in sorted(draft.tagged_indicators - indicators - draft.ordinary):
+            self._ask(name, "is tagged as an indicator", f"Add `missing X as {quote(name)}`. ")
+        for name, variable in self._labelled:
+            if name not in indicators and name != variable:
+                self._ask_if_indicator(name, variable)
         names = [name for name in self._open if name not in indicators]
         if not names:
             return
@@ -120,15 +166,22 @@ class Roles:
                     name, f"is the indicator of no variable: there is no {quote(name[2:])}", advice
                 )
             for variable in self.spellings.perhaps_indicated(name):
-                if variable in unclaimed and variable not in draft.latent:
-                    line = f"missing {quote(variable)} as {quote(name)}"
-                    advice = f"If it is, add the line `{line}`. "
-                    self._ask(name, f"may be the indicator of {quote(variable)}", advice)
+                # `observed X_obs` settles `X_miss` too.
+                settled = (
+                    variable in draft.ordinary and proxy_stem(variable) and variable not in name
+                )
+                if variable in unclaimed and not settled:
+                    self._ask_if_indicator(name, variable)
         self._remark_on_open_names(names, unclaimed)
+
+    def _ask_if_indicator(self, name: str, variable: str) -> None:
+        if variable not in self.indicator_of and variable not in self.draft.latent:
+            advice = f"If it is, add the line `missing {quote(variable)} as {quote(name)}`. "
+            self._ask(name, f"may be the indicator of {quote(variable)}", advice)
 
     def _remark_on_open_names(self, names: list[str], unclaimed: set[str]) -> None:
         draft = self.draft
-        bare = [name for name in names if name.rstrip("0123456789") in ("R", "r")]
+        bare = [name for name in names if name.rstrip("0123456789").lower() in _BARE_INDICATORS]
         if bare:
             draft.remarks.append(
                 f"{bare[0]} is read as an ordinary variable. If it is the indicator of some X,"
@@ -155,6 +208,11 @@ class Roles:
             alike = sorted(other for other in parents[name] if other.casefold().startswith(stem))
             paired = len(parents[name]) == 2 and (alike or parents[name] & indicators)
             if not paired and not name.endswith("*"):
+                continue
+            # Such a parent is the indicator, which the caller asks about.
+            if any(name in self.spellings.perhaps_indicated(other) for other in parents[name]) and (
+                len(alike) < 2
+            ):
                 continue
             variable = next(iter(alike or sorted(parents[name] - indicators)), None)
             advice = "If it is, name it after its variable, as X* is after X. "

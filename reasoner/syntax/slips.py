@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from reasoner.syntax.draft import Draft
 from reasoner.syntax.statements import KEYWORDS
+from reasoner.syntax.tags import ROLES
 from reasoner.values.names import closest, quote
 from reasoner.values.spellings import Spellings
 
@@ -37,8 +38,8 @@ def check_loose_names(draft: Draft, spellings: Spellings, indicators: set[str]) 
             # Numbered waves of one measure are alike, and yet different.
             stem = name.translate(_DIGITS)
             meant = closest(name, (o for o in others if o.translate(_DIGITS) != stem), cutoff=0.8)
-        elif name.lower() in ("unobserved", "unmeasured", "hidden"):
-            meant = "latent"
+        elif name.lower() in ROLES:
+            meant = ROLES[name.lower()]
         else:
             meant = closest(name, KEYWORDS, cutoff=0.8)
         if meant == name:

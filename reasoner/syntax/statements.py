@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import re
-from itertools import product
+from collections.abc import Iterator
+from itertools import groupby, product
 from typing import NoReturn
 
 from reasoner.errors import GraphError
 from reasoner.syntax import limits
-from reasoner.syntax.draft import Draft
-from reasoner.syntax.tags import tag_edge, tag_nodes
+from reasoner.syntax.draft import Draft, Tags
+from reasoner.syntax.lookalikes import is_old_dagitty, is_table
+from reasoner.syntax.tags import ROLES, add_edges, gives_role
 from reasoner.syntax.tokens import END, Tokens
+from reasoner.values.graph import Edge
 from reasoner.values.names import QUOTED, WORD, is_word, listed, quote, unquote
 
 KEYWORDS = frozenset({"missing", "latent", "observed", "selected", "monotone", "cluster"})
@@ -19,17 +22,17 @@ _OTHER_EDGES = frozenset({"--", "@->", "<-@", "@-@", "@--", "--@"})
 _BENT_ARROW = re.compile("[-–—−]?[<>]|[~⟶⟵⟷⇒➔]")
 _HEADERS = frozenset({"dag", "digraph", "graph", "pdag"})
 _OTHER_HEADERS = frozenset({"mag", "pag"})
-# Words whose attributes set the looks of the drawing, in dagitty and in DOT.
-_GRAPH = frozenset({"graph"})
-_DOT_DEFAULTS = frozenset({"graph", "node", "edge"})
-_RESERVED = KEYWORDS | _HEADERS | _OTHER_HEADERS | _DOT_DEFAULTS | {"inside", "subgraph"}
-_OLD_DAGITTY = re.compile(r"\s*(?:\S+ [1EOAU]{1,2}(?: @\S+)? *\n){2,}+\s*\n[^<>]*\Z")
+_DOT_HEADERS = frozenset({"digraph", "graph"})
+# Before brackets, these set the tags of the drawing, and in DOT of the nodes or edges that follow.
+_DEFAULTS = frozenset({"graph", "node", "edge"})
+_RESERVED = frozenset({*KEYWORDS, *ROLES, *_HEADERS, *_OTHER_HEADERS, *_DEFAULTS, "inside"})
+_CIRCLE = re.compile(r"\so->\s|\s<-o\s")
 # In dagitty, a backslash continues a string on the next line, and + joins strings.
 _PIECE = r'"(?:[^"\\\n]|\\[\s\S])*+"'
 _STRING = rf"{_PIECE}(?:\s*\+\s*{_PIECE})*|{QUOTED}"
 _needs_tidying = re.compile(r"[#/+\\]").search
 _ENDS = frozenset({"\n", ";", "}", END})
-_CONTINUATIONS = frozenset({"\n", "[", "(", *_OTHER_EDGES})
+_CONTINUATIONS = frozenset({"\n", "[", *_OTHER_EDGES})
 
 
 class GraphReader(Tokens):
@@ -48,16 +51,21 @@ class GraphReader(Tokens):
         super().__init__(text)
 
     def read(self) -> Draft:
-        if _OLD_DAGITTY.match(self.text):
+        if is_old_dagitty(self.text):
             self.fail("this is dagitty's old format; load it in dagitty and copy the model code")
         if _needs_tidying(self.text):
             self._tidy()
         self.draft = Draft(self._fail_at_name)
         self._known: dict[str, str] = {}
-        # Each `selected A B`, as its first token and its names.
-        self._selections: list[tuple[int, list[str]]] = []
+        self._defaults: dict[str, Tags] = {"node": {}, "edge": {}}
+        self._subgraphs: dict[str, list[str]] = {}
+        self._variables: dict[str, bool] = {}
+        # Each `selected A B`, as its first word and its names.
+        self._selections: list[tuple[str, list[str]]] = []
         self._skip_lines()
         self._header = self._read_header()
+        self._body = self.at
+        self._edges = 0
         self._statements(0)
         if self._header:
             self.expect("}", "'}' to close the graph")
@@ -66,6 +74,8 @@ class GraphReader(Tokens):
         if self.token != END:
             self.fail("this '}' closes nothing")
         self._settle_selections()
+        if not (self._header or self.draft.directed or self.draft.bidirected):
+            self._refuse_table()
         if not self.draft.names:
             raise GraphError("the graph is empty; write edges such as X -> Y; X -> R_Y")
         return self.draft
@@ -73,8 +83,7 @@ class GraphReader(Tokens):
     def _settle_selections(self) -> None:
         """Beside a variable called `selected`, the line `selected A B` may only list nodes."""
         draft = self.draft
-        for at, names in self._selections:
-            word = self.tokens[at]
+        for word, names in self._selections:
             if word in draft.names and word not in names and {*names} & dict(draft.directed).keys():
                 draft.remarks.append(
                     f"{word} is a variable, so `{word} {listed(names)}` is read as a list of"
@@ -82,6 +91,16 @@ class GraphReader(Tokens):
                 )
             else:
                 draft.selected.update(names)
+
+    def _refuse_table(self) -> None:
+        lines = (list(line) for _, line in groupby(self.tokens, _ENDS.__contains__))
+        bare = (
+            [token for token in line if token != ","]
+            for line in lines
+            if line[0].lower() not in _RESERVED and all(t == "," or unquote(t) for t in line)
+        )
+        if "\n" in self.tokens and is_table(list(bare)):
+            raise GraphError("this looks like a table of edges; write each edge as A -> B")
 
     def _tidy(self) -> None:
         """Join strings and turn comments into line breaks. Every token keeps its place."""
@@ -144,7 +163,7 @@ class GraphReader(Tokens):
                 word, starts_line, depth
             ):
                 if not (starts_line or depth):
-                    self.draft.abutting.append((tokens[self.at - 1], token))
+                    self._abut(tokens[self.at - 1], token)
                 has_edges = self._chain(depth, mentioned)
                 while not depth and self.take(",") and self.token not in _ENDS:
                     comma = self.at - 1
@@ -152,111 +171,160 @@ class GraphReader(Tokens):
                         self.fail("several names at one end need braces: {A, B} -> C", comma)
             starts_line = False
 
+    def _abut(self, before: str, after: str) -> None:
+        """Note a mere space between two statements, which may be a slip."""
+        if "o" in (before, after) and _CIRCLE.search(self.text):
+            self.fail("an edge with a circle, as in o->, is not read; the edges are ->, <- and <->")
+        self.draft.abutting.append((before, after))
+
     def _special(self, word: str, starts_line: bool, depth: int) -> bool:
         """Read a statement that begins with a reserved word, if this is one."""
-        following = self.tokens[self.at + 1]
-        if word == "selected" and self._edge_follows():
-            return False
-        if word in KEYWORDS and (following == "{" or unquote(following) is not None):
-            if starts_line and not depth:
-                self._declaration(word)
+        token, following = self.tokens[self.at : self.at + 2]
+        keyword = ROLES.get(word, word)
+        if keyword in KEYWORDS and (following == "{" or unquote(following) is not None):
+            usual = word in KEYWORDS and starts_line and not depth
+            if (usual and word != "selected") or (
+                not depth and self._only_lists() and (usual or not self._is_variable(token))
+            ):
+                self._declaration(keyword)
                 return True
-            self.draft.remarks.append(
-                f"{self.token} is read as a variable, since a declaration must start a line"
-                " or follow ';', outside any group."
-            )
+            if word in KEYWORDS and not usual:
+                self.draft.remarks.append(
+                    f"{token} is read as a variable, since a declaration must start a line"
+                    " or follow ';', outside any group."
+                )
         elif word == "inside" and starts_line and following.lower() == "drawn":
             self.at += 2
             self.draft.inside_drawn = True
             self._end_declaration()
             return True
-        elif following == "[" and word in (_DOT_DEFAULTS if self._header == "digraph" else _GRAPH):
-            self.at += 1
-            tag_edge(self._attributes(), self.fail)
-            return True
-        elif word == "subgraph" and self._header == "digraph":
-            self.at += 1 if following == "{" else 2
-            return True
+        elif following == "[" and word in _DEFAULTS:
+            key, sign = self.tokens[self.at + 2 : self.at + 4]
+            dot = self._header in _DOT_HEADERS or (sign == "=" and key not in ("pos", "cluster"))
+            if (dot or word == "graph") and not self._is_variable(token):
+                self.at += 1
+                tags = self._tags(of_node=word == "node")
+                self._defaults = {**self._defaults, word: self._defaults.get(word, {}) | tags}
+                return True
         elif word in _HEADERS or word in _OTHER_HEADERS:
             start = self.at
             if starts_line and self._read_header():
                 self.fail(f"'{word} {{' must come first and once; start a title with #", start)
         return False
 
-    def _edge_follows(self) -> bool:
-        """Whether the statement goes on past its list of names, to an arrow or a tag."""
+    def _only_lists(self) -> bool:
+        """Whether the statement is names up to its end, with no arrow and no tag."""
         tokens, at = self.tokens, self.at + 1
-        while tokens[at] in (",", "{") or unquote(tokens[at]) is not None:
+        if tokens[at] == "{":
+            while tokens[at] not in ("}", END):
+                at += 1
             at += 1
-        return tokens[at] in _ARROWS or tokens[at] == "["
+        while tokens[at] == "," or unquote(tokens[at]) is not None:
+            at += 1
+        return tokens[at] in _ENDS
+
+    def _is_variable(self, word: str) -> bool:
+        """Whether a reserved word stands anywhere as no keyword could."""
+        if word not in self._variables:
+            tokens, tagged = self.tokens, word.lower() in _DEFAULTS
+            self._variables[word] = any(
+                tokens[at - 1] in _ARROWS
+                or not (tokens[at + 1] == "[" if tagged else unquote(tokens[at + 1]))
+                for at, token in enumerate(tokens)
+                if token == word and tokens[at - 1] not in ("=", "[") and tokens[at + 1] != "{"
+                if at >= self._body
+            )
+        return self._variables[word]
 
     def _chain(self, depth: int, mentioned: list[str]) -> bool:
         """Read a node, a group or a chain of edges. Return whether there was an edge."""
-        tokens, draft = self.tokens, self.draft
-        if tokens[self.at + 1] == "=":
+        tokens, draft, start = self.tokens, self.draft, self.at
+        if tokens[start + 1] == "=":
             self._option()
             return False
         left = self._end(depth)
         mentioned += left
+        arrows: list[Edge] = []
+        tags = self._defaults["edge"]
         has_edges = False
         while True:
             arrow = _ARROWS.get(tokens[self.at])
             if arrow is None:
-                if tokens[self.at] in _CONTINUATIONS and self._continues(left, has_edges):
-                    continue
-                return has_edges
+                if not (tokens[self.at] in _CONTINUATIONS and self._continues()):
+                    break
+                if self.token == "[" and has_edges:
+                    tags = tags | self._tags(of_node=False)
+                elif self.token == "[":
+                    self._tag([*self._listed_before(start), *left], self._tags(of_node=True))
+                continue
             self.at += 1
             self._skip_lines()
             right = self._end(depth)
             mentioned += right
-            total = len(draft.directed) + len(draft.bidirected) + len(left) * len(right)
-            if total > limits.MAX_EDGES:
+            self._edges += len(left) * len(right)
+            if self._edges > limits.MAX_EDGES:
                 self.fail(limits.TOO_MANY_EDGES)
-            edges = draft.bidirected if arrow == "<->" else draft.directed
+            edges = draft.bidirected if arrow == "<->" else arrows
             edges += product(right, left) if arrow == "<-" else product(left, right)
             left, has_edges = right, True
+        if arrows:
+            add_edges(draft, arrows, tags, lambda cause: self.fail(cause, start))
+        return has_edges
 
-    def _continues(self, names: list[str], has_edges: bool) -> bool:
-        """Pass attributes, or line breaks inside a chain. Return whether the chain goes on."""
+    def _continues(self) -> bool:
+        """Pass line breaks, if tags or an arrow follow them. Return whether they do."""
         start = self.at
         self._skip_lines()
         token = self.tokens[self.at]
-        if token == "(" and names == ["dagitty"]:
-            self.fail("this is R code; give only the model in its quotes, dag { ... }")
         if token in _OTHER_EDGES:
             self.fail(f"'{token}' has no direction in a dag; the edges are ->, <- and <->")
-        if token == "[":
-            opening = self.at
-            attributes = self._attributes()
-
-            def fail(cause: str) -> NoReturn:
-                self.fail(cause, opening)
-
-            if has_edges:
-                tag_edge(attributes, fail)
-            else:
-                tag_nodes(self.draft, names, attributes, fail)
-            return True
-        if token in _ARROWS:
+        if token == "[" or token in _ARROWS:
             return True
         self.at = start
         return False
 
+    def _listed_before(self, at: int) -> Iterator[str]:
+        """As in DOT, the tags of `A, B [latent]` are A's too."""
+        while self.tokens[at - 1] == "," and self.tokens[at - 2] in self._known:
+            at -= 2
+            if self.tokens[at - 1] not in _ARROWS:
+                yield self._known[self.tokens[at]]
+
+    def _tag(self, names: list[str], tags: Tags) -> None:
+        for name in names:
+            self.draft.tags.setdefault(name, {}).update(tags)
+
     def _end(self, depth: int) -> list[str]:
         """One end of an edge: a name, or a group in braces."""
-        name = self._known.get(self.tokens[self.at])
+        token = self.tokens[self.at]
+        if token.lower() == "subgraph":
+            start = self.at
+            self.at += 1
+            title = unquote(self.token)
+            self.at += title is not None
+            if self._header in _DOT_HEADERS:
+                self._skip_lines()
+            if self.token == "{":
+                # A subgraph that is opened again still has its earlier nodes.
+                names = self._subgraphs.setdefault(title, []) if title else []
+                names += self._group(depth)
+                return list(dict.fromkeys(names))
+            self.at = start
+        name = self._known.get(token)
         if name is not None:
             self.at += 1
             return [name]
-        if self.tokens[self.at] != "{":
-            return [self._node()]
+        return self._group(depth) if token == "{" else [self._node()]
+
+    def _group(self, depth: int) -> list[str]:
         if depth >= limits.MAX_DEPTH:
             self.fail(limits.TOO_DEEP)
-        opening = self.at
+        opening, defaults = self.at, self._defaults
         self.at += 1
         names = self._statements(depth + 1)
         if not self.take("}"):
             self.fail("this '{' is never closed", opening)
+        self._defaults = defaults
         return list(dict.fromkeys(names))
 
     def _node(self) -> str:
@@ -265,6 +333,8 @@ class GraphReader(Tokens):
         if name is None:
             self.unexpected("a name")
         self._known[token] = name
+        if self._defaults["node"] and name not in self.draft.names:
+            self._tag([name], self._defaults["node"])
         self.draft.names.setdefault(name, self.at)
         if len(self.draft.names) > limits.MAX_NODES:
             self.fail(limits.TOO_MANY_NODES)
@@ -276,7 +346,7 @@ class GraphReader(Tokens):
         start = self.at
         key = self.name()
         self.at += 1
-        if self.token == "{" or key.lower() in KEYWORDS:
+        if self.token == "{" or key.lower() in KEYWORDS or gives_role(key.lower()):
             self.fail("a declaration reads like `cluster C = {a, b}` or `missing a, b`", start)
         if not self._header and key != "bb":
             self.fail("expected an edge such as A -> B, but found '='", start + 1)
@@ -292,14 +362,19 @@ class GraphReader(Tokens):
             value += "-" + self.name()
         return value
 
-    def _attributes(self) -> list[tuple[str, str | None]]:
+    def _tags(self, of_node: bool) -> Tags:
         self.expect("[")
-        attributes = []
+        tags: Tags = {}
         while not self.take("]"):
-            if not self.take(",", ";", "\n"):
-                key = self.name("a tag or ']'")
-                attributes.append((key, self._value() if self.take("=") else None))
-        return attributes
+            if self.take(",", ";", "\n"):
+                continue
+            key = self.name("a tag or ']'").lower()
+            if gives_role(key) and not of_node:
+                place = "an edge or the whole graph"
+                cause = f"[{key}] stands on {place} here; tag the node on a line of its own"
+                self.fail(cause, self.at - 1)
+            tags[key] = self._value() if self.take("=") else None
+        return tags
 
     def _declaration(self, keyword: str) -> None:
         draft, start = self.draft, self.at
@@ -318,7 +393,7 @@ class GraphReader(Tokens):
                     self.fail(f"{quote(name)} has two indicators, {both}", start)
                 draft.missing[name] = indicator or earlier
         elif keyword == "selected":
-            self._selections.append((start, self._names()))
+            self._selections.append((self.tokens[start], self._names()))
         elif keyword == "monotone":
             chain = tuple(self._names())
             if len(chain) < 2 or len(set(chain)) < len(chain):
@@ -352,7 +427,7 @@ class GraphReader(Tokens):
             elif (
                 self.token in KEYWORDS
                 and unquote(self.tokens[self.at + 1]) not in (None, until)
-                and (self.token != "selected" or self.tokens.count("selected") == 1)
+                and not (self.token == "selected" and self._is_variable("selected"))
             ):
                 self.fail("a second declaration needs a new line or ';' before it")
             else:

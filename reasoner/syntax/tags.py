@@ -1,82 +1,144 @@
-"""What the tags in square brackets mean."""
+"""What tags mean: those in square brackets, and the attributes of a networkx graph."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
 from typing import NoReturn
 
-from reasoner.syntax.draft import Draft
+from reasoner.syntax.draft import Draft, Tags
+from reasoner.values.graph import Edge
 from reasoner.values.names import closest, listed, quote
+from reasoner.values.spellings import says_latent
 
-Attributes = list[tuple[str, str | None]]
-Fail = Callable[[str], NoReturn]
-
-_SYNONYMS = {
+# The words that give a node a role, as dagitty, DoWhy, pgmpy and people spell them.
+ROLES = {
+    **dict.fromkeys(("latent", "latents", "unobserved", "unmeasured", "hidden"), "latent"),
+    **dict.fromkeys(("missing", "incomplete", "partial", "partially_observed"), "missing"),
+    **dict.fromkeys(("selected", "selection"), "selected"),
+}
+_LETTERS = {
     "l": "latent",
     "u": "latent",
-    "unobserved": "latent",
-    "e": "exposure",
-    "source": "exposure",
-    "o": "outcome",
-    "target": "outcome",
-    "a": "adjusted",
     "s": "selected",
+    "e": "exposure",
+    "o": "outcome",
+    "a": "adjusted",
 }
-_BINDING = ("latent", "unobserved", "missing", "cluster", "selected")
-_LOOKS = frozenset(
-    {"pos", "label", "shape", "style", "color", "fillcolor", "fontname", "fontsize", "fontcolor"}
-)
-_ADVICE = {
-    **dict.fromkeys(("hidden", "unmeasured"), "; a variable that is never measured is [latent]"),
-    **dict.fromkeys(
-        ("incomplete", "indicator", "partial", "partially_observed"),
-        "; declare a partially observed variable with `missing X`, or `missing X as indicator`",
-    ),
-    "adjusted": "; to condition on a variable, put it after the bar",
+_OBSERVED = ("observed", "observable", "measured")
+# Tags whose value is the word that counts, as in [type=latent].
+_KINDS = ("kind", "type", "role", "roles", "status", "class", "node_type", "edge_type")
+_ANSWERS: dict[str | None, bool] = {
+    **dict.fromkeys(("1", "true", "yes", "t", "y"), True),
+    None: True,
+    **dict.fromkeys(("", "0", "false", "no", "f", "n", "none"), False),
 }
+_LOOKS = ("pos", "shape", "color", "fillcolor", "fontname", "fontsize", "fontcolor")
+# With these, a node's other attributes in networkx are the user's own business.
+NODE_TAGS = frozenset({*ROLES, *_OBSERVED, *_KINDS, "cluster", "indicator", "label"})
+_LATENT_LABEL = re.compile(r"(?:.*\()?(?:unobserved|unmeasured|latent)\)?", re.IGNORECASE)
+# Whether DOT draws an arrowhead at the tail and at the head.
+_ARROWHEADS = {"forward": (False, True), "back": (True, False), "both": (True, True)}
 
 
-def _meaning(key: str) -> str:
-    return _SYNONYMS.get(key.lower(), key.lower())
+def _word(text: str) -> str:
+    return re.sub("[ .-]", "_", text.strip().lower())
 
 
-def tag_nodes(draft: Draft, names: list[str], attributes: Attributes, fail: Fail) -> None:
-    for key, value in attributes:
-        tag = _meaning(key)
-        if tag == "cluster":
-            if not value or not names:
-                fail('the tag needs the name of a cluster: [cluster="C"]')
-            draft.clusters.setdefault(value, set()).update(names)
-            draft.names.setdefault(value, draft.names[names[0]])
-        elif tag in _BINDING:
-            if value is not None and value.lower() not in ("1", "true", "yes"):
-                fail(f"the tag [{key}] takes no value; keep it or leave it out")
-            if tag == "latent":
-                draft.unobserved.update(names)
-            elif tag == "selected":
-                draft.selected.update(names)
-            else:
-                draft.missing.update({name: draft.missing.get(name) for name in names})
-        elif tag not in _LOOKS:
-            if tag not in draft.idle_tags and tag != "observed":
-                meant = closest(tag, _BINDING, cutoff=0.8)
-                if meant:
-                    fail(f"there is no tag [{key}]; did you mean [{meant}]?")
-            draft.idle_tags.setdefault(tag, set()).update(names)
+def _answer(value: str | None) -> bool | None:
+    return _ANSWERS.get(value and _word(value))
 
 
-def tag_edge(attributes: Attributes, fail: Fail) -> None:
-    """Attributes of an edge concern its looks. Refuse those that were meant to do more."""
-    for key, value in attributes:
-        if _meaning(key) in _BINDING:
-            fail(f"[{key}] stands on an edge here; tag the node on a line of its own")
-        if key == "dir" and value != "forward":
-            fail(f"[dir={value}] is not read; draw the edge with ->, <- or <->")
+def gives_role(key: str) -> bool:
+    return key in ROLES or key in ("l", "u", "cluster", *_OBSERVED)
 
 
-def tag_remarks(draft: Draft) -> Iterator[str]:
-    for tag, names in sorted(draft.idle_tags.items()):
-        yield (
-            f"The tag [{quote(tag)}] on {listed(names)} does not change the query"
-            f"{_ADVICE.get(tag, '')}."
-        )
+def tag_nodes(draft: Draft) -> Iterator[str]:
+    """Give each node the roles that its tags name, and yield remarks on the other tags."""
+    idle: dict[str, set[str]] = {}
+    for name, tags in draft.tags.items():
+        for key, value in tags.items():
+            tag = _LETTERS.get(key, key) if value is None or _answer(value) else key
+            if _tag_node(draft, name, tag, value):
+                continue
+            if tag not in idle and (meant := closest(tag, (*ROLES, "cluster"), cutoff=0.8)):
+                draft.fail(name, f"there is no tag [{key}]; did you mean [{meant}]?")
+            idle.setdefault(tag, set()).add(name)
+    for tag, names in sorted(idle.items()):
+        advice = "; to condition on a variable, put it after the bar" * (tag == "adjusted")
+        yield f"The tag [{quote(tag)}] on {listed(names)} does not change the query{advice}."
+    dashed = {name for name, tags in draft.tags.items() if "dashed" in (tags.get("style") or "")}
+    if dashed := dashed - draft.unobserved - draft.latent - draft.ordinary:
+        line = f"latent {listed(dashed)}"
+        yield f"A dashed outline has no effect. If it means never measured, add the line `{line}`."
+
+
+def _tag_node(draft: Draft, name: str, tag: str, value: str | None) -> bool:
+    """Apply one tag. Return whether it is known."""
+    answer, word = _answer(value), _word(value or "")
+    if tag in _KINDS:
+        if word.endswith("indicator"):
+            return _tag_node(draft, name, "indicator", None)
+        # There may be several, each with further words, as in "latent confounder, exposure".
+        for kind in re.findall(r"[a-z]\w*", word):
+            if role := ROLES.get(kind) or ROLES.get(kind.partition("_")[0]):
+                return _tag_node(draft, name, role, None)
+        return word in (*_OBSERVED, "variable", "cluster", "indicator_cluster")
+    if tag in _OBSERVED and word in ("partial", "partially", "partly", "sometimes"):
+        _give(draft, name, "missing")
+    elif tag in ROLES or tag in _OBSERVED:
+        if answer is None:
+            draft.fail(name, f"the tag [{tag}] on {quote(name)} takes no value but yes or no")
+        if answer == (tag in ROLES):
+            _give(draft, name, ROLES.get(tag, "latent"))
+    elif tag == "cluster":
+        if not value:
+            draft.fail(name, 'the tag needs the name of a cluster: [cluster="C"]')
+        draft.clusters.setdefault(value, set()).add(name)
+        draft.names.setdefault(value, draft.names[name])
+    elif tag == "indicator":
+        if value and (answer is None or value in draft.names):
+            draft.missing[name] = value
+            draft.names.setdefault(value, draft.names[name])
+        elif answer:
+            draft.tagged_indicators.add(name)
+    elif tag == "label":
+        if value and value != name:
+            draft.labels[name] = value
+            if _LATENT_LABEL.fullmatch(value) or says_latent(value):
+                draft.called_latent.add(name)
+    else:
+        return tag == "style" or tag in _LOOKS
+    return True
+
+
+def _give(draft: Draft, name: str, role: str) -> None:
+    if role == "missing":
+        draft.missing.setdefault(name, None)
+    else:
+        (draft.unobserved if role == "latent" else draft.selected).add(name)
+
+
+def add_edges(
+    draft: Draft, edges: Iterable[Edge], tags: Tags, fail: Callable[[str], NoReturn]
+) -> None:
+    """Add edges written from tail to head, with the arrowheads that their tags give them."""
+    if not tags:
+        draft.directed += edges
+        return
+    words = {key: _word(value or "") for key, value in tags.items()}
+    kinds = {words.get(key) for key in (*_KINDS, "label")} - {None}
+    both = "bidirected" in tags and _answer(tags["bidirected"]) is not False
+    if both or kinds & {"bidirected", "bi_directed", "bidirectional", "<_>"}:
+        words["dir"] = "both"
+    at_tail, at_head = _ARROWHEADS.get(words.get("dir") or "forward", (False, False))
+    at_tail &= words.get("arrowtail") != "none"
+    at_head &= words.get("arrowhead") != "none"
+    if not (at_tail or at_head) or "undirected" in kinds:
+        fail("an edge without an arrowhead has no direction; the edges are ->, <- and <->")
+    if "invis" in words.get("style", ""):
+        draft.remarks.append("An invisible edge counts as an edge.")
+    if at_tail and at_head:
+        draft.bidirected += edges
+    else:
+        draft.directed += edges if at_head else ((head, tail) for tail, head in edges)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Protocol
 
 from reasoner.values.names import listed, natural_key, quote, sorted_edges
-from reasoner.values.spellings import Spellings
+from reasoner.values.spellings import Spellings, says_latent
 
 
 class Printable(Protocol):
@@ -40,6 +40,7 @@ def graph_text(graph: Printable, separator: str = "; ") -> str:
     drawn = set().union(*graph.directed, *graph.bidirected)
     spellings = Spellings({*nodes, *graph.clusters, *graph.indicator_clusters})
     ordinary = set(filter(spellings.needs_declaring, graph.variables.union(graph.clusters)))
+    ordinary.update(filter(says_latent, graph.variables - graph.latent))
     for name in graph.latent.union(graph.missing, graph.selected).difference(drawn, graph.clusters):
         if any(twin in drawn and twin not in graph.clusters for twin in spellings.twins(name)):
             ordinary.add(name)

@@ -3,26 +3,36 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
+
+from reasoner.values.cached import cached_property
 
 # Matches every name that any function here can say something about.
 is_notable = re.compile(
-    r"^[rm]|^(?:obs|na|is)[_. ]|miss|observed|(?:mis|obs|star|proxy|\*|[_. ](?:r|m|na))$",
+    r"^\W*[rm]|^(?:obs|nan?)[_. ]|^is|miss|observed"
+    r"|(?:mis|obs|star|proxy|\*|[_. ](?:r|m|nan?|is_?n\w+))\W*$",
     re.IGNORECASE,
 ).search
+says_latent = re.compile(
+    r"(?:unobserved|unmeasured|latent|hidden)[_. ]?(?:confound(?:ers?|ing)|common[_. ]?causes?)",
+    re.IGNORECASE,
+).fullmatch
 
 _INDICATOR = (re.compile(r"[RrM]_(.+)"), re.compile(r"(.+)_miss"))
 _PROXY = re.compile(r"(.+?)(?:_obs|_star|star|\*)")
-_MARK = r"(?:is[_. ]?)?(?:missingness|missing|miss|observed)"
+_MARK = r"(?:is[_. ]?)?(?:missingness|missing|miss|observed)|is[_. ]?(?:nan?|null)"
 _LIKE_INDICATOR = (
     re.compile(r"(?:r|m|mis|obs|(?:is[_. ])?na)[_. ](.+)", re.IGNORECASE),
-    re.compile(rf"{_MARK}(?:[_. ](?:in|of)[_. ]|[_. ])?(.+)", re.IGNORECASE),
-    re.compile(rf"(.+?)(?:[_. ]?(?:mis|{_MARK})|[_.](?:r|m|na))", re.IGNORECASE),
+    re.compile(rf"(?:{_MARK})(?:[_. ](?:in|of)[_. ]|[_. ])?(.+)", re.IGNORECASE),
+    re.compile(rf"(.+?)(?:[_. ]?(?:mis|{_MARK})|[_.](?:r|m|nan?))", re.IGNORECASE),
 )
 _LIKE_PROXY = (
     re.compile(r"(.+?)[_. ]?(?:obs|observed|star|proxy|\*)", re.IGNORECASE),
     re.compile(r"obs[_.](.+)", re.IGNORECASE),
 )
+# Names for the values of a variable that has no node under its bare name.
+_VERSION = (*_LIKE_PROXY, re.compile(r"(.+)[_. ](?:true|full|complete|latent)", re.IGNORECASE))
+_PUNCTUATION = re.compile(r"[\s()\[\]?:^-]+")
 
 
 class Spellings:
@@ -30,7 +40,6 @@ class Spellings:
 
     def __init__(self, names: Collection[str]) -> None:
         self._names = names
-        self._folded: dict[str, list[str]] = {}
 
     def indicated(self, name: str) -> str | None:
         """X, for `R_X`, `r_X`, `M_X` or `X_miss`."""
@@ -43,8 +52,9 @@ class Spellings:
 
     def perhaps_indicated(self, name: str) -> Iterator[str]:
         """X, for `Rx`, `m_X`, `X_missing` and the like."""
-        for stem in _stems(_LIKE_INDICATOR, name):
-            yield from self.twins(stem)
+        plain = _PUNCTUATION.sub(" ", name).strip()
+        for stem in (*_stems(_LIKE_INDICATOR, name), *_stems(_LIKE_INDICATOR, plain)):
+            yield from self.twins(stem) or ([] if proxy_stem(name) else self.versions(stem))
         stem = name[1:]
         # `race` beside `ace` is two words, but `rx` beside `x` is not.
         if stem and (name[0] in "RM" or (name[0] in "rm" and (len(stem) < 3 or stem[0].isupper()))):
@@ -64,10 +74,26 @@ class Spellings:
 
     def twins(self, stem: str) -> list[str]:
         """The names that differ from this one in letter case, or in stops and spaces around it."""
-        if not self._folded:
-            for name in self._names:
-                self._folded.setdefault(_fold(name), []).append(name)
         return self._folded.get(_fold(stem), [])
+
+    def versions(self, stem: str) -> list[str]:
+        """`X_obs`, `X_true` and the like, for X."""
+        return self._versions.get(_fold(stem), [])
+
+    @cached_property
+    def _folded(self) -> dict[str, list[str]]:
+        return _by_stem((name, name) for name in self._names)
+
+    @cached_property
+    def _versions(self) -> dict[str, list[str]]:
+        return _by_stem((stem, name) for name in self._names for stem in _stems(_VERSION, name))
+
+
+def _by_stem(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
+    names: dict[str, list[str]] = {}
+    for stem, name in pairs:
+        names.setdefault(_fold(stem), []).append(name)
+    return names
 
 
 def _fold(name: str) -> str:

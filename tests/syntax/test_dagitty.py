@@ -90,8 +90,7 @@ def test_forms(text, meaning):
         ("My study\ndag { A -> B }", "start a title with #"),
         ("A -> U [latent]", "stands on an edge"),
         ("U [latnet]", "did you mean [latent]"),
-        ("U [latent=false]", "takes no value"),
-        ("digraph { A -> B [dir=both] }", "dir=both"),
+        ("U [latent=maybe]", "takes no value"),
         ("A 1\nE E\nD O\n\nA E D\nE D", "old format"),
     ],
 )

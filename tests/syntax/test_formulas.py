@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from reasoner import Formula, FormulaError, parse_formula
 from reasoner.syntax import limits
 from reasoner.values.expression import (
+    Call,
     Minus,
     Number,
     Plus,
@@ -39,6 +40,28 @@ def test_formulas_print_as_typed(text):
     assert str(parse_formula(text)) == text
 
 
+def test_definitions_read_in_any_layout():
+    lines = "P(Y=1) w1(X) where\n  w1(X) = P(X) P(Y=0)\n  P(Y) = P(Y* | R_Y=0)"
+    formula = parse_formula(lines)
+    assert str(formula) == lines
+    assert (
+        parse_formula(
+            lines.replace("where\n", "where").replace("\n", ";").replace("w1(X) =", "w1(X)\n=")
+        )
+        == formula
+    )
+
+
+def test_a_piece_is_a_call_of_its_definition():
+    formula = parse_formula("P(R=0 | Y', X=1) P(R=1 | X, Y) where P(R=0 | X, Y) = P(R=0 | X, Y, W)")
+    (piece,) = formula.definitions
+    used, other = formula.body.factors
+    assert piece.parameters == (Variable("X"), Variable("Y"), Variable("W"))
+    assert used == Call(piece.name, (Variable("X", value="1"), Variable("Y", 1), Variable("W")))
+    assert isinstance(other, Probability)
+    assert r"\\ & \quad P(R = 0 \mid X, Y) = " in formula.latex()
+
+
 def test_precedence():
     a, b, c = (Probability((Variable(name),)) for name in "ABC")
     assert parse_formula("P(A) - P(B) - P(C)").body == Minus(Minus(a, b), c)
@@ -61,6 +84,8 @@ def test_precedence():
         ("w1(A)", "w1 is neither"),
         ("w1(A) where w1(A, B) = P(A, B)", "on 2 variables, not 1"),
         ("w1() where w1() = w2(); w2() = w1()", "defined by itself"),
+        ("P(A) where P(A) = P(B); P(B) = P(A)", "defined by itself"),
+        ("P(A) where P(A) = 1; P(A) = 2", "already in use"),
         ("w1() where w1() = 1; w1() = 2", "already in use"),
         pytest.param("(" * 5000 + "1" + ")" * 5000, "200 levels", id="brackets"),
         pytest.param(" + ".join(["P(A)"] * 5000), "200 levels", id="terms"),

@@ -145,7 +145,7 @@ def test_bad_graphs(text, message):
 @pytest.mark.parametrize(
     ("text", "remark"),
     [
-        ("X -> Y missing X", "a declaration must start a line"),
+        ("X -> missing; {missing X} -> Y", "a declaration must start a line"),
         ("X -> Y; mising X", "Did you mean `missing`?"),
         ("income; A -> M_incme", "`missing income as M_incme`"),
         ("Weight -> Y; missing Wieght", "Did you mean `Weight`?"),
@@ -154,7 +154,7 @@ def test_bad_graphs(text, message):
         ("X -> Y; missing [X]", "as in `missing X`"),
         ("blood group -> Y", 'needs quotes: "blood group"'),
         ("X -> body weight", 'needs quotes: "body weight"'),
-        ("X [unmeasured]", "[latent]"),
+        ("X [style=dashed]", "`latent X`"),
         ("X; missing Y as R_X", "does not make X partially observed"),
     ],
 )
@@ -234,8 +234,25 @@ def test_cycles_agree_with_networkx(edges):
         assert nx.is_path(nx.DiGraph(edges), cycle)
 
 
-awkward = st.text("aRr_X*é \"\\'<>-#;{}[]=,%/+", min_size=1, max_size=5) | st.sampled_from(
-    ["missing", "latent", "as", "dag", "graph", "inside", "drawn", "X_obs", "Xstar", "Rx", "x", "X"]
+awkward = (
+    st.text("aRr_X*é \"\\'<>-#;{}[]=,%/+", min_size=1, max_size=5)
+    | st.sampled_from(
+        [
+            "missing",
+            "latent",
+            "as",
+            "dag",
+            "graph",
+            "inside",
+            "drawn",
+            "X_obs",
+            "Xstar",
+            "Rx",
+            "x",
+            "X",
+        ]
+    )
+    | st.sampled_from(["selected", "node", "subgraph", "hidden", "X_miss", "hidden_confounder"])
 )
 
 
@@ -245,6 +262,7 @@ def test_any_names_survive(names):
     a, b, c, d = map(quote, names)
     graph = parse_graph(
         f"observed {a}, {b}, {c}; {a} -> {b} <-> {c}; missing {b} as gone; {d}; observed {d}"
+        f"; {c} [selected]"
     )
     assert graph.variables == set(names)
     assert graph.missing == {names[1]: "gone"}
@@ -256,7 +274,7 @@ STATEMENTS = re.split(
     """a -> b; b -> c; A -> B; B -> A; A <-> A; A -> R_B; U -> R_A; c -> R_a; R_a <-> R_b; R_U; r_c
     d_miss; missing a; missing A; missing B as gone; missing a, c as visit; missing b as lost
     missing U, d as seen; latent b; latent U; d [u]; monotone a, c; inside drawn; observed Rd
-    a -> a_obs <- v""",
+    a -> a_obs <- v; selected d; selected B; selected S; c -> S; e_obs; e_miss; observed e_miss""",
 )
 
 

@@ -62,3 +62,45 @@ def test_other_notations():
 def test_bad_queries(query, message):
     with pytest.raises(QueryError, match=re.escape(message)):
         as_query(query, GRAPH)
+
+
+STUDY = "Z -> X -> Y -> S; cluster C = {a, b}; selected S"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "OR(Y, X)",
+        "OR(Y, do(X) | Z=1, S=1)",
+        "OR(Y, X | Z, do(C))",
+        "P(Y <= -3.5 | do(X=1)) - P(Y > 1e-3 | Z >= 2)",
+    ],
+)
+def test_odds_ratios_and_thresholds_print_as_typed(text):
+    assert str(parse_query(text, STUDY)) == text
+
+
+def test_the_fields_of_odds_ratios_and_thresholds():
+    assert parse_query("OR(Y, do(X) | Z)") == Query(("Y",), ("Z",), ("X",), exposures=("X",))
+    assert parse_query("P(Y ≤ 3)") == Query(("Y",), thresholds=(("Y", "<=", "3"),))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("OR(Y | X)", "and the exposure"),
+        ("OR(Y, X, Z)", "one outcome and one exposure"),
+        ("OR(Y=1, X)", "all values"),
+        ("OR(Y > 1, X)", "no threshold"),
+        ("E[Y > 1]", "no threshold"),
+        ("P(Y | do(X > 1))", "no threshold"),
+        ("P(C > 1)", "not for a cluster"),
+        ("P(Y < high)", "a number"),
+        ("P(Y | S=yes)", "1 (selected)"),
+        ("P(Y | Z > 1, do(X))", "the joint, P(Y, Z | do(X))"),
+        ("Y ~ X + Z", "P(Y | X, Z), or for one of a logistic regression, about OR(Y, X | Z)"),
+    ],
+)
+def test_what_recover_cannot_be_asked(text, message):
+    with pytest.raises(QueryError, match=re.escape(message)):
+        as_query(text, parse_graph(STUDY))
