@@ -75,7 +75,7 @@ def _in_graph(trials: Trials, graph: Graph) -> Coverage:
 def _in_drawn_graphs(trials: Trials) -> Failure | None:
     """A listing begins with graphs that are much alike, so random ones show a failure sooner."""
     for _ in range(_DRAWN_GRAPHS):
-        drawn = random_compatible(trials.equation.graph, trials.random, maximal=True)
+        drawn = random_compatible(trials.equation.graph, trials.random, True, trials.deadline)
         if isinstance(found := _in_graph(trials, drawn), Failure):
             return found
     return None

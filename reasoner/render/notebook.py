@@ -12,7 +12,7 @@ from reasoner.values.graph import Graph
 if TYPE_CHECKING:
     from reasoner.kernel.obstruction import Obstruction
     from reasoner.results.result import Result
-    from reasoner.values.derivation import Step
+    from reasoner.results.wording import WordedStep
 
 # A larger graph is unreadable in a cell, and would hold up every display.
 MAX_SHOWN_NODES = 200
@@ -49,7 +49,7 @@ def _picture(graph: Graph, marked: Obstruction | None) -> str:
     return graph_svg(graph, marked).replace("<svg", '<svg style="max-width:100%;height:auto"', 1)
 
 
-def _derivation(steps: tuple[Step, ...]) -> str:
+def _derivation(steps: tuple[WordedStep, ...]) -> str:
     if not steps:
         return ""
     text = f'<pre style="{_WRAPPED}">{escape(steps_text(steps))}</pre>'
