@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
 from random import Random
 from typing import NamedTuple
 
 from reasoner.claims.envelope import envelope
 from reasoner.claims.equation import Equation
-from reasoner.claims.tables import TooLarge
+from reasoner.claims.products import TooLarge
 from reasoner.claims.trials import Failure, Trials
 from reasoner.clusters.enumeration import maximal_graphs, random_compatible, random_sizes
 from reasoner.clusters.sizes import unknown_clusters
@@ -58,9 +59,11 @@ def cover(trials: Trials, query: Query, formula: Formula, exhaustive: bool) -> C
 
 def is_right(graph: Graph, query: Query, formula: Formula, deadline: Deadline) -> bool | None:
     """Whether a formula equals its query in random models. None if that was not settled."""
-    if graph.selected or query.exposures:
-        return None
     trials = Trials(Equation(graph, query, formula), Random(0), deadline)
+    # The smallest model shows most wrong formulas.
+    with suppress(TooLarge):
+        if not graph.groups and trials.once(graph, levels=2):
+            return False
     found = cover(trials, query, formula, exhaustive=True)
     return None if isinstance(found, Gap) else isinstance(found, Covered)
 

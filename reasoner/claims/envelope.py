@@ -39,7 +39,7 @@ def envelope(equation: Equation) -> Envelope | None:
             player, *others = sorted(graph.members(name))
             players.update(dict.fromkeys(others, player))
             sizes.update(dict.fromkeys(others, 1))
-            if player in graph.indicators:
+            if player in equation.binary:
                 sizes[player] = 3
     arrows, arcs = (_between(graph, directed, players) for directed in (True, False))
     orders = _cycles(arrows, first={action.name for action in equation.asked.actions})

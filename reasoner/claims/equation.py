@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 
-from reasoner.claims.tables import Axis, Slot
 from reasoner.errors import FormulaError
 from reasoner.values.expression import (
     Call,
@@ -26,6 +25,10 @@ from reasoner.values.names import closest, is_decimal, quote
 from reasoner.values.query import Query, query_term
 from reasoner.values.rewriting import map_children
 
+# A node and its number of primes.
+Axis = tuple[str, int]
+# What a mention of a node stands for: one level, or every level along an axis.
+Slot = Axis | int
 # The level at which each of some free variables is held.
 Held = Mapping[Axis, int]
 
@@ -36,12 +39,12 @@ def axis_of(variable: Variable) -> Axis:
 
 def _nodes_named(graph: Graph, name: str) -> list[str]:
     """The nodes that a name in a formula stands for."""
-    if name in graph.nodes or name in graph.clusters or name in graph.indicator_clusters:
+    if name in graph.nodes or name in graph.groups:
         return sorted(graph.members(name))
     cluster = name.removeprefix("R_")
     if cluster in graph.clusters and (partial := graph.members(cluster) & graph.missing.keys()):
         return sorted({graph.missing[member] for member in partial})
-    meant = closest(name, {*graph.nodes, *graph.clusters, *graph.indicator_clusters})
+    meant = closest(name, {*graph.nodes, *graph.groups})
     hint = f". Did you mean {quote(meant)}?" if meant else ""
     raise FormulaError(f"the formula names {quote(name)}, which is not in the graph{hint}")
 
@@ -51,28 +54,35 @@ class Equation:
 
     def __init__(self, graph: Graph, query: Query, formula: Formula) -> None:
         self.graph = graph
+        self.binary = graph.indicators | graph.selected
         # The values that the text gives each node. Their positions are their levels.
-        self.labels: dict[str, list[str]] = {name: ["0", "1"] for name in graph.indicators}
+        self.labels: dict[str, list[str]] = {name: ["0", "1"] for name in self.binary}
         self._parameters = {part.name: part.parameters for part in formula.definitions}
         self.asked = self._term(query_term(query))
         self.claimed = self._expression(formula.body)
         self.parts = {part.name: self._definition(part) for part in formula.definitions}
-        self.held = self._held()
+        self.held: dict[Axis, int] = {}
+        # Whether the formula is a table whose odds ratios count, and not the odds ratio itself.
+        self.compares_odds = False
+        self._hold()
 
     def lists(self) -> Iterator[tuple[Variable, ...]]:
         """Each list of variables on either side: of outcomes, conditions, a sum and so on."""
-        for whole in (self.asked, self.claimed, *(part.body for part in self.parts.values())):
-            for part in walk(whole):
-                match part:
-                    case Probability(outcomes, given, actions):
-                        yield from (outcomes, given, actions)
-                    case Sum(variables, _):
-                        yield variables
-                    case Call(name, arguments):
-                        # In w(a, b, a', b'), each copy of a cluster is a list of its own.
-                        passed = list(zip(self.parts[name].parameters, arguments, strict=True))
-                        for primes in {parameter.primes for parameter, _ in passed}:
-                            yield tuple(new for old, new in passed if old.primes == primes)
+        for part in (self.asked, *self._written()):
+            match part:
+                case Probability(outcomes, given, actions, exposures):
+                    yield from (outcomes, given, actions, exposures)
+                case Sum(variables, _):
+                    yield variables
+                case Call(name, arguments):
+                    # In w(a, b, a', b'), each copy of a cluster is a list of its own.
+                    passed = list(zip(self.parts[name].parameters, arguments, strict=True))
+                    for primes in {parameter.primes for parameter, _ in passed}:
+                        yield tuple(new for old, new in passed if old.primes == primes)
+
+    def _written(self) -> Iterator[Expression]:
+        for whole in (self.claimed, *(part.body for part in self.parts.values())):
+            yield from walk(whole)
 
     def slot(self, variable: Variable, held: Held) -> Slot:
         if variable.value is not None:
@@ -100,27 +110,45 @@ class Equation:
             if isinstance(expression, Probability):
                 yield expression, held
             elif isinstance(expression, Call):
-                indicators = (item for item in held.items() if item[0][0] in self.graph.indicators)
-                if (call := (expression.name, *indicators)) not in called:
+                binary = (item for item in held.items() if item[0][0] in self.binary)
+                if (call := (expression.name, *binary)) not in called:
                     called.add(call)
                     pending.append((self.parts[expression.name].body, held))
             pending += [(child, held) for child in reversed(children(expression))]
 
-    def _held(self) -> dict[Axis, int]:
-        """The query's own values, and level 0 for each variable of which one level tells all.
+    def _hold(self) -> None:
+        """Hold the query's own values, and one level of each variable of which one tells all.
 
         Renaming a variable's levels maps models to models. So an equation that holds at one level
         in every model holds at each, unless the text tells the levels apart.
         """
-        held = {
-            axis_of(variable): self.labels[variable.name].index(variable.value)
-            for variable in mentions(self.asked)
-            if variable.value is not None
-        }
+        for variable in mentions(self.asked):
+            if variable.value is not None:
+                self.held[axis_of(variable)] = self.labels[variable.name].index(variable.value)
+        # OR(...) tells the first level from the others.
+        apart = {v.name for part in self._written() for v in _compared(part)}
+        if apart and not self.asked.exposures:
+            raise FormulaError("OR(...) can stand only in a formula for an odds ratio")
+        pair = _compared(self.asked)
         free = free_variables(self.asked) | free_variables(self.claimed)
         copies = Counter(variable.name for variable in free)
-        alike = (v for v in free if copies[v.name] == 1 and v.name not in self.labels)
-        return held | dict.fromkeys(map(axis_of, alike), 0)
+        for variable in free:
+            name = variable.name
+            if copies[name] == 1 and name not in self.labels and name not in apart:
+                self.held[axis_of(variable)] = int(variable in pair)
+        if pair and not apart:
+            self.compares_odds = not self._hold_cross_product(pair)
+
+    def _hold_cross_product(self, pair: tuple[Variable, ...]) -> bool:
+        """A formula with two values each for X and Y, and neither free, is one odds ratio."""
+        valued = {v.name for part in self._written() for v in mentions(part) if v.value is not None}
+        free = free_variables(self.claimed)
+        if any(v in free or v.name not in valued or len(self.labels[v.name]) != 2 for v in pair):
+            return False
+        for variable in pair:
+            self.labels[variable.name].sort(key=_order)
+            self.held[axis_of(variable)] = 1
+        return True
 
     def _definition(self, part: Definition) -> Definition:
         parameters, body = self._variables(part.parameters), self._expression(part.body)
@@ -147,7 +175,7 @@ class Equation:
     def _term(self, term: Probability) -> Probability:
         given = self._event(term.given)
         outcomes = self._event(term.outcomes)
-        return Probability(outcomes, given, self._variables(term.actions))
+        return Probability(outcomes, given, *map(self._variables, (term.actions, term.exposures)))
 
     def _event(self, variables: tuple[Variable, ...]) -> tuple[Variable, ...]:
         missing = self.graph.missing
@@ -159,8 +187,8 @@ class Equation:
         single = []
         for name, primes, _, value in variables:
             nodes = _nodes_named(self.graph, name)
-            if value is not None and nodes[0] in self.graph.indicators:
-                _check_indicator(name, value, len(nodes))
+            if value is not None and not self.binary.isdisjoint(nodes):
+                _check_binary(name, value, len(self.graph.indicators.intersection(nodes)))
             single += [
                 Variable(node, primes) if value is None else self._valued(node, value)
                 for node in nodes
@@ -175,17 +203,27 @@ class Equation:
         return Variable(node, value=label)
 
 
+def _compared(expression: Expression) -> tuple[Variable, ...]:
+    """The outcome and the exposure of an odds ratio."""
+    if isinstance(expression, Probability) and expression.exposures:
+        return tuple(v for v in expression.outcomes + expression.exposures if v.value is None)
+    return ()
+
+
+def _order(value: str) -> tuple[bool, Fraction | str]:
+    meaning = _meaning(value)
+    return isinstance(meaning, str), meaning
+
+
 def _meaning(value: str) -> Fraction | str:
     """`1` and `1.0` are one value."""
     return Fraction(value) if is_decimal(value.removeprefix("-")) else value
 
 
-def _check_indicator(name: str, value: str, members: int) -> None:
+def _check_binary(name: str, value: str, indicators: int) -> None:
     if _meaning(value) not in (0, 1):
-        raise FormulaError(
-            f"the formula gives the indicator {quote(name)} the value {quote(value)}, not 0 or 1"
-        )
-    if _meaning(value) == 1 and members > 1:
+        raise FormulaError(f"the formula gives {quote(name)} the value {quote(value)}, not 0 or 1")
+    if _meaning(value) == 1 and indicators > 1:
         raise FormulaError(
             f"in the formula, {quote(name)}=1 may mean that some or that all members are missing;"
             " give the members' own indicators"

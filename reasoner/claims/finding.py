@@ -52,7 +52,8 @@ def check_formula(result: Result, formula: Formula, time_limit: float) -> Findin
     if isinstance(coverage, Failure):
         found = counterexample(coverage, random)
         where = f" of the compatible graph [{found['graph']}]" if result.graph.clusters else ""
-        reason = f"{opening} It is wrong: in a random model{where}, {described(found)}."
+        difference = described(found, equation.compares_odds)
+        reason = f"{opening} It is wrong: in a random model{where}, {difference}."
         return Finding("refuted", reason, not lack, False, found)
     if not lack and result.verdict is Verdict.NOT_RECOVERABLE:
         reason = f"{opening} It is wrong, since the query is not recoverable."
@@ -86,8 +87,8 @@ def _forms(equation: Equation) -> object:
 
 def _form(expression: Expression) -> object:
     match expression:
-        case Probability(outcomes, given, actions):
-            return Probability, frozenset(outcomes), frozenset(given), frozenset(actions)
+        case Probability(outcomes, given, actions, exposures):
+            return Probability, *map(frozenset, (outcomes, given, actions, exposures))
         case Sum(variables, body):
             return Sum, frozenset(variables), _form(body)
         case Product(factors):

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from itertools import pairwise
-
 from reasoner.claims.equation import Equation, Held
-from reasoner.values.expression import Probability, Variable
+from reasoner.models.shown import unshown
+from reasoner.values.expression import Probability
 from reasoner.values.formula_text import expression_text
 from reasoner.values.names import quote
 
@@ -26,28 +25,14 @@ def _cause(equation: Equation, term: Probability, held: Held) -> str | None:
     graph = equation.graph
     sides = (term.given, "among its conditions"), (term.outcomes + term.given, "in the same term")
     for event, place in sides:
-        observed = _observed(equation, event, held)
-        for name, *_ in event:
-            if name in graph.latent:
-                return f"names {quote(name)}, which is latent"
-            if name in graph.missing and graph.missing[name] not in observed:
-                return f"names {quote(name)} without {quote(graph.missing[name])}=0 {place}"
+        levels: dict[str, int | None] = dict.fromkeys(variable.name for variable in event)
+        slots = ((variable.name, equation.slot(variable, held)) for variable in event)
+        levels.update((name, slot) for name, slot in slots if isinstance(slot, int))
+        name = unshown(graph, levels)
+        if name in graph.selected:
+            return f"lacks {quote(name)}=1 among its conditions, and the data hold no other rows"
+        if name in graph.latent:
+            return f"names {quote(name)}, which is latent"
+        if name is not None:
+            return f"names {quote(name)} without {quote(graph.missing[name])}=0 {place}"
     return None
-
-
-def _observed(equation: Equation, event: tuple[Variable, ...], held: Held) -> set[str]:
-    """The indicators that are 0 in an event: those it sets, and those before them in dropout."""
-    graph = equation.graph
-    zeros = {v.name for v in event if v.name in graph.indicators and equation.slot(v, held) == 0}
-    steps = [
-        (graph.missing[later], graph.missing[earlier])
-        for chain in graph.monotone
-        for later, earlier in pairwise(reversed(chain))
-    ]
-    known = 0
-    while known < len(zeros):
-        known = len(zeros)
-        for later, earlier in steps:
-            if later in zeros:
-                zeros.add(earlier)
-    return zeros

@@ -8,13 +8,16 @@ from itertools import cycle
 from random import Random
 from typing import NamedTuple
 
-from reasoner.claims.arithmetic import Arithmetic, Cells, Residues
+from flint import fmpz
+
+from reasoner.claims.drawn import DrawnModel, compact_network, thinned
 from reasoner.claims.equation import Equation
 from reasoner.claims.evaluation import Sides, evaluate
-from reasoner.claims.models import Model, Parents, thinned, wiring
-from reasoner.claims.tables import Algebra, TooLarge
+from reasoner.claims.products import TooLarge
 from reasoner.errors import QueryError
 from reasoner.limits import Deadline
+from reasoner.models.contraction import Array
+from reasoner.models.network import Network
 from reasoner.values.graph import Graph
 
 MOST_CELLS = 5_000_000
@@ -34,8 +37,8 @@ class Failure(NamedTuple):
     """A model in which the two sides certainly differ, and the cells at which they do."""
 
     equation: Equation
-    model: Model
-    cells: Cells
+    model: DrawnModel
+    cells: Array
 
 
 @dataclass(frozen=True)
@@ -47,54 +50,59 @@ class Trials:
 
     def model(
         self,
-        graph: Graph,
-        parents: Parents,
+        network: Network,
         levels: tuple[int, ...],
         sizes: Mapping[str, int] | None = None,
         denominator: int = _DENOMINATOR,
-    ) -> Model:
+    ) -> DrawnModel:
         """A model whose variables share out `levels`, but for those that `sizes` sets."""
-        dealt = dict.fromkeys(graph.indicators, 2)
-        others = [node for node in parents if node not in dealt]
+        dealt = dict.fromkeys(network.graph.indicators | network.graph.selected, 2)
+        others = [node for node in network.parents if node not in dealt]
         self.random.shuffle(others)
         for node, count in zip(others, cycle(levels)):
             # One level more than the text names, so that its values never add up to all.
             dealt[node] = max(count, len(self.equation.labels.get(node, ())) + 1)
         dealt.update(sizes or {})
-        return Model(graph, parents, dealt, denominator, self.random.getrandbits(64))
+        denominator = max(denominator, *dealt.values())
+        return DrawnModel(replace(network, levels=dealt), denominator, self.random.getrandbits(64))
 
-    def sides(self, model: Model, arithmetic: Arithmetic) -> Sides:
-        algebra = Algebra(arithmetic, model.levels, self.most_cells, self.deadline)
+    def sides(self, model: DrawnModel, prime: int = 0) -> Sides:
         try:
-            return evaluate(self.equation, model, algebra)
+            return evaluate(self.equation, model, prime, self.most_cells, self.deadline)
         except RecursionError:
             raise TooLarge("its parts after `where` are nested too deeply") from None
 
-    def fails_in(self, model: Model) -> Failure | None:
-        first = self.sides(model, Residues.draw(self.random))
-        if model.graph.monotone and first.asked_undefined.all():
+    def _prime(self) -> int:
+        while not fmpz(candidate := self.random.randrange(2**30 + 1, 2**31, 2)).is_prime():
+            pass
+        return candidate
+
+    def fails_in(self, model: DrawnModel) -> Failure | None:
+        first = self.sides(model, self._prime())
+        if model.network.graph.monotone and first.asked_undefined.all():
             raise QueryError("the query has no value: monotone rules out its conditions")
         if not first.differ.any():
             return None
         # A divisor can be a multiple of one prime by chance, so a second prime must agree.
-        second = self.sides(model, Residues.draw(self.random))
+        second = self.sides(model, self._prime())
         cells = first.differ & second.differ
         return Failure(self.equation, model, cells) if cells.any() else None
 
-    def once(self, graph: Graph, sizes: Mapping[str, int] | None = None) -> Failure | None:
-        """One model, with three levels."""
-        return self.fails_in(self.model(graph, wiring(graph), (3,), sizes))
+    def once(
+        self, graph: Graph, sizes: Mapping[str, int] | None = None, levels: int = 3
+    ) -> Failure | None:
+        return self.fails_in(self.model(compact_network(graph), (levels,), sizes))
 
     def thoroughly(self, graph: Graph, sizes: Mapping[str, int] | None = None) -> Failure | None:
         """Three models, with three to six levels as far as they fit."""
         if failure := self.once(graph, sizes):
             return failure
-        parents, cheaply = wiring(graph), replace(self, most_cells=FEW_CELLS)
+        network, cheaply = compact_network(graph), replace(self, most_cells=FEW_CELLS)
         for wanted in _FURTHER_LEVELS:
             for levels in (wanted, *_FALLBACK_LEVELS):
                 trials = self if levels == (3,) else cheaply
                 try:
-                    failure = trials.fails_in(self.model(graph, parents, levels, sizes))
+                    failure = trials.fails_in(self.model(network, levels, sizes))
                 except TooLarge:
                     continue
                 if failure:
@@ -104,9 +112,9 @@ class Trials:
 
     def in_smaller_models(self, graph: Graph) -> Failure | None:
         """Models with fewer edges and levels. They can refute, but their agreement shows little."""
-        parents, cheaply = wiring(graph, pairwise=True), replace(self, most_cells=FEW_CELLS)
+        network, cheaply = Network.of(graph, {}), replace(self, most_cells=FEW_CELLS)
         for most, levels in _SMALLER_MODELS:
-            model = self.model(graph, thinned(parents, graph, most, self.random), (levels,))
+            model = self.model(thinned(network, most, self.random), (levels,))
             try:
                 if failure := cheaply.fails_in(model):
                     return failure

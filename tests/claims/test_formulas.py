@@ -1,13 +1,16 @@
 import re
+from contextlib import suppress
 from pathlib import Path
 from random import Random
 
 import numpy as np
 import pytest
 
-from reasoner import parse_graph, recover, verify
+from reasoner import FormulaError, parse_formula, parse_graph, parse_query, recover, verify
 from reasoner.batch.values import Task
 from reasoner.batch.worker import settle
+from reasoner.claims.coverage import is_right
+from reasoner.limits import NEVER
 from tests.truth import Model, Table, Unrecorded, evaluate, formula_error, random_claim, true_value
 
 MAR = "X -> Y; Y -> R_X"
@@ -28,6 +31,13 @@ FEEDBACK = "cluster X; cluster Z; Z -> X -> Z; X -> Y; Z -> R_X"
 CROSSED_CYCLE = "cluster A = {a1, a2}; cluster B = {b}; c -> A -> B -> A; d -> B"
 SELECTED = "sum[Z](P(Y*, Z | X, R_Y=0) P(Z | R_Y=0) / P(Z | X, R_Y=0))"
 UNSELECTED = "sum[Z](P(Y* | X, Z, R_Y=0) P(Z))"
+CASE_CONTROL = "Z -> X; Z -> Y; X -> Y; Y -> S; selected S"
+GROUPS = f"cluster Z; cluster X = {{a, b}}; {CASE_CONTROL}"
+EFFECT = "OR(Y, do(X) | Z)"
+CROSS_PRODUCT = (
+    "w(Y=1, X={0}, Z) w(Y=0, X={1}, Z) / (w(Y=0, X={0}, Z) w(Y=1, X={1}, Z))"
+    " where w(Y, X, Z) = P(Y, X | Z, S=1)"
+)
 
 
 def judge(graph, query, formula, expect="", time_limit=10):
@@ -69,6 +79,17 @@ def judge(graph, query, formula, expect="", time_limit=10):
         ("cluster C = {a, b}; R_a; R_b", "P(C)", "P(C, R_C=0) / P(R_C=0)"),
         (FEEDBACK, "P(X, Z)", "P(X*, Z) / P(R_X=0 | Z)"),
         (FEEDBACK, "P(Y | do(X))", "sum[Z](P(Y | X*, Z) P(Z))"),
+        (CASE_CONTROL, "P(X | Y, Z)", "P(X | Y, Z, S=1)"),
+        (CASE_CONTROL, "P(Y | S=1)", "P(Y | S)"),
+        (CASE_CONTROL, EFFECT, "P(Y | X, Z, S=1)"),
+        (CASE_CONTROL, EFFECT, "P(X | Y, Z, S=1)"),
+        (CASE_CONTROL, EFFECT, f"{EFFECT} = OR(X, Y | Z, S=1)"),
+        (CASE_CONTROL, EFFECT, CROSS_PRODUCT.format(1, 0)),
+        (GROUPS, EFFECT, "P(Y, X, Z | S=1)"),
+        (GROUPS, EFFECT, "OR(Y, X | Z, S=1)"),
+        ("X -> Y; X -> R_X; Y -> R_Y", "OR(Y, X)", "OR(Y*, X*)"),
+        ("X; Y -> R_Y", "OR(Y, X)", "1"),
+        (MAR, "P(X)", "sum[Y](P(X, Y)) where\n P(X, Y) = P(X*, Y) / P(R_X=0 | Y)"),
         # This one fails in the graph that covers them all, and holds in each compatible one.
         (CROSSED_CYCLE, "P(c | A, B, d)", "P(c, A, B) / P(A, B)"),
     ],
@@ -83,6 +104,14 @@ def test_right_formulas_are_confirmed(graph, query, formula):
     ("graph", "query", "formula"),
     [
         (MAR, "P(X, Y)", "P(X*, Y | R_X=0)"),
+        (CASE_CONTROL, "P(Y | X, Z)", "P(Y | X, Z, S=1)"),
+        (CASE_CONTROL, EFFECT, "P(Y | X, S=1)"),
+        (CASE_CONTROL, EFFECT, "2 OR(Y, X | Z, S=1)"),
+        (CASE_CONTROL, EFFECT, "OR(Y, X | Z, S=1) OR(Y, Z | S=1)"),
+        (CASE_CONTROL, EFFECT, "sum[Z](OR(Y, X | Z, S=1) P(Z | S=1))"),
+        (CASE_CONTROL, EFFECT, CROSS_PRODUCT.format(0, 1)),
+        (f"{GROUPS}; X -> S", EFFECT, "P(Y | X, Z, S=1)"),
+        ("cluster X = {a, b}; X -> Y", "OR(Y, X)", "OR(Y, a | b)"),
         (MAR, "P(Y)", "P(Y) + 1e-30"),
         (MAR, "P(Y)", "P(Y) + 2147483647"),
         (MAR, "P(Y)", "P(Y')"),
@@ -129,6 +158,9 @@ def test_wrong_formulas_are_refuted_with_a_model(graph, query, formula):
         ("X -> Y", "P(Y | X)", "P(Y | do(X))", "do()"),
         ("latent U; U -> Y", "P(Y)", "sum[U](P(Y | U) P(U))", "latent"),
         (DROPOUT, "P(Y)", "P(Y | R_X=0)", "Y without R_Y=0"),
+        (CASE_CONTROL, "P(X | Y, Z)", "P(X | Y, Z)", "lacks S=1"),
+        (CASE_CONTROL, "P(X | Y, Z)", "P(X | Y, Z, S=0)", "lacks S=1"),
+        (CASE_CONTROL, "P(S=1)", "P(S=1)", "lacks S=1"),
     ],
 )
 def test_a_true_but_unobservable_formula_is_refuted(graph, query, formula, cause):
@@ -145,6 +177,7 @@ def test_a_true_but_unobservable_formula_is_refuted(graph, query, formula, cause
         ("P(X) = P(Y)", "found '='"),
         ("P(Y | R_X=2)", "not 0 or 1"),
         ("w(X) where w(Y) = P(Y)", "defined on Y but used on X"),
+        ("P(Y) OR(Y, X)", "only in a formula for an odds ratio"),
         ("w() where w() = P(Y)", "must list it"),
     ],
 )
@@ -209,6 +242,23 @@ def test_statuses_agree_with_the_oracle_on_our_formulas_and_their_mutants():
             assert replayed(found, query, formula) == pytest.approx(values), seed
         seen.append(outcome.status)
     assert min(seen.count("confirmed"), seen.count("refuted")) >= 5
+
+
+@pytest.mark.parametrize(("selected", "odds"), [(True, False), (False, True), (True, True)])
+def test_selection_and_odds_ratios_agree_with_the_oracle(selected, odds):
+    seen = []
+    for seed in range(40):
+        graph, query = random_claim(seed, 4, unusual=seed % 2 == 0, selected=selected, odds=odds)
+        estimand = recover(graph, query, method="recoverall").estimand
+        if estimand is None:
+            continue
+        graph = parse_graph(graph)
+        for text in (str(estimand), mutated(str(estimand), graph, Random(seed))):
+            with suppress(Unrecorded, FormulaError):
+                right = formula_error(graph, query, text, seed, levels=3) < 1e-9
+                assert is_right(graph, parse_query(query), parse_formula(text), NEVER) == right
+                seen.append(right)
+    assert min(seen.count(True), seen.count(False)) >= 3
 
 
 def test_a_long_chain_needs_no_joint_table():
