@@ -82,7 +82,21 @@ class CollectInFull:
         return any(indicator in edge[:2] for edge in (*blamed, *graph.dropout_edges))
 
 
-Change = RemoveEdge | NarrowEdge | MeasureLatent | CollectInFull
+@dataclass(frozen=True)
+class KeepAllRows:
+    variable: str
+
+    def __str__(self) -> str:
+        return f"keep the rows that {quote(self.variable)} leaves out"
+
+    def apply(self, graph: Graph) -> Graph:
+        return replace(graph, selected=graph.selected - {self.variable})
+
+    def touches(self, graph: Graph, blamed: Set[Link]) -> bool:
+        return True  # Even with no edges, the share of rows that it keeps is unknown.
+
+
+Change = RemoveEdge | NarrowEdge | MeasureLatent | CollectInFull | KeepAllRows
 
 
 def _stands_for(drawn: Link, edge: Link, graph: Graph) -> bool:

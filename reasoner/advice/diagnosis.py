@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Set
+from collections import defaultdict
+from collections.abc import Set
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from reasoner.advice.selection import recoverable_from_rows
+from reasoner.advice.complete_cases import complete_cases_unbiased, with_earlier
 from reasoner.advice.trials import TIME_LIMIT, first_answer
 from reasoner.clusters.permits import over_members
 from reasoner.clusters.separation import Separations
@@ -27,7 +28,7 @@ class Mechanism(StrEnum):
 
 @dataclass(frozen=True)
 class Diagnosis:
-    """A validity is True if it holds in all models, False if it fails in some, and else None."""
+    """Each finding is True if it holds in all models, False if it fails in some, and else None."""
 
     mechanism: Mechanism
     # For the rows in which no variable of the graph is missing.
@@ -35,20 +36,34 @@ class Diagnosis:
     # For the rows in which none of `columns` is: the query's variables, and an effect's covariates.
     available_cases_valid: bool | None
     columns: frozenset[str]
+    # Whether the data are missing at random in Rubin's sense.
+    ignorable: bool | None
     result: Result = field(repr=False, compare=False)
 
     def __str__(self) -> str:
-        opening = f"Missingness is {self.mechanism}"
-        if not self.result.graph.missing:
-            return f"{opening}, as nothing is missing; complete cases are all the rows."
+        graph = self.result.graph
+        opening = "Among the selected rows, missingness" if graph.selected else "Missingness"
+        opening += f" is {self.mechanism}" + ("" if graph.missing else ", as nothing is missing")
+        line = f"{opening}; complete cases {self._on_complete_cases()}."
+        if self.ignorable and graph.monotone:
+            within = " to the selected rows" if graph.selected else ""
+            return (
+                f"{line} The dropout is MAR in Rubin's sense, so likelihood methods and multiple"
+                f" imputation apply{within}."
+            )
+        return line
+
+    def _on_complete_cases(self) -> str:
+        if not self.result.graph.missing and not self.result.graph.selected:
+            return "are all the rows"
         if self.result.verdict is Verdict.NOT_RECOVERABLE:
             # To call them biased would blame the dropping of rows for, say, confounding.
-            return f"{opening}; complete cases cannot answer this query either."
-        line = f"{opening}; complete cases {_BIAS[self.complete_cases_valid]}"
+            return "cannot answer this query either"
+        bias = f"{_BIAS[self.complete_cases_valid]} for this query"
         if self.available_cases_valid and not self.complete_cases_valid:
             rows = f"rows complete in {listed(self.columns)}" if self.columns else "all rows"
-            return f"{line} for this query, but {rows} are unbiased."
-        return f"{line} for this query."
+            return f"{bias}, but {rows} are unbiased"
+        return bias
 
 
 def diagnose(graph: Graph | str, query: Query | str, time_limit: float = TIME_LIMIT) -> Diagnosis:
@@ -65,56 +80,57 @@ def find_diagnosis(result: Result, deadline: Deadline, cutoff: Deadline = NEVER)
 
     The mechanism needs only separations, and has no undecided value: `cutoff` raises OutOfTime.
     """
-    graph = result.graph
-    separations = Separations(graph, result.query, cutoff)
-    measured = graph.variables - graph.latent
-    columns = measured.intersection(over_members(graph, result.query).names)
-    if result.query.actions and result.estimand is not None:
-        columns |= result.estimand.columns
-    complete = available = _is_valid(result, measured, separations, deadline)
+    graph, query, formula = result.graph, result.query, result.estimand
+    separations = Separations(graph, query, cutoff)
+    measured = graph.variables - graph.latent - graph.selected
+
+    def is_valid(columns: Set[str]) -> bool | None:
+        if result.verdict is Verdict.NOT_RECOVERABLE:
+            return False
+        all_rows = not graph.selected and columns.isdisjoint(graph.missing)
+        if all_rows and formula is not None and formula.columns <= columns:
+            return True
+        return complete_cases_unbiased(graph, query, columns, deadline, separations)
+
+    columns = measured.intersection(over_members(graph, query).names)
+    if query.actions and formula is not None:
+        columns |= formula.columns & measured
+    complete = available = is_valid(measured)
     if not complete and not columns.issuperset(graph.missing):
-        available = _is_valid(result, columns, separations, deadline)
-    return Diagnosis(_mechanism(graph, separations), complete, available, columns, result)
+        available = is_valid(columns)
+    mechanism = _mechanism(graph, separations)
+    ignorable = mechanism is not Mechanism.MNAR or _is_ignorable(graph, separations)
+    return Diagnosis(mechanism, complete, available, columns, ignorable, result)
 
 
 def _mechanism(graph: Graph, separations: Separations) -> Mechanism:
     """The graphical definitions of Mohan, Pearl and Tian (2013), on the measured variables."""
-    measured = graph.variables - graph.latent
-    if not graph.missing or separations.holds(graph.indicators, measured):
+    measured, selected = graph.variables - graph.latent, graph.selected
+    if not graph.missing or separations.holds(graph.indicators, measured - selected, selected):
         return Mechanism.MCAR
     if separations.holds(graph.indicators, graph.missing, measured.difference(graph.missing)):
         return Mechanism.MAR
     return Mechanism.MNAR
 
 
-def _is_valid(
-    result: Result, columns: Set[str], separations: Separations, deadline: Deadline
-) -> bool | None:
-    """Whether the query can be computed from the rows that have all of these columns."""
-    graph, query = result.graph, over_members(result.graph, result.query)
-    selecting = {graph.missing[name] for name in columns if name in graph.missing}
-    if result.verdict is Verdict.NOT_RECOVERABLE:
-        return False
-    if not selecting and result.estimand is not None and result.estimand.columns <= columns:
-        return True
-    asked = graph.indicators.intersection(query.names)
-    zeros = {name for name in asked - set(query.outcomes) if (name, "0") in query.values}
-    if selecting and graph.monotone and not asked <= zeros.intersection(query.given):
-        return None  # Dropout ties these to the other indicators in ways that no separation shows.
-    if dropped := selecting & asked - zeros:
-        # The query is about rows that were dropped, unless it only sets their indicators.
-        return None if dropped.issubset(query.actions) else False
-    given = _with_earlier(graph, zeros.intersection(query.given)).union(query.given)
-    # Selection that depends on the outcome cannot be undone (Bareinboim, Tian and Pearl 2014).
-    apart = separations.holds(query.outcomes, selecting - given - zeros, given, query.actions)
-    if apart and query.actions:
-        return recoverable_from_rows(graph, result.query, columns, separations.views[-1], deadline)
-    return apart
+def _is_ignorable(graph: Graph, separations: Separations) -> bool | None:
+    """Whether the chance of each pattern depends only on what the pattern shows.
 
-
-def _with_earlier(graph: Graph, indicators: Iterable[str]) -> set[str]:
-    """These indicators, and those that dropout makes 0 when they are."""
-    found = set(indicators)
-    while more := {earlier for earlier, later in graph.dropout_edges if later in found} - found:
-        found |= more
-    return found
+    An indicator is free only while those before it in dropout are 0, so it may depend on their
+    variables. Every other variable can be missing beside it. docs/advice.md has the argument.
+    """
+    measured, view = graph.variables - graph.latent, separations.views[-1]
+    causes = view.ancestors(view.nodes(measured))
+    # A walk through an indicator is that one's to answer for, unless it shapes the variables' law.
+    inert = {name for name in graph.indicators if not view.nodes([name]) & causes}
+    after = defaultdict(set)
+    for name in graph.indicators:
+        after[frozenset(with_earlier(graph, [name]) - {name})].add(name)
+    answers = set()
+    for earlier, indicators in after.items():
+        unseen = {name for name, its in graph.missing.items() if its not in earlier}
+        answers.add(separations.holds(indicators, unseen, measured - unseen, inert - indicators))
+    if False in answers:
+        # Among clusters, an indicator may be a cause in some compatible graphs only.
+        return None if graph.groups and graph.monotone and inert != graph.indicators else False
+    return answers == {True} or None

@@ -8,29 +8,37 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import count, islice
 from numbers import Integral
+from sys import maxsize
+from textwrap import indent
+from typing import Any
 
 from reasoner.advice.changes import (
     Change,
     CollectInFull,
+    KeepAllRows,
     MeasureLatent,
     NarrowEdge,
     RemoveEdge,
     narrowings,
 )
 from reasoner.advice.edges import Link, link, links_of, read_links
-from reasoner.advice.findings import Findings
-from reasoner.advice.trials import TIME_LIMIT, first_answer, trials
+from reasoner.advice.findings import Findings, section
+from reasoner.advice.nearby import Nearby, nearby
+from reasoner.advice.trials import CHEAP_ROUNDS, TIME_LIMIT, Trial, first_answer
+from reasoner.answer import shrunk
 from reasoner.clusters.abstraction import with_members_of
 from reasoner.clusters.permits import over_members
 from reasoner.clusters.sizes import unknown_clusters
-from reasoner.clusters.views import view_at, views
+from reasoner.clusters.views import overview
 from reasoner.errors import ReasonerError
 from reasoner.kernel.obstruction import Obstruction
 from reasoner.limits import NEVER, Deadline, OutOfTime
 from reasoner.logic.feasibility import fits
+from reasoner.results.report import equation_text
 from reasoner.results.result import Result, Verdict
+from reasoner.search.schedule import in_rounds
 from reasoner.values.graph import Graph
 from reasoner.values.names import natural_key
 from reasoner.values.query import Query
@@ -59,13 +67,48 @@ class Repair:
         return f"<Repair: {self}>"
 
 
+class Repairs(Findings[Repair]):
+    """The repairs, and in `nearby` the queries close to this one that need none."""
+
+    def __init__(self, result: Result, limit: int | None) -> None:
+        super().__init__(result)
+        self.nearby: list[Nearby] = []
+        self._limit = limit
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {
+            "nearby": [{"meaning": near.meaning} | near.result.to_dict() for near in self.nearby],
+            "repairs": [
+                {"changes": list(map(str, repair.changes)), "minimal": repair.minimal}
+                | repair.result.to_dict()
+                for repair in self
+            ],
+        }
+
+    def _sections(self) -> Iterator[str]:
+        if self.result.verdict is Verdict.RECOVERABLE:
+            return
+        lines = [f"{near}\n{_equation(near.result)}" for near in self.nearby]
+        yield section("These nearby queries are recoverable as the graph stands:", lines)
+        lines = [
+            f"{number}. {repair}{'' if repair.minimal else ' (a part may be enough)'}\n"
+            + _equation(repair.result)
+            for number, repair in enumerate(self, 1)
+        ]
+        yield section("Each of these makes it recoverable:", lines)
+        if len(self) == self._limit:
+            yield "There may be more repairs: raise the limit."
+        elif not self:
+            yield "No repair was found."
+
+
 def repairs(
     graph: Graph | str,
     query: Query | str,
     among: str | Iterable[str] | None = None,
     limit: int | None = 10,
     time_limit: float = TIME_LIMIT,
-) -> Findings[Repair]:
+) -> Repairs:
     """Up to `limit` minimal sets of changes that make the query recoverable, smallest first.
 
     A change is an edge assumed absent or narrowed, a latent measured, or a variable collected in
@@ -82,15 +125,29 @@ def repairs(
 
 def find_repairs(
     result: Result, among: str | Iterable[str] | None, limit: int | None, deadline: Deadline
-) -> Findings[Repair]:
+) -> Repairs:
     if limit is not None and (not isinstance(limit, Integral) or limit < 0):
         raise ReasonerError(f"the limit is a number of repairs, 0 or more, not {limit!r}")
-    found: Findings[Repair] = Findings(result)
+    found = Repairs(result, limit)
     listed = None if among is None else read_links(among, result.graph)
-    if result.verdict is not Verdict.RECOVERABLE:
-        changes = _candidates(result, listed, found.skipped)
-        found += islice(_Search(result, changes, found.undecided).run(deadline), limit)
+    if result.verdict is Verdict.RECOVERABLE:
+        return found
+    found.nearby = nearby(result.graph, result.query, Deadline(deadline.remaining() / 2))
+    changes = _candidates(result, listed, found.skipped)
+    trials: dict[Choice, Trial] = {}
+    # Every set gets the cheap rounds before any gets a costly one, so each pass goes one deeper.
+    for rounds in count(CHEAP_ROUNDS):
+        search = _Search(result, changes, trials, deadline)
+        repaired = list(islice(search.run(rounds), None if limit is None else min(limit, maxsize)))
+        if rounds == CHEAP_ROUNDS or not search.cut_short:
+            found[:], found.undecided = repaired, search.undecided
+        if search.cut_short or all(trials[choice].exhausted for choice in search.open if choice):
+            break
     return found
+
+
+def _equation(result: Result) -> str:
+    return indent(equation_text(result), " " * 7)
 
 
 def _described(changes: Iterable[Change]) -> str:
@@ -100,7 +157,7 @@ def _described(changes: Iterable[Change]) -> str:
 def _candidates(result: Result, listed: list[Link] | None, skipped: list[str]) -> list[Change]:
     graph, query = result.graph, result.query
     # With no action, the conditions are the exposure, unless the caller has chosen the edges.
-    causes = query.actions or (query.given if listed is None else ())
+    causes = query.actions or ((query.exposures or query.given) if listed is None else ())
     effect = _edges_of_effect(graph, Query(query.outcomes, actions=causes))
     edges = []
     for edge in links_of(graph) if listed is None else listed:
@@ -110,22 +167,23 @@ def _candidates(result: Result, listed: list[Link] | None, skipped: list[str]) -
             why = "carries the effect under study" if edge in effect else "is not in the graph"
             skipped.append(f"{edge} {why}")
     # What is assumed about missingness is the easiest to doubt, so it comes first.
-    indicators = graph.indicator_names
-    edges.sort(key=lambda edge: indicators.isdisjoint((edge.tail, edge.head)))
+    gates = graph.indicator_names | graph.selected
+    edges.sort(key=lambda edge: gates.isdisjoint((edge.tail, edge.head)))
     changes: list[Change] = [*map(RemoveEdge, edges)]
     if listed is None:
         asked = {node for name in query.names for node in graph.members(name)}
         collectable = (name for name, its in graph.missing.items() if its not in asked)
         changes += map(MeasureLatent, sorted(graph.latent, key=natural_key))
         changes += map(CollectInFull, sorted(collectable, key=natural_key))
+        changes += map(KeepAllRows, sorted(graph.selected, key=natural_key))
     return changes + [narrowed for edge in edges for narrowed in narrowings(edge, graph, query)]
 
 
 def _edges_of_effect(graph: Graph, effect: Query) -> set[Link]:
     """The drawn edges that lie on a directed path from an action to an outcome."""
-    view = view_at(graph, effect, "named members", NEVER) or next(views(graph, effect, NEVER))
+    view = overview(graph, effect, NEVER)
     effect = over_members(graph, effect)
-    causes = view.nodes(effect.actions) & ~view.indicators
+    causes = view.nodes(effect.actions) & ~view.gates
     tails = view.descendants(causes)
     heads = view.ancestors(view.nodes(effect.outcomes), causes) & ~causes
     nodes = {end: view.nodes(graph.members(end)) for end in set().union(*graph.directed)}
@@ -133,34 +191,37 @@ def _edges_of_effect(graph: Graph, effect: Query) -> set[Link]:
 
 
 class _Search:
-    def __init__(self, result: Result, changes: list[Change], undecided: list[str]) -> None:
-        self._result = result
-        self._changes = changes
-        self._undecided = undecided
+    """One pass over the sets of changes. `trials` keeps their claims for the next pass."""
+
+    def __init__(
+        self, result: Result, changes: list[Change], trials: dict[Choice, Trial], deadline: Deadline
+    ) -> None:
+        self._result, self._changes = result, changes
+        self._trials, self._deadline = trials, deadline
         self._enough: list[Choice] = []
-        self._open: list[Choice] = []
         # For each obstruction, the changes that touch it.
         self._conflicts: list[Choice] = []
         # The sets of the next size.
         self._larger: set[Choice] = set()
+        self.open: list[Choice] = []
+        self.undecided: list[str] = []
+        self.cut_short = False
 
-    def run(self, deadline: Deadline) -> Iterator[Repair]:
+    def run(self, rounds: int) -> Iterator[Repair]:
         self._grow(frozenset(), self._result)
         while level := sorted(self._larger, key=sorted):
             self._larger = set()
-            choices = self._worth_trying(level, deadline)
-            # Larger sets need time too.
-            answers = trials(choices, self._graph, self._result.query, deadline, part=0.5)
             try:
-                for choice, answer in answers:
-                    if answer.verdict is Verdict.RECOVERABLE:
+                for choice, answer in in_rounds(self._worth_trying(level), rounds):
+                    if answer and answer.verdict is Verdict.RECOVERABLE:
                         self._enough.append(choice)
-                        minimal = not any(map(choice.issuperset, self._open))
+                        minimal = not any(map(choice.issuperset, self.open))
                         yield Repair(self._chosen(choice), answer, minimal)
                     else:
-                        self._grow(choice, answer)
+                        self._grow(choice, answer and shrunk(answer, self._deadline))
             except OutOfTime:
-                self._undecided.append(f"other sets of {len(level[0])} or more changes")
+                self.undecided.append(f"other sets of {len(level[0])} or more changes")
+                self.cut_short = True
                 return
 
     def _chosen(self, choice: Choice) -> tuple[Change, ...]:
@@ -172,26 +233,29 @@ class _Search:
             graph = change.apply(graph)
         return graph
 
-    def _worth_trying(self, level: list[Choice], deadline: Deadline) -> Iterator[Choice]:
+    def _worth_trying(self, level: list[Choice]) -> Iterator[tuple[Choice, Trial]]:
         for choice in level:
-            deadline.check()
+            self._deadline.check()
             if any(map(choice.issuperset, self._enough)):
                 continue
             if missed := list(filter(choice.isdisjoint, self._conflicts)):
                 self._larger.update(choice | {position} for position in min(missed, key=len))
-            elif _fit_together(self._chosen(choice), self._graph(choice)):
-                yield choice
+            elif choice in self._trials:
+                yield choice, self._trials[choice]
+            elif _fit_together(self._chosen(choice), graph := self._graph(choice)):
+                self._trials[choice] = Trial(graph, self._result.query, self._deadline)
+                yield choice, self._trials[choice]
 
-    def _grow(self, choice: Choice, answer: Result) -> None:
+    def _grow(self, choice: Choice, answer: Result | None) -> None:
         """Extend a set that is not enough by each change that may help."""
         helpful = frozenset(range(len(self._changes))) - choice
-        if answer.obstruction is not None:
+        if answer and answer.obstruction:
             graph, blamed = self._result.graph, _blamed(answer.graph, answer.obstruction)
             helpful = frozenset(at for at in helpful if self._changes[at].touches(graph, blamed))
             self._conflicts.append(helpful)
-        elif answer.verdict is Verdict.UNKNOWN:
-            self._open.append(choice)
-            self._undecided += [_described(self._chosen(choice))] if choice else []
+        elif answer is None or answer.verdict is Verdict.UNKNOWN:
+            self.open.append(choice)
+            self.undecided += [_described(self._chosen(choice))] if choice else []
         self._larger.update(choice | {position} for position in helpful)
 
 

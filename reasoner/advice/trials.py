@@ -1,24 +1,19 @@
-"""One time limit, shared among many calls of `recover`."""
+"""The claims that advice asks, each searched in the schedule's rounds and checked by the kernel."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
-from time import monotonic
-from typing import TypeVar
+from dataclasses import replace
 
-from reasoner.answer import recover
-from reasoner.limits import Deadline, OutOfTime
-from reasoner.results.result import Result, Verdict
+from reasoner.answer import accept, decision, recover, still_holds
+from reasoner.limits import Deadline
+from reasoner.results.result import Result
 from reasoner.values.graph import Graph
 from reasoner.values.query import Query
 
-Candidate = TypeVar("Candidate")
-
 # Seconds for a whole piece of advice.
 TIME_LIMIT = 8
-# The part of the whole limit that a candidate gets at first, and how fast that grows.
-_FIRST_SHARE = 0.01
-_GROWTH = 5
+# So many rounds decide a plain claim.
+CHEAP_ROUNDS = 2
 
 
 def first_answer(
@@ -29,33 +24,24 @@ def first_answer(
     return recover(graph, query, time_limit / 2), deadline
 
 
-def trials(
-    candidates: Iterable[Candidate],
-    graph_of: Callable[[Candidate], Graph],
-    query: Query,
-    deadline: Deadline,
-    part: float = 1,
-) -> Iterator[tuple[Candidate, Result]]:
-    """Each candidate with its result. Hard ones wait for more time until the rest are done.
+class Trial:
+    """One claim, for `in_rounds`. It keeps its result, which is None while it is undecided."""
 
-    Second tries use at most `part` of the time that is left.
-    It raises OutOfTime if the deadline leaves a candidate untried.
-    """
-    waiting: dict[Candidate, Result] = {}
-    seconds = deadline.seconds * _FIRST_SHARE
-    try:
-        while True:
-            for candidate in candidates:
-                deadline.check()
-                start, allowed = monotonic(), max(0, min(seconds, deadline.remaining()))
-                waiting[candidate] = result = recover(graph_of(candidate), query, allowed)
-                if result.verdict is not Verdict.UNKNOWN or monotonic() - start < allowed:
-                    yield candidate, waiting.pop(candidate)
-            share = deadline.remaining() * part / max(1, len(waiting))
-            if not waiting or share < 1.5 * seconds:
-                break
-            candidates, seconds = list(waiting), min(share, seconds * _GROWTH)
-    except OutOfTime:
-        yield from waiting.items()
-        raise
-    yield from waiting.items()
+    def __init__(
+        self, graph: Graph, query: Query, deadline: Deadline, like: Result | None = None
+    ) -> None:
+        """The derivation of `like`, on a graph with other edges, is tried before any search."""
+        deadline.check()
+        self.graph, self.query = graph, query
+        self.result = (
+            replace(like, graph=graph) if like and still_holds(like, graph, deadline) else None
+        )
+        self.exhausted = self.result is not None
+        self._search = [] if self.exhausted else [decision(graph, query, deadline)]
+
+    def run(self, rounds: int) -> Result | None:
+        for search in self._search:
+            self.result = accept(self.graph, self.query, search.run(rounds))
+            if search.exhausted:
+                self._search, self.exhausted = [], True  # Its solver takes room.
+        return self.result

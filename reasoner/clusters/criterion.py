@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from reasoner.logic.asp import Program, facts
+from reasoner.logic.answer_sets import Solver
+from reasoner.logic.asp import facts
 from reasoner.syntax.graphs import as_graph
 from reasoner.values.graph import Edge, Graph
 from reasoner.values.names import natural_key, quote, sorted_edges
@@ -67,7 +68,7 @@ def joint_criterion(graph: Graph | str) -> JointCriterion:
 
     directed = graph.directed | graph.dropout_edges
     substantive = {number[name] for name in graph.variables - graph.latent}
-    program = Program(
+    program = Solver(
         ["criterion"],
         lifted("edge", directed)
         + lifted("confounded", graph.bidirected)

@@ -11,7 +11,8 @@ from reasoner.clusters.permits import drawn, edges_permitted, permits, without_c
 from reasoner.clusters.sizes import require_members, unknown_clusters, with_sizes
 from reasoner.errors import GraphError
 from reasoner.limits import NEVER, Deadline
-from reasoner.logic.asp import Program, facts
+from reasoner.logic.answer_sets import Solver
+from reasoner.logic.asp import facts
 from reasoner.logic.feasibility import fits, near_cycles
 from reasoner.syntax.graphs import as_graph
 from reasoner.values.graph import Edge, Graph
@@ -131,7 +132,7 @@ class EdgeSets:
         if rng:
             rng.shuffle(nodes)
             options += ["--sign-def=rnd", f"--seed={rng.randrange(2**31)}"]
-        self._program = Program(encodings, choice_facts(graph, directed, nodes, **more), options)
+        self._program = Solver(encodings, choice_facts(graph, directed, nodes, **more), options)
         named = (
             (link, nodes[link[0]], nodes[link[1]]) for link in self._program.literals("link", 2)
         )

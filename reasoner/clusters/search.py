@@ -20,9 +20,8 @@ from reasoner.clusters.symmetry import representatives
 from reasoner.clusters.views import views
 from reasoner.kernel.obstruction import Obstruction
 from reasoner.kernel.replay import Cover, Proof
-from reasoner.kernel.terms import query_term
 from reasoner.limits import Deadline, OutOfTime
-from reasoner.search.prove.search import Prover
+from reasoner.logic.feasibility import fits
 from reasoner.search.schedule import Decision
 from reasoner.values.graph import Graph
 from reasoner.values.query import Query
@@ -30,14 +29,11 @@ from reasoner.values.query import Query
 MOST_CASES, _MOST_EDGES_OF_A_CASE = 1_000, 10_000
 # Up to this many maximal graphs, renamings get cases of their own.
 _MOST_RENAMED = 50
-# The rounds at which views join in, coarsest first, as those give the shortest formulas.
-_VIEWS_JOIN = (1, 2, 3, 4)
-# The round at which graphs join in, with the number of members of each kind that have edges in
-# them. A failure among few members is the quickest to show, so those graphs run ahead.
-_THIN_GRAPHS_JOIN = {1: 1, 3: 2, 4: 3}
-_ALL_GRAPHS_JOIN = 5
-# One formula is worth more than one for each graph, so the views get this many rounds first.
-_LEAST_FOR_CASES = 6
+# A failure among few members is the quickest to show. So in each of the first rounds, graphs join
+# in that have one more member of each kind with edges. The whole graphs follow the last of these.
+_MOST_ACTIVE = 3
+# One formula is worth more than one for each graph, so each view gets this many rounds first.
+_ROUNDS_BEFORE_CASES = 3
 _LISTED, _DRAWN = 4, 4
 
 
@@ -72,17 +68,17 @@ class ClusterDecision:
             except OutOfTime:
                 if not (evidence := self._cases()):
                     raise
-            if self._rounds >= _LEAST_FOR_CASES:
+            idle = self._rounds >= _MOST_ACTIVE and not self._open
+            if idle or self._rounds > _ROUNDS_BEFORE_CASES:
                 evidence = evidence or self._cases()
-            self.exhausted = bool(evidence) or (self._rounds >= _LEAST_FOR_CASES and not self._open)
+            self.exhausted = idle or bool(evidence)
         return evidence
 
     @property
     def gap(self) -> str:
         """Why the search is exhausted with no verdict."""
         if unknown_clusters(self._graph):
-            most = max(_THIN_GRAPHS_JOIN.values())
-            why = f"no graph that was tried, with up to {most} unknown members, fails"
+            why = f"no graph that was tried, with up to {_MOST_ACTIVE} unknown members, fails"
         elif not self._cover:
             why = "the compatible graphs are too many, or too large, to try them all"
         else:
@@ -93,7 +89,10 @@ class ClusterDecision:
     def _next_round(self) -> Proof | Obstruction | None:
         entries, self._open = chain(self._open, self._joining()), []
         for entry in entries:
-            evidence = entry.decision.run(self._rounds - entry.joined + 1)
+            rounds = self._rounds - entry.joined + 1
+            if rounds > _ROUNDS_BEFORE_CASES and self._cases():
+                continue
+            evidence = entry.decision.run(rounds)
             if evidence is None:
                 self._open += [] if entry.decision.exhausted else [entry]
             elif entry.graph is None:
@@ -110,14 +109,15 @@ class ClusterDecision:
 
     def _joining(self) -> Iterator[_Entry]:
         graph, query = self._graph, self._query
-        if self._rounds in _VIEWS_JOIN and (view := next(self._views, None)):
-            decision = proving(view, over_members(graph, query), self._method)
+        # The coarsest view gives the shortest formulas, and often the only round that is needed.
+        for view in islice(self._views, 1 if self._rounds == 1 else None):
+            decision = Decision.proving(view, over_members(graph, query), self._method)
             yield _Entry(self._rounds, None, decision)
-        if size := _THIN_GRAPHS_JOIN.get(self._rounds):
-            sized = with_sizes(graph, dict.fromkeys(unknown_clusters(graph), size))
-            thin = thinned(sized, query, size)
+        if (active := self._rounds) <= _MOST_ACTIVE:
+            sized = with_sizes(graph, dict.fromkeys(unknown_clusters(graph), active))
+            thin = thinned(sized, query, active)
             yield from self._entries(self._sample(thin), within(thin, over_members(sized, query)))
-        if self._rounds == _ALL_GRAPHS_JOIN and not unknown_clusters(graph):
+        if self._rounds == _MOST_ACTIVE and not unknown_clusters(graph):
             self._cover = self._covering()
             yield from self._entries(self._cover, over_members(graph, query))
 
@@ -136,7 +136,7 @@ class ClusterDecision:
         return replace(obstruction, graph=graph, query=over_members(whole, self._query))
 
     def _sample(self, thin: Graph) -> Iterator[Graph]:
-        if edges_permitted(thin) > MOST_EDGES:
+        if edges_permitted(thin) > MOST_EDGES or not fits(thin):
             return
         listing = representatives(thin, self._query, self._deadline)
         yield from islice(listing, _LISTED)
@@ -153,15 +153,3 @@ class ClusterDecision:
             listing = representatives(self._graph, self._query, self._deadline)
             found = list(islice(listing, MOST_CASES + 1))
         return found if len(found) <= MOST_CASES else []
-
-
-class proving:
-    def __init__(self, view, query, method):
-        if view.dropout:
-            Decision(view.graph, within(view.graph, query), view.deadline)
-        self.p = Prover(view, query_term(view, query), method)
-        self.exhausted = False
-
-    def run(self, n):
-        self.exhausted = n >= 7
-        return self.p.run(6 * 3 ** (n - 1))

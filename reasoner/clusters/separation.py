@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from reasoner.clusters.views import View, views
 from reasoner.limits import Deadline
-from reasoner.logic.structure import Structure
+from reasoner.logic.relations import Relations
 from reasoner.values.graph import Graph
 from reasoner.values.query import Query
 
@@ -17,8 +17,13 @@ class Separations:
     def __init__(self, graph: Graph, query: Query, deadline: Deadline) -> None:
         self._nodes = graph.nodes
         self.views = (
-            [*views(graph, query, deadline)] if graph.groups else [Structure(graph, deadline)]
+            [*views(graph, query, deadline)] if graph.groups else [Relations(graph, deadline)]
         )
+
+    @property
+    def exact(self) -> bool:
+        """Whether each walk that is open in the finest view is open in some compatible graph."""
+        return not isinstance(self.views[-1], View) or self.views[-1].exact
 
     def holds(
         self,

@@ -7,17 +7,18 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import product
+from itertools import combinations, product
 
 from reasoner.clusters.enumeration import SECONDS_AN_EDGE, choice_facts
 from reasoner.clusters.kinds import Kind, kinds_of, singled_out
 from reasoner.clusters.permits import edges_permitted, permits
 from reasoner.clusters.sizes import unknown_clusters
 from reasoner.limits import Deadline
-from reasoner.logic.asp import Program, facts
+from reasoner.logic.answer_sets import Solver
+from reasoner.logic.asp import facts
 from reasoner.logic.bits import Nodes, numbers
 from reasoner.logic.feasibility import near_cycles
-from reasoner.logic.structure import Structure
+from reasoner.logic.relations import Relations
 from reasoner.logic.walks import Reach
 from reasoner.values.cached import cached_property
 from reasoner.values.graph import Edge, FrozenMap, Graph
@@ -37,6 +38,12 @@ def views(graph: Graph, query: Query, deadline: Deadline) -> Iterator[View]:
         if view and (view.size > finest or grain == "acyclic"):
             finest = view.size
             yield view
+
+
+def overview(graph: Graph, query: Query, deadline: Deadline) -> View:
+    """A view of any graph, with or without clusters, for questions on causes."""
+    named = view_at(graph, query, "named members", deadline)
+    return named or next(views(graph, query, deadline))
 
 
 def view_at(graph: Graph, query: Query, grain: str, deadline: Deadline) -> View | None:
@@ -61,7 +68,7 @@ def _leaders(graph: Graph, kinds: Sequence[Kind]) -> dict[str, str]:
     return {node: kind[0] for kind in _with_indicators(graph, kinds) for node in kind}
 
 
-class View(Structure):
+class View(Relations):
     """One node for each kind of member, and an edge wherever a compatible graph may have one.
 
     An open walk among the members is an open walk among their kinds, however many they are.
@@ -136,12 +143,16 @@ class AcyclicView(View):
         return found
 
     @cached_property
-    def _any_graph(self) -> tuple[Program, list[list[int]]]:
-        program = Program(
+    def _any_graph(self) -> tuple[Solver, list[list[int]]]:
+        graph, named = self.cluster_graph, singled_out(self.cluster_graph)
+        alike = (
+            pair for its in graph.groups.values() for pair in combinations(sorted(its - named), 2)
+        )
+        program = Solver(
             ["walks", "compatible", "any_graph"],
             facts("size", [self.size])
             + facts("confounded", self.bidirected)
-            + choice_facts(self.cluster_graph, True, self.names),
+            + choice_facts(graph, True, self.names, alike=alike),
             # Graphs with many edges open many walks at once.
             ["--sign-def=pos"],
         )

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 from graphlib import CycleError, TopologicalSorter
 
 from reasoner.errors import GraphError
-from reasoner.logic.asp import Program, facts
+from reasoner.logic.answer_sets import Solver
+from reasoner.logic.asp import facts
 from reasoner.values.graph import Edge, Graph
 from reasoner.values.names import quote, sorted_edges
 
@@ -82,7 +83,7 @@ def _test(graph: Graph, edges: list[Edge]) -> Callable[[Iterable[int]], bool]:
         for member in _members(graph, name)
     ]
     demands = [(number, ends[tail], ends[head]) for number, (tail, head) in enumerate(edges)]
-    program = Program(["feasible"], facts("member", members) + facts("demands", demands))
+    program = Solver(["feasible"], facts("member", members) + facts("demands", demands))
     switches = program.literals("kept", 1)
     return lambda kept: any(True for _ in program.models([switches[(at,)] for at in kept]))
 

@@ -1,0 +1,112 @@
+"""Whether the rows that are left, once the incomplete ones are dropped, answer a query."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Set
+from contextlib import suppress
+from dataclasses import replace
+
+from reasoner.advice.trials import Trial
+from reasoner.clusters.permits import over_members
+from reasoner.clusters.separation import Separations
+from reasoner.kernel.terms import query_term
+from reasoner.limits import NEVER, Deadline, OutOfTime
+from reasoner.logic.feasibility import near_cycles
+from reasoner.logic.structure import Structure
+from reasoner.values.graph import FrozenMap, Graph
+from reasoner.values.query import Query
+
+# An effect needs a search, which is an aside and so stops early.
+_ROUNDS = 4
+
+
+def complete_cases_unbiased(
+    graph: Graph,
+    query: Query,
+    columns: Set[str] | None = None,
+    deadline: Deadline = NEVER,
+    separations: Separations | None = None,
+) -> bool | None:
+    """True if unbiased in every model, False if biased in some, and None if undecided.
+
+    The rows are the selected ones that have all of `columns`, by default the query's own. For an
+    effect, True means that some formula in those columns is right on those rows.
+
+    >>> from reasoner import parse_graph, parse_query
+    >>> graph = parse_graph("X -> Y -> R_Y")
+    >>> [complete_cases_unbiased(graph, parse_query(q)) for q in ("P(Y | X)", "OR(Y, X)")]
+    [False, True]
+    """
+    separations = separations or Separations(graph, query, NEVER)
+    spelt = over_members(graph, query)
+    columns = graph.variables.intersection(spelt.names) if columns is None else columns
+    indicators = (graph.missing[name] for name in columns if name in graph.missing)
+    gates = graph.selected | with_earlier(graph, indicators)
+    # The query's own conditions and actions may keep to the recorded and selected rows.
+    passing = dict.fromkeys(graph.indicators, "0") | dict.fromkeys(graph.selected, "1")
+    passed = {name for name, value in spelt.values if passing.get(name) == value}
+    passed.difference_update(spelt.outcomes)
+    asked = graph.indicators.intersection(spelt.names)
+    if gates - graph.selected and graph.monotone and not asked <= passed.intersection(spelt.given):
+        return None  # Dropout ties these to the other indicators in ways that no separation shows.
+    if dropped := gates.intersection(spelt.names) - passed:
+        # The query is about rows that were dropped, unless it only sets their gates.
+        return None if dropped.issubset(spelt.actions) else False
+    given = with_earlier(graph, passed.intersection(spelt.given)).union(spelt.given)
+    others = gates - given - passed
+    if spelt.exposures and not spelt.actions:
+        kept = _keeps_odds(separations.views[-1], replace(spelt, given=tuple(given)), others)
+        # Under a cycle, each side's open walk may need a compatible graph of its own.
+        return kept or (None if near_cycles(graph) or not separations.exact else False)
+    # Selection that depends on the outcome cannot be undone (Bareinboim, Tian and Pearl 2014).
+    apart = bool(spelt.exposures) or separations.holds(spelt.outcomes, others, given, spelt.actions)
+    if apart and spelt.actions:
+        return None if asked else _gives_effect(graph, query, columns, gates, deadline)
+    return apart
+
+
+def with_earlier(graph: Graph, indicators: Iterable[str]) -> set[str]:
+    """These indicators, and those that dropout makes 0 when they are."""
+    found = set(indicators)
+    while more := {earlier for earlier, later in graph.dropout_edges if later in found} - found:
+        found |= more
+    return found
+
+
+def _keeps_odds(structure: Structure, query: Query, gates: Set[str]) -> bool:
+    """Whether the gates can join the conditions in turn, each separated from one side or the other.
+
+    That leaves an odds ratio as it is (Bartlett, Harel and Carpenter 2015).
+    """
+    term, left, before = query_term(structure, query), structure.nodes(gates), 0
+    whole = term.nodes | left
+    while left and left != before:
+        before = left
+        for side in (term.outcomes, term.exposures):
+            left &= structure.reach(side, whole & ~left & ~side).nodes
+    return not left
+
+
+def _gives_effect(
+    graph: Graph, query: Query, columns: Set[str], gates: Set[str], deadline: Deadline
+) -> bool | None:
+    """Ask again with the gates as selection nodes, and all else but the columns as latent."""
+    rows = Graph(
+        variables=graph.nodes,
+        directed=graph.directed | graph.dropout_edges,
+        bidirected=graph.bidirected,
+        latent=graph.nodes - columns - gates,
+        selected=frozenset(gates),
+        clusters=FrozenMap(graph.groups),
+        inside_drawn=graph.inside_drawn,
+    )
+    result = None
+    with suppress(OutOfTime):
+        result = Trial(rows, query, deadline).run(_ROUNDS)
+    if result is None or result.obstruction is None:
+        return True if result and not result.cases else None
+    # That graph has more models: in it, an indicator may return after dropout, or be more than
+    # binary once latent. Neither shows unless the indicator has a child.
+    freed = (graph.indicators - gates).union(*graph.dropout_edges)
+    edges = (edge for edge in result.obstruction.directed if not gates >= set(edge))
+    return False if freed.isdisjoint(parent for parent, _ in edges) else None
