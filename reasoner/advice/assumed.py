@@ -28,9 +28,6 @@ from reasoner.values.graph import Graph
 from reasoner.values.names import natural_key
 from reasoner.values.query import Query
 
-# A formula is tested after the first round, which settles most edges that lose the query.
-_ROUND_OF_TEST = 2
-
 
 class Assumption(str):
     """An absent edge, as text. `result` is the answer that adding it gives, on `graph`."""
@@ -128,12 +125,11 @@ class _EdgeTrial:
 
     def run(self, rounds: int) -> None:
         """The outcome is left for `report`."""
-        trial = self._trial
-        if rounds == _ROUND_OF_TEST and self._formula is not None:
-            same = trial.result is not None and trial.result.estimand == self._formula
-            self._right = same or _is_right(self._formula, trial.graph, trial.query, self._deadline)
-        lost = not self._right and (result := trial.run(rounds)) and result.obstruction
-        self.exhausted = bool(self._right or lost) or (trial.exhausted and rounds >= _ROUND_OF_TEST)
+        trial, formula = self._trial, self._formula
+        result = trial.run(rounds)
+        if rounds == 1 and formula is not None and not (result and result.obstruction):
+            self._right = _is_right(formula, trial.graph, trial.query, self._deadline)
+        self.exhausted = trial.exhausted or bool(self._right)
 
     def report(self, found: Assumptions) -> None:
         result = self._trial.result

@@ -60,9 +60,14 @@ def complete_cases_unbiased(
         return kept or (None if near_cycles(graph) or not separations.exact else False)
     # Selection that depends on the outcome cannot be undone (Bareinboim, Tian and Pearl 2014).
     apart = bool(spelt.exposures) or separations.holds(spelt.outcomes, others, given, spelt.actions)
-    if apart and spelt.actions:
-        return None if asked else _gives_effect(graph, query, columns, gates, deadline)
-    return apart
+    if not apart or not spelt.actions:
+        return apart
+    if asked:
+        return None
+    plain = not (spelt.given or spelt.exposures or graph.groups)
+    if plain and _selects_a_cause(separations.views[-1], spelt, others):
+        return False
+    return _gives_effect(graph, query, columns, gates, deadline)
 
 
 def with_earlier(graph: Graph, indicators: Iterable[str]) -> set[str]:
@@ -85,6 +90,16 @@ def _keeps_odds(structure: Structure, query: Query, gates: Set[str]) -> bool:
         for side in (term.outcomes, term.exposures):
             left &= structure.reach(side, whole & ~left & ~side).nodes
     return not left
+
+
+def _selects_a_cause(structure: Structure, query: Query, gates: Set[str]) -> bool:
+    """Whether a cause of the outcome that the actions leave alone also causes selection.
+
+    With just those two paths the effect is the outcome's own law, which selection distorts.
+    """
+    actions = structure.nodes(query.actions)
+    causes = structure.ancestors(structure.nodes(query.outcomes), actions) & ~actions
+    return bool(causes & structure.ancestors(structure.nodes(gates)))
 
 
 def _gives_effect(
