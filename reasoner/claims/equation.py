@@ -16,6 +16,7 @@ from reasoner.values.expression import (
     Variable,
     children,
     free_variables,
+    map_children,
     mentions,
     walk,
 )
@@ -23,7 +24,6 @@ from reasoner.values.formula import Formula
 from reasoner.values.graph import Graph
 from reasoner.values.names import closest, is_decimal, quote
 from reasoner.values.query import Query, query_term
-from reasoner.values.rewriting import map_children
 
 # A node and its number of primes.
 Axis = tuple[str, int]

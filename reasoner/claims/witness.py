@@ -19,8 +19,8 @@ from reasoner.limits import NEVER, Deadline, OutOfTime
 from reasoner.models.contraction import Array
 from reasoner.models.network import Network
 from reasoner.values.expression import Variable, free_variables
-from reasoner.values.formula_text import variable_text
 from reasoner.values.names import natural_key
+from reasoner.values.term_text import variable_text
 
 _SEARCH_SECONDS = 2
 _DRAWS = 6

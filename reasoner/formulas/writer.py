@@ -10,6 +10,7 @@ from reasoner.formulas.layout import Block, Conditional, Item, Layout
 from reasoner.formulas.names import Names
 from reasoner.formulas.normal import Added, Joint, Piece, Pinned, mentions
 from reasoner.formulas.numbered import NumberedParts
+from reasoner.syntax.pieces import with_pieces
 from reasoner.values.expression import (
     Call,
     Expression,
@@ -21,7 +22,6 @@ from reasoner.values.expression import (
     Variable,
 )
 from reasoner.values.formula import Formula
-from reasoner.values.pieces import with_pieces
 
 # A part that repeats gets a name once it holds this many factors.
 _LONG = 4

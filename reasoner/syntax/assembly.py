@@ -9,8 +9,7 @@ from reasoner.syntax.roles import Roles
 from reasoner.syntax.slips import check_loose_names
 from reasoner.syntax.tags import tag_nodes
 from reasoner.values.graph import FrozenMap, Graph
-from reasoner.values.names import quote
-from reasoner.values.spellings import says_latent
+from reasoner.values.names import quote, says_latent
 
 
 def assemble(draft: Draft) -> Graph:
@@ -44,7 +43,7 @@ def assemble(draft: Draft) -> Graph:
             f" add the line `observed {quote(name)}`."
         )
     latent |= _with_members(draft, draft.unobserved & draft.names.keys()) - {*missing, *indicators}
-    check_loose_names(draft, roles.spellings, indicators)
+    check_loose_names(draft, indicators)
     return Graph(
         variables=frozenset(draft.names.keys() - indicators - known),
         directed=frozenset(draft.directed),

@@ -4,9 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
+from reasoner.values.cached import cached_property
 from reasoner.values.graph import Edge
+
+if TYPE_CHECKING:
+    from reasoner.values.spellings import Spellings
 
 # Each tag in lower case, with its value if it has one.
 Tags = dict[str, str | None]
@@ -39,3 +43,10 @@ class Draft:
     # The tokens on either side of a mere space between two statements.
     abutting: list[tuple[str, str]] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
+
+    @cached_property
+    def spellings(self) -> Spellings:
+        """Loaded on first use: a graph whose indicators are all written `R_X` needs none."""
+        from reasoner.values.spellings import Spellings
+
+        return Spellings(self.names)

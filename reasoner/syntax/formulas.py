@@ -6,8 +6,9 @@ from fractions import Fraction
 
 from reasoner.errors import FormulaError
 from reasoner.syntax import limits
+from reasoner.syntax.pieces import with_pieces
 from reasoner.syntax.terms import MINUS, TermReader
-from reasoner.syntax.tokens import END
+from reasoner.syntax.tokens import END, unquote
 from reasoner.values.expression import (
     Call,
     Definition,
@@ -24,7 +25,7 @@ from reasoner.values.expression import (
     free_variables,
 )
 from reasoner.values.formula import Formula
-from reasoner.values.names import is_decimal, quote, unquote
+from reasoner.values.names import is_decimal, quote
 
 _TIMES = ("*", "·", "×")
 _AFTER_PRODUCT = frozenset({END, ")", "+", "/", ";", "where", *MINUS})
@@ -69,8 +70,6 @@ class _FormulaReader(TermReader):
         self._check_calls({part.name: part for part in parts if isinstance(part, Definition)})
         if not parts:
             return Formula(body)
-        from reasoner.values.pieces import with_pieces
-
         formula = with_pieces(body, parts)
         for part in formula.definitions:
             if unlisted := free_variables(part.body).difference(part.parameters):

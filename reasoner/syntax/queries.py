@@ -5,10 +5,10 @@ from __future__ import annotations
 from reasoner.errors import QueryError
 from reasoner.syntax.graphs import as_graph
 from reasoner.syntax.terms import MINUS, TermReader
-from reasoner.syntax.tokens import END
+from reasoner.syntax.tokens import END, unquote
 from reasoner.values.expression import Variable
 from reasoner.values.graph import Graph
-from reasoner.values.names import closest, is_decimal, listed, quote, unquote
+from reasoner.values.names import closest, is_decimal, listed, quote
 from reasoner.values.query import Contrast, Query
 
 _MOST_LISTED = 12

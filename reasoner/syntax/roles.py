@@ -7,8 +7,7 @@ from typing import NoReturn
 
 from reasoner.syntax.draft import Draft
 from reasoner.syntax.slips import MOST_SEARCHES
-from reasoner.values.names import closest, listed, quote
-from reasoner.values.spellings import Spellings, indicator_stem, is_notable, proxy_stem
+from reasoner.values.names import closest, is_notable, listed, quote
 
 _BARE_INDICATORS = ("r", "missingness")
 
@@ -18,7 +17,6 @@ class Roles:
 
     def __init__(self, draft: Draft) -> None:
         self.draft = draft
-        self.spellings = Spellings(draft.names)
         self.indicator_of = {name: given for name, given in draft.missing.items() if given}
         # Names that look special, and whose role is not yet known.
         self._open: list[str] = []
@@ -47,7 +45,8 @@ class Roles:
         for name in filter(is_notable, draft.names):
             if name in draft.ordinary:
                 continue
-            variable = self.spellings.indicated(name)
+            usual = name.startswith("R_") and name[2:] in draft.names
+            variable = name[2:] if usual else draft.spellings.indicated(name)
             if name in declared:
                 if variable and variable not in draft.missing:
                     draft.remarks.append(
@@ -61,6 +60,8 @@ class Roles:
 
     def _read_labels(self) -> None:
         """A drawing shows the labels, so `m [label="R_Y"]` is the indicator of Y."""
+        from reasoner.values.spellings import Spellings
+
         draft = self.draft
         shown = {name: name for name in draft.names} | {v: k for k, v in draft.labels.items()}
         spellings, taken = Spellings(shown), {*draft.ordinary, *self.indicator_of.values()}
@@ -78,8 +79,8 @@ class Roles:
         draft = self.draft
         causes = {parent for parent, _ in draft.directed}
         for name in [name for name in self._open if name not in causes]:
-            stem = indicator_stem(name)
-            found = self.spellings.versions(stem) if stem and stem not in draft.names else []
+            stem = draft.spellings.indicator_stem(name)
+            found = draft.spellings.versions(stem) if stem and stem not in draft.names else []
             if len(found) != 1 or name in self.indicator_of.values():
                 continue
             (record,) = found
@@ -95,7 +96,7 @@ class Roles:
 
     def _fold_proxies(self) -> None:
         draft = self.draft
-        proxies = {name: of for name in self._open if (of := self.spellings.proxied(name))}
+        proxies = {name: of for name in self._open if (of := draft.spellings.proxied(name))}
         if not proxies:
             return
         parents: dict[str, set[str]] = defaultdict(set)
@@ -165,10 +166,12 @@ class Roles:
                 self._ask(
                     name, f"is the indicator of no variable: there is no {quote(name[2:])}", advice
                 )
-            for variable in self.spellings.perhaps_indicated(name):
+            for variable in draft.spellings.perhaps_indicated(name):
                 # `observed X_obs` settles `X_miss` too.
                 settled = (
-                    variable in draft.ordinary and proxy_stem(variable) and variable not in name
+                    variable in draft.ordinary
+                    and draft.spellings.proxy_stem(variable)
+                    and variable not in name
                 )
                 if variable in unclaimed and not settled:
                     self._ask_if_indicator(name, variable)
@@ -187,7 +190,7 @@ class Roles:
                 f"{bare[0]} is read as an ordinary variable. If it is the indicator of some X,"
                 f" add the line `missing X as {bare[0]}`."
             )
-        stems = [(name, stem) for name in names if (stem := indicator_stem(name))]
+        stems = [(name, stem) for name in names if (stem := draft.spellings.indicator_stem(name))]
         for name, stem in stems[:MOST_SEARCHES]:
             meant = closest(stem, unclaimed - {name}, cutoff=0.8)
             if meant:
@@ -197,11 +200,14 @@ class Roles:
                 )
 
     def _refuse_stray_proxies(self, names: list[str], indicators: set[str]) -> None:
-        stems = {name: stem.casefold() for name in names if (stem := proxy_stem(name))}
+        draft = self.draft
+        stems = {
+            name: stem.casefold() for name in names if (stem := draft.spellings.proxy_stem(name))
+        }
         if not stems:
             return
         parents: dict[str, set[str]] = defaultdict(set)
-        for parent, child in self.draft.directed:
+        for parent, child in draft.directed:
             if child in stems:
                 parents[child].add(parent)
         for name, stem in stems.items():
@@ -210,9 +216,9 @@ class Roles:
             if not paired and not name.endswith("*"):
                 continue
             # Such a parent is the indicator, which the caller asks about.
-            if any(name in self.spellings.perhaps_indicated(other) for other in parents[name]) and (
-                len(alike) < 2
-            ):
+            if any(
+                name in draft.spellings.perhaps_indicated(other) for other in parents[name]
+            ) and (len(alike) < 2):
                 continue
             variable = next(iter(alike or sorted(parents[name] - indicators)), None)
             advice = "If it is, name it after its variable, as X* is after X. "

@@ -6,7 +6,6 @@ from reasoner.syntax.draft import Draft
 from reasoner.syntax.statements import KEYWORDS
 from reasoner.syntax.tags import ROLES
 from reasoner.values.names import closest, quote
-from reasoner.values.spellings import Spellings
 
 # A search for a misspelt name reads every name, so only this many are made for remarks.
 MOST_SEARCHES = 10
@@ -14,7 +13,7 @@ _SHORTEST_WORD = 4
 _DIGITS = str.maketrans("", "", "0123456789")
 
 
-def check_loose_names(draft: Draft, spellings: Spellings, indicators: set[str]) -> None:
+def check_loose_names(draft: Draft, indicators: set[str]) -> None:
     drawn = set().union(*draft.directed, *draft.bidirected)
     loose = draft.names.keys() - drawn.union(indicators, draft.ordinary, draft.clusters)
     if not loose:
@@ -23,7 +22,7 @@ def check_loose_names(draft: Draft, spellings: Spellings, indicators: set[str]) 
     declared.update(*draft.monotone)
     others = drawn.difference(declared, indicators, draft.clusters)
     for name in sorted(loose & declared):
-        for twin in filter(others.__contains__, spellings.twins(name)):
+        for twin in filter(others.__contains__, draft.spellings.twins(name)):
             draft.fail(
                 name,
                 f"{quote(name)} has no edges. Did you mean {quote(twin)}? If they are two"

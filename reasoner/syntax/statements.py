@@ -12,9 +12,9 @@ from reasoner.syntax import limits
 from reasoner.syntax.draft import Draft, Tags
 from reasoner.syntax.lookalikes import is_old_dagitty, is_table
 from reasoner.syntax.tags import ROLES, add_edges, gives_role
-from reasoner.syntax.tokens import END, Tokens
+from reasoner.syntax.tokens import END, QUOTED, Tokens, unquote
 from reasoner.values.graph import Edge
-from reasoner.values.names import QUOTED, WORD, is_word, listed, quote, unquote
+from reasoner.values.names import WORD, is_word, listed, quote
 
 KEYWORDS = frozenset({"missing", "latent", "observed", "selected", "monotone", "cluster"})
 _ARROWS = {"->": "->", "→": "->", "<-": "<-", "←": "<-", "<->": "<->", "↔": "<->"}

@@ -8,8 +8,7 @@ from typing import NoReturn
 
 from reasoner.syntax.draft import Draft, Tags
 from reasoner.values.graph import Edge
-from reasoner.values.names import closest, listed, quote
-from reasoner.values.spellings import says_latent
+from reasoner.values.names import closest, listed, quote, says_latent
 
 # The words that give a node a role, as dagitty, DoWhy, pgmpy and people spell them.
 ROLES = {

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from reasoner.syntax.tokens import Tokens
+from reasoner.syntax.tokens import QUOTED, Tokens
 from reasoner.values.expression import Probability, Variable
-from reasoner.values.names import QUOTED, WORD, is_decimal
+from reasoner.values.names import WORD, is_decimal
 
 MINUS = ("-", "−")
 _CLOSING = {"(": ")", "[": "]"}

@@ -9,9 +9,11 @@ from unicodedata import normalize
 
 from reasoner.errors import ReasonerError
 from reasoner.syntax.limits import MAX_CHARACTERS, TOO_LONG
-from reasoner.values.names import WORD, is_word, unquote
+from reasoner.values.names import WORD, is_word
 
 END = ""
+QUOTED = r'"(?:[^"\\\r\n]|\\[^\r\n])*+"|“[^”\r\n]{1,500}”'
+_ESCAPE = re.compile(r'\\(["\\])')
 _HYPHENATED = re.compile(rf"{WORD}(?:-{WORD})+")
 _QUOTE_HINTS = {
     '"': "a quoted name must hold some text and close on its line",
@@ -19,6 +21,15 @@ _QUOTE_HINTS = {
 }
 _QUOTE_HINTS |= dict.fromkeys(['""', "“", "”"], _QUOTE_HINTS['"'])
 _QUOTE_HINTS |= dict.fromkeys("‘’`", _QUOTE_HINTS["'"])
+
+
+def unquote(token: str) -> str | None:
+    """The name that a token spells, or None if it is no name."""
+    if is_word(token):
+        return token
+    if len(token) > 2 and token[0] in '"“':
+        return _ESCAPE.sub(r"\1", token[1:-1])
+    return None
 
 
 class Tokens:

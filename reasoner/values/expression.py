@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -104,6 +104,18 @@ def children(expression: Expression) -> tuple[Expression, ...]:
     return ()
 
 
+def map_children(expression: Expression, change: Callable[[Expression], Expression]) -> Expression:
+    """The same expression, with each direct part changed."""
+    match expression:
+        case Sum(variables, body):
+            return Sum(variables, change(body))
+        case Product(factors):
+            return Product(tuple(map(change, factors)))
+        case Quotient(left, right) | Plus(left, right) | Minus(left, right):
+            return type(expression)(change(left), change(right))
+    return expression
+
+
 def walk(expression: Expression) -> Iterator[Expression]:
     """The expression and all its parts, in reading order. It does not follow calls."""
     pending = [expression]
@@ -130,7 +142,7 @@ def free_variables(expression: Expression) -> frozenset[Variable]:
 def __getattr__(name: str) -> Any:
     from importlib import import_module
 
-    homes = {"Formula": "formula", "substitute": "rewriting", "map_children": "rewriting"}
+    homes = {"Formula": "formula", "substitute": "rewriting"}
     if name not in homes:
         raise AttributeError(name)
     return getattr(import_module(f"reasoner.values.{homes[name]}"), name)

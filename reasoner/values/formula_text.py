@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 from reasoner.values.expression import (
     Call,
@@ -16,9 +16,11 @@ from reasoner.values.expression import (
     Quotient,
     Sum,
     Variable,
+    map_children,
 )
-from reasoner.values.names import quote, quote_value
-from reasoner.values.rewriting import map_children, substitute
+from reasoner.values.names import quote
+from reasoner.values.rewriting import substitute
+from reasoner.values.term_text import term_text, variable_text
 
 # How tightly each form binds. A part gets brackets where its place needs a tighter one.
 _ADDITION, _DIVISION, _PRODUCT, _FACTOR = range(4)
@@ -54,30 +56,6 @@ def expression_text(expression: Expression) -> str:
     return _text(expression, _ADDITION)
 
 
-def variable_text(variable: Variable) -> str:
-    name, primes, starred, value = variable
-    text = quote(name) + "'" * primes + "*" * starred
-    return text if value is None else f"{text}={quote_value(value)}"
-
-
-def term_inside(
-    term: Probability, write: Callable[[Variable], str], do: str = "do", bar: str = " | "
-) -> str:
-    """What stands between the brackets of P(...) or OR(...)."""
-    exposed = {variable.name for variable in term.exposures}
-
-    def conditions(before_bar: bool) -> list[str]:
-        given, actions = (
-            [write(variable) for variable in part if (variable.name in exposed) == before_bar]
-            for part in (term.given, term.actions)
-        )
-        return [*given, f"{do}({', '.join(actions)})"] if actions else given
-
-    left = ", ".join([*map(write, term.outcomes), *(conditions(True) if exposed else ())])
-    right = ", ".join(conditions(False))
-    return left + bar + right if right else left
-
-
 def _variables(variables: Iterable[Variable]) -> str:
     return ", ".join(map(variable_text, variables))
 
@@ -85,8 +63,7 @@ def _variables(variables: Iterable[Variable]) -> str:
 def _text(expression: Expression, place: int) -> str:
     match expression:
         case Probability():
-            head = "OR" if expression.exposures else "P"
-            return f"{head}({term_inside(expression, variable_text)})"
+            return term_text(expression)
         case Sum((), only) | Product((only,)):
             return _text(only, place)
         case Sum(variables, body):

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Protocol
 
-from reasoner.values.names import listed, natural_key, quote, sorted_edges
-from reasoner.values.spellings import Spellings, says_latent
+from reasoner.values.names import listed, natural_key, quote, says_latent, sorted_edges
+from reasoner.values.spellings import Spellings
 
 
 class Printable(Protocol):

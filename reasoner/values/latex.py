@@ -18,8 +18,9 @@ from reasoner.values.expression import (
     Sum,
     Variable,
 )
-from reasoner.values.formula_text import as_printed, term_inside
+from reasoner.values.formula_text import as_printed
 from reasoner.values.names import is_decimal
+from reasoner.values.term_text import term_inside
 
 # These are set in math mode, where LaTeX and a notebook's MathJax agree on their escapes.
 _SYMBOLS = {

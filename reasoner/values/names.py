@@ -8,13 +8,21 @@ from functools import lru_cache
 
 # `\w` lacks the combining marks of Latin, Hebrew, Arabic, Indic and Thai letters.
 WORD = r"[\w.\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0eff]+"
-QUOTED = r'"(?:[^"\\\r\n]|\\[^\r\n])*+"|“[^”\r\n]{1,500}”'
 DECIMAL = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?"
 
 is_word = re.compile(WORD).fullmatch
 is_decimal = re.compile(DECIMAL).fullmatch
+# Matches every name that `Spellings` can say something about.
+is_notable = re.compile(
+    r"^r$|^\W*[rm].|^(?:obs|nan?)[_. ]|^is|miss|observed"
+    r"|(?:mis|obs|star|proxy|\*|[_. ](?:r|m|nan?|is_?n\w+))\W*$",
+    re.IGNORECASE,
+).search
+says_latent = re.compile(
+    r"(?:unobserved|unmeasured|latent|hidden)[_. ]?(?:confound(?:ers?|ing)|common[_. ]?causes?)",
+    re.IGNORECASE,
+).fullmatch
 _DIGITS = re.compile(r"([0-9]+)")
-_ESCAPE = re.compile(r'\\(["\\])')
 
 
 @lru_cache(maxsize=1 << 15)
@@ -27,20 +35,6 @@ def quote(name: str) -> str:
     if is_word(name):
         return name
     return '"' + name.replace("\\", "\\\\").replace('"', '\\"') + '"'
-
-
-def unquote(token: str) -> str | None:
-    """The name that a token spells, or None if it is no name."""
-    if is_word(token):
-        return token
-    if len(token) > 2 and token[0] in '"“':
-        return _ESCAPE.sub(r"\1", token[1:-1])
-    return None
-
-
-def quote_value(value: str) -> str:
-    """Write a variable's value so that it reads back."""
-    return value if is_decimal(value.removeprefix("-")) else quote(value)
 
 
 @lru_cache(maxsize=1 << 15)

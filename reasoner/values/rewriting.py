@@ -1,33 +1,18 @@
-"""Expressions with some of their parts or variables replaced."""
+"""Expressions with some of their variables replaced."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 from reasoner.values.expression import (
     Call,
     Expression,
-    Minus,
-    Plus,
     Probability,
-    Product,
-    Quotient,
     Sum,
     Variable,
     free_variables,
+    map_children,
 )
-
-
-def map_children(expression: Expression, change: Callable[[Expression], Expression]) -> Expression:
-    """The same expression, with each direct part changed."""
-    match expression:
-        case Sum(variables, body):
-            return Sum(variables, change(body))
-        case Product(factors):
-            return Product(tuple(map(change, factors)))
-        case Quotient(left, right) | Plus(left, right) | Minus(left, right):
-            return type(expression)(change(left), change(right))
-    return expression
 
 
 def substitute(expression: Expression, replacements: Mapping[Variable, Variable]) -> Expression:

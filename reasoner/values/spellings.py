@@ -6,17 +6,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 
 from reasoner.values.cached import cached_property
-
-# Matches every name that any function here can say something about.
-is_notable = re.compile(
-    r"^\W*[rm]|^(?:obs|nan?)[_. ]|^is|miss|observed"
-    r"|(?:mis|obs|star|proxy|\*|[_. ](?:r|m|nan?|is_?n\w+))\W*$",
-    re.IGNORECASE,
-).search
-says_latent = re.compile(
-    r"(?:unobserved|unmeasured|latent|hidden)[_. ]?(?:confound(?:ers?|ing)|common[_. ]?causes?)",
-    re.IGNORECASE,
-).fullmatch
+from reasoner.values.names import is_notable
 
 _INDICATOR = (re.compile(r"[RrM]_(.+)"), re.compile(r"(.+)_miss"))
 _PROXY = re.compile(r"(.+?)(?:_obs|_star|star|\*)")
@@ -54,7 +44,7 @@ class Spellings:
         """X, for `Rx`, `m_X`, `X_missing` and the like."""
         plain = _PUNCTUATION.sub(" ", name).strip()
         for stem in (*_stems(_LIKE_INDICATOR, name), *_stems(_LIKE_INDICATOR, plain)):
-            yield from self.twins(stem) or ([] if proxy_stem(name) else self.versions(stem))
+            yield from self.twins(stem) or ([] if self.proxy_stem(name) else self.versions(stem))
         stem = name[1:]
         # `race` beside `ace` is two words, but `rx` beside `x` is not.
         if stem and (name[0] in "RM" or (name[0] in "rm" and (len(stem) < 3 or stem[0].isupper()))):
@@ -67,7 +57,7 @@ class Spellings:
             is_notable(name)
             and (
                 name.startswith(("R_", "r_"))
-                or proxy_stem(name)
+                or self.proxy_stem(name)
                 or any(self.perhaps_indicated(name))
             )
         )
@@ -79,6 +69,16 @@ class Spellings:
     def versions(self, stem: str) -> list[str]:
         """`X_obs`, `X_true` and the like, for X."""
         return self._versions.get(_fold(stem), [])
+
+    @staticmethod
+    def indicator_stem(name: str) -> str | None:
+        """What is left of a name without the mark of an indicator, whether or not it is a node."""
+        return next(iter(_stems(_INDICATOR, name)), None)
+
+    @staticmethod
+    def proxy_stem(name: str) -> str | None:
+        """What is left of a name without anything like the mark of a proxy."""
+        return next(iter(_stems(_LIKE_PROXY, name)), None)
 
     @cached_property
     def _folded(self) -> dict[str, list[str]]:
@@ -102,13 +102,3 @@ def _fold(name: str) -> str:
 
 def _stems(patterns: tuple[re.Pattern[str], ...], name: str) -> list[str]:
     return [match[1] for pattern in patterns if (match := pattern.fullmatch(name))]
-
-
-def indicator_stem(name: str) -> str | None:
-    """What is left of a name without the mark of an indicator, whether or not it is a node."""
-    return next(iter(_stems(_INDICATOR, name)), None)
-
-
-def proxy_stem(name: str) -> str | None:
-    """What is left of a name without anything like the mark of a proxy."""
-    return next(iter(_stems(_LIKE_PROXY, name)), None)

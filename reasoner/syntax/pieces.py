@@ -15,12 +15,12 @@ from reasoner.values.expression import (
     Probability,
     Variable,
     free_variables,
+    map_children,
     mentions,
     walk,
 )
 from reasoner.values.formula import Formula
-from reasoner.values.formula_text import expression_text
-from reasoner.values.rewriting import map_children
+from reasoner.values.term_text import term_text
 
 Piece = tuple[Probability, Expression]
 
@@ -63,7 +63,7 @@ def with_pieces(body: Expression, pieces: Sequence[Piece | Definition]) -> Formu
 
 def _defined(term: Probability, expression: Expression) -> Definition:
     free = (Variable(v.name, v.primes) for v in mentions(term) if v.value is None)
-    return Definition(expression_text(term), tuple(dict.fromkeys(free)), expression, term)
+    return Definition(term_text(term), tuple(dict.fromkeys(free)), expression, term)
 
 
 def _sides(term: Probability) -> list[list[Variable]]:
