@@ -10,12 +10,22 @@ from reasoner.errors import FormulaError
 from reasoner.formulas.needs import is_recorded, required_patterns
 from reasoner.formulas.normal import Algebra, Powers, Summed, free_in, multiply
 from reasoner.formulas.reading import Reader, follows
-from reasoner.kernel.certificate import FORMAT, Saved, at, read_claim, read_move, term_parts
+from reasoner.kernel.certificate import (
+    FORMAT,
+    Saved,
+    at,
+    decided_table,
+    graph_in,
+    read_claim,
+    read_move,
+    term_parts,
+)
 from reasoner.kernel.replay import replay
 from reasoner.kernel.saved import Rejected, field, items
 from reasoner.limits import NEVER
 from reasoner.logic.structure import Structure
 from reasoner.syntax.formulas import parse_formula, parse_side
+from reasoner.syntax.queries import as_query
 from reasoner.values.derivation import Step
 from reasoner.values.expression import Probability
 from reasoner.values.graph import Graph
@@ -24,6 +34,11 @@ from reasoner.values.query import Query
 
 def migrated(saved: Saved) -> dict[str, Any]:
     new = dict(saved) | {"format": FORMAT}
+    if "decided_for" not in saved:  # The first results of format 1 lack it.
+        with at('"query"'):
+            graph = graph_in(saved)
+            query = as_query(field(saved, "query", str), graph)
+        new["decided_for"] = str(decided_table(graph, query))
     if "cases" in saved:
         new["cases"] = list(map(migrated, items(saved["cases"], dict, '"cases"')))
     if "derivation" in saved:

@@ -51,7 +51,11 @@ class _Builder:
         self._widths: dict[Factor, int] = {}
 
     def parts(self, names: Mapping[Key, Key]) -> Parts:
-        return self._reader.derivation(self._steps, lambda term, _: names.get(term))
+        parts = self._reader.derivation(self._steps, lambda term, _: names.get(term))
+        # Innermost first, so that no nesting is too deep to measure.
+        for compound in self._reader.algebra.compounds.values():
+            self._compound_width(compound)
+        return parts
 
     def in_pieces(self, whole: Parts) -> Parts:
         """Name every piece that may deserve it, then take back the names that do not help."""

@@ -113,18 +113,19 @@ class Algebra:
     """Builds the compound factors of one formula. Products that it returns are read-only."""
 
     def __init__(self) -> None:
-        self._compounds: dict[object, Factor] = {}
+        # Each compound factor comes after those that it holds.
+        self.compounds: dict[object, Summed | Added] = {}
         self._sums: dict[object, Powers] = {}
         self._pinnings: dict[object, Powers] = {}
 
     def add(self, operator: type[Plus] | type[Minus], left: Powers, right: Powers) -> Powers:
         key = (operator, frozenset(left.items()), frozenset(right.items()))
-        if key not in self._compounds:
+        if key not in self.compounds:
             factors = [*left, *right]
-            self._compounds[key] = Added(
+            self.compounds[key] = Added(
                 operator, left, right, free_in(factors), _depth(factors) + 1
             )
-        return {self._compounds[key]: 1}
+        return {self.compounds[key]: 1}
 
     def sum(self, bound: Joint, body: Powers) -> Powers:
         """Sum `body` over `bound`, doing every part of the sum that can be done."""
@@ -145,9 +146,9 @@ class Algebra:
         for group in _linked_groups(bound, body):
             part = {factor: power for factor, power in body.items() if group & mentions(factor)}
             key = (group, frozenset(part.items()))
-            if key not in self._compounds:
-                self._compounds[key] = Summed(group, part, free_in(part) - group, _depth(part) + 1)
-            multiply(product, {self._compounds[key]: 1})
+            if key not in self.compounds:
+                self.compounds[key] = Summed(group, part, free_in(part) - group, _depth(part) + 1)
+            multiply(product, {self.compounds[key]: 1})
         return product
 
     def _marginalise(self, bound: set[Variable], body: Powers) -> bool:

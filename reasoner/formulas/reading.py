@@ -76,7 +76,7 @@ class Reader:
     """Equal products come out equal only from one reader, which holds their compound factors."""
 
     def __init__(self, selected: Iterable[str] = (), in_data: bool = True) -> None:
-        """Unless `in_data`, as on the sides of a step, each term stands for itself."""
+        """Unless `in_data`, as on the sides of a step, each term and its stars stand as they are."""
         self._in_data = in_data
         self.algebra = Algebra()
         self._sum = self.algebra.sum
@@ -124,7 +124,8 @@ class Reader:
                 _in_scope(mentions(expression), scope)
                 term = key(expression)
                 if not self._in_data:
-                    return {Piece(*term): 1}
+                    stars = _plain(v for v in mentions(expression) if v.starred)
+                    return {Piece(*term): 1} | joint(stars)
                 return self._solved[term] if term in self._solved else self._from_data(*term)
             case Product(factors):
                 for factor in factors:

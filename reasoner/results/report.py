@@ -121,7 +121,7 @@ def _notes(result: Conclusion[Any]) -> Iterator[str]:
         yield f"The verdict is that of the whole table {table}."
     if table.exposures and (result.estimand is not None or result.cases):
         sides = f"{listed(table.outcomes)} and {listed(table.exposures)}"
-        yield f"~ means that the formula has the same odds ratios of {sides}; its values may differ."
+        yield f"~ means that the formula has the same odds ratios of {sides}, not the same values."
     if result.graph.selected and result.graph.selected.isdisjoint(table.given):
         yield "The query is about the whole population, selected or not."
     if result.estimand is not None:

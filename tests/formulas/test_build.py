@@ -9,12 +9,14 @@ import numpy as np
 import pytest
 
 from reasoner import FormulaError, parse_formula, parse_graph
-from reasoner.formulas import build_estimand, required_patterns
+from reasoner.formulas.estimand import build_estimand
+from reasoner.formulas.needs import is_recorded, required_patterns
+from reasoner.formulas.reading import follows
+from reasoner.syntax.formulas import parse_side
 from reasoner.values.derivation import Step
 from reasoner.values.expression import (
     Call,
     Definition,
-    Formula,
     Minus,
     Number,
     Plus,
@@ -23,8 +25,9 @@ from reasoner.values.expression import (
     Quotient,
     Sum,
     Variable,
-    map_children,
 )
+from reasoner.values.formula import Formula
+from reasoner.values.rewriting import map_children
 from tests.truth import evaluate, random_model
 from tests.truth.tables import combine
 
@@ -32,7 +35,7 @@ GRAPH = parse_graph("A -> B -> X -> Y; A -> X; {A B} -> Y; {A B X Y} -> {R_X R_Y
 
 
 def step(term, equals, rule="chain"):
-    return Step(rule, parse_formula(term).body, parse_formula(equals).body, "")
+    return Step(rule, parse_side(term), parse_side(equals))
 
 
 def simplified(text, graph=GRAPH):
@@ -77,11 +80,6 @@ def simplified(text, graph=GRAPH):
             "P(X | R_X=0) P(B | X, R_X=0, R_Y=0) / sum[X](P(X | R_X=0) P(B | X, R_X=0, R_Y=0))",
             "P(B | X*, R_X=0, R_Y=0) P(X* | R_X=0)"
             " / sum[X'](P(B | X'*, R_X=0, R_Y=0) P(X'* | R_X=0))",
-        ),
-        (
-            "P(A) / sum[B](P(B) P(A | B, R_X=0) P(R_Y=0 | B))"
-            " / sum[A](P(A) / sum[B](P(B) P(A | B, R_X=0) P(R_Y=0 | B)))",
-            "w1(A) / sum[A'](w1(A')) where w1(A) = P(A) / sum[B](P(A | B, R_X=0) P(B, R_Y=0))",
         ),
         (
             "P(X, Y, R_X=0, R_Y=0) / P(R_Y=0 | X, R_X=0) / P(R_X=0 | Y, R_Y=0)",
@@ -143,7 +141,7 @@ def random_derivation(seed):
         definitions.append(Definition(f"w{number}", everything, with_calls(equals)))
         goal = Probability((Variable("Y"),), (), (Variable(f"goal{number}"),))
         goals[goal] = f"w{number}"
-        steps.insert(0, Step("chain", goal, equals, ""))
+        steps.insert(0, Step("chain", goal, equals))
     return steps, Formula(with_calls(steps[0].term), tuple(definitions))
 
 
@@ -154,6 +152,7 @@ def test_simplifying_keeps_the_value_and_stays_recorded():
         steps, plain = random_derivation(seed)
         formula = build_estimand(steps, GRAPH)
         assert parse_formula(str(formula)) == formula, seed
+        assert follows(formula, steps, ()), seed
         ratio = combine(operator.truediv, evaluate(formula, model), evaluate(plain, model))
         assert np.allclose(ratio.cells, 1, rtol=0, atol=1e-6), seed
 
@@ -177,11 +176,59 @@ def test_the_text_does_not_depend_on_hashing():
     ["{0} {0}", "{0} P(A) + P(B) / {0}", "{0} / sum[A]({0} P(A | B))", "sum[A]({0} P(B | A))"],
 )
 def test_long_derivations_that_reuse_terms_give_short_formulas(equals):
-    terms = [f"P(Y | goal{number})" for number in range(600)]
+    terms = [f"P(A, B | goal{number})" for number in range(600)]
     steps = [step(terms[n], equals.format(terms[n + 1])) for n in range(len(terms) - 1)]
     formula = build_estimand([*steps, step(terms[-1], "P(A, B)")], GRAPH)
     assert len(str(formula)) < 300 * len(steps)
     assert parse_formula(str(formula)) == formula
+
+
+@pytest.mark.parametrize(
+    ("text", "same"),
+    [
+        ("sum[A](P(A) P(Y* | A, B, R_Y=0))", True),
+        ("sum[A'](P(Y, A', B, R_Y=0) P(A') / P(R_Y=0, B, A'))", True),
+        ("sum[A](f(A, B, Y)) where f(A, B, Y) = P(Y | A, B, R_Y=0) sum[B'](P(A, B'))", True),
+        ("sum[A](P(Y | do(A), B) P(A)) where P(Y | B, do(A)) = P(Y | A, B, R_Y=0)", True),
+        ("sum[A](P(Y | do(A), B) P(A)) where P(Y | B, do(A)) = P(Y | A, R_Y=0)", False),
+        ("sum[A](P(Y | do(A, B)) P(A)) where P(Y | do(A, B)) = P(Y | A, B, R_Y=0)", False),
+        ("sum[A](P(Y | A, B, R_Y=0) P(A | B))", False),
+        ("sum[A](P(Y | A, B, R_Y=1) P(A))", False),
+    ],
+)
+def test_a_formula_follows_in_any_layout_but_its_pieces_must_be_what_they_are_called(text, same):
+    steps = [
+        step("P(Y | do(B))", "sum[A](P(Y | B, do(A)) P(A))"),
+        step("P(Y | B, do(A))", "P(Y | A, B, R_Y=0)"),
+    ]
+    assert follows(parse_formula(text), steps, ()) == same
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sum[A'](P(A) P(B | A'))",
+        "sum[A, A'](P(A) P(B | A'))",
+        "sum[A](P(A) f(B, A)) where f(A, B) = P(B | A)",
+    ],
+)
+def test_primes_and_arguments_are_never_overlooked(text):
+    with pytest.raises(FormulaError):
+        follows(parse_formula(text), [step("P(B)", "sum[A](P(A) P(B | A))")], ())
+
+
+@pytest.mark.parametrize(
+    ("text", "recorded"),
+    [
+        ("P(X, R_X=0 | A, S=1)", True),
+        ("P(X, R_X=0 | A)", False),
+        ("P(R_X=0 | X, S=1)", False),
+        ("P(U | S=1) / P(U | S=1)", False),
+    ],
+)
+def test_a_term_is_recorded_with_its_indicators_in_the_selected_rows(text, recorded):
+    graph = parse_graph("U -> A -> X -> S; R_X; latent U; selected S")
+    assert is_recorded(parse_formula(text), graph) == recorded
 
 
 def test_the_right_side_of_a_proxy_step_is_not_rewritten():
@@ -192,7 +239,7 @@ def test_the_right_side_of_a_proxy_step_is_not_rewritten():
 def test_a_term_left_with_an_action_is_refused():
     term = Probability((Variable("B"),), (), (Variable("A"),))
     with pytest.raises(FormulaError, match="do"):
-        build_estimand([Step("chain", term, term, "")], GRAPH)
+        build_estimand([Step("chain", term, term)], GRAPH)
 
 
 @pytest.mark.parametrize(

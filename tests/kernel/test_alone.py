@@ -1,0 +1,65 @@
+"""The kernel is small, stands apart from the search, and holds no lock across a fork."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+SAVED = Path(__file__).parent / "saved" / "format-2.jsonl"
+
+LOADED = """
+import json, sys
+from reasoner import check
+for saved in map(json.loads, open(sys.argv[1], encoding="utf-8")):
+    assert "cluster" in saved["graph"] or check(saved)
+print(json.dumps({n: m.__file__ for n, m in sys.modules.items() if n.split(".")[0] == "reasoner"}))
+"""
+
+FORK = """
+import os, signal, threading
+from reasoner import check, recover
+
+def work():
+    for graph in ("X -> Y -> R_X", "X -> Y -> R_Y", "cluster X = {a, b}; X -> Y; R_X"):
+        assert check(recover(graph, "P(X, Y)").to_dict())
+
+def keep_working():
+    while not done.is_set():
+        work()
+
+work()
+done = threading.Event()
+thread = threading.Thread(target=keep_working)
+thread.start()
+statuses = []
+for _ in range(25):
+    done.wait(0.003)
+    if not (child := os.fork()):
+        signal.alarm(60)
+        work()
+        os._exit(0)
+    statuses.append(os.waitpid(child, 0)[1])
+    if statuses[-1]:
+        break
+done.set()
+assert not any(statuses), statuses
+"""
+
+
+def test_check_loads_few_lines_and_no_search():
+    modules = json.loads(subprocess.check_output([sys.executable, "-c", LOADED, SAVED]))
+    assert not [name for name in modules if name.startswith("reasoner.search")]
+    lines = {
+        name: len(Path(file).read_text(encoding="utf-8").splitlines())
+        for name, file in modules.items()
+        if not name.startswith("reasoner.syntax")
+    }
+    assert sum(lines.values()) < 2500, lines
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_child_forked_beside_a_busy_thread_does_not_hang():
+    subprocess.run([sys.executable, "-c", FORK], check=True)

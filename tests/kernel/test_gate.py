@@ -1,0 +1,121 @@
+"""A search that lies costs reach, and never truth."""
+
+from dataclasses import replace
+from fractions import Fraction
+
+import pytest
+
+from reasoner import assumptions, check, parse_graph, parse_query, recover, repairs, verify
+from reasoner.answer import accept, decision, still_holds
+from reasoner.kernel.core import Edges
+from reasoner.kernel.obstruction import Obstruction
+from reasoner.kernel.replay import Cover, Proof
+from reasoner.kernel.rules import Equation, Rewrite
+from reasoner.limits import NEVER
+from reasoner.search.prove.strategy import METHODS, Tactic
+from reasoner.search.refute.search import Refuter
+from reasoner.values.expression import Number
+
+YES = [("X -> Y -> R_X", "P(X, Y)"), ("cluster A = {a, b}; A -> Y; Y -> R_A", "P(A)")]
+NO = [("X -> Y -> R_Y", "P(Y)"), ("cluster A = {a, b}; A -> R_A", "P(A)")]
+HALF = Equation((), lambda: Number(Fraction(1, 2)))
+
+
+def claim(graph, query):
+    return parse_graph(graph), parse_query(query, graph)
+
+
+def evidence(graph, query):
+    search = decision(*claim(graph, query), NEVER)
+    return next(filter(None, map(search.run, range(1, 20))))
+
+
+@pytest.fixture
+def lying_tactic(monkeypatch):
+    def propose(goal):
+        yield Rewrite("recorded", goal.term, (), HALF)
+
+    monkeypatch.setitem(METHODS, "auto", ((Tactic(propose),),))
+
+
+@pytest.fixture
+def lying_refuter(monkeypatch):
+    """It blames every graph's edges, with a true witness from another graph."""
+    witness = evidence("X -> R_X", "P(X)").witness
+
+    def lie(self, *_):
+        return Obstruction(self._graph, self._query, Edges.of(self._graph), witness)
+
+    monkeypatch.setattr(Refuter, "by_parity", lie)
+    monkeypatch.setitem(METHODS, "auto", ((),))
+
+
+@pytest.mark.parametrize("asked", YES + NO, ids=str)
+def test_a_lying_tactic_gives_no_formula(lying_tactic, asked):
+    result = recover(*asked)
+    assert result.verdict == "unknown"
+    assert "failed its check" in result.reason
+
+
+@pytest.mark.parametrize("asked", YES, ids=str)
+def test_a_lying_refuter_gives_no_verdict(lying_refuter, asked):
+    result = recover(*asked)
+    assert result.verdict == "unknown"
+    assert "failed its check" in result.reason
+
+
+def test_batches_and_advice_believe_no_lying_tactic(lying_tactic, inline):
+    graph, query = "X -> Y; Y -> R_Y; X -> R_X", "P(X, Y)"
+    table = verify([{"graph": graph, "query": query}], executor=inline)
+    assert set(table["verdict"]) <= {"unknown", "not_recoverable"}
+    with pytest.warns(UserWarning, match="undecided"):
+        found = repairs(graph, query, time_limit=1)
+    # Some changes need no tactic, and those are still offered.
+    assert all(check(repair.result) for repair in found)
+
+
+def test_advice_believes_no_lying_refuter(lying_refuter):
+    # The query is in the data whatever edges are added.
+    assert not list(assumptions("X -> Y; Z; R_Y", "P(X)", time_limit=1))
+    assert not list(assumptions("X -> Y; R_Y; Y -> R_Y", "P(Y | R_Y=0)", time_limit=1))
+
+
+def test_a_false_memory_is_passed_over(monkeypatch):
+    graph, query = claim(*YES[0])
+    false = replace(evidence("X -> R_X", "P(X)"), graph=graph, query=query)
+    monkeypatch.setattr("reasoner.answer.recall", lambda *_: false)
+    assert recover(graph, query, shrink=False).verdict == "recoverable"
+
+
+def test_shrinking_cannot_take_an_edge_that_is_needed(monkeypatch):
+    def too_few(obstruction, _):
+        return replace(obstruction, kept=Edges(frozenset(), frozenset()))
+
+    monkeypatch.setattr("reasoner.answer.minimal", too_few)
+    assert recover(*NO[0]).obstruction.edges == ("Y -> R_Y",)
+
+
+@pytest.mark.parametrize("own", YES + NO, ids=str)
+def test_evidence_passes_for_its_own_claim_alone(own):
+    found = evidence(*own)
+    assert [other for other in YES + NO if accept(*claim(*other), found)] == [own]
+
+
+def test_a_true_step_counts_for_what_its_rule_gives():
+    structure, rewrites = evidence(*YES[0])
+    forged = Proof(structure, tuple(rewrite._replace(equation=HALF) for rewrite in rewrites))
+    assert accept(*claim(*YES[0]), forged).estimand == recover(*YES[0]).estimand
+    assert accept(*claim(*YES[0]), Proof(structure, rewrites[:-1])) is None
+
+
+def test_cases_must_cover_the_class():
+    asked = "cluster A = {a1, a2}; A -> Y; Y -> A", "P(Y | do(a1))"
+    cover = evidence(*asked)
+    assert accept(*claim(*asked), cover).verdict == "recoverable_per_graph"
+    assert accept(*claim(*asked), Cover(cover.cases[1:])) is None
+
+
+def test_a_derivation_still_holds_where_its_separations_do():
+    result = recover("X -> Y -> R_X; Z", "P(X, Y)")
+    assert still_holds(result, parse_graph("X -> Y -> R_X; Z -> X"))
+    assert not still_holds(result, parse_graph("X -> Y -> R_X; X <- Z -> R_X"))
