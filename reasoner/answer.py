@@ -7,10 +7,11 @@ from itertools import count
 from typing import TYPE_CHECKING
 
 from reasoner.errors import ReasonerError
-from reasoner.kernel.certificate import read_move, saved_move
 from reasoner.kernel.obstruction import Obstruction
 from reasoner.kernel.replay import Cover, Proof, replay
 from reasoner.kernel.saved import Rejected
+from reasoner.kernel.saved_steps import read_move
+from reasoner.kernel.saving import saved_move
 from reasoner.limits import NEVER, Deadline, OutOfTime
 from reasoner.logic.structure import Structure
 from reasoner.results.obstruction import described

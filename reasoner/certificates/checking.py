@@ -1,29 +1,14 @@
 """Replay the evidence of a saved result."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from typing import Any, Protocol, runtime_checkable
 
 from reasoner.errors import ReasonerError
-from reasoner.kernel.certificate import (
-    FORMAT,
-    Saved,
-    check_derivation,
-    check_refutation,
-    read_claim,
-    require,
-)
-from reasoner.kernel.saved import Rejected
+from reasoner.kernel.certificate import FORMAT, check_refutation, read_claim
+from reasoner.kernel.saved import Rejected, Saved, require
 from reasoner.logic.structure import Structure
 
 
-@runtime_checkable
-class Savable(Protocol):
-    def to_dict(self) -> dict[str, Any]: ...
-
-
-def check(result: Saved | Savable) -> bool:
+def check(result: object) -> bool:
     """Whether the evidence in `result.to_dict()` shows its verdict, for its graph and query.
 
     There is no search. Evidence that is damaged or absent, as for `unknown`, shows nothing.
@@ -31,14 +16,14 @@ def check(result: Saved | Savable) -> bool:
     return examine(result)[0]
 
 
-def explain_check(saved: Saved | Savable) -> str:
+def explain_check(saved: object) -> str:
     """A sentence that says that the evidence holds, or which step or field fails and why."""
     return examine(saved)[1]
 
 
-def examine(result: Saved | Savable) -> tuple[bool, str]:
+def examine(result: object) -> tuple[bool, str]:
     """What `check` and `explain_check` say."""
-    saved = result.to_dict() if isinstance(result, Savable) else result
+    saved = result.to_dict() if hasattr(result, "to_dict") else result
     if not isinstance(saved, Mapping):
         raise ReasonerError(f"check takes a result's to_dict(), not a {type(saved).__name__}")
     if (version := saved.get("format")) not in (1, FORMAT):
@@ -59,6 +44,7 @@ def examine(result: Saved | Savable) -> tuple[bool, str]:
 
 
 def _verify(saved: Saved) -> None:
+    """Each kind of evidence loads only the code that checks it."""
     graph, query = read_claim(saved)
     if graph.clusters or graph.indicator_clusters:
         from reasoner.certificates.clusters import check_clusters
@@ -67,6 +53,8 @@ def _verify(saved: Saved) -> None:
     elif saved["verdict"] == "not_recoverable":
         check_refutation(graph, query, saved)
     else:
+        from reasoner.kernel.saved_steps import check_derivation
+
         plain = saved["verdict"] == "recoverable" and "view" not in saved
         require(plain, 'the "graph" has no clusters, so it can have no "cases" and no "view"')
         check_derivation(graph, Structure(graph), query, saved)

@@ -4,17 +4,9 @@ from __future__ import annotations
 
 from reasoner.clusters.evidence import covers, query_in, view_from
 from reasoner.clusters.permits import over_members
-from reasoner.kernel.certificate import (
-    Saved,
-    at,
-    check_derivation,
-    check_refutation,
-    decided_table,
-    graph_in,
-    read_claim,
-    require,
-)
-from reasoner.kernel.saved import Rejected, field, items
+from reasoner.kernel.certificate import check_refutation, decided_table, graph_in, read_claim
+from reasoner.kernel.saved import Rejected, Saved, at, field, items, require
+from reasoner.kernel.saved_steps import check_derivation
 from reasoner.logic.structure import Structure
 from reasoner.values.graph import Graph
 from reasoner.values.query import Query

@@ -10,18 +10,11 @@ from reasoner.errors import FormulaError
 from reasoner.formulas.needs import is_recorded, required_patterns
 from reasoner.formulas.normal import Algebra, Powers, Summed, free_in, multiply
 from reasoner.formulas.reading import Reader, follows
-from reasoner.kernel.certificate import (
-    FORMAT,
-    Saved,
-    at,
-    decided_table,
-    graph_in,
-    read_claim,
-    read_move,
-    term_parts,
-)
+from reasoner.kernel.certificate import FORMAT, decided_table, graph_in, read_claim
 from reasoner.kernel.replay import replay
-from reasoner.kernel.saved import Rejected, field, items
+from reasoner.kernel.saved import Rejected, Saved, at, field, items
+from reasoner.kernel.saved_steps import read_move
+from reasoner.kernel.saving import term_parts
 from reasoner.limits import NEVER
 from reasoner.logic.structure import Structure
 from reasoner.syntax.formulas import parse_formula, parse_side

@@ -9,7 +9,7 @@ from reasoner.errors import FormulaError
 from reasoner.formulas.layout import Arranger
 from reasoner.formulas.names import Names
 from reasoner.formulas.normal import Added, Factor, Joint, Piece, Powers, Summed, free_in, mentions
-from reasoner.formulas.reading import Key, Parts, Reader, follows, key, same_values
+from reasoner.formulas.reading import Parts, Reader, follows, key, same_values
 from reasoner.formulas.writer import write
 from reasoner.values.derivation import Step
 from reasoner.values.formula import Formula
@@ -50,7 +50,7 @@ class _Builder:
         self._reader = Reader(graph.selected)
         self._widths: dict[Factor, int] = {}
 
-    def parts(self, names: Mapping[Key, Key]) -> Parts:
+    def parts(self, names: Mapping[Piece, Piece]) -> Parts:
         parts = self._reader.derivation(self._steps, lambda term, _: names.get(term))
         # Innermost first, so that no nesting is too deep to measure.
         for compound in self._reader.algebra.compounds.values():
@@ -71,20 +71,20 @@ class _Builder:
         """How hard it is to read. A propensity that takes a sum is best on its own line."""
         effort = 0
         for term, product in parts.items():
-            head = _width(Piece(*term).free) if term else 0
+            head = _width(term.free) if term else 0
             line = head + self.width(product)
             effort += line + 2 * max(0, line - _WIDE) + _LINE
             if term and self._is_propensity(term) and not _is_flat(product):
                 effort -= 2 * (head + _LINE)
         return effort
 
-    def _is_propensity(self, term: Key) -> bool:
-        return all(self._names.is_indicator(variable.name) for variable in term[0])
+    def _is_propensity(self, term: Piece) -> bool:
+        return all(self._names.is_indicator(variable.name) for variable in term.outcomes)
 
     def written(self, parts: Parts) -> Formula:
         arrange = Arranger(self._reader.recorded, self._names.is_indicator).arrange
         body = arrange(parts[None])
-        pieces = {Piece(*term): arrange(parts[term]) for term in parts if term}
+        pieces = {term: arrange(parts[term]) for term in parts if term}
         query = (v.name for side in key(self._steps[0].term) for v in side if v.value is None)
         return write(body, pieces, query, self._names)
 
@@ -110,22 +110,22 @@ class _Builder:
                 self._widths[factor] = _width(mentions(factor))
         return self._widths[factor]
 
-    def _candidates(self) -> tuple[dict[Key, Key], Parts]:
+    def _candidates(self) -> tuple[dict[Piece, Piece], Parts]:
         """The terms whose products are not plain, each with the simplest equal term as its name."""
         ends = same_values(self._steps)
-        equal: dict[Key, list[Key]] = {}
+        equal: dict[Piece, list[Piece]] = {}
         for term, end in ends.items():
             equal.setdefault(end, []).append(term)
-        names: dict[Key, Key] = {}
+        names: dict[Piece, Piece] = {}
         root = ends[key(self._steps[0].term)]
 
-        def name(term: Key, product: Powers) -> Key | None:
+        def name(term: Piece, product: Powers) -> Piece | None:
             single = _is_flat(product) and sum(map(abs, product.values())) <= 2
             if term not in equal or term == root or single or self.width(product) < _PLAIN:
                 return None
             free = {variable for variable in free_in(product) if variable.value is None}
-            if fitting := [t for t in equal[term] if not t[3] and free <= Piece(*t).free]:
-                names[term] = min(fitting, key=lambda t: (len(Piece(*t).free), len(t[2])))
+            if fitting := [t for t in equal[term] if not t.exposures and free <= t.free]:
+                names[term] = min(fitting, key=lambda t: (len(t.free), len(t.actions)))
             return names.get(term)
 
         return names, self._reader.derivation(self._steps, name)

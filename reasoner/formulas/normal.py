@@ -15,6 +15,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import NamedTuple
 
 from reasoner.values.expression import Minus, Plus, Variable
 
@@ -46,17 +47,15 @@ class Added:
     depth: int
 
 
-@dataclass(frozen=True, slots=True)
-class Pinned:
+class Pinned(NamedTuple):
     """1 where the variable has the value, and 0 elsewhere."""
 
     variable: Variable
     value: str
 
 
-@dataclass(frozen=True, slots=True)
-class Piece:
-    """A term that is not recorded, and stands for its own formula."""
+class Piece(NamedTuple):
+    """A term, whatever the order of its variables. As a factor, it stands for its own formula."""
 
     outcomes: Joint
     given: Joint
@@ -104,9 +103,7 @@ def free_in(factors: Iterable[Factor]) -> Joint:
 
 
 def _depth(factors: Iterable[Factor]) -> int:
-    return max(
-        (factor.depth for factor in factors if isinstance(factor, Summed | Added)), default=0
-    )
+    return max((f.depth for f in factors if isinstance(f, Summed | Added)), default=0)
 
 
 class Algebra:
@@ -121,10 +118,8 @@ class Algebra:
     def add(self, operator: type[Plus] | type[Minus], left: Powers, right: Powers) -> Powers:
         key = (operator, frozenset(left.items()), frozenset(right.items()))
         if key not in self.compounds:
-            factors = [*left, *right]
-            self.compounds[key] = Added(
-                operator, left, right, free_in(factors), _depth(factors) + 1
-            )
+            both = [*left, *right]
+            self.compounds[key] = Added(operator, left, right, free_in(both), _depth(both) + 1)
         return {self.compounds[key]: 1}
 
     def sum(self, bound: Joint, body: Powers) -> Powers:
@@ -226,8 +221,7 @@ class Algebra:
         if isinstance(factor, Summed):
             return self.sum(factor.bound, self.pin(factor.body, pin))
         if isinstance(factor, Piece):
-            parts = factor.outcomes, factor.given, factor.actions, factor.exposures
-            return {Piece(*(_at(part, pin) for part in parts)): 1}
+            return {Piece(*(_at(side, pin) for side in factor)): 1}
         return joint(_at(factor, pin))
 
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from reasoner.errors import ReasonerError
-from reasoner.kernel.certificate import CODING, FORMAT, decided_table, saved_move
+from reasoner.kernel.certificate import CODING, FORMAT, decided_table
+from reasoner.kernel.saving import saved_move
 from reasoner.results.conclusion import Conclusion, Verdict
 from reasoner.results.counterexample import Counterexample
 from reasoner.results.report import result_text

@@ -38,7 +38,7 @@ statuses = []
 for _ in range(25):
     done.wait(0.003)
     if not (child := os.fork()):
-        signal.alarm(60)
+        signal.alarm(20)
         work()
         os._exit(0)
     statuses.append(os.waitpid(child, 0)[1])
