@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple, TextIO
 
-from reasoner.data.delimited import is_blank, open_delimited
+from reasoner.data.delimited import is_blank, read_delimited
 from reasoner.errors import DataError
 
 _HEADER = ("query", "graph", "graph_file")
@@ -113,7 +113,8 @@ def _record(place: str, item: object) -> Record:
 
 
 def _delimited(path: Path) -> Iterator[Record]:
-    with open_delimited(path, _HEADER) as table:
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        table = read_delimited(_decoded(file, path), path, _HEADER)
         header = table.header
         for line, cells in table.rows:
             if is_blank(cells) or _is_header(cells, header) or _is_remark(cells):
@@ -131,6 +132,13 @@ def _delimited(path: Path) -> Iterator[Record]:
                 if name or cell.strip()
             ]
             yield Record(f"line {line}", fields, fault)
+
+
+def _decoded(file: TextIO, path: Path) -> Iterator[str]:
+    try:
+        yield from file
+    except UnicodeDecodeError:
+        raise DataError(f'{path} is not UTF-8 text. Save it as "CSV UTF-8".') from None
 
 
 def _is_header(cells: list[str], header: tuple[str, ...]) -> bool:

@@ -15,7 +15,7 @@ from reasoner.batch.files import Record
 from reasoner.batch.run import Batch, check_options, open_batch, settle_batch
 from reasoner.batch.values import RESULT_COLUMNS, result_row
 from reasoner.errors import DataError, ReasonerError
-from reasoner.syntax import as_path
+from reasoner.syntax.graphs import as_path
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -13,8 +13,10 @@ from reasoner.answer import recover
 from reasoner.batch.values import Outcome, Task
 from reasoner.errors import ReasonerError
 from reasoner.results.result import Result, Verdict
-from reasoner.syntax import as_graph, listed, parse_formula
+from reasoner.syntax.formulas import parse_formula
+from reasoner.syntax.graphs import as_graph
 from reasoner.values.graph import Graph
+from reasoner.values.names import listed
 
 # A chunk that proves slower than was thought ends early, and the rest goes to other workers.
 _LONGEST_CHUNK_SECONDS = 0.5

@@ -6,14 +6,13 @@ import csv
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 
 from reasoner.errors import DataError
 
-SEPARATORS = (",", "\t", ";", "|")
+SEPARATORS = (",", "\t", ";", "|", " ")
 # The header must lie within this many rows of the top.
 HEADER_ROWS = 100
 # One cell may hold a whole graph, which is far more than the csv module's default.
@@ -23,7 +22,7 @@ _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\s]*', re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Delimited:
-    """An open file. Its rows come as typed: they may be blank, short or long."""
+    """A table being read. Its rows come as typed: they may be blank, short or long."""
 
     separator: str
     # The column names, without surrounding spaces.
@@ -54,23 +53,17 @@ def find_header(rows: Sequence[Sequence[str]], wanted: Collection[str]) -> int:
     return scores.index(max(scores))
 
 
-@contextmanager
-def open_delimited(path: Path, wanted: Collection[str]) -> Iterator[Delimited]:
-    """Open a UTF-8 file at its header, which is known by the `wanted` column names."""
+def read_delimited(lines: Iterable[str], path: Path, wanted: Collection[str]) -> Delimited:
+    """Start at the header, which is known by the `wanted` column names. Lines keep their ends."""
     csv.field_size_limit(max(csv.field_size_limit(), _CELL_CHARACTERS))
-    try:
-        file = path.open(encoding="utf-8-sig", newline="")
-    except OSError as error:
-        raise DataError(f"Cannot read {path}: {error.strerror}.") from None
-    with file:
-        lines = _decoded(file, path)
-        top = list(islice(lines, HEADER_ROWS))
-        if is_blank(top):
-            raise DataError(f"{path} is empty.")
-        separator, start = _find_layout(top, wanted)
-        rows = _rows(chain(top[start:], lines), separator, start, path)
-        line, header = next(rows)
-        yield Delimited(separator, tuple(cell.strip() for cell in header), line, rows)
+    lines = iter(lines)
+    top = list(islice(lines, HEADER_ROWS))
+    if is_blank(top):
+        raise DataError(f"{path} is empty.")
+    separator, start = _find_layout(top, wanted)
+    rows = _rows(chain(top[start:], lines), separator, start, path)
+    line, header = next(rows, (0, [""]))
+    return Delimited(separator, tuple(cell.strip() for cell in header), line, rows)
 
 
 def _named(row: Sequence[str], keys: set[str]) -> int:
@@ -92,15 +85,10 @@ def _find_layout(top: list[str], wanted: Collection[str]) -> tuple[str, int]:
             next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in top
         ]
         start = find_header(rows, wanted)
-        layouts.append(((_named(rows[start], keys), _width(rows[start])), separator, start))
+        # Spaces split any title, so they win only by naming more columns.
+        score = _named(rows[start], keys), separator != " ", _width(rows[start])
+        layouts.append((score, separator, start))
     return max(layouts, key=lambda layout: layout[0])[1:]
-
-
-def _decoded(file: Iterable[str], path: Path) -> Iterator[str]:
-    try:
-        yield from file
-    except UnicodeDecodeError:
-        raise DataError(f'{path} is not UTF-8 text. Save it as "CSV UTF-8".') from None
 
 
 def _rows(

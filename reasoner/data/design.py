@@ -111,6 +111,7 @@ class Design:
             shape = (int(groups.max()) + 1, len(values))
             return np.asarray(coo_array((shares, (groups, at)), shape) @ values)
 
+        squares: list[tuple[Array, Array]]
         if self.psus is None:
             each = inflation[self.strata] * shares**2 / self.counts
             squares = [(np.bincount(at, each, len(values)), values)]

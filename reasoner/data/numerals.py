@@ -1,65 +1,95 @@
-"""Numbers as people and spreadsheets write them."""
+"""Numbers and dates as people and spreadsheets write them."""
 
 from __future__ import annotations
 
-import math
 import re
-import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from reasoner.data.arrays import Array
-from reasoner.errors import DataError
-from reasoner.values.names import quote
 
-TRUTHS = {"true": 1.0, "false": 0.0}
+Texts: TypeAlias = Sequence[str] | pa.Array
+TRUTHS = ("false", "true")
 
-
-def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
-    whole = rf"(\d+|[1-9]\d{{0,2}}([{thousands} '’]\d{{3}})+)"
-    return re.compile(rf"[+-]?({whole}([{decimal}]\d*)?|[{decimal}]\d+)([eE][+-]?\d+)?")
+_OTHER_MARK = {".": ",", ",": "."}
+_ISO_DATE = re.compile(r"\d{4}([-/])\d\d\1\d\d([ T]\d\d:.*)?")
+_TICKS = re.compile(r"[1-9]\d?(,[1-9]\d?)?")
 
 
-_PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
-_GROUPING = {".": str.maketrans("", "", ", '’"), ",": str.maketrans(",", ".", ". '’")}
+def read_number(text: str) -> float:
+    """The number that the text spells with a decimal point, or NaN."""
+    return float(read_numbers([text])[0])
 
 
-def read_number(text: str, decimal: str = ".") -> float:
-    """The number that the text spells, or NaN.
+def read_numbers(texts: Texts, decimal: str = ".") -> Array:
+    """The number that each text spells, or NaN.
 
-    >>> read_number("1.234,5", decimal=",")
-    1234.5
+    >>> read_numbers(["1.234,5", "−2", "TRUE", "1.5"], decimal=",").tolist()
+    [1234.5, -2.0, 1.0, nan]
     """
-    text = unicodedata.normalize("NFKC", text).replace("−", "-").strip()
-    if _PATTERNS[decimal].fullmatch(text):
-        return float(text.translate(_GROUPING[decimal]))
-    return TRUTHS.get(text.lower(), math.nan)
+    cells = pc.cast(texts, pa.string()) if len(texts) else pa.array([], pa.string())
+    if decimal == ".":
+        # What programs write needs no pattern.
+        with suppress(pa.ArrowInvalid):
+            return _finite(cells)
+    thousands = f"[{_OTHER_MARK[decimal]} '’]"
+    whole = rf"(\d+|[1-9]\d{{0,2}}({thousands}\d{{3}})+)"
+    pattern = rf"^[+-]?({whole}([{decimal}]\d*)?|[{decimal}]\d+)(e[+-]?\d+)?$"
+    cells = pc.utf8_trim_whitespace(pc.utf8_lower(pc.utf8_normalize(cells, "NFKC")))
+    cells = pc.replace_substring(cells, "−", "-")
+    truths = pc.index_in(cells, pa.array(TRUTHS)).to_numpy(zero_copy_only=False)
+    cells = pc.if_else(pc.match_substring_regex(cells, pattern), cells, None)
+    cells = pc.replace_substring(pc.replace_substring_regex(cells, thousands, ""), ",", ".")
+    return np.asarray(np.fmax(_finite(cells), truths))
 
 
-def as_plain_numbers(texts: Array, empty: Collection[str]) -> Array:
-    """The texts as floats if programs wrote them all, which is quick to see; else unchanged."""
-    cells = pd.Series(texts, dtype="string[pyarrow]")
-    cells = cells.mask(cells.isin(empty))
-    if not cells.str.fullmatch(r"-?[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]{1,2})?").all():
-        return texts
-    return np.asarray(cells.astype("float64[pyarrow]").to_numpy(float, na_value=np.nan))
+def read_days(texts: Texts) -> Array | None:
+    """Days since 1970, if every text is a date with its year first."""
+    if not len(texts) or not all(_ISO_DATE.fullmatch(str(text)) for text in texts):
+        return None
+    times = pd.to_datetime(pd.Index(np.asarray(texts)), format="ISO8601", utc=True, errors="coerce")
+    return None if times.hasnans else days(times)
 
 
-def read_numbers(name: str, texts: Sequence[str], separator: str | None) -> list[float]:
-    """The numbers of one column, with the decimal mark that fits all of them."""
-    points = [read_number(text) for text in texts]
-    if separator != ";" and not any("," in text for text in texts):
-        return points
-    commas = [read_number(text, ",") for text in texts]
-    point_misses, comma_misses = (sum(map(math.isnan, way)) for way in (points, commas))
-    if point_misses != comma_misses:
-        return points if point_misses < comma_misses else commas
-    for text, point, comma in zip(texts, points, commas, strict=True):
-        if abs(point - comma) > 0:
-            raise DataError(
-                f'"{text}" in the column {quote(name)} may be {point:g} or {comma:g};'
-                " save the data with decimal points, commas between cells and no thousands marks"
-            )
-    return points
+def days(times: pd.DatetimeIndex | pd.TimedeltaIndex) -> Array:
+    return np.asarray(
+        times.astype(np.int64) / (np.timedelta64(1, "D") / np.timedelta64(1, times.unit))
+    )
+
+
+def decimal_marks(columns: Iterable[Sequence[str]]) -> set[str]:
+    """The marks with which alone some column is numbers."""
+    marks = set()
+    for texts in columns:
+        fitting = [mark for mark in ".," if not np.isnan(read_numbers(texts, mark)).any()]
+        if len(fitting) == 1 and not may_be_ticks(texts, decimal_commas=False):
+            marks.update(fitting)
+    return marks
+
+
+def may_be_ticks(texts: Sequence[str], decimal_commas: bool) -> bool:
+    """Whether cells such as 1,2 may list the boxes that someone ticked.
+
+    Where `decimal_commas` are to be expected, each box must also occur alone.
+
+    >>> may_be_ticks(["1", "1,2", "2"], True), may_be_ticks(["1", "1,5", "2"], True)
+    (True, False)
+    """
+    if not all(map(_TICKS.fullmatch, texts)):
+        return False
+    pairs = [text.split(",") for text in texts if "," in text]
+    alone = {box for pair in pairs for box in pair}.issubset(texts)
+    rising = all(int(first) < int(second) for first, second in pairs)
+    distinct = all(first != second for first, second in pairs)
+    return bool(pairs) and distinct and (alone or (rising and not decimal_commas))
+
+
+def _finite(cells: pa.Array) -> Array:
+    numbers = pc.cast(cells, pa.float64()).to_numpy(zero_copy_only=False)
+    return np.where(np.isfinite(numbers), numbers, np.nan)

@@ -24,7 +24,7 @@ class DataOptions:
     counts: str | None
     strata: str | None
     psu: str | None
-    na: Mapping[str | None, tuple[object, ...]]
+    na: Mapping[str | None, tuple[str, ...]]
     bins: Mapping[str, Bins]
     categorical: frozenset[str]
     numeric: frozenset[str]
@@ -88,8 +88,10 @@ def _names(option: str, names: Names) -> frozenset[str]:
     return frozenset(map(str, given))
 
 
-def _codes_by_column(na: Codes) -> dict[str | None, tuple[object, ...]]:
+def _codes_by_column(na: Codes) -> dict[str | None, tuple[str, ...]]:
     by_column = {} if na is None else na if isinstance(na, Mapping) else {None: na}
     if not all(isinstance(name, str | None) for name in by_column):
         raise DataError(f'na must name its columns, as in {{"hbp": [2]}}, not {na!r}')
-    return {name: _listed(codes) for name, codes in by_column.items()}
+    return {
+        name: tuple(str(c).strip() for c in _listed(codes)) for name, codes in by_column.items()
+    }

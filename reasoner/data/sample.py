@@ -12,18 +12,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from reasoner.data.arrays import Array, group
-from reasoner.data.columns import Column, Kind, cut_column, read_column
+from reasoner.data.arrays import Array
+from reasoner.data.columns import Column, cut_column
 from reasoner.data.design import Design
-from reasoner.data.files import Data, Source, read_source
+from reasoner.data.files import Data, read_source
+from reasoner.data.levels import read_column
 from reasoner.data.options import Codes as Codes
 from reasoner.data.options import DataOptions
+from reasoner.data.source import Source
+from reasoner.data.survey import EXTREME_WEIGHT as EXTREME_WEIGHT
+from reasoner.data.survey import read_design
 from reasoner.errors import DataError
 from reasoner.values.graph import Graph
 from reasoner.values.names import closest, listed, quote
-
-# A row that stands for more than this many is reported.
-EXTREME_WEIGHT = 20
 
 
 @dataclass(frozen=True)
@@ -79,14 +80,15 @@ def _read_sample(
     Of `auxiliary`, those are read that the data have and that raise no error. With `keep_unused`,
     the levels of a pandas category are levels even if no row has them.
     """
-    recorded = graph.variables - graph.latent - graph.selected
-    source = read_source(data, recorded | options.columns, graph.missing)
+    wanted = (graph.variables - graph.latent) | options.columns
+    source = read_source(data, wanted, graph.missing, options.encoding)
     sharing = defaultdict(list)
     for variable in sorted(graph.missing):
         sharing[graph.missing[variable]].append(variable)
 
     def present(names: Collection[str]) -> set[str]:
-        return {v for name in names for v in sharing.get(name, [name]) if v in source.frame}
+        variables = {variable for name in names for variable in sharing.get(name, [name])}
+        return variables.intersection(source.frame.columns) - graph.selected
 
     needed = present(nodes) | {
         sharing.get(name, [name])[0] for name in set(nodes) - graph.selected if not present([name])
@@ -95,33 +97,37 @@ def _read_sample(
     if source.frame.empty:
         raise DataError("the data have no rows")
     index = data.index if isinstance(data, pd.DataFrame) else pd.RangeIndex(len(source.frame))
-    design, positions = _read_design(source, options)
-    source.frame = source.frame.iloc[positions]
+    design, positions = read_design(source, options, _selected_rows(graph, source, options))
+    if len(positions) < len(source.frame):
+        source.frame = source.frame.iloc[positions]
+    if isinstance(data, pd.DataFrame):
+        positions = source.frame.index.to_numpy()
     weighted = options.weights is not None
 
     def read(name: str, source: Source) -> Column:
-        codes = options.na.get(name, ()), options.na.get(None, ())
-        column = read_column(source, name, *codes, keep_unused)
+        column = read_column(source, name, options, name in graph.missing, keep_unused)
         _check_missing(column, graph, source)
         if name in options.bins:
             return cut_column(column, options.bins[name])
-        if name in options.categorical:
-            return replace(column, kind=Kind.CATEGORIES)
         return column.classified(design.people, weighted, name in options.numeric)
 
     columns = {name: read(name, source) for name in sorted(needed | present(optional))}
     for indicator, names in sorted(sharing.items()):
         if covered := [columns[name] for name in names if name in columns]:
             columns[indicator] = _indicator(indicator, covered, source)
-    chains = [[name for name in chain if name in source.frame] for chain in sorted(graph.monotone)]
-    for name in sorted(present(auxiliary).union(*chains).difference(columns)):
+    for name in sorted(present(set(auxiliary).union(*graph.monotone)).difference(columns)):
         with suppress(DataError):
             column = read(name, replace(source, remarks=[]))
             if indicator := graph.missing.get(name, ""):
                 covered = [columns[other] for other in sharing[indicator] if other in columns]
                 columns[indicator] = _indicator(indicator, [*covered, column], source)
             columns[name] = column
-    _check_dropout([[n for n in chain if n in columns] for chain in chains], columns, source)
+    _check_dropout(graph, columns, source)
+    source.remarks += (
+        f'No cell of the columns used holds the code for missing "{code}".'
+        for code in options.na.get(None, ())
+        if code not in source.codes_met
+    )
     for name in graph.selected:
         columns[name] = Column(name, np.ones(len(positions), np.int8), np.arange(2), np.arange(2.0))
     complete = np.ones(len(positions), bool)
@@ -131,12 +137,28 @@ def _read_sample(
     return Sample(columns, design, weighted, complete, index, positions, tuple(source.remarks))
 
 
+def _selected_rows(graph: Graph, source: Source, options: DataOptions) -> Array:
+    """A selection node needs no column. If it has one, the rows with 0 are outside the sample."""
+    selected = np.ones(len(source.frame), bool)
+    for name in sorted(graph.selected.intersection(source.frame.columns)):
+        column = read_column(source, name, options, partial=False)
+        if column.numbers.tolist() == [0, 1] and not column.absent.any():
+            selected &= column.codes == 1
+            source.remarks.append(f"The rows with {quote(name)}=0 were left out, as not selected.")
+        elif column.size > 1 or 0 in column.numbers or (column.size and column.absent.any()):
+            raise DataError(
+                f"the graph has {quote(name)} as selected, so its column must be 1 in the selected"
+                " rows and 0 in any others"
+            )
+    return selected
+
+
 def _check_present(source: Source, names: set[str], graph: Graph) -> None:
     lacking = names.difference(source.frame.columns)
     if not lacking:
         return
     name = min(lacking)
-    titles = [title for title in source.header if title]
+    titles = [title for title in source.all_titles or source.header if title]
     if name in graph.clusters:
         hint = f"Name its members' columns in the graph: cluster {quote(name)} = {{a, b}}"
     elif meant := closest(name, [title for title in titles if title not in graph.variables]):
@@ -153,6 +175,8 @@ def _check_missing(column: Column, graph: Graph, source: Source) -> None:
             f"the column {name} is missing in {count:,} row(s), first in"
             f" {source.place(int(column.absent.argmax()))}, but the graph has it fully observed."
             f" Draw why it goes missing, as edges into {quote('R_' + column.name)}"
+            + ', or list it in categorical if "NA" is a value'
+            * (_first_gap(column, source) == "NA")
         )
     if not column.size:
         raise DataError(f"the column {name} has no recorded value")
@@ -163,14 +187,20 @@ def _check_missing(column: Column, graph: Graph, source: Source) -> None:
         )
 
 
-def _check_dropout(chains: list[list[str]], columns: dict[str, Column], source: Source) -> None:
+def _first_gap(column: Column, source: Source) -> str:
+    return str(source.frame[column.name].iloc[int(column.absent.argmax())]) * (not column.numeric)
+
+
+def _check_dropout(graph: Graph, columns: dict[str, Column], source: Source) -> None:
+    chains = ([name for name in chain if name in columns] for chain in sorted(graph.monotone))
     for earlier, later in (pair for chain in chains for pair in pairwise(chain)):
         returned = columns[earlier].absent & ~columns[later].absent
         if returned.any():
             raise DataError(
                 f"{returned.sum():,} row(s) break `monotone`, first"
                 f" {source.place(int(returned.argmax()))}: the column {quote(earlier)} is missing,"
-                f" but the later {quote(later)} is recorded"
+                f" but the later {quote(later)} is recorded. If people can return, draw"
+                f" {quote(graph.missing[earlier])} -> {quote(graph.missing[later])} in its place"
             )
 
 
@@ -186,61 +216,3 @@ def _indicator(name: str, covered: list[Column], source: Source) -> Column:
                 " each have their own indicator"
             )
     return Column(name, first.absent.astype(np.int8), np.arange(2), np.arange(2.0))
-
-
-def _read_design(source: Source, options: DataOptions) -> tuple[Design, Array]:
-    """The design, and the positions of the rows that are in the sample."""
-    size = len(source.frame)
-
-    def read(name: str) -> Column:
-        return read_column(source, name, options.na.get(name, ()))
-
-    def refuse(bad: Array, name: str | None, fault: str) -> None:
-        if bad.any():
-            place = source.place(int(bad.argmax()))
-            raise DataError(f"{place}: {fault.format(f'in the column {quote(name or str())}')}")
-
-    weights, counts = (
-        np.ones(size) if name is None else np.r_[(c := read(name)).amounts(use), np.nan][c.codes]
-        for name, use in ((options.weights, "weighting"), (options.counts, "counting"))
-    )
-    inside = (weights != 0) & (counts != 0)
-    for values, name, word in (
-        (weights, options.weights, "weight"),
-        (counts, options.counts, "count"),
-    ):
-        refuse(inside & np.isnan(values), name, f"the {word} {{}} is missing")
-        refuse(inside & (values < 0), name, f"the {word} {{}} is negative")
-        if not values.any():
-            raise DataError(f"every {word} in the column {quote(name or '')} is 0")
-    refuse(inside & (counts % 1 > 0), options.counts, "the count {} is not whole; use weights")
-    strata, psus = (None if name is None else read(name) for name in (options.strata, options.psu))
-    for column, word in (strata, "stratum"), (psus, "PSU"):
-        if column is not None:
-            refuse(inside & column.absent, column.name, f"the {word} {{}} is missing")
-    positions = np.flatnonzero(inside)
-    counts = counts[positions]
-    weights = weights[positions] / np.average(weights[positions], weights=counts)
-    if weights.max() > EXTREME_WEIGHT:
-        source.remarks.append(
-            f"Extreme weights: {quote(options.weights or '')} in"
-            f" {source.place(positions[weights.argmax()])} is {weights.max():,.0f} times its mean."
-        )
-    codes = np.zeros(size, np.int8) if strata is None else strata.codes
-    layers, examples = group([codes[positions]], len(positions))
-    units, drawn = None, np.bincount(layers, counts).astype(int)
-    if psus is not None:
-        units, _ = group([layers, psus.codes[positions]], len(positions))
-        known = np.flatnonzero(~psus.absent & (codes >= 0))
-        _, firsts = group([codes[known], psus.codes[known]], len(known))
-        drawn = np.bincount(codes[known[firsts]])[codes[positions[examples]]]
-    if drawn.min() == 1 and (strata is not None or psus is not None):
-        where = "the sample"
-        if strata is not None:
-            label = strata.labels[codes[positions[examples[drawn.argmin()]]]]
-            where = f"the stratum {quote(strata.name)}={label}"
-        raise DataError(
-            f"{where} has only one PSU, so its variance cannot be estimated."
-            + " Merge it with a similar stratum" * (strata is not None)
-        )
-    return Design(weights * counts, counts, layers, units, drawn), positions

@@ -1,0 +1,157 @@
+"""From a column's cells to its levels. Two different cells never become one level."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from unicodedata import normalize
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reasoner.data.arrays import Array, code_type
+from reasoner.data.cells import EXACT, SETTLE, Cells
+from reasoner.data.columns import MISSING, Column, Kind, matching
+from reasoner.data.missing import far_codes, looks_missing
+from reasoner.data.numerals import days, read_numbers
+from reasoner.data.options import DataOptions
+from reasoner.data.source import Source
+from reasoner.data.texts import read_texts
+from reasoner.errors import DataError
+from reasoner.values.names import natural_key, quote
+
+_MOST_REMARKS = 3
+# What pandas.read_sas makes of 0 in a transport file, such as those of NHANES.
+_XPORT_ZERO = 16.0**-65
+
+
+def read_column(
+    source: Source, name: str, options: DataOptions, partial: bool, keep_unused: bool = False
+) -> Column:
+    """`partial` says whether the graph lets the column be missing."""
+    if name in source.doubts:
+        raise DataError(source.doubts[name])
+    cells = Cells(source, name, options, keep_unused)
+    found = cells.found
+    if found.dtype.kind in "iufb":
+        amounts = _take_numbers(cells, found.to_numpy())
+    elif isinstance(found, pd.DatetimeIndex | pd.TimedeltaIndex | pd.PeriodIndex):
+        cells.labels, amounts = np.asarray(found.astype(str), object), True
+        cells.numbers = days(found.to_timestamp() if isinstance(found, pd.PeriodIndex) else found)
+    else:
+        amounts = read_texts(cells, partial)
+    if value_labels := source.labels.get(name, {}):
+        amounts &= _label(cells, value_labels)
+    _drop_codes(cells)
+    cells.labels = _whole(cells.labels)
+    amounts = cells.as_amounts or (amounts and not cells.category and not cells.as_categories)
+    if name not in options.design or np.isinf(cells.numbers).any():
+        _check_values(cells, value_labels, amounts)
+    levels, ranks = _order(cells)
+    table = np.full(len(found) + 1, MISSING, code_type(len(levels)))
+    table[cells.kept] = ranks
+    source.codes_met |= cells.met
+    source.remarks += list(dict.fromkeys(cells.remarks))[:_MOST_REMARKS]
+    source.remarks += (
+        f'No cell of {quote(name)} holds its code for missing, "{code}".'
+        for code in options.na.get(name, ())
+        if code not in cells.met
+    )
+    kind = Kind.STEPS if amounts else Kind.CATEGORIES
+    return Column(name, table[cells.of_row], cells.labels[levels], cells.numbers[levels], kind)
+
+
+def _take_numbers(cells: Cells, values: Array) -> bool:
+    """Returns whether they are amounts, which very long integers are not."""
+    # float32 holds 0.1 as another number than float64 does.
+    cells.numbers = (values.astype(str) if values.dtype in ("f2", "f4") else values).astype(float)
+    cells.numbers[cells.numbers == _XPORT_ZERO] = 0
+    cells.labels = cells.numbers if values.dtype.kind == "f" else values
+    cells.keep(~np.isnan(cells.numbers))
+    return bool(values.dtype.kind == "f" or np.all(np.abs(cells.numbers) < EXACT))
+
+
+def _whole(labels: Array) -> Array:
+    whole = labels.dtype.kind == "f" and np.all((labels == labels.round()) & (abs(labels) < EXACT))
+    return labels.astype(np.int64) if whole else labels
+
+
+def _label(cells: Cells, value_labels: Mapping[object, str]) -> bool:
+    """Show codes by their labels. Returns whether the levels may still be amounts."""
+    codes = _whole(cells.labels).tolist()
+    labelled = [code in value_labels for code in codes]
+    if not any(labelled):
+        return True
+    names = [normalize("NFC", value_labels.get(code) or str(code)).strip() for code in codes]
+    spelled = read_numbers(names)
+    if all(labelled) and not np.isnan(spelled).any() and len(set(spelled)) == len(names):
+        # A factor of numbers, which R and pandas save as the labels of 0, 1, 2 and so on.
+        _take_numbers(cells, spelled)
+        return False
+    cells.labels = np.where(labelled, np.array(names, object), np.array(codes, object))
+    for at in np.flatnonzero(pd.Index(names).duplicated(keep=False)):
+        cells.labels[at] = f"{names[at]} ({codes[at]})"
+        if names[at] in cells.na:
+            cells.met.add(names[at])
+            cells.na.append(cells.labels[at])
+    return not all(labelled)
+
+
+def _drop_codes(cells: Cells) -> None:
+    """Drop the user's codes for missing, by their number or label."""
+    for code in cells.na:
+        # Where text is text, a code that some cell spells means no other.
+        if code not in cells.met or cells.labels.dtype != object:
+            found = matching(cells.labels, cells.numbers, code, cells.name)
+            cells.keep(~np.isin(np.arange(len(cells.kept)), found))
+            cells.met.update([code] if found else [])
+
+
+def _check_values(cells: Cells, value_labels: Mapping[object, str], amounts: bool) -> None:
+    """Point out what may be a code for missing. Among amounts, a label shows it to be one."""
+    labels, numbers = cells.labels, cells.numbers
+    for at in np.flatnonzero(np.isinf(numbers))[:1]:
+        cells.refuse(at, f'holds numbers, but here "{labels[at]}". Mend the cell')
+    suspect = far_codes(numbers)
+    if labels.dtype == object and (value_labels or not amounts):
+        suspect |= np.array([looks_missing(str(label)) for label in labels], bool)
+    for at in np.flatnonzero(suspect):
+        if amounts and not cells.as_amounts and numbers[at] in value_labels:
+            cells.refuse(
+                at,
+                f'holds amounts, but here "{labels[at]}" ({numbers[at]:g}). List it in na if it'
+                " means missing, or else list the column in numeric",
+            )
+        cells.doubt(labels[at])
+
+
+def _order(cells: Cells) -> tuple[Array, Array]:
+    """A cell for each level, in order, and each cell's level."""
+    keys = cells.labels
+    as_found = (cells.category or cells.identifiers) and not cells.as_amounts
+    if keys.dtype == object:
+        keys, distinct = pd.factorize(keys)
+        if not as_found:
+            numbers = np.empty(len(distinct))
+            numbers[keys] = np.nan_to_num(cells.numbers, nan=np.inf)
+            pairs = list(zip(numbers.tolist(), map(natural_key, map(str, distinct)), strict=True))
+            keys = np.argsort(sorted(range(len(pairs)), key=pairs.__getitem__))[keys]
+    elif as_found and cells.category:
+        keys = np.arange(len(keys))
+    _, ranks = np.unique(keys, return_inverse=True)
+    levels = np.empty(ranks.max(initial=-1) + 1, int)
+    levels[ranks] = np.arange(len(ranks))
+    if cells.texts is not None and cells.labels.dtype.kind in "if" and not cells.as_amounts:
+        _refuse_merging(cells, cells.texts, levels[ranks])
+    return levels, ranks
+
+
+def _refuse_merging(cells: Cells, texts: pa.Array, leaders: Array) -> None:
+    """Each cell must be spelled like the one that leads its level."""
+    followers = np.flatnonzero(leaders != np.arange(len(leaders)))
+    # Rounding gives -0.0 beside 0.0.
+    own, led = (pc.utf8_ltrim(texts.take(at), "+-") for at in (followers, leaders[followers]))
+    for at in followers[np.asarray(pc.not_equal(own, led))][:1]:
+        both = f'"{texts[at]}" and "{texts[leaders[at]]}"'
+        cells.refuse(at, f"holds {both}, one number or two codes. {SETTLE}")

@@ -1,0 +1,241 @@
+"""Rows that are not people: padding, more headers, summaries and notes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+
+import numpy as np
+import pandas as pd
+
+from reasoner.data.arrays import Array
+from reasoner.data.delimited import name_key
+from reasoner.data.missing import MARKERS, looks_missing
+from reasoner.data.numerals import read_numbers
+from reasoner.data.source import UNREADABLE, Source
+from reasoner.errors import DataError
+
+# A row at either end is compared with this many of the first.
+_USUAL_ROWS = 100
+_MOST_SUMMARIES = 12
+_TOTAL = r"(.* )?(sub-?)?totals?( .*)?"
+_PLAIN_TOTALS = ("total", "totals", "grand total", "sum")
+_SUMMARY = re.compile(
+    rf"{_TOTAL}|sum|averages?|avg|means?|median|sd|st(d|andard)?\.? ?(dev\w*)?|variance|count"
+    r"|overall|minimum|maximum|summe|gesamt\w*|mittelwert|moyenne|promedio|totaal|totale"
+)
+# These are names and answers too, so they count only among other summaries or below numbers.
+_PERHAPS_SUMMARY = re.compile(r"min|max|n|all|se|range|mode|\d\d%")
+_NOTE = re.compile(r"(notes?|sources?)\b.*|[*#†©].* .*|.*: .*", re.DOTALL)
+_DIGITS = re.compile(r"[-+−]?[.,]?\d[-\d.,/:+ eTZ]*", re.IGNORECASE)
+
+
+def keep_people(source: Source, partial: Collection[int]) -> None:
+    """Drop what is surely no person, with a remark, and refuse what may be none.
+
+    `partial` has the positions of the columns that the graph lets be missing.
+    """
+    texts = [dtype.kind in "OU" for dtype in (*source.frame.dtypes, source.places.dtype)]
+    if source.frame.empty or not any(texts):
+        return
+    blank, headers = _blank_rows_and_headers(source)
+    filled = np.arange(len(source.frame))
+    if len(blank) or len(headers):
+        filled = np.delete(filled, np.r_[blank, headers])
+    ends = _Ends(source, filled, partial)
+    others = {
+        "repeat the header": headers.tolist(),
+        "describe the columns": ends.descriptions(),
+        "hold summaries or notes": sorted(ends.summaries(set(blank.tolist()))),
+    }
+    dropped = [at for rows in others.values() for at in rows]
+    source.remarks += (
+        f"{len(rows):,} row(s) that {what} were left out, from {source.place(rows[0])}."
+        for what, rows in others.items()
+        if rows
+    )
+    # A row of bare separators can be a person only if every column can be empty.
+    people = np.setdiff1d(filled, dropped) if len(blank) else filled
+    if len(blank) and all(
+        at in partial or not title or (source.frame.iloc[people, at] == "").any()
+        for at, title in enumerate(source.header)
+    ):
+        first_summary = min(others["hold summaries or notes"], default=len(source.frame))
+        kept, blank = blank[blank < first_summary], blank[blank > first_summary]
+        if len(kept):
+            source.remarks.append(
+                f"Rows with every cell empty ({len(kept):,}, from {source.place(kept[0])}) count as"
+                " people with nothing recorded. Delete them if they are padding."
+            )
+    if dropped or len(blank):
+        source.frame = source.frame.drop(index=[*dropped, *blank])
+
+
+def _blank_rows_and_headers(source: Source) -> tuple[Array, Array]:
+    """Files that were joined repeat their header, each with its byte-order mark."""
+    titles = {form(title) for title in source.header for form in (str, str.lower, str.upper)}
+    titles.add("")
+    frame, width = source.frame, len(source.header)
+    padded = [
+        form.format(title)
+        for title in titles
+        for form in ("{}", "{} ", " {}", "\ufeff{}", '\ufeff"{}"')
+    ]
+    if any(dtype.kind not in "OU" for dtype in frame.dtypes):
+        return np.zeros(0, int), np.zeros(0, int)
+    rows = np.flatnonzero(frame.iloc[:, 0].isin(padded))
+    empty = np.ones(len(rows), bool)
+    for at in range(width if len(rows) else 0):
+        cells = frame.iloc[rows, at].astype("string").str.strip('\ufeff" \t')
+        fits = cells.isin(titles).to_numpy(bool)
+        rows, empty = rows[fits], (empty & cells.isin([""]).to_numpy(bool))[fits]
+    keys, headers = [name_key(title) for title in source.header], []
+    # With one column, a cell may well equal its title, as Y does among Y and N.
+    for row in rows[~empty] if width > 1 else ():
+        found = [name_key(cell.strip('\ufeff" \t')) for cell in _cells(frame.iloc[row])]
+        if found == keys:
+            headers.append(row)
+        elif sorted(found) == sorted(keys):
+            raise DataError(
+                f"{source.place(row)} repeats the header in another order; join the files by name"
+            )
+    return rows[empty & (source.separator is not None)], np.array(headers, int)
+
+
+def _cells(row: Iterable[object]) -> list[str]:
+    texts = ("" if cell is None or cell is pd.NA else str(cell).strip() for cell in row)
+    return ["" if text in MARKERS or text.startswith(UNREADABLE) else text for text in texts]
+
+
+class _Ends:
+    """The first and last rows as text, to be compared with the usual ones between."""
+
+    def __init__(self, source: Source, filled: Array, partial: Collection[int]) -> None:
+        self._source, self._filled, self._partial = source, filled, partial
+        self._first: list[int] = filled[:_USUAL_ROWS].tolist()
+        self._last: list[int] = filled[-_MOST_SUMMARIES:].tolist()
+        seen = sorted({*self._first, *self._last})
+        rows = source.frame.iloc[seen].astype(object).to_numpy()
+        self._rows = dict(zip(seen, map(_cells, rows), strict=True))
+
+    def descriptions(self) -> list[int]:
+        """Qualtrics puts the questions below the header, and then a row of identifiers."""
+        for count, row in enumerate(self._first[:3], 1):
+            if any(cell.startswith('{"ImportId"') for cell in self._rows[row]):
+                return self._first[:count]
+        if len(self._first) < 3:
+            return []
+        row = self._first[0]
+        cells = {at: cell for at, cell in enumerate(self._rows[row]) if cell}
+        if any(map(_DIGITS.fullmatch, cells.values())):
+            return []
+        odd = [
+            cell
+            for at, cell in cells.items()
+            if not looks_missing(cell) and (cell.endswith("?") or self._numeric(at, [row]))
+            if not re.search(r"^[<>≤≥]", cell)
+        ]
+        if not odd or not all(self._alone(row, at) for at in cells):
+            return []
+        titles = ["".join(name_key(title).split()) for title in self._source.header]
+        if any("".join(name_key(cell).split()) == titles[at] for at, cell in cells.items()):
+            return [row]
+        raise DataError(
+            f'{self._source.place(row)} looks like a second header, with "{odd[0]}".'
+            " Delete it, or mend that cell"
+        )
+
+    def summaries(self, blank: Collection[int]) -> set[int]:
+        """The last rows, as far up as each is labelled as a summary or is a note."""
+        block: list[int] = []
+        sure = doubtful = False
+        for row in reversed(self._last):
+            cells = self._rows[row]
+            at = next((at for at, cell in enumerate(cells) if cell), 0)
+            label = cells[at].lower().strip(" :")
+            name = str(self._source.places[row]).lower()
+            lone = len(cells) > 1 and not any(cells[at + 1 :])
+            note = lone and (_NOTE.fullmatch(label) or (row - 1 in blank and " " in label))
+            summary = _SUMMARY.fullmatch(label)
+            if _SUMMARY.fullmatch(name):
+                sure = True
+            elif note or summary or _PERHAPS_SUMMARY.fullmatch(label):
+                below_numbers = self._numeric(at, [*block, row])
+                if not (below_numbers or self._alone(row, at)):
+                    break
+                sure |= bool(note or summary or below_numbers)
+                # Among categories, "Average" or "Total hip" may be a rare one.
+                if not (note or below_numbers or label in _PLAIN_TOTALS):
+                    doubtful = self._recurring(at, [row])
+            else:
+                break
+            block.append(row)
+        if not sure:
+            self._refuse_bare_summary()
+            return set()
+        if doubtful and len(block) == 1:
+            raise DataError(
+                f"{self._source.place(block[0])} looks like a summary. Delete it, or move it up if"
+                " it is a person"
+            )
+        return {*block, *self._subtotals(block)}
+
+    def _subtotals(self, block: list[int]) -> Iterator[int]:
+        """Above a grand total, a spreadsheet's subtotals: `North Total` below the rows of North."""
+        for at, cell in enumerate(self._rows[block[0]]):
+            if re.fullmatch(_TOTAL, cell.lower()):
+                cells = self._source.frame.iloc[:, at].astype("string").str.strip().str.lower()
+                own = (cells == cells.shift() + " total") | cells.isin(["subtotal", "sub-total"])
+                yield from np.flatnonzero(own.fillna(False)).tolist()
+
+    def _refuse_bare_summary(self) -> None:
+        """A last row without a known label shows by its sums or means."""
+        if len(self._first) < 4:
+            return
+        row = self._last[-1]
+        cells = self._rows[row]
+        numbers = {at: cell for at, cell in enumerate(cells) if _DIGITS.fullmatch(cell)}
+        if not any(self._unusual(row, at) for at in range(len(cells))):
+            return
+        varying = False
+        for at, cell in numbers.items():
+            column = self._source.frame.iloc[self._filled, at].astype("string").fillna("")
+            *above, own = read_numbers(column.tolist(), "," if "," in cell else ".")
+            values = np.array(above)[~np.isnan(above)]
+            decimals = len(re.split("[.,]", cell + ".")[1])
+            slack = 0.5 * 10.0**-decimals if decimals and own % 1 else 0
+            if (
+                not len(values)
+                or not np.isclose([values.sum(), values.mean()], own, 1e-9, slack).any()
+            ):
+                return
+            varying |= own not in values
+        if varying:
+            raise DataError(
+                f"{self._source.place(row)} holds the sums or means of the rows above it; delete it"
+            )
+
+    def _unusual(self, row: int, column: int) -> bool:
+        """Whether a cell is a gap in a full column, text among numbers, or a code that is new."""
+        cell, usual = self._rows[row][column], self._usual(column, [row])
+        if not cell:
+            return column not in self._partial and all(usual)
+        if not _DIGITS.fullmatch(cell):
+            return self._numeric(column, [row])
+        return cell not in usual and self._recurring(column, [row])
+
+    def _recurring(self, column: int, besides: Collection[int]) -> bool:
+        usual = self._usual(column, besides)
+        return len(set(usual)) <= len(usual) / 2
+
+    def _usual(self, column: int, besides: Collection[int]) -> list[str]:
+        return [self._rows[row][column] for row in self._first if row not in besides]
+
+    def _numeric(self, column: int, besides: Collection[int]) -> bool:
+        """Whether the usual cells are numbers or dates, a few labels aside."""
+        cells = [cell for cell in self._usual(column, besides) if cell]
+        return sum(bool(_DIGITS.fullmatch(cell)) for cell in cells) > 0.7 * len(cells)
+
+    def _alone(self, row: int, column: int) -> bool:
+        cells = self._source.frame.iloc[:, column]
+        return int(cells.isin([cells.iloc[row]]).sum()) == 1

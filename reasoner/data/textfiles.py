@@ -1,0 +1,139 @@
+"""A delimited file as a table of text."""
+
+from __future__ import annotations
+
+import gzip
+import io
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+
+from reasoner.data.arrays import Array
+from reasoner.data.delimited import HEADER_ROWS, Delimited, is_blank, read_delimited
+from reasoner.data.source import Source
+from reasoner.errors import DataError
+
+Rows = Iterable[tuple[int, list[str]]]
+# The columns, and the line on which each row starts.
+Table = tuple[list[pa.ChunkedArray], pd.Index]
+
+# Rows are handed to Arrow in blocks, as Python's strings take ten times the memory.
+_BLOCK_ROWS = 10_000
+# Empty lines are sought in this much of a file's end.
+_END_BYTES = 1_000
+# If the long cells among the first all differ, most others will.
+_TOP_CELLS, _SHORT_BYTES = 2_000, 6
+
+
+def read_text_file(path: Path, wanted: Collection[str], encoding: str | None) -> Source:
+    content = path.read_bytes()
+    if path.suffix.lower() == ".gz":
+        content = gzip.decompress(content)
+    if encoding is not None or not content.isascii():
+        content = content.decode(encoding or "utf-8").encode()
+    table = read_delimited(
+        io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", newline=""), path, wanted
+    )
+    top = list(islice(table.rows, HEADER_ROWS))
+    header = [""] * _has_row_names(table, top, content) + list(table.header)
+    columns, lines = _regular(content, table, len(header)) or _row_by_row(
+        chain(top, table.rows), header, table.separator
+    )
+    return Source(text_frame(columns), header, lines, "line", table.separator)
+
+
+def text_frame(columns: Iterable[pa.Array | pa.ChunkedArray]) -> pd.DataFrame:
+    return pd.DataFrame(dict(enumerate(map(pd.arrays.ArrowExtensionArray, columns))), copy=False)
+
+
+def distinct_texts(series: pd.Series) -> tuple[Array, pa.Array]:
+    """Each row's place among the texts, and those. Hashing costs more than parsing, so it is
+    spared where it gains little, and a long text may then come twice."""
+    cells = pa.chunked_array(pa.array(series)).combine_chunks()
+    lengths = pc.binary_length(cells).to_numpy()
+    if lengths.min() == lengths.max() == 1:
+        start = np.frombuffer(cells.buffers()[1], np.int32)[cells.offset]
+        found = pa.array(np.frombuffer(cells.buffers()[2], np.uint8, len(cells), start))
+        found = found.dictionary_encode()
+        return found.indices.to_numpy(), pa.array(map(chr, found.dictionary.to_pylist()))
+    top = cells[:_TOP_CELLS].filter(lengths[:_TOP_CELLS] > _SHORT_BYTES)
+    if len(pc.unique(top)) < max(len(top), _TOP_CELLS / 2):
+        found = cells.dictionary_encode()
+        return found.indices.to_numpy(), found.dictionary
+    short = lengths <= _SHORT_BYTES
+    found = cells.filter(short).dictionary_encode()
+    places = np.cumsum(~short) + (len(found.dictionary) - 1)
+    places[short] = found.indices
+    return places, pa.concat_arrays([found.dictionary, cells.filter(~short)])
+
+
+def _has_row_names(table: Delimited, top: Rows, content: bytes) -> bool:
+    """R's write.table starts each row with its name, and gives that column no title."""
+    rows = [cells for _, cells in top if not is_blank(cells)]
+    # A bare decimal comma adds a cell too, but not beside R's quotes or a decimal point.
+    clear = table.separator != "," or content.startswith(b'"') or "." in "".join(chain(*rows))
+    return (
+        clear
+        and {len(cells) for cells in rows} == {len(table.header) + 1}
+        and len({cells[0] for cells in rows}) == len(rows)
+        and not is_blank(cells[-1] for cells in rows)
+    )
+
+
+def _regular(content: bytes, table: Delimited, width: int) -> Table | None:
+    """The quick way, for a file in which each line below the header is one whole row."""
+    # Arrow would keep the quotes of a cell that starts with a space.
+    if b'"' in content and f'{table.separator} "'.encode() in content:
+        return None
+    names = list(map(str, range(width)))
+    try:
+        read = csv.read_csv(
+            pa.BufferReader(content),
+            csv.ReadOptions(skip_rows=table.header_line, column_names=names),
+            csv.ParseOptions(delimiter=table.separator, ignore_empty_lines=width > 1),
+            csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+        )
+    except pa.ArrowInvalid:
+        return None
+    end = content[-_END_BYTES:]
+    breaks = np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n"))
+    last = int(breaks) - end[len(end.rstrip()) :].count(b"\n") + 1
+    lines = pd.RangeIndex(table.header_line + 1, last + 1)
+    return (read.columns, lines) if len(lines) == len(read) else None
+
+
+def _row_by_row(rows: Rows, header: Sequence[str], separator: str) -> Table:
+    width = len(header)
+    titled = max((at + 1 for at, title in enumerate(header) if title), default=0)
+    lines = []
+
+    def whole_rows() -> Iterator[list[str]]:
+        for line, row in rows:
+            if len(row) != width:
+                # In a file of one column, an empty line is an empty cell.
+                if is_blank(row) and len(row) < titled and titled > 1:
+                    continue
+                if not is_blank(row if len(row) < titled else row[titled:]):
+                    cure = (
+                        f"put quotes around a cell that holds {separator!r}"
+                        if len(row) > titled
+                        else "delete it if it is a note, or else give it every cell"
+                    )
+                    raise DataError(
+                        f"line {line} has {len(row)} cell(s), but the header has {titled}; {cure}"
+                    )
+                row = (row + [""] * width)[:width]
+            lines.append(line)
+            yield row
+
+    stream, blocks = whole_rows(), []
+    while block := list(islice(stream, _BLOCK_ROWS)):
+        blocks.append([pa.array(cells, pa.string()) for cells in zip(*block, strict=True)])
+    columns = [pa.chunked_array([b[at] for b in blocks], pa.string()) for at in range(width)]
+    return columns, pd.Index(lines)

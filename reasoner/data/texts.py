@@ -1,0 +1,180 @@
+"""Cells of text: which are missing, and whether the rest are numbers, dates or categories."""
+
+from __future__ import annotations
+
+import re
+from unicodedata import normalize
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reasoner.data.arrays import Array
+from reasoner.data.cells import EXACT, SETTLE, Cells
+from reasoner.data.columns import FEW_LEVELS
+from reasoner.data.missing import MARKERS, REASONS, looks_missing
+from reasoner.data.numerals import TRUTHS, decimal_marks, may_be_ticks, read_days, read_numbers
+from reasoner.data.source import UNREADABLE
+from reasoner.values.names import quote
+
+_TOP_CELLS = 200
+_OPEN_LEVEL = re.compile(r"None|[<>≤≥]=? ?[\d.]+|[\d.]+ ?(\+|or more|(-|–|to) ?[\d.]+)")
+# Percentages, money, amounts with their unit, and dates in a local order.
+_FORMATTED = re.compile(r"[-($€£¥ ]*\d.*|[A-Z][a-z]+ \d\d?, \d{4}")
+
+
+def read_texts(cells: Cells, partial: bool) -> bool:
+    """Give the cells labels and numbers, and return whether they are amounts.
+
+    In typed data, text is text unless it stands beside true numbers.
+    """
+    if cells.typed:
+        cells.texts = pa.array([_spelled(cell) for cell in cells.found], pa.string())
+    else:
+        cells.texts = pc.utf8_trim_whitespace(pa.array(cells.found.array))
+    _drop_markers(cells, partial)
+    texts = cells.texts
+    only_text = cells.typed and cells.found.inferred_type in ("string", "bytes")
+    literal = cells.as_categories or ((only_text or cells.category) and not cells.as_amounts)
+    cells.numbers = numbers = read_numbers(texts) if literal else _read_numbers(cells)
+    unread, long = np.isnan(numbers), np.abs(numbers) >= EXACT
+    if not literal and unread.all() and (dates := read_days(texts)) is not None:
+        cells.labels, cells.numbers = np.asarray(texts, object), dates
+        return True
+    # Amounts that large are written with an exponent; all those digits make an identifier.
+    literal |= any(str(text).isdigit() for text in texts.filter(long))
+    # A file's categories are shown as numbers if that is how they are written.
+    if not unread.any() and (
+        not literal or (not cells.typed and texts.equals(pc.cast(numbers, pa.string())))
+    ):
+        truths = all(str(text).lower() in TRUTHS for text in texts)
+        cells.labels = numbers.astype(bool) if truths else numbers
+        return True
+    cells.labels = np.array([normalize("NFC", text) for text in texts.to_pylist()], object)
+    if literal:
+        # Nothing shows which of its meanings a comma has.
+        numbers[["," in text for text in cells.labels]] = np.nan
+    if not cells.identifiers:
+        _check_words(cells, literal)
+    return False
+
+
+def _spelled(cell: object) -> str:
+    raw = cell if isinstance(cell, bytes) else str(cell).encode(errors="backslashreplace")
+    return raw.decode(errors="backslashreplace")
+
+
+def _drop_markers(cells: Cells, partial: bool) -> None:
+    """Drop empty cells, the markers of programs, and the user's codes as they are spelled."""
+    texts = pc.utf8_trim_whitespace(cells.texts) if cells.typed else cells.texts
+    assert texts is not None
+    for at in np.flatnonzero(pc.starts_with(texts, UNREADABLE))[:1]:
+        cells.refuse(at, f"has a cell that is {str(texts[at]).removeprefix(UNREADABLE)}")
+
+    dropped = np.array(pc.is_in(texts, pa.array(["", *cells.na, *MARKERS, *REASONS])))
+    found = dict(zip(texts.filter(dropped).to_pylist(), np.flatnonzero(dropped), strict=True))
+    cells.met.update(found.keys() & cells.na)
+    for text in sorted(found.keys() - {"", *cells.na}):
+        at, others = found[text], texts[:_TOP_CELLS].filter(~dropped[:_TOP_CELLS])
+        # Among words, NA may be North America, Namibia or "not applicable".
+        if text == "NA" and _are_words(others) and not cells.identifiers:
+            nulls = "" in found or (cells.of_row < 0).any()
+            settled = cells.as_categories or cells.category
+            if (settled and (nulls or cells.met)) or (not partial and (settled or cells.typed)):
+                dropped[at] = False
+                continue
+            if nulls:
+                cells.refuse(
+                    at,
+                    'holds "NA" beside empty cells. List it in na if it means missing, or else'
+                    " list the column in categorical",
+                )
+        abbreviations = text == "NA" and all(re.fullmatch("[A-Z]{2}", str(o)) for o in others)
+        if cells.typed or text in REASONS or abbreviations:
+            cells.remarks.append(f'"{text}" counts as missing in {quote(cells.name)}.')
+    cells.keep(~dropped)
+
+
+def _are_words(texts: pa.Array) -> bool:
+    numbers = any(not np.isnan(read_numbers(texts, mark)).any() for mark in ".,")
+    return not numbers and read_days(texts) is None
+
+
+def _read_numbers(cells: Cells) -> Array:
+    """The numbers, with the decimal mark that fits this column and the rest of the file."""
+    assert cells.texts is not None
+    texts, source = cells.texts, cells.source
+    points = read_numbers(texts)
+    # Mostly a look at the first few cells, or at the characters, rules decimal commas out.
+    if not np.isnan(points).any() and (
+        np.isnan(read_numbers(texts[:FEW_LEVELS], ",")).any()
+        or not pc.any(pc.match_substring_regex(texts, "[.,]")).as_py()
+    ):
+        return points
+    commas = read_numbers(texts, ",")
+    point_misses, comma_misses = np.isnan(points).sum(), np.isnan(commas).sum()
+    differing = np.flatnonzero(np.abs(points - commas) > 0)
+    if point_misses < comma_misses or (point_misses == comma_misses and not len(differing)):
+        return points
+    marks: set[str] = set()
+    if source.top is not None and not cells.typed:
+        columns = (set(column.str.strip()) for _, column in source.top.items())
+        marks = decimal_marks(list(its.difference(MARKERS, cells.na, [""])) for its in columns)
+    if comma_misses < point_misses:
+        expected = marks == {","} or (source.separator == ";" and not marks)
+        if not cells.as_amounts and may_be_ticks(texts.to_pylist(), expected):
+            at = int(np.isnan(points).argmax())
+            cells.refuse(at, f'holds "{texts[at]}", which may be a number or a list. {SETTLE}')
+        return commas
+    at = differing[0]
+    own = "." if "." in str(texts[at]) else ","
+    if cells.as_amounts or (not marks and own == "." and source.separator not in (";", "")):
+        marks = {own}
+    if len(marks) != 1:
+        low, high = sorted([points[at], commas[at]], key=abs)
+        cells.refuse(
+            at,
+            f'holds "{texts[at]}", which may be {low:g} or {high:g}. For {low:g}, list the column'
+            f" in numeric; for {high:g}, save it with no marks between thousands",
+        )
+    return points if marks == {"."} else commas
+
+
+def _check_words(cells: Cells, literal: bool) -> None:
+    """Refuse what would turn amounts into categories, such as a stray word among numbers."""
+    name, labels = quote(cells.name), cells.labels
+    words = np.flatnonzero(np.isnan(cells.numbers))
+    counts = np.bincount(cells.of_row + 1, minlength=len(cells.found) + 1)[cells.kept + 1]
+    numbers = len(labels) - len(words)
+    unsettled = not (cells.category or cells.as_categories)
+    among_numbers = unsettled and (
+        counts[words].sum() <= counts.sum() / 2 or numbers > max(FEW_LEVELS, len(words))
+    )
+    formatted = []
+    for at in words:
+        odd = not (literal or _OPEN_LEVEL.fullmatch(labels[at]))
+        stray = (odd and counts[at] == 1) or (not literal and numbers > FEW_LEVELS)
+        if cells.as_amounts or (among_numbers and (stray or looks_missing(labels[at]))):
+            cells.refuse(
+                at,
+                f'holds numbers, but here "{labels[at]}". Mend the cell, list it in na if it means'
+                " missing, or list the column in categorical",
+            )
+        if odd and among_numbers:
+            cells.doubt(labels[at])
+        if odd and _FORMATTED.fullmatch(labels[at]):
+            formatted.append(at)
+    if len(formatted) > max(FEW_LEVELS, len(labels) / 2):
+        cells.refuse(
+            formatted[0],
+            f'holds "{labels[formatted[0]]}" and many like it. Save plain numbers, or dates as'
+            " 2024-01-31, or list the column in categorical",
+        )
+    if unsettled and numbers > FEW_LEVELS:
+        cells.remarks.append(
+            f"{name} holds text, so its numbers are categories. For amounts, list it in numeric."
+        )
+    seen: dict[str, str] = {}
+    for text in labels:
+        if (other := seen.setdefault(text.strip().casefold(), text)) != text:
+            cells.remarks.append(f'"{other}" and "{text}" count as two values of {name}.')

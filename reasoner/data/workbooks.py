@@ -1,0 +1,89 @@
+"""A workbook's sheet as a table of text."""
+
+from __future__ import annotations
+
+import re
+import warnings
+from collections.abc import Collection
+from contextlib import closing
+from datetime import datetime
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+from openpyxl import load_workbook
+from openpyxl.worksheet.worksheet import Worksheet
+
+from reasoner.data.delimited import HEADER_ROWS, find_header
+from reasoner.data.source import UNREADABLE, Source, locate
+from reasoner.data.textfiles import text_frame
+from reasoner.errors import DataError
+from reasoner.values.names import quote
+
+_LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
+_NOT_SAVED = (
+    f"{UNREADABLE}a formula with no saved value. Open the workbook in a spreadsheet program and"
+    " save it"
+)
+_MERGED = f"{UNREADABLE}merged with the cell to its left. Unmerge them"
+
+
+def read_workbook(path: Path, wanted: Collection[str]) -> Source:
+    """Read the sheet that has the most wanted columns."""
+    with warnings.catch_warnings():
+        # These concern styles and extensions, which openpyxl could not write back.
+        warnings.simplefilter("ignore", UserWarning)
+        tables = []
+        for sheet in load_workbook(path).worksheets:
+            if rows := _texts(sheet, path):
+                start = find_header(rows[:HEADER_ROWS], wanted)
+                header = ["" if cell == _MERGED else cell.strip() for cell in rows[start]]
+                score = len(locate(header, wanted)), sheet.sheet_state == "visible"
+                tables.append((score, sheet.title, header, rows[start + 1 :], start + 2))
+    if not tables:
+        raise DataError(f"{path} is empty")
+    _, title, header, rows, first = max(tables, key=lambda table: table[0])
+    columns = (pa.array([row[at] for row in rows], pa.string()) for at in range(len(header)))
+    source = Source(text_frame(columns), header, pd.RangeIndex(first, first + len(rows)), "row", "")
+    if len(tables) > 1:
+        source.remarks.append(f"Of {len(tables)} sheets, {quote(title)} was read.")
+    return source
+
+
+def _texts(sheet: Worksheet, path: Path) -> list[list[str]]:
+    # iter_rows would create each cell up to the last formatted one, which may be millions away.
+    cells = {at: cell for at, cell in sheet._cells.items() if cell.value is not None}
+    texts = {at: _text(cell.value) for at, cell in cells.items()}
+    if formulas := {at for at, cell in cells.items() if cell.data_type == "f"}:
+        texts |= _saved_values(path, sheet.title, formulas)
+    for area in sheet.merged_cells.ranges:
+        if shown := texts.get((area.min_row, area.min_col)):
+            texts |= {at: shown if at[1] == area.min_col else _MERGED for at in area.cells}
+    columns = sorted({column for _, column in texts})
+    last = max((row for row, _ in texts), default=0)
+    return [[texts.get((row, column), "") for column in columns] for row in range(1, last + 1)]
+
+
+def _saved_values(
+    path: Path, title: str, formulas: set[tuple[int, int]]
+) -> dict[tuple[int, int], str]:
+    saved = dict.fromkeys(formulas, _NOT_SAVED)
+    with closing(load_workbook(path, read_only=True, data_only=True)) as book:
+        last = max(row for row, _ in formulas), max(column for _, column in formulas)
+        for row, cells in enumerate(book[title].iter_rows(1, last[0], 1, last[1]), 1):
+            for column, cell in enumerate(cells, 1):
+                # A formula that gave empty text has no value either, but it has the type of text.
+                if (row, column) in saved and (cell.value is not None or cell.data_type != "n"):
+                    saved[row, column] = _text(cell.value)
+    # XlsxWriter computes nothing, and saves 0 for every formula.
+    return dict.fromkeys(formulas, _NOT_SAVED) if set(saved.values()) == {"0"} else saved
+
+
+def _text(value: object) -> str:
+    if isinstance(value, float):
+        text = str(value).removesuffix(".0")
+        # One more digit keeps a true number's point from passing for a mark of thousands.
+        return text + "0" if _LIKE_THOUSANDS.fullmatch(text) else text
+    if isinstance(value, datetime):
+        return str(value).removesuffix(" 00:00:00")
+    return "" if value is None else str(value)

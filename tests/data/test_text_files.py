@@ -1,0 +1,186 @@
+"""Delimited text as people save it."""
+
+import gzip
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from reasoner import DataError
+from reasoner.data.columns import Kind
+from tests.data.support import FRAME, mean, read, written
+
+CLEAN = "G,Y\na,0.5\na,1.5\na,4\na,\nb,10\nb,\nb,\nb,14\n"
+ROWS = CLEAN.splitlines()[1:]
+WITH_ID = "id,G,Y\n" + "".join(f"{at},{row}\n" for at, row in enumerate(ROWS, 1))
+QUALTRICS = (
+    'G,Y\nWhich group?,"How far,\nin km?"\n"{""ImportId"":""Q1""}","{""ImportId"":""Q2""}"\n'
+)
+SAME = {
+    "clean": CLEAN,
+    "tabs": CLEAN.replace(",", "\t"),
+    "spaces": CLEAN.replace(",", " "),
+    "aligned": CLEAN.replace(",\n", ",NA\n").replace(",", "    ").replace("\na", "\n  a"),
+    "row names": '"G" "Y"\n' + WITH_ID[7:].replace(",\n", ",NA\n").replace(",", " "),
+    "row names and commas": "G,Y\n" + WITH_ID[7:],
+    "a nameless index": WITH_ID[2:],
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "quoted decimal commas": CLEAN.replace("0.5", '"0,5"').replace("1.5", '"1,5"'),
+    "windows": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "old mac": CLEAN.replace("\n", "\r"),
+    "title": "Survey of G and Y in 2020\n\n" + CLEAN + "\n,\n",
+    "hint": "sep=|\n" + CLEAN.replace(",", "|"),
+    "padded": CLEAN.replace(",", " , ").replace("G", "g"),
+    "spaces before quotes": WITH_ID.replace(",a", ', "a"', 2),
+    "a separator ends each row": "G,Y\n" + "".join(f"{row},\n" for row in ROWS),
+    "markers": CLEAN.replace("a,\n", "a,NA\n").replace("b,\n", "b,.\n", 1),
+    "Stata's reasons": CLEAN.replace(",\n", ",.a\n"),
+    "a cell of two lines": WITH_ID.replace("\n2,", '\n"2\n2",'),
+    "joined": CLEAN.replace("b,10", "\ufeffG,Y\nb,10"),
+    "Qualtrics": QUALTRICS + CLEAN[4:],
+    "labels below the names": "StartDate" + WITH_ID[2:].replace("\n", "\nStart Date,Group,Km\n", 1),
+    "totals": CLEAN + "Total,30\n",
+    "summaries": WITH_ID + ",,\nMean,,6\nSD,,5.8\nMin,,0.5\nN,8,5\n",
+    "subtotals": CLEAN.replace("b,10", "a Total,6\nb,10") + "b Total,24\nGrand Total,30\n",
+    "notes": CLEAN + ",\nSource: our survey,\n* as reported,\n",
+}
+
+
+@pytest.mark.parametrize("form", SAME)
+def test_each_form_gives_the_same_people(form, tmp_path):
+    sample = read(written(tmp_path, SAME[form]))
+    assert (mean(sample), sample.size, sample.columns["G"].labels.tolist()) == (7, 8, ["a", "b"])
+
+
+@pytest.mark.parametrize(
+    ("form", "remark"),
+    [
+        ("joined", "line 6"),
+        ("Qualtrics", "line 2"),
+        ("summaries", "line 11"),
+        ("Stata's reasons", ".a"),
+    ],
+)
+def test_what_is_left_out_gets_a_remark(form, remark, tmp_path):
+    assert remark in " ".join(read(written(tmp_path, SAME[form])).remarks)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "is empty"),
+        ("G,Y\n", "no rows"),
+        (CLEAN.replace("1.5", "n/a"), 'line 3: the column Y holds numbers, but here "n/a"'),
+        (CLEAN.replace("1.5", "inf"), 'line 3: the column Y holds numbers, but here "inf"'),
+        (CLEAN.replace("1.5", "1,5"), "line 3 has 3 cell"),
+        ("Y\n1,5\n2,5\n", "line 2 has 2 cell"),
+        (CLEAN.replace("1.5", '"1.5'), "line 3: a quote opens"),
+        ("G;Y\na;1.234\na;2.345\n", "may be 1.234 or 1234.*numeric"),
+        ('G,Y\na,"1,234"\n', "may be 1.234 or 1234"),
+        ("G,Y\n0389,1\n389,2\n", 'line 2: .*"0389" and "389".*categorical'),
+        ("G,Y\n250.1,1\n250.10,2\n", '"250.1" and "250.10"'),
+        ('G,Y\n1,1\n"1,2",2\n3,1\n', '"1,2", which may be a number or a list'),
+        ("G;Y\n1;1\n2,1;2\n2;1\n", '"2,1", which may be a number or a list'),
+        ("G,Y\na,NA\na,EU\na,\n", '"NA" beside empty cells'),
+        ("G,Y\nNA,1\nEU,2\n", 'fully observed.*categorical if "NA" is a value'),
+        ("G,Y\n" + "".join(f"{day}/01/2024,1\n" for day in range(1, 30)), "dates as 2024-01-31"),
+        ("G,Y\n" + "".join(f"{share}%,1\n" for share in range(30)), "plain numbers"),
+        (CLEAN.replace("\n", "\n,km\n", 1), "line 2 looks like a second header"),
+        ("G,Y\nWhich?,Do you?\na,no\na,yes\n", "line 2 looks like a second header"),
+        (CLEAN + "Average,6\n", "line 10 looks like a summary"),
+        (CLEAN + "Y,G\n1,a\n", "line 10 repeats the header in another order"),
+        ("id,G,Y\n1,0,1\n2,0,2\n3,1,4\n4,1,\nYhteensä,2,7\n", "line 6 holds the sums or means"),
+        (FRAME.to_csv(index=False) + "0.5,6\n", "line 10 holds the sums or means"),
+        (CLEAN.replace("Y", "Ys"), r"no column for Y\. Is it Ys\?"),
+        ("G,Y,Y\na,1,2\n", "could each be Y"),
+        (CLEAN.replace("b", "ö").encode("latin-1"), "not UTF-8.*encoding="),
+        (CLEAN.encode("utf-16"), "not UTF-8.*encoding="),
+    ],
+)
+def test_a_doubtful_file_is_refused_with_its_cause(text, message, tmp_path):
+    with pytest.raises(DataError, match=message):
+        read(written(tmp_path, text))
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "labels"),
+    [
+        ("G,Y\n0389,1\n389,2\n", {"categorical": "G"}, ["0389", "389"]),
+        ("G,Y\n0389,1\n389,2\n", {"numeric": "G"}, [389]),
+        ("G,Y\n10,1\n9,2\n", {"categorical": "G"}, [9, 10]),
+        ('G,Y\n1,1\n"1,2",2\n', {"categorical": "G"}, ["1", "1,2"]),
+        ('G,Y\n1,1\n"1,2",2\n', {"numeric": "G"}, [1, 1.2]),
+        ("G;Y\n1;1\n1,5;2\n2;1\n", {}, [1, 1.5, 2]),
+        ("G;Y\n1.234;1\n", {"numeric": "G"}, [1.234]),
+        ("G;Y\n1.234;0,5\n", {}, [1234]),
+        ("G\tY\n1.234\t0,5\n", {}, [1234]),
+        ("G;Y\n1.234;0.5\n", {}, [1.234]),
+        ('G,Y\n"1,234",0.5\n', {}, [1234]),
+        ("G,Y\n1.234,1\n", {}, [1.234]),
+        ("G,Y\n-0.0,1\n0.0,2\n", {}, [0]),
+        ("G,Y\nTRUE,1\nfalse,2\nTrue,2\n", {}, [False, True]),
+        (f"G,Y\n{2**53},1\n{2**53 + 1},2\n", {}, [str(2**53), str(2**53 + 1)]),
+        ("G,Y\nNA,1\nEU,2\n", {"categorical": "G"}, ["EU", "NA"]),
+        ("G,Y\nAda,1\nMax,2\n", {}, ["Ada", "Max"]),
+        ("G,Y\nTotal,1\nPartial,2\nTotal,3\n", {}, ["Partial", "Total"]),
+    ],
+)
+def test_one_reading_of_the_file_or_an_option_settles_a_column(text, options, labels, tmp_path):
+    assert read(written(tmp_path, text), **options).columns["G"].labels.tolist() == labels
+
+
+def test_a_long_column_of_amounts(tmp_path):
+    y = np.random.default_rng(0).normal(size=5000).round(12)
+    y[::7], y[-5:] = np.nan, [1, 1, y[1], y[1], 2.5]
+    text = pd.DataFrame({"G": 1, "Y": y}).to_csv()
+    column = read(written(tmp_path, text)).columns["Y"]
+    np.testing.assert_array_equal(np.r_[column.numbers, np.nan][column.codes], y)
+    assert column.size == pd.Series(y).nunique()
+    with pytest.raises(DataError, match="one number or two codes"):
+        read(written(tmp_path, f"{text}5000,1,{y[1]}0\n"))
+
+
+def test_dates_are_amounts(tmp_path):
+    dates = pd.date_range("1970-01-01", periods=30, freq="2D")
+    text = pd.DataFrame({"G": dates[::-1], "Y": 1}).to_csv()
+    column = read(written(tmp_path, text)).columns["G"]
+    assert column.kind is Kind.CONTINUOUS
+    assert column.numbers.tolist() == list(range(0, 60, 2))
+    assert column.code("1970-01-03") == 1
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_a_named_encoding(encoding, tmp_path):
+    path = written(tmp_path, CLEAN.replace("b", "süd").encode(encoding))
+    assert read(path, encoding=encoding).columns["G"].labels.tolist() == ["a", "süd"]
+
+
+def test_a_packed_file(tmp_path):
+    assert mean(read(written(tmp_path, gzip.compress(CLEAN.encode()), "data.csv.gz"))) == 7
+
+
+@pytest.mark.parametrize(
+    ("text", "share"),
+    [
+        ("Y\n1\n\n0\n1\n", 0.25),
+        ("X,Y\n1,1\n,\n\n", 0.5),
+        ("Id,Y\n1,1\n,\n2,\n", 0.5),
+        ("Y\nY\nN\n", 0),
+    ],
+)
+def test_an_empty_row_is_a_person_only_if_every_column_may_be_empty(text, share, tmp_path):
+    graph = "missing X, Y as R" if "X" in text else "missing Y as R"
+    assert read(written(tmp_path, text), graph).columns["R"].codes.mean() == share
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_what_pandas_writes_reads_back(seed, tmp_path):
+    rng = np.random.default_rng(seed)
+    rows = int(rng.integers(5, 60))
+    y = np.where(rng.random(rows) < 0.3, np.nan, rng.normal(0, 10, rows).round(seed % 3))
+    data = pd.DataFrame({"G": rng.choice(["a b", "c,d", 'e"f', "g;h"], rows), "Y": y})
+    sep, decimal = [",.", ";,", "\t,", " .", "|."][seed % 5]
+    sample = read(written(tmp_path, data.to_csv(sep=sep, decimal=decimal, index=seed % 2 > 0)))
+    g, found = sample.columns["G"], sample.columns["Y"]
+    assert g.labels[g.codes].tolist() == data.G.tolist()
+    np.testing.assert_array_equal(np.r_[found.numbers, np.nan][found.codes], y)
