@@ -1,6 +1,7 @@
 import os
 from concurrent.futures import Executor, Future
 
+import clingo
 import pytest
 
 # The tests already run on every core, so numpy's own threads would only get in the way.
@@ -48,3 +49,17 @@ class Inline(Executor):
 @pytest.fixture
 def inline():
     return Inline()
+
+
+@pytest.fixture(autouse=True)
+def no_clingo_warnings(monkeypatch):
+    """A warning means an undefined atom or operation, which ASP would read as false."""
+    messages = []
+
+    def control(options):
+        options = [option for option in options if option != "--warn=none"]
+        return clingo.Control(options, lambda _, message: messages.append(message))
+
+    monkeypatch.setattr("reasoner.logic.asp.Control", control)
+    yield
+    assert not messages
