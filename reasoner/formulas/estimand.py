@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import lru_cache
 
 from reasoner.errors import FormulaError
 from reasoner.formulas.layout import Arranger
@@ -30,7 +31,9 @@ def build_estimand(steps: Sequence[Step], graph: Graph) -> Formula:
     """
     builder = _Builder(steps, graph)
     whole = builder.parts({})
-    if builder.width(whole[None]) > _SHORT and len(parts := builder.in_pieces(whole)) > 1:
+    if builder.width(whole[None]) <= _SHORT:
+        return builder.written(whole, short=True)
+    if len(parts := builder.in_pieces(whole)) > 1:
         # Two pieces can look alike once an indicator is given a value.
         with suppress(FormulaError):
             if follows(formula := builder.written(parts), steps, graph.selected):
@@ -41,7 +44,7 @@ def build_estimand(steps: Sequence[Step], graph: Graph) -> Formula:
 def whole_formula(steps: Sequence[Step], graph: Graph) -> Formula:
     """The formula with no named pieces, in which all that can cancel has."""
     builder = _Builder(steps, graph)
-    return builder.written(builder.parts({}))
+    return builder.written(builder.parts({}), short=True)
 
 
 class _Builder:
@@ -81,12 +84,12 @@ class _Builder:
     def _is_propensity(self, term: Piece) -> bool:
         return all(self._names.is_indicator(variable.name) for variable in term.outcomes)
 
-    def written(self, parts: Parts) -> Formula:
+    def written(self, parts: Parts, short: bool = False) -> Formula:
         arrange = Arranger(self._reader.recorded, self._names.is_indicator).arrange
         body = arrange(parts[None])
         pieces = {term: arrange(parts[term]) for term in parts if term}
         query = (v.name for side in key(self._steps[0].term) for v in side if v.value is None)
-        return write(body, pieces, query, self._names)
+        return write(body, pieces, query, self._names, short)
 
     def width(self, product: Powers) -> int:
         """About how long its text is. Joints pair up, so one side of the bar holds every term."""
@@ -131,6 +134,7 @@ class _Builder:
         return names, self._reader.derivation(self._steps, name)
 
 
+@lru_cache(maxsize=4096)
 def _width(variables: Joint) -> int:
     """About how many characters a term on these variables takes."""
     return 3 + sum([len(name) + (4 if value else 3) for name, _, _, value in variables])

@@ -23,8 +23,9 @@ _WIDEST, _HEAD = 300, 65
 
 
 class NumberedParts:
-    def __init__(self, names: Names) -> None:
-        self._names = names
+    def __init__(self, names: Names, short: bool) -> None:
+        """A formula that counts as `short` is not measured, and so is never cut up."""
+        self._names, self._short = names, short
         self._labels = (label for n in count(1) if not names.is_taken(label := f"w{n}"))
         self.definitions: dict[Expression, Definition] = {}
 
@@ -35,7 +36,7 @@ class NumberedParts:
 
     def fitted(self, body: Expression, head: Probability | None = None) -> Expression:
         """The right side of a definition, with enough of it named to fit on a line."""
-        if isinstance(body, Probability):
+        if self._short:
             return body
         room = _WIDEST - (_length(head) + len(" = ") if head else _HEAD)
         return body if _length(body) <= room else self._within(body, min(room, _WIDEST - _HEAD))

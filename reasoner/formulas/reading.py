@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import lru_cache
 
 from reasoner.errors import FormulaError
 from reasoner.formulas import normal
@@ -19,10 +20,13 @@ Scope = Mapping[str, int]
 
 
 def key(term: Probability) -> Piece:
-    return Piece(*map(plain, (term.outcomes, term.given, term.actions, term.exposures)))
+    return Piece(
+        plain(term.outcomes), plain(term.given), plain(term.actions), plain(term.exposures)
+    )
 
 
-def plain(variables: Iterable[Variable]) -> Joint:
+@lru_cache(maxsize=4096)
+def plain(variables: tuple[Variable, ...]) -> Joint:
     """Without primes and stars."""
     return frozenset([Variable(v[0], 0, False, v[3]) if v[1] or v[2] else v for v in variables])
 

@@ -33,10 +33,10 @@ Scope = dict[str, int]
 
 
 def write(
-    layout: Layout, pieces: Mapping[Piece, Layout], query: Iterable[str], names: Names
+    layout: Layout, pieces: Mapping[Piece, Layout], query: Iterable[str], names: Names, short: bool
 ) -> Formula:
     """The formula of a layout. No bound variable shadows a free one, or one of the query."""
-    return _Writer(names).formula(layout, pieces, query)
+    return _Writer(names, short).formula(layout, pieces, query)
 
 
 def _items(*layouts: Layout) -> Iterator[Item]:
@@ -102,9 +102,9 @@ def _generations(items: list[Item]) -> dict[Item, int]:
 
 
 class _Writer:
-    def __init__(self, names: Names) -> None:
+    def __init__(self, names: Names, short: bool) -> None:
         self._names = names
-        self._parts = NumberedParts(names)
+        self._parts = NumberedParts(names, short)
         self._calls: dict[Block, Call] = {}
         self._mentioned: set[Variable] = set()
 

@@ -18,7 +18,7 @@ SIDES = ("outcomes", "given", "actions", "exposures")
 class _SideReader(Reader):
     def term(self, term: Probability) -> Powers:
         """On the side of a step, a term and its stars stand as they are."""
-        return {key(term): 1, **joint(plain(v for v in mentions(term) if v.starred))}
+        return {key(term): 1, **joint(plain(tuple(v for v in mentions(term) if v.starred)))}
 
 
 def check_derivation(graph: Graph, structure: Structure, query: Query, saved: Saved) -> None:

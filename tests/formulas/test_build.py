@@ -176,7 +176,7 @@ def test_the_text_does_not_depend_on_hashing():
     ["{0} {0}", "{0} P(A) + P(B) / {0}", "{0} / sum[A]({0} P(A | B))", "sum[A]({0} P(B | A))"],
 )
 def test_long_derivations_that_reuse_terms_give_short_formulas(equals):
-    terms = [f"P(A, B | goal={number})" for number in range(600)]
+    terms = [f"P(A, B | goal{number}=0)" for number in range(600)]
     steps = [step(terms[n], equals.format(terms[n + 1])) for n in range(len(terms) - 1)]
     formula = build_estimand([*steps, step(terms[-1], "P(A, B)")], GRAPH)
     assert len(str(formula)) < 300 * len(steps)
