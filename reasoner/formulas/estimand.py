@@ -10,7 +10,7 @@ from reasoner.errors import FormulaError
 from reasoner.formulas.layout import Arranger
 from reasoner.formulas.names import Names
 from reasoner.formulas.normal import Added, Factor, Joint, Piece, Powers, Summed, free_in, mentions
-from reasoner.formulas.reading import Parts, Reader, follows, key, same_values
+from reasoner.formulas.reading import Parts, Reader, key, same_values
 from reasoner.formulas.writer import write
 from reasoner.values.derivation import Step
 from reasoner.values.formula import Formula
@@ -36,8 +36,7 @@ def build_estimand(steps: Sequence[Step], graph: Graph) -> Formula:
     if len(parts := builder.in_pieces(whole)) > 1:
         # Two pieces can look alike once an indicator is given a value.
         with suppress(FormulaError):
-            if follows(formula := builder.written(parts), steps, graph.selected):
-                return formula
+            return builder.written(parts)
     return builder.written(whole)
 
 
@@ -85,11 +84,15 @@ class _Builder:
         return all(self._names.is_indicator(variable.name) for variable in term.outcomes)
 
     def written(self, parts: Parts, short: bool = False) -> Formula:
+        """The formula of these parts, once the kernel's reader has found them in it again."""
         arrange = Arranger(self._reader.recorded, self._names.is_indicator).arrange
         body = arrange(parts[None])
         pieces = {term: arrange(parts[term]) for term in parts if term}
         query = (v.name for side in key(self._steps[0].term) for v in side if v.value is None)
-        return write(body, pieces, query, self._names, short)
+        formula = write(body, pieces, query, self._names, short)
+        if self._reader.formula(formula, literal=True) != parts:
+            raise FormulaError("a formula was laid out wrongly; please report this claim as a bug")
+        return formula
 
     def width(self, product: Powers) -> int:
         """About how long its text is. Joints pair up, so one side of the bar holds every term."""

@@ -14,9 +14,9 @@ from reasoner.values.expression import (
     Variable,
     children,
     free_variables,
+    map_children,
 )
 from reasoner.values.formula_text import expression_text
-from reasoner.values.rewriting import map_children
 
 # The most characters of a definition, and the room that is left for a left side such as w1(X, Y).
 _WIDEST, _HEAD = 300, 65

@@ -25,9 +25,9 @@ from reasoner.values.expression import (
     Quotient,
     Sum,
     Variable,
+    map_children,
 )
 from reasoner.values.formula import Formula
-from reasoner.values.rewriting import map_children
 from tests.truth import evaluate, random_model
 from tests.truth.tables import combine
 

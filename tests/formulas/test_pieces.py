@@ -17,7 +17,9 @@ CROSSED = (
 
 
 def test_a_piece_that_repeats_is_written_once_under_its_own_name():
-    result = recover("A -> {B C D}; B -> C -> D; {A C D} -> R_B; {B D} -> R_C; B -> R_D", "P(B | D)")
+    result = recover(
+        "A -> {B C D}; B -> C -> D; {A C D} -> R_B; {B D} -> R_C; B -> R_D", "P(B | D)"
+    )
     first, *definitions = str(result.estimand).splitlines()
     assert first.endswith(" where")
     assert all(re.match(r"  P\([^*]+?\) = ", line) for line in definitions)
