@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from itertools import filterfalse
 from typing import NoReturn
 
 from reasoner.syntax.draft import Draft
@@ -71,28 +72,25 @@ class Roles:
             if (stem := spellings.indicated(text)) and shown[stem] != name:
                 self._assign(shown[stem], name)
                 draft.missing[shown[stem]] = name
-            elif text != name:
+            elif text != name and (text[0] == "R" or "miss" in text.lower()):
                 self._labelled += [(name, shown[of]) for of in spellings.perhaps_indicated(text)]
 
     def _pair_records(self) -> None:
         """With no node X, a childless `X_miss` can only tell where `X_obs` has gaps."""
         draft = self.draft
-        causes = {parent for parent, _ in draft.directed}
-        for name in [name for name in self._open if name not in causes]:
+        passed = {parent for parent, _ in draft.directed}.union(self.indicator_of.values())
+        settled = {*self.indicator_of, *draft.latent, *draft.ordinary}
+        for name in filterfalse(passed.__contains__, self._open):
             stem = draft.spellings.indicator_stem(name)
             found = draft.spellings.versions(stem) if stem and stem not in draft.names else []
-            if len(found) != 1 or name in self.indicator_of.values():
-                continue
-            (record,) = found
-            if not any(
-                record in known for known in (self.indicator_of, draft.latent, draft.ordinary)
-            ):
+            if len(found) == 1 and (record := found[0]) not in settled:
+                settled.add(record)
                 self.indicator_of[record] = draft.missing[record] = name
-                self._open = [other for other in self._open if other != record]
                 draft.remarks.append(
                     f"{quote(name)} is read as the indicator of {quote(record)}. If it is an"
                     f" ordinary variable, add the line `observed {quote(name)}`."
                 )
+        self._open = [name for name in self._open if name not in draft.missing]
 
     def _fold_proxies(self) -> None:
         draft = self.draft
@@ -215,10 +213,9 @@ class Roles:
             paired = len(parents[name]) == 2 and (alike or parents[name] & indicators)
             if not paired and not name.endswith("*"):
                 continue
-            # Such a parent is the indicator, which the caller asks about.
-            if any(
-                name in draft.spellings.perhaps_indicated(other) for other in parents[name]
-            ) and (len(alike) < 2):
+            # In `X_miss -> X_obs` with no node X, the question is about the indicator.
+            indicated = (draft.spellings.perhaps_indicated(other) for other in parents[name])
+            if len(alike) < 2 and any(name in variables for variables in indicated):
                 continue
             variable = next(iter(alike or sorted(parents[name] - indicators)), None)
             advice = "If it is, name it after its variable, as X* is after X. "

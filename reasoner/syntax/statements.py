@@ -1,60 +1,39 @@
-"""The grammar of graph text, which includes dagitty's."""
+"""The grammar of graph text, which includes dagitty's and most of DOT."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from itertools import groupby, product
+from itertools import accumulate, groupby, product
 from typing import NoReturn
 
 from reasoner.errors import GraphError
 from reasoner.syntax import limits
 from reasoner.syntax.draft import Draft, Tags
-from reasoner.syntax.lookalikes import is_old_dagitty, is_table
+from reasoner.syntax.graph_tokens import ARROWS, ENDS, OTHER_EDGES, GraphTokens
+from reasoner.syntax.lookalikes import is_table
 from reasoner.syntax.tags import ROLES, add_edges, gives_role
-from reasoner.syntax.tokens import END, QUOTED, Tokens, unquote
+from reasoner.syntax.tokens import END, unquote
 from reasoner.values.graph import Edge
-from reasoner.values.names import WORD, is_word, listed, quote
+from reasoner.values.names import listed, quote
 
 KEYWORDS = frozenset({"missing", "latent", "observed", "selected", "monotone", "cluster"})
-_ARROWS = {"->": "->", "→": "->", "<-": "<-", "←": "<-", "<->": "<->", "↔": "<->"}
-_OTHER_EDGES = frozenset({"--", "@->", "<-@", "@-@", "@--", "--@"})
-_BENT_ARROW = re.compile("[-–—−]?[<>]|[~⟶⟵⟷⇒➔]")
 _HEADERS = frozenset({"dag", "digraph", "graph", "pdag"})
 _OTHER_HEADERS = frozenset({"mag", "pag"})
 _DOT_HEADERS = frozenset({"digraph", "graph"})
 # Before brackets, these set the tags of the drawing, and in DOT of the nodes or edges that follow.
 _DEFAULTS = frozenset({"graph", "node", "edge"})
 _RESERVED = frozenset({*KEYWORDS, *ROLES, *_HEADERS, *_OTHER_HEADERS, *_DEFAULTS, "inside"})
+# Outside DOT, `node [pos="1,2"]` is a variable called node.
+_OWN_TAGS = ("pos", "label", "cluster")
 _CIRCLE = re.compile(r"\so->\s|\s<-o\s")
-# In dagitty, a backslash continues a string on the next line, and + joins strings.
-_PIECE = r'"(?:[^"\\\n]|\\[\s\S])*+"'
-_STRING = rf"{_PIECE}(?:\s*\+\s*{_PIECE})*|{QUOTED}"
-_needs_tidying = re.compile(r"[#/+\\]").search
-_ENDS = frozenset({"\n", ";", "}", END})
-_CONTINUATIONS = frozenset({"\n", "[", *_OTHER_EDGES})
+_CONTINUATIONS = frozenset({"\n", "[", *OTHER_EDGES})
 
 
-class GraphReader(Tokens):
+class GraphReader(GraphTokens):
     """Reads the statements of a text into a Draft."""
 
-    pattern = re.compile(
-        rf"({WORD}\*?|<?->|[;\n]|<-@?|@-[-@>]|--@?|{_STRING}|(?:#|//).*|/\*(?s:.*?)(?:\*/|\Z)|\S)"
-    )
-    error = GraphError
-    subject = "graph"
-
-    def __init__(self, text: str) -> None:
-        # Counting is far quicker than reading up to the limit.
-        if isinstance(text, str) and max(text.count("->"), text.count("<-")) > limits.MAX_EDGES:
-            raise GraphError(limits.TOO_MANY_EDGES)
-        super().__init__(text)
-
     def read(self) -> Draft:
-        if is_old_dagitty(self.text):
-            self.fail("this is dagitty's old format; load it in dagitty and copy the model code")
-        if _needs_tidying(self.text):
-            self._tidy()
         self.draft = Draft(self._fail_at_name)
         self._known: dict[str, str] = {}
         self._defaults: dict[str, Tags] = {"node": {}, "edge": {}}
@@ -62,7 +41,7 @@ class GraphReader(Tokens):
         self._variables: dict[str, bool] = {}
         # Each `selected A B`, as its first word and its names.
         self._selections: list[tuple[str, list[str]]] = []
-        self._skip_lines()
+        self.skip_lines()
         self._header = self._read_header()
         self._body = self.at
         self._edges = 0
@@ -84,16 +63,28 @@ class GraphReader(Tokens):
         """Beside a variable called `selected`, the line `selected A B` may only list nodes."""
         draft = self.draft
         for word, names in self._selections:
-            if word in draft.names and word not in names and {*names} & dict(draft.directed).keys():
+            if word not in draft.names or word in names:
+                draft.selected.update(names)
+                continue
+            # A node of selection seldom has a child, and never an indicator.
+            unlikely = {parent for parent, _ in draft.directed}.union(
+                draft.missing, *((name, name[2:]) for name in draft.names if name.startswith("R_"))
+            )
+            line = f"{word} {listed(names)}"
+            if unlikely.intersection(names):
                 draft.remarks.append(
-                    f"{word} is a variable, so `{word} {listed(names)}` is read as a list of"
-                    f" nodes. To select on one, write `{quote(names[0])} [selected]`."
+                    f"{word} is a variable, so `{line}` is read as a list of nodes."
+                    f" To select on one, write `{quote(names[0])} [selected]`."
                 )
             else:
                 draft.selected.update(names)
+                draft.remarks.append(
+                    f"`{line}` is read as a declaration, though {word} is a variable too."
+                    f' If it is a list of nodes, write "{word}" in quotes.'
+                )
 
     def _refuse_table(self) -> None:
-        lines = (list(line) for _, line in groupby(self.tokens, _ENDS.__contains__))
+        lines = (list(line) for _, line in groupby(self.tokens, ENDS.__contains__))
         bare = (
             [token for token in line if token != ","]
             for line in lines
@@ -102,31 +93,10 @@ class GraphReader(Tokens):
         if "\n" in self.tokens and is_table(list(bare)):
             raise GraphError("this looks like a table of edges; write each edge as A -> B")
 
-    def _tidy(self) -> None:
-        """Join strings and turn comments into line breaks. Every token keeps its place."""
-        for at, token in enumerate(self.tokens):
-            if token.startswith("/*") and not token.endswith("*/"):
-                self.fail("this comment is never closed", at)
-            if token.startswith(("#", "//", "/*")):
-                self.tokens[at] = "\n"
-            elif token.startswith('"') and len(token) > 1:
-                joined = "".join(piece[1:-1] for piece in re.findall(_PIECE, token))
-                self.tokens[at] = '"' + joined.replace("\\\n", "") + '"'
-
-    def unexpected(self, expected: str) -> NoReturn:
-        rest = "".join(self.tokens[self.at : self.at + 2])
-        if _BENT_ARROW.match(rest) and self.token not in _ARROWS:
-            self.fail("the edges are ->, <- and <->, with no space inside")
-        super().unexpected(expected)
-
     def _fail_at_name(self, name: str, cause: str) -> NoReturn:
         if name not in self.draft.names:
             raise GraphError(cause)
         self.fail(cause, self.draft.names[name])
-
-    def _skip_lines(self) -> None:
-        while self.tokens[self.at] == "\n":
-            self.at += 1
 
     def _read_header(self) -> str:
         """Pass `dag name {`, if it is there, and return its first word."""
@@ -136,7 +106,7 @@ class GraphReader(Tokens):
         if kind in _HEADERS or kind in _OTHER_HEADERS:
             self.at += 1
             self.at += unquote(self.token) is not None
-            self._skip_lines()
+            self.skip_lines()
             if self.take("{"):
                 if kind in _OTHER_HEADERS:
                     self.fail(f"the edges of a {kind} mean something else; draw a dag", start)
@@ -165,7 +135,7 @@ class GraphReader(Tokens):
                 if not (starts_line or depth):
                     self._abut(tokens[self.at - 1], token)
                 has_edges = self._chain(depth, mentioned)
-                while not depth and self.take(",") and self.token not in _ENDS:
+                while not depth and self.take(",") and self.token not in ENDS:
                     comma = self.at - 1
                     if self._chain(depth, mentioned) != has_edges:
                         self.fail("several names at one end need braces: {A, B} -> C", comma)
@@ -180,15 +150,11 @@ class GraphReader(Tokens):
     def _special(self, word: str, starts_line: bool, depth: int) -> bool:
         """Read a statement that begins with a reserved word, if this is one."""
         token, following = self.tokens[self.at : self.at + 2]
-        keyword = ROLES.get(word, word)
-        if keyword in KEYWORDS and (following == "{" or unquote(following) is not None):
-            usual = word in KEYWORDS and starts_line and not depth
-            if (usual and word != "selected") or (
-                not depth and self._only_lists() and (usual or not self._is_variable(token))
-            ):
-                self._declaration(keyword)
+        if (word in KEYWORDS or word in ROLES) and (following == "{" or unquote(following)):
+            if not depth and self._declares(word, starts_line):
+                self._declaration(ROLES.get(word, word))
                 return True
-            if word in KEYWORDS and not usual:
+            if word in KEYWORDS and (depth or not starts_line):
                 self.draft.remarks.append(
                     f"{token} is read as a variable, since a declaration must start a line"
                     " or follow ';', outside any group."
@@ -200,10 +166,10 @@ class GraphReader(Tokens):
             return True
         elif following == "[" and word in _DEFAULTS:
             key, sign = self.tokens[self.at + 2 : self.at + 4]
-            dot = self._header in _DOT_HEADERS or (sign == "=" and key not in ("pos", "cluster"))
+            dot = self._header in _DOT_HEADERS or (sign == "=" and key not in _OWN_TAGS)
             if (dot or word == "graph") and not self._is_variable(token):
                 self.at += 1
-                tags = self._tags(of_node=word == "node")
+                tags = self.tags(of_node=word == "node")
                 self._defaults = {**self._defaults, word: self._defaults.get(word, {}) | tags}
                 return True
         elif word in _HEADERS or word in _OTHER_HEADERS:
@@ -212,27 +178,35 @@ class GraphReader(Tokens):
                 self.fail(f"'{word} {{' must come first and once; start a title with #", start)
         return False
 
-    def _only_lists(self) -> bool:
-        """Whether the statement is names up to its end, with no arrow and no tag."""
-        tokens, at = self.tokens, self.at + 1
-        if tokens[at] == "{":
-            while tokens[at] not in ("}", END):
-                at += 1
-            at += 1
-        while tokens[at] == "," or unquote(tokens[at]) is not None:
-            at += 1
-        return tokens[at] in _ENDS
+    def _declares(self, word: str, starts_line: bool) -> bool:
+        """Whether a word that names follow is a keyword, and not the first of some nodes."""
+        if word in KEYWORDS and starts_line:
+            return word != "selected" or self.only_lists()
+        # A synonym, or a role right after an edge, would otherwise be lost.
+        placed = starts_line or (word in KEYWORDS and self.tokens[self.at - 2] in ARROWS)
+        if not (placed and word in ROLES and self.only_lists()) or self._is_variable(self.token):
+            return False
+        self.draft.remarks.append(
+            f"{self.token} is read as the keyword `{ROLES[word]}`. If it is a variable,"
+            f' write "{self.token}" in quotes.'
+        )
+        return True
 
     def _is_variable(self, word: str) -> bool:
         """Whether a reserved word stands anywhere as no keyword could."""
         if word not in self._variables:
-            tokens, tagged = self.tokens, word.lower() in _DEFAULTS
+            tokens, sets_tags = self.tokens, word.lower() in _DEFAULTS
+            depths = accumulate((token == "{") - (token == "}") for token in tokens)
             self._variables[word] = any(
-                tokens[at - 1] in _ARROWS
-                or not (tokens[at + 1] == "[" if tagged else unquote(tokens[at + 1]))
-                for at, token in enumerate(tokens)
-                if token == word and tokens[at - 1] not in ("=", "[") and tokens[at + 1] != "{"
-                if at >= self._body
+                tokens[at - 1] in ARROWS
+                or (
+                    tokens[at + 1] != "["
+                    if sets_tags
+                    else depth > bool(self._header) or not unquote(tokens[at + 1])
+                )
+                for at, depth in enumerate(depths)
+                if tokens[at] == word and at >= self._body
+                if tokens[at - 1] not in ("=", "[") and tokens[at + 1] != "{"
             )
         return self._variables[word]
 
@@ -248,17 +222,17 @@ class GraphReader(Tokens):
         tags = self._defaults["edge"]
         has_edges = False
         while True:
-            arrow = _ARROWS.get(tokens[self.at])
+            arrow = ARROWS.get(tokens[self.at])
             if arrow is None:
                 if not (tokens[self.at] in _CONTINUATIONS and self._continues()):
                     break
                 if self.token == "[" and has_edges:
-                    tags = tags | self._tags(of_node=False)
+                    tags = tags | self.tags(of_node=False)
                 elif self.token == "[":
-                    self._tag([*self._listed_before(start), *left], self._tags(of_node=True))
+                    self._tag([*self._listed_before(start), *left], self.tags(of_node=True))
                 continue
             self.at += 1
-            self._skip_lines()
+            self.skip_lines()
             right = self._end(depth)
             mentioned += right
             self._edges += len(left) * len(right)
@@ -274,11 +248,11 @@ class GraphReader(Tokens):
     def _continues(self) -> bool:
         """Pass line breaks, if tags or an arrow follow them. Return whether they do."""
         start = self.at
-        self._skip_lines()
+        self.skip_lines()
         token = self.tokens[self.at]
-        if token in _OTHER_EDGES:
+        if token in OTHER_EDGES:
             self.fail(f"'{token}' has no direction in a dag; the edges are ->, <- and <->")
-        if token == "[" or token in _ARROWS:
+        if token == "[" or token in ARROWS:
             return True
         self.at = start
         return False
@@ -287,7 +261,7 @@ class GraphReader(Tokens):
         """As in DOT, the tags of `A, B [latent]` are A's too."""
         while self.tokens[at - 1] == "," and self.tokens[at - 2] in self._known:
             at -= 2
-            if self.tokens[at - 1] not in _ARROWS:
+            if self.tokens[at - 1] not in ARROWS:
                 yield self._known[self.tokens[at]]
 
     def _tag(self, names: list[str], tags: Tags) -> None:
@@ -303,7 +277,7 @@ class GraphReader(Tokens):
             title = unquote(self.token)
             self.at += title is not None
             if self._header in _DOT_HEADERS:
-                self._skip_lines()
+                self.skip_lines()
             if self.token == "{":
                 # A subgraph that is opened again still has its earlier nodes.
                 names = self._subgraphs.setdefault(title, []) if title else []
@@ -350,31 +324,7 @@ class GraphReader(Tokens):
             self.fail("a declaration reads like `cluster C = {a, b}` or `missing a, b`", start)
         if not self._header and key != "bb":
             self.fail("expected an edge such as A -> B, but found '='", start + 1)
-        self._value()
-
-    def _value(self) -> str:
-        self._skip_lines()
-        if self.take('""'):
-            return ""
-        value = "-" * self.take("-") + self.name("a value")
-        while self.token == "-" and is_word(self.tokens[self.at + 1]):
-            self.at += 1
-            value += "-" + self.name()
-        return value
-
-    def _tags(self, of_node: bool) -> Tags:
-        self.expect("[")
-        tags: Tags = {}
-        while not self.take("]"):
-            if self.take(",", ";", "\n"):
-                continue
-            key = self.name("a tag or ']'").lower()
-            if gives_role(key) and not of_node:
-                place = "an edge or the whole graph"
-                cause = f"[{key}] stands on {place} here; tag the node on a line of its own"
-                self.fail(cause, self.at - 1)
-            tags[key] = self._value() if self.take("=") else None
-        return tags
+        self.value()
 
     def _declaration(self, keyword: str) -> None:
         draft, start = self.draft, self.at
@@ -411,7 +361,7 @@ class GraphReader(Tokens):
         names = [self._node()]
         while True:
             if self.take(","):
-                if not braced and self.token in _ENDS:
+                if not braced and self.token in ENDS:
                     self.fail("a list that goes on to another line needs braces", self.at - 1)
             elif braced and self.take("}"):
                 return names
@@ -434,5 +384,5 @@ class GraphReader(Tokens):
                 names.append(self._node())
 
     def _end_declaration(self) -> None:
-        if self.token not in _ENDS:
+        if self.token not in ENDS:
             self.unexpected("a new line or ';' after the declaration")

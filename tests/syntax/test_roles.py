@@ -85,6 +85,7 @@ def test_clear_meanings_are_read(text, meaning):
         "dag { X -> Y selected X -> selected }",
         "selected X Y\nX -> Y -> selected",
         "selected X -> Y",
+        "dag { A selected B }",
         "X -> selected; missing selected Y",
         "selected [outcome]\nX -> selected",
     ],
