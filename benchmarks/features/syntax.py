@@ -10,7 +10,7 @@ from timeit import repeat
 
 from benchmarks.targets import Row, row
 from reasoner import ReasonerError, parse_formula, parse_graph, parse_query
-from reasoner.render import graph_svg
+from reasoner.render.rendering import graph_svg
 
 
 def random_graph(variables: int, edges: int) -> str:

@@ -8,7 +8,7 @@ from random import Random
 from typing import NamedTuple
 
 from reasoner.claims.envelope import envelope
-from reasoner.claims.equation import Equation
+from reasoner.claims.equation import ClaimedEquation
 from reasoner.claims.products import TooLarge
 from reasoner.claims.trials import Failure, Trials
 from reasoner.clusters.enumeration import maximal_graphs, random_compatible, random_sizes
@@ -48,7 +48,7 @@ def cover(trials: Trials, query: Query, formula: Formula, exhaustive: bool) -> C
     if unknown_clusters(graph):
         for _ in range(_TRIED_SIZES):
             sized = random_sizes(graph, trials.random)
-            sized_trials = replace(trials, equation=Equation(sized, query, formula))
+            sized_trials = replace(trials, equation=ClaimedEquation(sized, query, formula))
             if failure := _in_drawn_graphs(sized_trials):
                 return failure
         return Gap("clusters with unknown members have no end of compatible graphs")
@@ -59,7 +59,7 @@ def cover(trials: Trials, query: Query, formula: Formula, exhaustive: bool) -> C
 
 def is_right(graph: Graph, query: Query, formula: Formula, deadline: Deadline) -> bool | None:
     """Whether a formula equals its query in random models. None if that was not settled."""
-    trials = Trials(Equation(graph, query, formula), Random(0), deadline)
+    trials = Trials(ClaimedEquation(graph, query, formula), Random(0), deadline)
     # The smallest model shows most wrong formulas.
     with suppress(TooLarge):
         if not graph.groups and trials.once(graph, levels=2):

@@ -10,7 +10,7 @@ from dataclasses import replace
 from itertools import combinations, product
 from typing import NamedTuple
 
-from reasoner.claims.equation import Equation
+from reasoner.claims.equation import ClaimedEquation
 from reasoner.clusters.permits import permits, without_clusters
 from reasoner.values.expression import Variable
 from reasoner.values.graph import Edge, Graph
@@ -22,7 +22,7 @@ class Envelope(NamedTuple):
     sizes: dict[str, int]
 
 
-def envelope(equation: Equation) -> Envelope | None:
+def envelope(equation: ClaimedEquation) -> Envelope | None:
     """A group that is only named whole acts as one variable, which one member plays.
 
     The nodes on a cycle are all functions of the same causes and one shared noise. So they may
@@ -61,7 +61,7 @@ def envelope(equation: Equation) -> Envelope | None:
     return Envelope(merged, sizes)
 
 
-def _named_whole(equation: Equation, members: Collection[str]) -> bool:
+def _named_whole(equation: ClaimedEquation, members: Collection[str]) -> bool:
     """Whether members only come all together: free, or at the one level that they all have."""
     for variables in map(set, equation.lists()):
         for primes, value in {(v.primes, v.value) for v in variables if v.name in members}:

@@ -49,7 +49,7 @@ def _nodes_named(graph: Graph, name: str) -> list[str]:
     raise FormulaError(f"the formula names {quote(name)}, which is not in the graph{hint}")
 
 
-class Equation:
+class ClaimedEquation:
     """`claimed` = `asked`, with no cluster and no star: `Y*` becomes `Y, R_Y=0`."""
 
     def __init__(self, graph: Graph, query: Query, formula: Formula) -> None:

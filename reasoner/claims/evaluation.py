@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reasoner.claims.drawn import DrawnModel
-from reasoner.claims.equation import Axis, Equation, Held, Slot, axis_of
+from reasoner.claims.equation import Axis, ClaimedEquation, Held, Slot, axis_of
 from reasoner.claims.products import Products, TooLarge, taken
 from reasoner.limits import Deadline
 from reasoner.models.contraction import Array, Axes, Table
@@ -51,7 +51,7 @@ class Sides(NamedTuple):
 
 
 def evaluate(
-    equation: Equation, model: DrawnModel, prime: int, most_cells: int, deadline: Deadline
+    equation: ClaimedEquation, model: DrawnModel, prime: int, most_cells: int, deadline: Deadline
 ) -> Sides:
     """The sides modulo a prime, or in floats if that is 0."""
     products = Products(prime, most_cells, deadline, np.random.default_rng(prime))
@@ -68,7 +68,7 @@ def evaluate(
 
 
 class _Evaluation:
-    def __init__(self, equation: Equation, model: DrawnModel, products: Products) -> None:
+    def __init__(self, equation: ClaimedEquation, model: DrawnModel, products: Products) -> None:
         self._equation = equation
         self._model = model
         self._levels = model.network.levels

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from reasoner.answer import recover
 from reasoner.claims.coverage import Coverage, Covered, Gap, cover
-from reasoner.claims.equation import Equation
+from reasoner.claims.equation import ClaimedEquation
 from reasoner.claims.recorded import unrecorded
 from reasoner.claims.trials import FEW_CELLS, MOST_CELLS, Failure, Trials
 from reasoner.claims.witness import counterexample, described
@@ -33,7 +33,7 @@ class Finding(NamedTuple):
 
 def check_formula(result: Result, formula: Formula, time_limit: float) -> Finding:
     """Judge a formula for the query of `result`. The same claim always draws the same models."""
-    equation = Equation(result.graph, result.query, formula)
+    equation = ClaimedEquation(result.graph, result.query, formula)
     random = Random(f"{result.graph} {result.query} {formula}")
     ours = _is_derived(equation, result)
     if ours:
@@ -68,19 +68,19 @@ def check_formula(result: Result, formula: Formula, time_limit: float) -> Findin
     return Finding("refuted" if lack else "confirmed", reason, not lack, True)
 
 
-def _is_derived_by_recoverall(equation: Equation, result: Result, time_limit: float) -> bool:
+def _is_derived_by_recoverall(equation: ClaimedEquation, result: Result, time_limit: float) -> bool:
     return _is_derived(equation, recover(result.graph, result.query, time_limit, "recoverall"))
 
 
-def _is_derived(equation: Equation, result: Result) -> bool:
+def _is_derived(equation: ClaimedEquation, result: Result) -> bool:
     """Whether the formula is that of the result, apart from stars and the order of lists."""
     if result.estimand is None:
         return False
     printed = parse_formula(str(result.estimand))
-    return _forms(equation) == _forms(Equation(result.graph, result.query, printed))
+    return _forms(equation) == _forms(ClaimedEquation(result.graph, result.query, printed))
 
 
-def _forms(equation: Equation) -> object:
+def _forms(equation: ClaimedEquation) -> object:
     parts = ((part.name, part.parameters, _form(part.body)) for part in equation.parts.values())
     return _form(equation.claimed), frozenset(parts)
 

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from reasoner.claims.equation import Equation, Held
+from reasoner.claims.equation import ClaimedEquation, Held
 from reasoner.models.shown import unshown
 from reasoner.values.expression import Probability
 from reasoner.values.formula_text import expression_text
 from reasoner.values.names import quote
 
 
-def unrecorded(equation: Equation) -> str | None:
+def unrecorded(equation: ClaimedEquation) -> str | None:
     """The first term that the data do not show, and why. None if they show all."""
     for term, held in equation.terms():
         if cause := _cause(equation, term, held):
@@ -17,7 +17,7 @@ def unrecorded(equation: Equation) -> str | None:
     return None
 
 
-def _cause(equation: Equation, term: Probability, held: Held) -> str | None:
+def _cause(equation: ClaimedEquation, term: Probability, held: Held) -> str | None:
     if term.actions:
         return "has do(), which the data do not show"
     if {outcome.name for outcome in term.outcomes} <= {given.name for given in term.given}:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from flint import fmpz
 
 from reasoner.claims.drawn import DrawnModel, compact_network, thinned
-from reasoner.claims.equation import Equation
+from reasoner.claims.equation import ClaimedEquation
 from reasoner.claims.evaluation import Sides, evaluate
 from reasoner.claims.products import TooLarge
 from reasoner.errors import QueryError
@@ -36,14 +36,14 @@ _SMALLER_MODELS = ((8, 2), (3, 2), (3, 2), (2, 2), (2, 3), (1, 3))
 class Failure(NamedTuple):
     """A model in which the two sides certainly differ, and the cells at which they do."""
 
-    equation: Equation
+    equation: ClaimedEquation
     model: DrawnModel
     cells: Array
 
 
 @dataclass(frozen=True)
 class Trials:
-    equation: Equation
+    equation: ClaimedEquation
     random: Random
     deadline: Deadline
     most_cells: int = MOST_CELLS

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from reasoner.claims.drawn import DrawnModel, thinned
-from reasoner.claims.equation import Equation
+from reasoner.claims.equation import ClaimedEquation
 from reasoner.claims.evaluation import Sides
 from reasoner.claims.products import TooLarge
 from reasoner.claims.trials import FEW_CELLS, Failure, Trials
@@ -93,7 +93,7 @@ def _readable_failures(search: Trials, failed: DrawnModel) -> Iterator[Failure]:
                     yield failure
 
 
-def _needed(equation: Equation, model: DrawnModel) -> set[str]:
+def _needed(equation: ClaimedEquation, model: DrawnModel) -> set[str]:
     """The tables that the values rest on, and those with dropout's zeros. Any others will do."""
     named = {variable.name for variables in equation.lists() for variable in variables}
     return model.ancestors(named.union(*model.network.graph.dropout_edges))

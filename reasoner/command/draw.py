@@ -8,7 +8,7 @@ from pathlib import Path
 
 from reasoner.command.inputs import load_graph
 from reasoner.errors import ReasonerError
-from reasoner.render import draw
+from reasoner.render.rendering import draw
 from reasoner.results.report import graph_lines
 
 

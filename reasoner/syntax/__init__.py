@@ -18,7 +18,7 @@ _MOVED = {
     "values.graph_text": "graph_text",
     "values.latex": "expression_latex name_latex",
     "values.names": "closest listed natural_key quote sorted_edges",
-    "values.query": "query_term query_text",
+    "values.query": "query_term",
 }
 
 

@@ -22,10 +22,10 @@ from reasoner.values.expression import (
 from reasoner.values.formula import Formula
 from reasoner.values.term_text import term_text
 
-Piece = tuple[Probability, Expression]
+NamedTerm = tuple[Probability, Expression]
 
 
-def with_pieces(body: Expression, pieces: Sequence[Piece | Definition]) -> Formula:
+def with_pieces(body: Expression, pieces: Sequence[NamedTerm | Definition]) -> Formula:
     """The formula in which each use of a piece's term is a call of its definition.
 
     A use may give a free variable of the term primes or a value. In a piece's own expression,

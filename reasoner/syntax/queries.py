@@ -133,14 +133,13 @@ def _validate(query: Query, graph: Graph | None) -> None:
     if graph is not None:
         for name, value in query.values:
             _check_value(name, value, graph)
-    compared = (*query.outcomes, *query.exposures) if query.exposures else ()
-    if query.exposures and (
-        len(compared) != 2
-        or query.mean
-        or query.exposures[0] not in query.given + query.actions
-        or dict(query.values).keys() & compared
+    exposures = set(query.exposures)
+    if exposures and (
+        query.mean
+        or not (exposures.issubset(query.given) or exposures.issubset(query.actions))
+        or dict(query.values).keys() & {*query.outcomes, *exposures}
     ):
-        raise QueryError("an odds ratio has one outcome and one exposure, both without a value")
+        raise QueryError("an odds ratio compares all values of an outcome and of a condition")
     for name, sign, number in query.thresholds:
         if name not in query.names or sign not in _SIGNS.values():
             raise QueryError(f"{quote(name)} {sign} {number} is no threshold of the query")

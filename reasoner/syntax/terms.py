@@ -46,21 +46,29 @@ class TermReader(Tokens):
         closing = self._opening()
         if self._at_action():
             self.fail(f"the outcome comes first, {form}")
-        outcome = self.variable()
+        outcomes = self._compared()
         self.expect(",", f"',' and the exposure, {form}")
         acted = self._at_action()
         self.at += 2 * acted
-        exposure = self.variable()
-        if acted and self.token != ",":
-            self.expect(")")
+        exposures = self.variables() if acted else self._compared()
+        if acted:
+            self.expect(")", "',' or ')'")
         if self.token == ",":
             self.fail(f"an odds ratio has one outcome and one exposure, {form}")
-        if outcome.value is not None or exposure.value is not None:
+        if any(variable.value is not None for variable in outcomes + exposures):
             self.fail(f"OR(...) compares all values of its two variables, {form}", start)
-        rest = replace(self.conditions((outcome,), closing), exposures=(exposure,))
+        rest = replace(self.conditions(outcomes, closing), exposures=exposures)
         if acted:
-            return replace(rest, actions=(exposure, *rest.actions))
-        return replace(rest, given=(exposure, *rest.given))
+            return replace(rest, actions=exposures + rest.actions)
+        return replace(rest, given=exposures + rest.given)
+
+    def _compared(self) -> tuple[Variable, ...]:
+        """One side of an odds ratio: a variable, or several in braces that count as one."""
+        if not self.take("{"):
+            return (self.variable(),)
+        variables = self.variables()
+        self.expect("}", "',' or '}'")
+        return variables
 
     def variables(self) -> tuple[Variable, ...]:
         variables = [self.variable()]

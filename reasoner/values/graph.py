@@ -13,16 +13,16 @@ if TYPE_CHECKING:
     import networkx as nx
 
 Edge = tuple[str, str]
-Value = TypeVar("Value")
+Mapped = TypeVar("Mapped")
 
 
-class FrozenMap(Mapping[str, Value]):
+class FrozenMap(Mapping[str, Mapped]):
     """A mapping that can be hashed and pickled, and that equals a dict with the same items."""
 
-    def __init__(self, items: Mapping[str, Value] | Iterable[tuple[str, Value]] = ()) -> None:
+    def __init__(self, items: Mapping[str, Mapped] | Iterable[tuple[str, Mapped]] = ()) -> None:
         self._items = dict(items)
 
-    def __getitem__(self, key: str) -> Value:
+    def __getitem__(self, key: str) -> Mapped:
         return self._items[key]
 
     def __contains__(self, key: object) -> bool:

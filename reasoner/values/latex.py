@@ -87,7 +87,7 @@ def _latex(expression: Expression, factor: bool, last: bool) -> str:
     """A sum sign reaches to the end of its product, so only the `last` factor may be a bare sum."""
     match expression:
         case Probability():
-            inside = term_inside(expression, _variable, r"\mathrm{do}", r" \mid ")
+            inside = term_inside(expression, _variable, r"\mathrm{do}", r" \mid ", r"\{%s\}")
             return rf"\mathrm{{OR}}({inside})" if expression.exposures else f"P({inside})"
         case Call(name, arguments):
             return f"{name_latex(name)}({_variables(arguments)})"

@@ -53,6 +53,3 @@ def query_term(query: Query) -> Probability:
     return Probability(
         *(tuple(Variable(name, value=values.get(name)) for name in part) for part in parts)
     )
-
-
-query_text = str

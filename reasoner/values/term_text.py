@@ -21,7 +21,11 @@ def variable_text(variable: Variable) -> str:
 
 
 def term_inside(
-    term: Probability, write: Callable[[Variable], str], do: str = "do", bar: str = " | "
+    term: Probability,
+    write: Callable[[Variable], str],
+    do: str = "do",
+    bar: str = " | ",
+    braces: str = "{%s}",
 ) -> str:
     """What stands between the brackets of P(...) or OR(...)."""
     exposed = {variable.name for variable in term.exposures}
@@ -33,6 +37,8 @@ def term_inside(
         )
         return [*given, f"{do}({', '.join(actions)})"] if actions else given
 
-    left = ", ".join([*map(write, term.outcomes), *(conditions(True) if exposed else ())])
-    right = ", ".join(conditions(False))
-    return left + bar + right if right else left
+    left = list(map(write, term.outcomes))
+    if exposed:
+        sides = (left, conditions(True))
+        left = [side[0] if len(side) == 1 else braces % ", ".join(side) for side in sides]
+    return bar.join(filter(None, map(", ".join, (left, conditions(False)))))

@@ -225,7 +225,7 @@ def test_statuses_agree_with_the_oracle_on_our_formulas_and_their_mutants():
     seen = []
     for seed in range(70):
         graph, query = random_claim(seed, unusual=seed % 2 == 0)
-        estimand = recover(graph, query, method="recoverall").estimand
+        estimand = recover(graph, query, 0.3, "recoverall").estimand
         if estimand is None:
             continue
         assert judge(graph, query, str(estimand)).status == "confirmed", seed
@@ -249,7 +249,7 @@ def test_selection_and_odds_ratios_agree_with_the_oracle(selected, odds):
     seen = []
     for seed in range(40):
         graph, query = random_claim(seed, 4, unusual=seed % 2 == 0, selected=selected, odds=odds)
-        estimand = recover(graph, query, method="recoverall").estimand
+        estimand = recover(graph, query, 0.3, "recoverall").estimand
         if estimand is None:
             continue
         graph = parse_graph(graph)

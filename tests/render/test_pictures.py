@@ -9,7 +9,9 @@ from pygraphviz import AGraph
 
 from reasoner import ReasonerError, draw, parse_graph, recover
 from reasoner.command import main
-from reasoner.render import graph_dot, graph_svg, result_html
+from reasoner.render.dot import graph_dot
+from reasoner.render.notebook import result_html
+from reasoner.render.rendering import graph_svg
 from reasoner.values.names import quote
 
 NAMES = ['say "hi"', "<b>x</b>", "a_b 50%", "%1", "\\N\\", "é &amp; &foo;", "$x$", "node", "a:b"]
@@ -30,9 +32,9 @@ def test_names_stay_text():
 
 
 def test_kinds_differ_even_without_colour():
-    drawing = AGraph(string=graph_dot(parse_graph("A -> R_B; B; latent U; cluster C")))
+    drawing = AGraph(string=graph_dot(parse_graph("A -> R_B; B; latent U; cluster C; selected S")))
     looks = {tuple(node.attr[key] for key in ("shape", "style", "peripheries")) for node in drawing}
-    assert len(looks) == 5
+    assert len(looks) == 6
 
 
 def test_members_lie_in_their_cluster():

@@ -71,6 +71,8 @@ STUDY = "Z -> X -> Y -> S; cluster C = {a, b}; selected S"
     "text",
     [
         "OR(Y, X)",
+        "OR({a, b}, {X, Z} | Y)",
+        "OR(Y, do(a, b) | do(X))",
         "OR(Y, do(X) | Z=1, S=1)",
         "OR(Y, X | Z, do(C))",
         "P(Y <= -3.5 | do(X=1)) - P(Y > 1e-3 | Z >= 2)",
