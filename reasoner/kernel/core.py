@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Iterable, Set
 from typing import NamedTuple
 
 from reasoner.values.graph import Edge, FrozenMap, Graph
@@ -17,10 +17,6 @@ class Edges(NamedTuple):
     def of(cls, graph: Graph) -> Edges:
         return cls(graph.directed - graph.dropout_edges, graph.bidirected)
 
-    @classmethod
-    def joined(cls, parts: Sequence[Edges]) -> Edges:
-        return cls(*(frozenset().union(*(part[kind] for part in parts)) for kind in (0, 1)))
-
     @property
     def ends(self) -> frozenset[str]:
         return frozenset().union(*self.directed, *self.bidirected)
@@ -29,22 +25,8 @@ class Edges(NamedTuple):
     def size(self) -> int:
         return len(self.directed) + len(self.bidirected)
 
-    def among(self, nodes: Set[str]) -> Edges:
-        return Edges(
-            *(frozenset(e for e in part if e[0] in nodes and e[1] in nodes) for part in self)
-        )
-
     def within(self, other: Edges | Graph) -> bool:
         return self.directed <= other.directed and self.bidirected <= other.bidirected
-
-    def without(self, other: Edges) -> Edges:
-        return Edges(self.directed - other.directed, self.bidirected - other.bidirected)
-
-    def each(self) -> list[Edges]:
-        nothing: frozenset[Edge] = frozenset()
-        return [Edges(frozenset([edge]), nothing) for edge in sorted(self.directed)] + [
-            Edges(nothing, frozenset([edge])) for edge in sorted(self.bidirected)
-        ]
 
 
 def cut_down(graph: Graph, query: Query, edges: Edges) -> tuple[Graph, Query] | None:

@@ -20,7 +20,7 @@ from reasoner.values.query import Query
 _PLACES = 40
 # Entries are whole numbers over this.
 WHOLE = 10**_PLACES
-MOST_CELLS = 100_000
+MOST_CELLS = 1_000_000
 # Each node with the entries of its table, row after row.
 Numerators = tuple[tuple[str, tuple[int, ...]], ...]
 

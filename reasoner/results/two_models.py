@@ -9,10 +9,13 @@ import numpy as np
 
 from reasoner.kernel.core import cut_down
 from reasoner.kernel.obstruction import Obstruction
+from reasoner.kernel.pair import Pair
 from reasoner.kernel.parity import Bit, Parity
+from reasoner.kernel.rank import Rank
 from reasoner.models.contraction import Array
 from reasoner.models.network import Model, Network
 from reasoner.results.counterexample import COIN, NodeTable, WrittenModel
+from reasoner.search.refute.pairs import float_models
 from reasoner.values.graph import Graph
 
 # Where `monotone` leaves the choice, so many drop out at each step.
@@ -24,10 +27,10 @@ def two_models(obstruction: Obstruction) -> tuple[WrittenModel, WrittenModel]:
     if isinstance(witness, Parity):
         first, second = _from_parity(witness, graph)
     else:
-        from reasoner.search.refute.pairs import float_models  # Parity does without the solver.
-
         core = cut_down(graph, obstruction.query, obstruction.kept)
-        assert core is not None, "only an obstruction that holds is asked for models"
+        assert core is not None and isinstance(witness, Rank | Pair), (
+            "only an obstruction that holds is asked for models"
+        )
         network, models = float_models(witness, *core)
         first, second = (_written(network, model, graph) for model in models)
     rest = dict.fromkeys(sorted(graph.selected), COIN) | _plain_dropout(graph)

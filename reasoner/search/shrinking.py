@@ -9,6 +9,7 @@ from functools import lru_cache
 from reasoner.kernel.core import cut_down
 from reasoner.kernel.obstruction import Obstruction
 from reasoner.limits import Deadline, OutOfTime
+from reasoner.search.refute.subgraphs import singly, without
 from reasoner.search.schedule import settle
 from reasoner.values.graph import Graph
 from reasoner.values.query import Query
@@ -21,9 +22,9 @@ def minimal(obstruction: Obstruction, deadline: Deadline) -> Obstruction:
     """Ask again without each edge. If time runs out, what is left is still an obstruction."""
     graph, query = obstruction.graph, obstruction.query
     with suppress(OutOfTime):
-        for edge in obstruction.kept.each():
+        for edge in singly(obstruction.kept):
             if edge.within(obstruction.kept) and (
-                core := cut_down(graph, query, obstruction.kept.without(edge))
+                core := cut_down(graph, query, without(obstruction.kept, edge))
             ):
                 known = _slot(*core)
                 if not known:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Generator
 from contextlib import closing
 from itertools import islice
 
@@ -23,9 +23,9 @@ _SECONDS_AN_EDGE, _SECONDS_A_NODE = 1.5e-4, 3e-4
 
 
 def find_parity(
-    structure: Structure, term: Term, nodes: Nodes, conflicts: int, holds: Callable[[Parity], bool]
-) -> Parity | None:
-    """Models on these nodes that `holds` accepts. The search gives up after so many conflicts."""
+    structure: Structure, term: Term, nodes: Nodes, conflicts: int
+) -> Generator[Parity, None, None]:
+    """A few proposals on these nodes. The search gives up after so many conflicts."""
     nodes &= ~structure.chained
     directed = pairs_among(nodes, structure.directed)
     bidirected = pairs_among(nodes, structure.bidirected)
@@ -54,7 +54,7 @@ def find_parity(
     if not structure.deadline.allows(
         _SECONDS_AN_EDGE * edges + _SECONDS_A_NODE * nodes.bit_count()
     ):
-        return None
+        return
     # Preferring false gives patterns with nothing to spare.
     options = [
         "--models=0",
@@ -66,12 +66,7 @@ def find_parity(
     deadline = structure.deadline if nodes.bit_count() > _INSTANT else None
     with closing(program.models((), deadline)) as models:
         for atoms in islice(models, _MOST_PROPOSALS):
-            parity = Parity(
-                *(_biases(structure, atoms, model) for model in (_FIRST, _SECOND, _BOTH))
-            )
-            if holds(parity):
-                return parity
-    return None
+            yield Parity(*(_biases(structure, atoms, model) for model in (_FIRST, _SECOND, _BOTH)))
 
 
 def _biases(structure: Structure, atoms: list[Atom], model: int) -> tuple[Bias, ...]:

@@ -8,16 +8,16 @@ from reasoner.kernel.pair import WHOLE, Pair
 from reasoner.kernel.sizes import Sizes
 from reasoner.limits import Deadline
 from reasoner.models.contraction import Array
-from reasoner.search.refute.solver import Solver
+from reasoner.search.refute.solver import PairSolver
 
 _AGREEMENT = 1e-31
 # Directions that change the laws less than this, relative to the most, count as not at all.
 _FLAT = 1e-9
 
 
-def polished(solver: Solver, sizes: Sizes, point: Array, deadline: Deadline) -> Pair | None:
+def polished(solver: PairSolver, sizes: Sizes, point: Array, deadline: Deadline) -> Pair | None:
     """None for a near miss. A true pair gains many digits in each step, and a near miss stalls."""
-    logits, network = solver.logits, solver.network
+    logits, network = solver.logits, solver.logits.network
     entries = list(map(solver.entries, point))
     slopes = np.vstack([solver.law_slopes(entries[0]), -solver.law_slopes(entries[1])])
     inverse = np.linalg.pinv(slopes.T, _FLAT)

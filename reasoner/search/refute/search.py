@@ -1,36 +1,32 @@
-"""Look for an obstruction: by a parity pattern, or by the rank test on a well-chosen subgraph.
+"""The refuter's tries, which the schedule puts in order.
 
-The rank test works best with few edges, so a hunt drops edges while the prover stays stuck.
+Each does a fixed amount of work, and one that is made again goes on from where it stopped. The
+rank test and the search for pairs load numpy, which most claims do without.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable
+from contextlib import closing
 from random import Random
-from typing import TypeVar
 
 from reasoner.kernel.core import Edges, cut_down
 from reasoner.kernel.dropout import impossible
-from reasoner.kernel.obstruction import Obstruction
-from reasoner.kernel.parity import Parity
+from reasoner.kernel.obstruction import Obstruction, Witness
 from reasoner.kernel.terms import Term, query_term
-from reasoner.logic.bits import Nodes, singles, union
+from reasoner.logic.bits import Nodes
 from reasoner.logic.relations import Relations
-from reasoner.search.prove.goal import Goal
-from reasoner.search.prove.search import Prover
+from reasoner.search.refute.cores import Cores
 from reasoner.search.refute.patterns import find_parity
-from reasoner.values.cached import cached_property
+from reasoner.search.refute.subgraphs import among
+from reasoner.values.graph import Graph
 from reasoner.values.query import Query
 
-Item = TypeVar("Item")
-Tests = Iterator[Obstruction | None]
-
-# The prover's efforts, in moves: on each subgraph of the first hunt, and before a costly test.
+# The prover's moves: on each subgraph on the way to the first core, and before a costly search.
 _GLANCE, _DEEP = 20, 400
-# The entries of the rank test's matrices that a subgraph gets at first.
-_ENTRIES = 150_000
-_MOST_HINTS = 8
-# Up to this many nodes, a graph is hunted as a whole.
+# What the rank test may spend on a subgraph, in entries of its matrices.
+_BINARY_ONLY, _MORE_LEVELS = 1, 100_000
+# Up to this many nodes, a graph is tried as a whole.
 SMALL = 16
 
 
@@ -39,135 +35,91 @@ class Refuter:
         self._structure, self._query = structure, query
         self._graph, self._deadline = structure.graph, structure.deadline
         self._term = query_term(structure, query)
-        self._proved: list[Edges] = []
-        self._tests: dict[Edges, Tests] = {}
+        self._cores = Cores(structure, query)
+        self._found: list[Edges] = []
         self._visited: set[Nodes] = set()
-        self._turns = 0
+        self._turns = self._starts = 0
 
-    @cached_property
+    @property
     def nodes(self) -> Nodes:
-        return self._structure.relevant(self._term.nodes)
+        return self._cores.nodes
 
     def by_parity(self, conflicts: int) -> Obstruction | None:
-        def found(parity: Parity) -> Obstruction:
-            return Obstruction(self._graph, self._query, parity.edges, parity)
+        with closing(find_parity(self._structure, self._term, self.nodes, conflicts)) as proposals:
+            return next(filter(None, (self._checked(it.edges, it) for it in proposals)), None)
 
-        parity = find_parity(
-            self._structure, self._term, self.nodes, conflicts, lambda it: found(it).holds()
-        )
-        return found(parity) if parity else None
-
-    def whole(self) -> Obstruction | None:
-        return self._quick_test(self._edges(self.nodes))
-
-    def whole_again(self) -> Obstruction | None:
-        """With more levels. Edges give the models room to differ, so a whole graph can do best."""
-        edges = self._edges(self.nodes)
-        return self._test(edges) if len(edges.ends) <= SMALL and edges not in self._tests else None
+    def by_rank(self, more_levels: bool = False) -> Obstruction | None:
+        """On the whole of a small graph, since edges give the models room to differ."""
+        edges = self._cores.edges(self.nodes)
+        if len(edges.ends) > SMALL or edges in self._found:
+            return None
+        return self._rank(edges, _MORE_LEVELS if more_levels else _BINARY_ONLY)
 
     def around(self, goals: Iterable[Term]) -> Obstruction | None:
-        """Hunt in the surroundings of small goals that the prover has failed on."""
-        for nodes in map(self._surroundings, _smallest(goals)):
+        """The rank test, in the surroundings of small goals that the prover has failed on."""
+        for nodes in self._cores.surroundings(goals):
             if nodes not in self._visited and nodes.bit_count() <= 2 * SMALL:
                 self._visited.add(nodes)
-                edges = self._edges(nodes)
-                if self._stuck(edges, 3 * _GLANCE):
-                    found = self._quick_test(edges) or self._hunt_in(edges, _GLANCE)
-                    if found:
+                edges = self._cores.edges(nodes)
+                if self._cores.stuck(edges, 3 * _GLANCE):
+                    found = self._rank(edges, _BINARY_ONLY) if len(edges.ends) <= SMALL else None
+                    if found := found or self._in_core(edges, _GLANCE):
                         return found
         return None
 
-    def hunt(self, goals: Iterable[Term]) -> Obstruction | None:
-        """Hunt once more, in another order and with more care.
+    def in_next_core(self, goals: Iterable[Term]) -> Obstruction | None:
+        """The rank test, on a core that is sought in another order and with more care than before.
 
-        A large graph is first cut down to the failed goals and the ways from them to the query.
+        A large graph is first cut down to the region of the goals that the prover has failed on.
         """
         self._turns += 1
-        effort = _GLANCE * min(self._turns, 8)
-        regions = self._regions(goals) if self.nodes.bit_count() > SMALL else ()
-        stuck = (edges for edges in regions if self._stuck(edges, 3 * effort + edges.size))
-        return self._hunt_in(next(stuck, None) or self._edges(self.nodes), effort)
+        cores, effort = self._cores, _GLANCE * min(self._turns, 8)
+        regions = cores.regions(goals) if self.nodes.bit_count() > SMALL else ()
+        stuck = (edges for edges in regions if cores.stuck(edges, 3 * effort + edges.size))
+        return self._in_core(next(stuck, None) or cores.edges(self.nodes), effort)
 
-    def retests(self, count: int) -> Tests:
-        """Go back to the smallest subgraphs, with more levels."""
-        for core in sorted(self._tests, key=lambda edges: edges.size)[:count]:
-            if self._stuck(core, _DEEP):
-                yield next(self._tests[core], None)
+    def by_pair(self, starts: int) -> Obstruction | None:
+        """Solve for two models from so many more starts: in cores, and in cores with more edges."""
+        from reasoner.search.refute.pairs import find_pair
 
-    def _hunt_in(self, edges: Edges, effort: int) -> Obstruction | None:
-        random = Random(self._turns)
-        nodes = random.sample(sorted(edges.ends), len(edges.ends))
-        nodes = _needed(nodes, lambda some: self._stuck(edges.among(set(some)), effort))
-        parts = edges.among(set(nodes)).each()
-        random.shuffle(parts)
-        core = Edges.joined(_needed(parts, lambda some: self._stuck(Edges.joined(some), effort)))
-        if core in self._tests or not self._stuck(core, 3 * effort):
+        whole = self._cores.edges(self.nodes)
+        for _ in range(starts):
+            self._starts += 1
+            cores = [core for core in self._found if self._cores.stuck(core, _DEEP)]
+            edges = Random(self._starts).choice(cores or [whole])
+            if self._starts % 4 == 2:
+                edges = among(whole, edges.ends)
+            elif self._starts % 4 == 0 and len(whole.ends) <= SMALL:
+                edges = whole
+            if claim := self._claim(edges):
+                pair = find_pair(*claim, self._starts, self._deadline)
+                if found := self._checked(edges, pair):
+                    return found
+        return None
+
+    whole, hunt = by_rank, in_next_core
+
+    def whole_again(self) -> Obstruction | None:
+        return self.by_rank(more_levels=True) or self.by_pair(4)
+
+    def _in_core(self, edges: Edges, effort: int) -> Obstruction | None:
+        core = self._cores.inside(edges, effort, Random(self._turns))
+        if core in self._found or not self._cores.stuck(core, 3 * effort):
             return None
-        return self._test(core)
+        self._found.append(core)
+        return self._rank(core, _MORE_LEVELS)
 
-    def _test(self, edges: Edges) -> Obstruction | None:
-        self._tests[edges] = self._rank_tests(edges, _ENTRIES)
-        return next(self._tests[edges], None)
+    def _rank(self, edges: Edges, entries: int) -> Obstruction | None:
+        from reasoner.search.refute.ranks import find_rank
 
-    def _quick_test(self, edges: Edges) -> Obstruction | None:
-        return next(self._rank_tests(edges, 1), None) if len(edges.ends) <= SMALL else None
+        claim = self._claim(edges)
+        return claim and self._checked(edges, find_rank(*claim, entries, self._deadline))
 
-    def _rank_tests(self, edges: Edges, budget: int) -> Tests:
-        # This loads numpy, which most claims do without.
-        from reasoner.search.refute.levels import by_rank
+    def _claim(self, edges: Edges) -> tuple[Graph, Query] | None:
+        if self._graph.monotone and impossible(self._structure, self._term, self._term.outcomes):
+            return None
+        return cut_down(self._graph, self._query, edges)
 
-        if not impossible(self._structure, self._term, self._term.outcomes):
-            yield from by_rank(self._graph, self._query, edges, self._deadline, budget)
-
-    def _stuck(self, edges: Edges, effort: int) -> bool:
-        if any(edges.within(known) for known in self._proved):
-            return False
-        if core := cut_down(self._graph, self._query, edges):
-            structure = Relations(core[0], self._deadline)
-            if not Prover(structure, query_term(structure, core[1])).search(effort):
-                return True
-        self._proved.append(edges)
-        return False
-
-    def _edges(self, nodes: Nodes) -> Edges:
-        return Edges.of(self._graph).among(set(self._structure.names_of(nodes & self.nodes)))
-
-    def _surroundings(self, term: Term) -> Nodes:
-        structure, nodes = self._structure, term.nodes
-        goal = Goal(structure, term)
-        for _ in range(2):
-            nodes |= structure.needed(nodes)
-            nodes |= union(
-                map(goal.causes, singles(nodes & (structure.indicators | structure.selected)))
-            )
-        return nodes | structure.indicators_of(nodes) | self._latents(nodes)
-
-    def _regions(self, goals: Iterable[Term]) -> Iterator[Edges]:
-        structure = self._structure
-        cores = list(map(self._surroundings, _smallest(goals)))
-        for nodes in (*cores, union(cores)):
-            nodes |= structure.descendants(nodes) & structure.ancestors(self._term.nodes)
-            yield self._edges(nodes | self._latents(nodes))
-
-    def _latents(self, nodes: Nodes) -> Nodes:
-        structure = self._structure
-        return structure.latent and structure.latent & structure.pillow(nodes, nodes).tails
-
-
-def _smallest(goals: Iterable[Term]) -> Sequence[Term]:
-    return sorted(goals, key=lambda term: term.nodes.bit_count())[:_MOST_HINTS]
-
-
-def _needed(items: list[Item], enough: Callable[[list[Item]], bool]) -> list[Item]:
-    """Drop ever shorter runs of the items, while the rest are enough."""
-    run = len(items)
-    while run > 1:
-        run = 1 if run < 12 else run // 4
-        start = 0
-        while start < len(items):
-            rest = items[:start] + items[start + run :]
-            if enough(rest):
-                items = rest
-            else:
-                start += run
-    return items
+    def _checked(self, edges: Edges, witness: Witness | None) -> Obstruction | None:
+        found = witness and Obstruction(self._graph, self._query, edges, witness)
+        return found if found and found.holds() else None

@@ -14,77 +14,92 @@ from reasoner.models.network import Network
 from reasoner.values.query import Query
 
 # Logits stay within this bound. Laws that agree only in the limit of a zero entry then stay apart.
-_BOUND = 4.0
+_BOUND = 5.0
+# The gap counts for more than one cell of the law, or the two models would merge.
+_WEIGHT = 3.0
 _AGREEMENT = 1e-13
 _MOST_CELLS = 3000
-# A descent ends when so many steps have not cut the sum of squares by this factor.
-_PATIENCE, _PROGRESS = 8, 0.7
-_MOST_STEPS = 150
+# A descent has stalled when so many steps leave this much of the sum of squares.
+_PATIENCE, _LEFT = 6, 0.7
+_MOST_STEPS, _MOST_RETREATS = 100, 8
+# The part of a step at which its curvature is measured.
+_PROBE = 0.1
 
 
-class Solver:
-    """Levenberg-Marquardt on the logarithms of the recorded law and of one answer.
+class PairSolver:
+    """Least squares on the logarithms of the recorded law and of one answer.
 
     A point has a row for each model, which a hyperbolic tangent turns into logits.
     """
 
-    def __init__(self, network: Network, query: Query, deadline: Deadline) -> None:
-        self.network, self._query, self._deadline = network, query, deadline
+    def __init__(
+        self, network: Network, query: Query, random: np.random.Generator, deadline: Deadline
+    ) -> None:
         self.logits = logits = Logits(network)
+        self._deadline, self._odds = deadline, bool(query.exposures)
         weights = network.recording()
         kept: Axes = tuple(network.columns)
         if prod(network.columns.values()) > _MOST_CELLS:
             # Laws that agree on enough random sums of their cells agree on all.
-            random, count = np.random.default_rng(0), 2 * len(logits.free) + 20
+            count = 2 * len(logits.free) + 20
             for column, states in network.columns.items():
                 weights.append(Table((column, SUMS), random.random((states, count)) ** 4))
             kept = (SUMS,)
         self._recorded = Sums(logits, weights, kept, (), deadline)
-        self.occurs = self._recorded.values(logits.entries(np.zeros(len(logits.free)))) > 0
-        self.steps = 0
 
-    def aim(self, random: np.random.Generator) -> bool:
-        """Choose the answer in which the models are to differ. False if it is 0 or undefined."""
-        network, query = self.network, self._query
-        settings = {
+        # The models are to differ in one random cell of the query's table.
+        cell = {
             name: np.eye(network.levels[name])[:, random.integers(network.levels[name], size=1)]
             for name in query.names
         }
-        weights, powers = answer_weights(network, query, settings)
-        self._asked = Sums(self.logits, weights, (SUMS,), query.actions, self._deadline)
+        weights, powers = answer_weights(network, query, cell)
+        self._asked = Sums(logits, weights, (SUMS,), query.actions, deadline)
         self._powers = np.array(powers)
-        return bool(self._asked.values(self.entries(np.zeros(len(self.logits.free)))).all())
+
+        # Dropout rules some cells out.
+        even = self.entries(np.zeros(len(logits.free)))
+        self.occurs = self._recorded.values(even) > 0
+        self._defined = self._asked.values(even).all()
 
     def entries(self, row: Array) -> Array:
         return self.logits.entries(_BOUND * np.tanh(row / _BOUND))
 
+    def difference(self, point: Array) -> float:
+        """How far apart the two answers are, as probabilities or as log odds ratios."""
+        logs = np.array([self._log_answer(self.entries(row)) for row in point])
+        return float(np.ptp(logs if self._odds else np.exp(logs)))
+
     def solve(self, point: Array, gap: float) -> Array | None:
-        """A point near this one whose log answers are `gap` apart, unless the descent stalls."""
+        """Descend to a point whose log answers are `gap` apart, unless the descent stalls.
+
+        This is Levenberg-Marquardt. Its valleys are narrow and bent, so each step is corrected
+        for their curvature.
+        """
+        if not self._defined:
+            return None
         errors, damping = self._errors(point, gap), 1e-2
-        history = [float(errors @ errors)]
-        while abs(errors[:-1]).max() > _AGREEMENT or abs(errors[-1]) > gap / 10:
-            stalled = len(history) > _PATIENCE and history[-1] > _PROGRESS * history[-1 - _PATIENCE]
-            if stalled or len(history) > _MOST_STEPS:
-                self.last = history
+        squares = [errors @ errors]
+        while abs(errors[:-1]).max() > _AGREEMENT or abs(errors[-1]) > gap:
+            stalled = len(squares) > _PATIENCE and squares[-1] > _LEFT * squares[-1 - _PATIENCE]
+            if stalled or len(squares) > _MOST_STEPS:
                 return None
-            self.steps += 1
-            slopes = np.vstack([self._slopes(point[0]), -self._slopes(point[1])])
-            wide = len(slopes) >= len(errors)
-            gram = slopes.T @ slopes if wide else slopes @ slopes.T
-            for _ in range(8):
+            linear = _Linear(np.vstack([self._slopes(point[0]), -self._slopes(point[1])]))
+            for _ in range(_MOST_RETREATS):
                 self._deadline.check()
-                damped = gram + damping * np.eye(len(gram))
-                if wide:
-                    step = slopes @ np.linalg.solve(damped, errors)
-                else:
-                    step = np.linalg.solve(damped, slopes @ errors)
-                there = point - step.reshape(point.shape)
-                if (new := self._errors(there, gap)) @ new < history[-1]:
+                step = linear.step(errors, damping)
+                near = self._errors(point + _PROBE * step.reshape(2, -1), gap)
+                bend = ((near - errors) / _PROBE - step @ linear.slopes) / _PROBE
+                correction = linear.step(bend, damping)
+                if correction @ correction < step @ step:
+                    step += correction
+                there = point + step.reshape(2, -1)
+                if (new := self._errors(there, gap)) @ new < squares[-1]:
                     point, errors, damping = there, new, max(damping / 5, 1e-13)
                     break
                 damping *= 4
-            history.append(float(errors @ errors))
-        self.last = history
+            else:
+                return None
+            squares.append(errors @ errors)
         return point
 
     def law_slopes(self, entries: Array) -> Array:
@@ -96,14 +111,29 @@ class Solver:
     def _slopes(self, row: Array) -> Array:
         entries = self.entries(row)
         parts, slopes = self._asked.slopes(entries)
-        both = np.column_stack([self.law_slopes(entries), slopes @ (self._powers / parts)])
+        answer = _WEIGHT * slopes @ (self._powers / parts)
+        both = np.column_stack([self.law_slopes(entries), answer])
         return np.asarray(both * (1 - np.tanh(row / _BOUND) ** 2)[:, None])
 
+    def _log_answer(self, entries: Array) -> float:
+        return float(np.log(self._asked.values(entries)) @ self._powers)
+
     def _errors(self, point: Array, gap: float) -> Array:
-        logs = []
-        for entries in map(self.entries, point):
-            law = self._recorded.values(entries)[self.occurs]
-            answer = np.log(self._asked.values(entries)) @ self._powers
-            logs.append(np.append(np.log(law / law.sum()), answer))
-        logs[1][-1] += gap
-        return np.asarray(logs[0] - logs[1])
+        first, second = map(self.entries, point)
+        one, other = (self._recorded.values(entries)[self.occurs] for entries in (first, second))
+        apart = self._log_answer(first) - self._log_answer(second) - gap
+        return np.append(np.log(one / other * (other.sum() / one.sum())), _WEIGHT * apart)
+
+
+class _Linear:
+    """Damped least squares for errors with these slopes, through the smaller Gram matrix."""
+
+    def __init__(self, slopes: Array) -> None:
+        self.slopes, self._few_errors = slopes, slopes.shape[0] >= slopes.shape[1]
+        self._gram = slopes.T @ slopes if self._few_errors else slopes @ slopes.T
+
+    def step(self, errors: Array, damping: float) -> Array:
+        damped = self._gram + damping * np.eye(len(self._gram))
+        if self._few_errors:
+            return np.asarray(-self.slopes @ np.linalg.solve(damped, errors))
+        return np.asarray(-np.linalg.solve(damped, self.slopes @ errors))

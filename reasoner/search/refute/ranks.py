@@ -1,0 +1,57 @@
+"""Choose the numbers of levels at which to try the rank test."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from graphlib import TopologicalSorter
+from itertools import combinations, islice
+from math import prod
+
+from reasoner.kernel.core import Edges
+from reasoner.kernel.rank import PRIMES, Rank, rises
+from reasoner.kernel.sizes import Sizes
+from reasoner.limits import Deadline
+from reasoner.values.graph import Graph
+from reasoner.values.query import Query
+
+# The levels that a few variables get, in the order in which they most often succeed. Claims that
+# would need more have a pair of small models, which is quicker to find and easier to read.
+_LEVELS = ((4,), (7,), (4, 4))
+_MOST_ARRANGEMENTS = 8
+# Beyond these, one test would take longer than the clock may go unwatched.
+_MOST_FREEDOM, _MOST_WORK = 500, 8_000_000
+# What any test takes, in entries of a matrix.
+_OVERHEAD = 5000
+
+
+def find_rank(graph: Graph, query: Query, entries: int, deadline: Deadline) -> Rank | None:
+    """Test a claim that was cut down to its edges, until the matrices had so many entries."""
+    for sizes in _choices(graph):
+        network = sizes.network(graph)
+        if network is not None and network.freedom <= _MOST_FREEDOM:
+            if rises(network, query, PRIMES[0], _MOST_WORK, deadline):
+                return Rank(sizes)
+            entries -= network.freedom * min(network.freedom, prod(network.columns.values()))
+        entries -= _OVERHEAD
+        if entries <= 0:
+            break
+    return None
+
+
+def _choices(graph: Graph) -> Iterator[Sizes]:
+    """With few levels, a child can stand in for its hidden parent. So some nodes get more."""
+    yield Sizes()
+    edges = Edges.of(graph)
+    sorter: TopologicalSorter[str] = TopologicalSorter()
+    for parent, child in sorted(edges.directed):
+        sorter.add(child, parent)
+    causes = ({parent for parent, _ in edges.directed} & graph.variables) - graph.selected
+    names = [name for name in sorter.static_order() if name in causes]
+    # A variable that can go unseen most needs the room, above all one that hides itself.
+    names.sort(key=lambda name: name not in graph.missing and name not in graph.latent)
+    names.sort(key=lambda name: (name, graph.missing.get(name)) not in edges.directed)
+    hidden = (2, 4) if edges.bidirected else (2,)
+    yield from (Sizes((), levels) for levels in hidden[1:])
+    for many in _LEVELS:
+        for chosen in islice(combinations(names, len(many)), _MOST_ARRANGEMENTS):
+            yield from (Sizes(tuple(zip(chosen, many, strict=True)), levels) for levels in hidden)
