@@ -39,7 +39,10 @@ def from_networkx(network: nx.DiGraph[Any]) -> Graph:
         raise GraphError("the graph is empty")
     covers = _read_nodes(draft, network)
     _read_edges(draft, network)
-    draft.monotone = [tuple(map(_name, chain)) for chain in network.graph.get("monotone", ())]
+    chains = network.graph.get("monotone", ())
+    if any(isinstance(chain, str) for chain in chains):
+        raise GraphError("the attribute monotone must be a list of chains, as [['A', 'B']]")
+    draft.monotone = [tuple(map(_name, chain)) for chain in chains]
     draft.inside_drawn = _text(network.graph.get("inside_drawn")).lower() in ("1", "true")
     # An indicator cluster with known members is given whole, so it needs no reading.
     for name in (name for name, indicators in covers.items() if indicators):

@@ -105,7 +105,7 @@ class GraphReader(GraphTokens):
         kind = self.token.lower()
         if kind in _HEADERS or kind in _OTHER_HEADERS:
             self.at += 1
-            self.at += unquote(self.token) is not None
+            self.at += self.token == '""' or unquote(self.token) is not None
             self.skip_lines()
             if self.take("{"):
                 if kind in _OTHER_HEADERS:

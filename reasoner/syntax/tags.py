@@ -16,6 +16,8 @@ ROLES = {
     **dict.fromkeys(("missing", "incomplete", "partial", "partially_observed"), "missing"),
     **dict.fromkeys(("selected", "selection"), "selected"),
 }
+# These are ours, so a slip in one is an error. The others may mean something else to another tool.
+_OWN_TAGS = ("latent", "unobserved", "missing", "selected", "cluster")
 _LETTERS = {
     "l": "latent",
     "u": "latent",
@@ -28,9 +30,9 @@ _OBSERVED = ("observed", "observable", "measured")
 # Tags whose value is the word that counts, as in [type=latent].
 _KINDS = ("kind", "type", "role", "roles", "status", "class", "node_type", "edge_type")
 _ANSWERS: dict[str | None, bool] = {
-    **dict.fromkeys(("1", "true", "yes", "t", "y"), True),
+    **dict.fromkeys(("1", "true", "yes", "t", "y", "always"), True),
     None: True,
-    **dict.fromkeys(("", "0", "false", "no", "f", "n", "none"), False),
+    **dict.fromkeys(("", "0", "false", "no", "f", "n", "none", "never"), False),
 }
 _LOOKS = ("pos", "shape", "color", "fillcolor", "fontname", "fontsize", "fontcolor")
 # With these, a node's other attributes in networkx are the user's own business.
@@ -60,7 +62,7 @@ def tag_nodes(draft: Draft) -> Iterator[str]:
             tag = _LETTERS.get(key, key) if value is None or _answer(value) else key
             if _tag_node(draft, name, tag, value):
                 continue
-            if tag not in idle and (meant := closest(tag, (*ROLES, "cluster"), cutoff=0.8)):
+            if tag not in idle and (meant := closest(tag, _OWN_TAGS, cutoff=0.8)):
                 draft.fail(name, f"there is no tag [{key}]; did you mean [{meant}]?")
             idle.setdefault(tag, set()).add(name)
     for tag, names in sorted(idle.items()):
@@ -86,6 +88,8 @@ def _tag_node(draft: Draft, name: str, tag: str, value: str | None) -> bool:
     if tag in _OBSERVED and word in ("partial", "partially", "partly", "sometimes"):
         _give(draft, name, "missing")
     elif tag in ROLES or tag in _OBSERVED:
+        if answer is None and tag not in _OWN_TAGS:
+            return _tag_node(draft, name, "kind", value)
         if answer is None:
             draft.fail(name, f"the tag [{tag}] on {quote(name)} takes no value but yes or no")
         if answer == (tag in ROLES):
@@ -96,7 +100,7 @@ def _tag_node(draft: Draft, name: str, tag: str, value: str | None) -> bool:
         draft.clusters.setdefault(value, set()).add(name)
         draft.names.setdefault(value, draft.names[name])
     elif tag == "indicator":
-        if value and (answer is None or value in draft.names):
+        if value and (value in draft.names or word not in ("0", "1", "no", "yes", "false", "true")):
             draft.missing[name] = value
             draft.names.setdefault(value, draft.names[name])
         elif answer:

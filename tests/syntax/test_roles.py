@@ -18,6 +18,7 @@ SELECTED = "Y -> S; selected S"
         'observed="no"',
         "Observed=False",
         "measured=0",
+        "observed=never",
         "hidden",
         "unmeasured=yes",
         "type=latent",
@@ -31,7 +32,16 @@ def test_tags_that_mean_latent(tags):
 
 
 @pytest.mark.parametrize(
-    "tags", ["observed=yes", "latent=false", 'label="Latent TB"', 'status="not missing"', "s=3"]
+    "tags",
+    [
+        "observed=yes",
+        "latent=false",
+        'label="Latent TB"',
+        'status="not missing"',
+        "s=3",
+        "spatial",
+        "observed=baseline",
+    ],
 )
 def test_tags_that_give_no_role(tags):
     assert parse_graph(f"digraph {{ U [{tags}]; {CONFOUNDED} }}") == parse_graph(CONFOUNDED)
@@ -58,6 +68,7 @@ def test_tags_that_give_no_role(tags):
         ("digraph { A -> B -> C [dir=back] }", "C -> B -> A"),
         ("digraph { A -> B [dir=both, arrowtail=none] }", "A -> B"),
         ("digraph { A -> subgraph s { B C }; subgraph s {} -> D }", "A -> {B C} -> D"),
+        ('strict digraph "" { node [label="\\N"]; A -> R_A }', "A -> R_A"),
         ("digraph { subgraph -> Y }", '"subgraph" -> Y'),
         ("digraph { Node [observed=no]; Node -> Y }", '"Node" -> Y; latent "Node"'),
         ("dag { graph [latent]\n {graph X} -> Y }", '{"graph" X} -> Y; latent "graph"'),
