@@ -63,7 +63,7 @@ class Result(Conclusion["Result"]):
         return f"<Result: {self.query} is {self.verdict}{formula}>"
 
     def _repr_html_(self) -> str:
-        from reasoner.render import result_html
+        from reasoner.render.notebook import result_html
 
         return result_html(self)
 
