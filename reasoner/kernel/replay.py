@@ -7,7 +7,7 @@ from functools import cache
 from inspect import signature
 from typing import NamedTuple
 
-from reasoner.kernel.rules import RULES, Rewrite, apply
+from reasoner.kernel.rules import Rewrite, apply, rule_named
 from reasoner.kernel.saved import Rejected
 from reasoner.kernel.terms import Term, probability, query_term
 from reasoner.logic.bits import Nodes, union
@@ -59,8 +59,8 @@ def replay(structure: Structure, query: Query, moves: Iterable[Move]) -> tuple[S
 
 @cache
 def _takes(rule: str, count: int) -> bool:
+    function = rule_named(rule)
     try:
-        signature(RULES[rule]).bind("structure", "term", *range(count))
-    except (KeyError, TypeError):
+        return bool(function and signature(function).bind("structure", "term", *range(count)))
+    except TypeError:
         return False
-    return True

@@ -2,16 +2,17 @@
 
 A rule takes a term and some sets of nodes, and returns an equation, or None if it does not apply.
 Below, each formula leaves out the conditions and actions that all of its terms share.
-An equation for OR(...) says that its two sides have the same odds ratios.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from fractions import Fraction
+from functools import cache
+from importlib import import_module
 from typing import NamedTuple
 
-from reasoner.kernel.dropout import clashes, earlier, impossible
+from reasoner.kernel.dropout import clashes
 from reasoner.kernel.terms import Term, probability, reach_of
 from reasoner.logic.bits import Nodes, singles, subsets, union
 from reasoner.logic.structure import Structure
@@ -29,7 +30,20 @@ from reasoner.values.expression import (
 
 # The odds-ratio rule has a premise for each subset of its indicators.
 MOST_ODDS = 7
-_ONE = Number(Fraction(1))
+ONE = Number(Fraction(1))
+
+_EITHER = ("rule 2", "rule 3")
+_ODDS = ("odds of table", "no association", "symmetry", "collapsing", "odds weighting")
+# The names of the rules, by their module.
+RULES = {
+    "rules": (
+        *("recorded", "proxy", "rule 1", *_EITHER, "chain rule", "total probability"),
+        *("conditioning", "normalising", "weighting", "reweighting", "fixing", "odds ratio"),
+        *("complement", "cases"),
+    ),
+    "odds_rules": _ODDS,
+    "dropout_rules": ("still observed", "dropped out", "ruled out"),
+}
 
 
 class Equation(NamedTuple):
@@ -49,10 +63,20 @@ class Rewrite(NamedTuple):
     equation: Equation
 
 
+@cache
+def rule_named(name: str) -> Callable[..., Equation | None] | None:
+    """Most claims need the rules of this module alone, so the others load when first used."""
+    for module, names in RULES.items():
+        if name in names:
+            return vars(import_module(f"reasoner.kernel.{module}")).get(name.replace(" ", "_"))
+    return None
+
+
 def apply(structure: Structure, rule: str, term: Term, *arguments: Nodes) -> Rewrite | None:
-    if rule not in (_ODDS_RULES if term.exposures else _TABLE_RULES):
+    function = rule_named(rule)
+    if function is None or (rule not in _EITHER and bool(term.exposures) != (rule in _ODDS)):
         return None
-    equation = RULES[rule](structure, term, *arguments)
+    equation = function(structure, term, *arguments)
     if equation is None or not all(_well_formed(structure, part) for part in equation.premises):
         return None
     if structure.dropout and not _defined(structure, rule, term, equation):
@@ -107,9 +131,9 @@ def _shown(structure: Structure, term: Term) -> bool:
 
 def rule_1(structure: Structure, term: Term, nodes: Nodes, zeros: Nodes) -> Equation | None:
     """P(Y | Z) = P(Y) when Y is separated from Z. An added Z may have `zeros`."""
-    if not _toggles(term, term.given, nodes, zeros) or reach_of(structure, term).nodes & nodes:
+    if not toggles(term, term.given, nodes, zeros) or reach_of(structure, term).nodes & nodes:
         return None
-    return _same(term.over(term.outcomes, term.given ^ nodes, term.actions, zeros))
+    return same(term.over(term.outcomes, term.given ^ nodes, term.actions, zeros))
 
 
 def rule_2(structure: Structure, term: Term, nodes: Nodes) -> Equation | None:
@@ -118,16 +142,16 @@ def rule_2(structure: Structure, term: Term, nodes: Nodes) -> Equation | None:
         return None
     if not nodes or reach_of(structure, term).heads & nodes:
         return None
-    return _same(term.odds(term.given ^ nodes, term.actions ^ nodes))
+    return same(term.odds(term.given ^ nodes, term.actions ^ nodes))
 
 
 def rule_3(structure: Structure, term: Term, nodes: Nodes, zeros: Nodes) -> Equation | None:
     """P(Y | do(Z)) = P(Y) when no open path from Y ends in an edge out of Z."""
-    if not _toggles(term, term.actions, nodes, zeros):
+    if not toggles(term, term.actions, nodes, zeros):
         return None
     if structure.reach(term.outcomes, term.given, term.actions & ~nodes).tails & nodes:
         return None
-    return _same(term.odds(term.given, term.actions ^ nodes, zeros))
+    return same(term.odds(term.given, term.actions ^ nodes, zeros))
 
 
 def chain_rule(structure: Structure, term: Term, *parts: Nodes) -> Equation | None:
@@ -179,7 +203,7 @@ def weighting(structure: Structure, term: Term, added: Nodes, zeros: Nodes) -> E
     if added & term.nodes or zeros & ~added:
         return None
     weight = term.over(added, term.given | term.outcomes, term.actions, zeros)
-    return _divided(term.over(term.outcomes | added, term.given, term.actions, zeros), weight)
+    return divided(term.over(term.outcomes | added, term.given, term.actions, zeros), weight)
 
 
 def reweighting(structure: Structure, term: Term, added: Nodes, zeros: Nodes) -> Equation | None:
@@ -207,7 +231,7 @@ def fixing(structure: Structure, term: Term, fixed: Nodes, before: Nodes) -> Equ
     if before and not rule_3(structure, term.over(before, term.given, term.actions), fixed, 0):
         return None
     weight = term.over(fixed, term.given | before, actions)
-    return _divided(term.over(term.outcomes | fixed, term.given, actions), weight)
+    return divided(term.over(term.outcomes | fixed, term.given, actions), weight)
 
 
 def odds_ratio(structure: Structure, term: Term, indicators: Nodes) -> Equation | None:
@@ -249,7 +273,7 @@ def complement(structure: Structure, term: Term, indicator: Nodes) -> Equation |
         return None
     observed = term.over(*term[:3], indicator)
     if indicator == term.outcomes:
-        return Equation((observed,), lambda part: Minus(_ONE, part))
+        return Equation((observed,), lambda part: Minus(ONE, part))
     return Equation(
         (term.over(term.outcomes ^ indicator, term.given, term.actions), observed), Minus
     )
@@ -269,7 +293,7 @@ def cases(structure: Structure, term: Term, indicator: Nodes) -> Equation | None
             if ratio
             else Probability((Variable(name),), (Variable(name, value="0"),))
         )
-        return Plus(Product((switch, zero)), Product((Minus(_ONE, switch), one)))
+        return Plus(Product((switch, zero)), Product((Minus(ONE, switch), one)))
 
     # Under dropout, d is P(later=0 | R) / P(later=0 | R=0).
     later = min((later for first, later in structure.dropout if first == indicator), default=0)
@@ -280,102 +304,15 @@ def cases(structure: Structure, term: Term, indicator: Nodes) -> Equation | None
     return Equation(both + ratio if later else both, right)
 
 
-def still_observed(structure: Structure, term: Term, implied: Nodes) -> Equation | None:
-    """Under dropout, a later indicator that is 0 implies that the earlier ones are."""
-    if not implied or implied & (term.actions | term.pinned | term.outcomes):
-        return None
-    if not implied & ~earlier(structure, term.given & term.zeros, term.actions):
-        other = term.over(term.outcomes, term.given | implied, term.actions, implied)
-    elif not implied & (term.given | ~earlier(structure, term.outcomes & term.zeros, term.actions)):
-        other = term.over(term.outcomes | implied, term.given, term.actions, implied)
-    else:
-        return None
-    return _same(other)
-
-
-def dropped_out(structure: Structure, term: Term, indicator: Nodes) -> Equation | None:
-    """Under dropout, P(later | R=1, W) = P(later | R=1)."""
-    if indicator.bit_count() != 1 or not indicator & term.ones & term.context:
-        return None
-    if not all(earlier(structure, one, term.actions) & indicator for one in singles(term.outcomes)):
-        return None
-    return _same(term.over(term.outcomes, indicator, 0))
-
-
-def ruled_out(structure: Structure, term: Term) -> Equation | None:
-    """Under dropout, P(later=0, R=1) = 0."""
-    if not impossible(structure, term, term.outcomes):
-        return None
-    return Equation((), lambda: Number(Fraction(0)))
-
-
-def odds_of_table(structure: Structure, term: Term) -> Equation | None:
-    """OR(Y, X) = P(Y | X)."""
-    return _same(term._replace(exposures=0))
-
-
-def symmetry(structure: Structure, term: Term) -> Equation | None:
-    """OR(Y, X) = OR(X, Y), where X is no action."""
-    sides = term.outcomes | term.exposures
-    if sides & (term.actions | term.pinned | structure.chained):
-        return None
-    return _same(Term(term.exposures, term.given ^ sides, *term[2:5], term.outcomes))
-
-
-def collapsing(
-    structure: Structure, term: Term, nodes: Nodes, zeros: Nodes, side: Nodes
-) -> Equation | None:
-    """OR(Y, X | W) = OR(Y, X) when P(W | Y, X) is free of one `side`, Y or X."""
-    toggled = _with_weight(structure, term, nodes, zeros)
-    if not toggled or side not in (term.outcomes, term.exposures):
-        return None
-    other, weight = toggled
-    heads, tails = reach_of(structure, weight)
-    return None if side & (tails | heads & weight.given) else _same(other)
-
-
-def odds_weighting(structure: Structure, term: Term, nodes: Nodes, zeros: Nodes) -> Equation | None:
-    """OR(Y, X | W) = OR(Y, X) P(W | Y, X), solved for either side."""
-    if not (toggled := _with_weight(structure, term, nodes, zeros)):
-        return None
-    if nodes & term.given:
-        return Equation(toggled, lambda *written: Product(written), toggled[1:])
-    return _divided(*toggled)
-
-
-def _with_weight(
-    structure: Structure, term: Term, nodes: Nodes, zeros: Nodes
-) -> tuple[Term, Term] | None:
-    """The odds ratios with these conditions added or dropped, and the law of the conditions."""
-    sides = term.outcomes | term.exposures
-    if sides & (nodes | structure.chained) or not _toggles(term, term.given, nodes, zeros):
-        return None
-    weight = term.over(nodes, term.outcomes | term.given & ~nodes, term.actions, zeros)
-    return term.odds(term.given ^ nodes, term.actions, zeros), weight
-
-
-def _by_name(*rules: Callable[..., Equation | None]) -> dict[str, Callable[..., Equation | None]]:
-    return {rule.__name__.replace("_", " "): rule for rule in rules}
-
-
-_TABLE_RULES = _by_name(
-    *(recorded, proxy, rule_1, rule_2, rule_3),
-    *(chain_rule, total_probability, conditioning, normalising, weighting, reweighting),
-    *(fixing, odds_ratio, complement, cases, still_observed, dropped_out, ruled_out),
-)
-_ODDS_RULES = _by_name(odds_of_table, symmetry, collapsing, odds_weighting, rule_2, rule_3)
-RULES = _TABLE_RULES | _ODDS_RULES
-
-
-def _same(other: Term) -> Equation:
+def same(other: Term) -> Equation:
     return Equation((other,), lambda written: written)
 
 
-def _divided(term: Term, weight: Term) -> Equation:
+def divided(term: Term, weight: Term) -> Equation:
     return Equation((weight, term), lambda below, above: Quotient(above, below), (weight,))
 
 
-def _toggles(term: Term, part: Nodes, nodes: Nodes, zeros: Nodes) -> bool:
+def toggles(term: Term, part: Nodes, nodes: Nodes, zeros: Nodes) -> bool:
     """Whether the nodes are all in this part of the term, or all new and so free to be 0."""
     if nodes & term.nodes:
         return not (nodes & ~part or zeros)

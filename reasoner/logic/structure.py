@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import pairwise
 
 from reasoner.limits import NEVER, Deadline
-from reasoner.logic.bits import Nodes, members, pairs_among, singles, union
+from reasoner.logic.bits import Nodes, members, singles, union
 from reasoner.logic.walks import Reach, Walks
 from reasoner.values.cached import cached_property
 from reasoner.values.graph import Graph
@@ -13,8 +14,6 @@ from reasoner.values.names import natural_key
 
 # Roughly what grounding takes.
 _SECONDS_AN_EDGE, _SECONDS_A_NODE = 1e-5, 1e-4
-# Looking through more answers than this takes longer than solving.
-_REMEMBERED = 200
 
 
 class Structure:
@@ -64,7 +63,11 @@ class Structure:
             self._covered[its] |= node
         self._reached: dict[tuple[Nodes, ...], Reach] = {}
         self._indicators: dict[Nodes, Nodes] = {}
-        self._walked: dict[Nodes, list[tuple[Nodes, Nodes, Nodes, Nodes, Reach]]] = {}
+        # Each pair of successive indicators under `monotone`.
+        chains = ([graph.missing[name] for name in chain] for chain in sorted(graph.monotone))
+        links = dict.fromkeys(link for chain in chains for link in pairwise(chain))
+        self.dropout = tuple((1 << number[a], 1 << number[b]) for a, b in links if a != b)
+        self.chained = union(first | later for first, later in self.dropout)
 
     def nodes(self, names: Iterable[str]) -> Nodes:
         return union(1 << self.number[name] for name in names)
@@ -103,81 +106,6 @@ class Structure:
         """The nodes and their ancestors, once the edges into `actions` are cut."""
         return nodes | self.reach(nodes, 0, actions).tails
 
-    def relevant(self, nodes: Nodes, actions: Nodes = 0) -> Nodes:
-        """All that bears on recovering these nodes: ancestors, their gates, and so on."""
-        whole = 0
-        while nodes & ~whole:
-            whole = self.ancestors(nodes, actions)
-            nodes = whole | self.needed(whole)
-        return whole
-
-    def narrow(self, nodes: Nodes) -> None:
-        """Answer from now on within these nodes' ancestors, where separations are quicker."""
-        self.everything = nodes = self.ancestors(nodes)
-        self.directed = pairs_among(nodes, self.directed)
-        self.bidirected = pairs_among(nodes, self.bidirected)
-        self._reached, self._walked = {}, {}
-        vars(self).pop("_walks", None)
-
-    def has_inducing_path(self, one: Nodes, other: Nodes) -> bool:
-        """Whether no set of measured nodes separates the two (Verma and Pearl 1990).
-
-        That is so just when a path joins them on which each measured node is a collider and an
-        ancestor of either end.
-        """
-        given = self.ancestors(one | other) & ~(one | other | self.latent)
-        return not self.separated(one, other, given)
-
-    def descendants(self, nodes: Nodes, actions: Nodes = 0) -> Nodes:
-        """The nodes and their descendants, once the edges into `actions` are cut."""
-        actions &= ~nodes
-        return nodes | self._ask(nodes, actions, actions | nodes).heads & ~actions
-
-    def district(self, nodes: Nodes, within: Nodes) -> Nodes:
-        """What bidirected edges join to the nodes, in the subgraph on `within`."""
-        return nodes | self.pillow(nodes, within).heads & within
-
-    def pillow(self, nodes: Nodes, within: Nodes) -> Reach:
-        """The nodes' district within a set, with its siblings (heads) and its parents (tails).
-
-        Walks pass through latents, as if these were projected out.
-        """
-        return self.reach(nodes, within & ~self.latent, self.everything & ~within & ~self.latent)
-
-    def in_order(self, nodes: Nodes) -> list[Nodes]:
-        """The members, parents before children, and otherwise variables before indicators."""
-        return sorted(singles(nodes), key=self._places.__getitem__)
-
-    @cached_property
-    def dropout(self) -> tuple[tuple[Nodes, Nodes], ...]:
-        """Each pair of successive indicators under `monotone`, earliest first."""
-        links = [
-            (self.nodes([one]), self.nodes([other])) for one, other in self.graph.dropout_edges
-        ]
-        return tuple(sorted(links, key=lambda link: [self._places[end] for end in link]))
-
-    @cached_property
-    def chained(self) -> Nodes:
-        return union(first | later for first, later in self.dropout)
-
-    @cached_property
-    def _places(self) -> dict[Nodes, int]:
-        parents: list[list[int]] = [[] for _ in self.names]
-        for parent, child in self.directed:
-            parents[child].append(parent)
-        places: dict[Nodes, int] = {}
-        # Each node waits for its parents once, so that a cycle of clusters ends too.
-        entered = set()
-        pending = list(reversed(range(self.size)))
-        while pending:
-            node = pending[-1]
-            if node in entered:
-                places.setdefault(1 << pending.pop(), len(places))
-            else:
-                entered.add(node)
-                pending += [other for other in reversed(parents[node]) if other not in entered]
-        return places
-
     def _ask(self, *question: Nodes) -> Reach:
         found = self._reached.get(question)
         if found is None:
@@ -186,15 +114,7 @@ class Structure:
         return found
 
     def _solve(self, sources: Nodes, closed: Nodes, acted: Nodes) -> Reach:
-        # An answer depends only on the state of the nodes that its walks came to.
-        earlier = self._walked.setdefault(sources, [])
-        for touched, was_closed, entered, was_acted, found in earlier[-_REMEMBERED:]:
-            if closed & touched == was_closed and acted & entered == was_acted:
-                return found
-        found = self._run(sources, closed, acted)
-        touched, entered = sources | found.nodes, sources | found.heads
-        earlier.append((touched, closed & touched, entered, acted & entered, found))
-        return found
+        return self._run(sources, closed, acted)
 
     def _run(self, sources: Nodes, closed: Nodes, acted: Nodes) -> Reach:
         """The one question to ASP, which a subclass may answer for a whole class of graphs."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from typing import NamedTuple
 
-from reasoner.logic.asp import Program, facts
+from reasoner.logic.asp import Program, arguments, facts
 from reasoner.logic.bits import Nodes, numbers
 
 Pairs = list[tuple[int, int]]
@@ -96,8 +96,11 @@ class _Walker:
             assumptions += known[byte]
         # Absent edges cut the solver's work short, whereas `now` must come last.
         assumptions = self._always + assumptions if edges else assumptions + self._always
-        masks = self._program.sets(assumptions, 2, self._size)
-        assert masks is not None, "walks.lp has a model under any assumptions"
+        shown = self._program.shown(assumptions)
+        assert shown is not None, "walks.lp has a model under any assumptions"
+        masks = [0, 0]
+        for end, node in map(arguments, shown):
+            masks[end] |= 1 << node
         return Reach(*masks)
 
 

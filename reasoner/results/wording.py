@@ -51,6 +51,8 @@ def _because(step: Step, graph: Graph) -> str:
                 words.separation({one}, _hidden_by(one, outcomes, graph), outcomes | given)
                 for one in sorted(indicators, key=natural_key)
             )
+        case "no association", []:
+            return words.separation(outcomes, {one.name for one in step.term.exposures}, given)
         case "collapsing", [nodes, _, side]:
             return words.separation(nodes, side, outcomes | given)
     return _ALWAYS.get(step.rule, "")

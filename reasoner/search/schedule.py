@@ -146,10 +146,6 @@ class Decision:
             self.exhausted = self._rounds == ALL
         return None
 
-    def attempts(self) -> Iterator[Evidence | None]:
-        while not self.exhausted:
-            yield self.run(self._rounds + 1)
-
     def _make(self, attempt: Try) -> Evidence | None:
         if not isinstance(attempt, int):
             return attempt(self._refuter, self._prover) if self._refuter else None
@@ -163,6 +159,3 @@ def tries(number: int) -> Iterable[Try]:
     if number <= len(_FIRST_ROUNDS):
         return _FIRST_ROUNDS[number - 1]
     return chain.from_iterable(repeat(_CYCLE, 3 ** (number - len(_FIRST_ROUNDS) - 1)))
-
-
-CHEAP_ATTEMPTS = 2

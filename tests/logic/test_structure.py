@@ -7,7 +7,7 @@ from itertools import combinations
 import networkx as nx
 import pytest
 
-from reasoner.logic.structure import Structure
+from reasoner.logic.relations import Relations
 from reasoner.values.graph import Graph
 
 
@@ -45,7 +45,7 @@ def roles(rng, names):
 @pytest.mark.parametrize("seed", range(30))
 def test_separation_under_mutilation(seed):
     rng, names, graph = random_case(seed)
-    structure = Structure(graph)
+    structure = Relations(graph)
     for _ in range(15):
         rng.shuffle(names)
         one, other, given, actions = sets = roles(rng, names)
@@ -56,7 +56,7 @@ def test_separation_under_mutilation(seed):
 @pytest.mark.parametrize("seed", range(30))
 def test_ancestors_and_districts(seed):
     rng, names, graph = random_case(seed)
-    structure = Structure(graph)
+    structure = Relations(graph)
     for _ in range(5):
         rng.shuffle(names)
         one, other, given, actions = roles(rng, names)
@@ -93,7 +93,7 @@ def test_inducing_paths_meet_their_definition_and_defeat_every_separator():
             continue
         graph = replace(graph, latent=frozenset(names[1:2]))
         measured = set(names) - graph.latent
-        structure, dag = Structure(graph), mutilated(graph)
+        structure, dag = Relations(graph), mutilated(graph)
         for one, other in combinations(sorted(measured), 2):
             found = structure.has_inducing_path(structure.nodes([one]), structure.nodes([other]))
             rest = sorted(measured - {one, other})
@@ -108,7 +108,7 @@ def test_inducing_paths_meet_their_definition_and_defeat_every_separator():
 def test_descendants_stop_at_actions(seed):
     rng, names, graph = random_case(seed)
     start, *actions = rng.sample(names, 3)
-    structure = Structure(graph)
+    structure = Relations(graph)
     found = structure.descendants(structure.nodes([start]), structure.nodes(actions))
     expected = nx.descendants(mutilated(graph, actions), start) | {start}
     assert set(structure.names_of(found)) == expected
@@ -121,7 +121,7 @@ def test_a_large_graph_gives_the_same_separations_once_narrowed(seed):
     pairs = list(combinations(names, 2))
     confounded = (tuple(sorted(pair)) for pair in rng.sample(pairs, 20))
     graph = Graph(frozenset(names), frozenset(rng.sample(pairs, 200)), frozenset(confounded))
-    structure, dag = Structure(graph), mutilated(graph)
+    structure, dag = Relations(graph), mutilated(graph)
     structure.narrow(structure.relevant(structure.nodes(names[-25:])))
     kept = structure.names_of(structure.everything)
     assert 40 < len(kept) < len(names)

@@ -8,8 +8,6 @@ import pytest
 from reasoner import QueryError, check, recover
 from reasoner.kernel.parity import Parity
 from reasoner.kernel.rank import Rank
-from reasoner.limits import Deadline
-from reasoner.search.schedule import settle
 from reasoner.syntax.graphs import as_graph
 from reasoner.syntax.queries import as_query
 from tests.truth import check_counterexample, formula_error, true_value
@@ -38,6 +36,11 @@ def saved(result):
         ),
         ("cases", "X -> {Y R_Y}; monotone X, Y", "P(X, Y, R_X, R_Y)"),
         ("still observed", "X <-> Y <-> R_X; monotone X, Y", "P(Y | X, R_X, R_Y=0)"),
+        ("proxy", "Z -> {X Y R_Y}; X -> {Y S}; selected S", "P(Y | X, Z)"),
+        ("total probability", "X -> Y <- W; W <-> X; Z -> {X S}; selected S", "P(Y | do(X))"),
+        ("no association", "X -> S <- Y; selected S", "OR(Y, X)"),
+        ("collapsing", "X -> Y; X -> R_X; Y -> R_Y", "OR(Y, X)"),
+        ("collapsing", "Z -> {X Y}; X -> Y -> S; selected S", "OR(Y, do(X) | Z)"),
         ("ruled out", "Z -> R_Z; monotone X, Y", "P(Z, R_X=1, R_Y=0)"),
     ],
 )
@@ -78,15 +81,12 @@ def test_a_core_is_found_among_many_variables():
 
 
 def test_an_earlier_claim_changes_neither_the_verdict_nor_the_evidence():
-    graph = as_graph("A -> B -> C <-> R_A; A -> R_A; A -> C")
-    query = as_query("P(A | C)", graph)
-    alone = settle(graph, query, Deadline())
-    for earlier in ("A -> C <-> R_A; B", "A -> R_A; B; C"):
-        assert recover(earlier, query).verdict == "not_recoverable"
-    later = recover(graph, query)
-    assert later.refutation.recalled
-    assert later.obstruction.kept.within(alone.kept)
-    assert recover("A -> B -> C; R_A", query).verdict == "recoverable"
+    graph, query = "A -> B -> C <-> R_A; A -> R_A; A -> C", "P(A | C)"
+    alone = saved(recover(graph, query))
+    for earlier in ("A -> C <-> R_A; B", "A -> R_A; B; C", graph):
+        assert recover(earlier, query, shrink=False).verdict == "not_recoverable"
+    assert saved(recover(graph, query)) == alone
+    assert recover("A -> B -> C; R_A", query, shrink=False).verdict == "recoverable"
 
 
 def test_conditions_that_dropout_rules_out_are_an_error():

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from reasoner.kernel.dropout import clashes
 from reasoner.kernel.terms import Term, reach_of
-from reasoner.logic.structure import Structure
+from reasoner.logic.relations import Relations
 
 
-def canonical(structure: Structure, term: Term) -> Term:
+def canonical(structure: Relations, term: Term) -> Term:
     """The equal term with no idle context, in which what could be an action is one."""
     if term.exposures:
         return term  # Odds ratios have tactics of their own for this.

@@ -11,6 +11,10 @@ from reasoner.search.prove.canonical import canonical
 from reasoner.search.prove.goal import Goal, Proposals
 
 
+def constant(goal: Goal) -> Proposals:
+    yield goal.apply("no association", goal.term)
+
+
 def table(goal: Goal) -> Proposals:
     yield goal.apply("odds of table", goal.term)
 

@@ -14,7 +14,7 @@ from itertools import count
 from reasoner.kernel.replay import Proof
 from reasoner.kernel.rules import Rewrite, apply
 from reasoner.kernel.terms import Term
-from reasoner.logic.structure import Structure
+from reasoner.logic.relations import Relations
 from reasoner.search.prove.canonical import canonical
 from reasoner.search.prove.goal import Goal
 from reasoner.search.prove.steps import derivation
@@ -45,7 +45,7 @@ class _Attempt:
 class Prover:
     """A search that can be resumed with more effort."""
 
-    def __init__(self, structure: Structure, term: Term, method: str = "auto") -> None:
+    def __init__(self, structure: Relations, term: Term, method: str = "auto") -> None:
         self.structure = structure
         self._query = term
         self._lines = METHODS[method]

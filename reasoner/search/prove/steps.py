@@ -9,13 +9,11 @@ from reasoner.kernel.replay import Proof
 from reasoner.kernel.rules import Rewrite, apply
 from reasoner.kernel.terms import Term
 from reasoner.logic.bits import union
-from reasoner.logic.structure import Structure
+from reasoner.logic.relations import Relations
 from reasoner.search.prove.canonical import canonical
 
 
-def derivation(
-    structure: Structure, query: Term, proved: Mapping[Term, Rewrite]
-) -> Proof | None:
+def derivation(structure: Relations, query: Term, proved: Mapping[Term, Rewrite]) -> Proof | None:
     """The steps, each before those that rewrite its right side. None if a rule refuses one."""
     rewrites: dict[Term, Rewrite] = {}
     finished: dict[Term, None] = {}
@@ -39,7 +37,7 @@ def derivation(
     return Proof(structure, tuple(rewrites[term] for term in reversed(finished)))
 
 
-def _plainest(structure: Structure, start: Term, move: Rewrite) -> Rewrite:
+def _plainest(structure: Relations, start: Term, move: Rewrite) -> Rewrite:
     """The same move without the conditions that it would add only for its premises to drop."""
     term = move.term
     if not (idle := term.given & ~start.nodes) or not move.equation.premises:
@@ -54,7 +52,7 @@ def _plainest(structure: Structure, start: Term, move: Rewrite) -> Rewrite:
     return other if other and same else move
 
 
-def bridge(structure: Structure, start: Term, end: Term) -> list[Rewrite] | None:
+def bridge(structure: Relations, start: Term, end: Term) -> list[Rewrite] | None:
     """The steps between two terms with one canonical form: straight if allowed, or through it."""
     straight = _straight(structure, start, end)
     if straight is not None:
@@ -75,13 +73,13 @@ def bridge(structure: Structure, start: Term, end: Term) -> list[Rewrite] | None
     return path
 
 
-def _acted(structure: Structure, term: Term) -> Term:
+def _acted(structure: Relations, term: Term) -> Term:
     """The canonical form, but with the idle actions still there."""
     lean = canonical(structure, term)
     return term.over(term.outcomes, lean.given, lean.actions | term.actions)
 
 
-def _straight(structure: Structure, start: Term, end: Term) -> list[Rewrite] | None:
+def _straight(structure: Relations, start: Term, end: Term) -> list[Rewrite] | None:
     kept = start.context & end.context & ~(start.zeros ^ end.zeros | start.ones ^ end.ones)
     moves = (
         ("rule 1", start.given & ~kept, 0),

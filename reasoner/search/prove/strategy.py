@@ -29,6 +29,7 @@ _SMALL = 12
 
 # The moves that a statistician would try, which give the most familiar formulas.
 FAMILIAR: Line = (
+    Tactic(odds.constant, odds=True),
     Tactic(odds.recorded_table, odds=True),
     Tactic(odds.observe, resume=0.1, odds=True, classic=False),
     Tactic(odds.open_gates, resume=0.05, odds=True, classic=False),
