@@ -23,3 +23,12 @@ def test_a_saved_result_still_holds(result):
 def test_each_verdict_with_evidence_is_among_them():
     verdicts = {result["verdict"] for result in RESULTS}
     assert verdicts == {"recoverable", "recoverable_per_graph", "not_recoverable"}
+
+
+@pytest.mark.parametrize("result", RESULTS, ids=lambda result: result["query"])
+def test_an_older_format_hides_no_false_fact(result):
+    changes = [{"partially_observed": {"Q": "R_Q"}}, {"decided_for": "P(Q)"}]
+    if formula := result["estimand"]:
+        changes += [{"estimand": f"1 + {formula}"}, {"requires": ["R_Q=1"]}]
+    for change in changes:
+        assert not check(result | change), change
