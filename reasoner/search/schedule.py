@@ -48,15 +48,19 @@ def _near_stalls(refuter: Refuter, prover: Prover) -> Evidence | None:
 
 
 def _whole(refuter: Refuter, prover: Prover) -> Evidence | None:
-    return refuter.whole()
+    return refuter.by_rank()
 
 
 def _core(refuter: Refuter, prover: Prover) -> Evidence | None:
-    return refuter.hunt(prover.stalled())
+    return refuter.in_next_core(prover.stalled())
 
 
 def _more_levels(refuter: Refuter, prover: Prover) -> Evidence | None:
-    return refuter.whole_again()
+    return refuter.by_rank(more_levels=True)
+
+
+def _pairs(refuter: Refuter, prover: Prover) -> Evidence | None:
+    return refuter.by_pair(4)
 
 
 _FIRST_ROUNDS: tuple[tuple[Try, ...], ...] = (
@@ -67,10 +71,11 @@ _FIRST_ROUNDS: tuple[tuple[Try, ...], ...] = (
     # The rank test is sharpest on few edges, or with many levels.
     (_core, 320, _more_levels),
 )
-# Later rounds repeat this, each three times as often as the last. Its tries take about equally
-# long, since nothing says which side will win.
-_CYCLE: tuple[Try, ...] = (_core, 1600)
-ALL = 4
+# Later rounds repeat this, each three times as often as the last. Pairs get half of the time, as
+# most claims that come this far have one; a new core gives them somewhere else to look.
+_CYCLE: tuple[Try, ...] = (_pairs, _core, 800, _pairs, _pairs, 800, _pairs)
+# Together these take about half an hour on a small graph, so even a search with no limit ends.
+ALL = 11
 # Past this many nodes, it pays to ground again without those that cannot matter.
 _LARGE = 60
 
@@ -147,6 +152,7 @@ class Decision:
         return None
 
     def _make(self, attempt: Try) -> Evidence | None:
+        self._prover.structure.deadline.check()
         if not isinstance(attempt, int):
             return attempt(self._refuter, self._prover) if self._refuter else None
         if self._full and self._full.search(attempt):
