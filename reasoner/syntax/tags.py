@@ -62,7 +62,8 @@ def tag_nodes(draft: Draft) -> Iterator[str]:
             tag = _LETTERS.get(key, key) if value is None or _answer(value) else key
             if _tag_node(draft, name, tag, value):
                 continue
-            if tag not in idle and (meant := closest(tag, _OWN_TAGS, cutoff=0.8)):
+            known = tag in idle or tag in _OBSERVED
+            if not known and (meant := closest(tag, _OWN_TAGS, cutoff=0.8)):
                 draft.fail(name, f"there is no tag [{key}]; did you mean [{meant}]?")
             idle.setdefault(tag, set()).add(name)
     for tag, names in sorted(idle.items()):
