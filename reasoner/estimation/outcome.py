@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from html import escape
 from typing import TYPE_CHECKING, Any
@@ -10,7 +11,8 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from reasoner.errors import QueryError
-from reasoner.syntax import listed
+from reasoner.values.cached import cached_property
+from reasoner.values.names import listed
 from reasoner.values.query import Contrast, Query
 
 if TYPE_CHECKING:
@@ -24,8 +26,8 @@ _SHOWN_ROWS = 200
 @dataclass(frozen=True, eq=False, repr=False)
 class Estimate:
     query: Query | Contrast
-    # The columns are `estimate` and `complete_cases`; a bootstrap adds the ends of a 95% interval
-    # after each: `low` and `high`, and `complete_low` and `complete_high`.
+    # The columns are `estimate`, `se`, `low`, `high`, `plug_in` and `complete_cases`. A bootstrap
+    # adds `complete_low` and `complete_high`.
     table: pd.DataFrame
     # The answer of `recover` for the query, or for each side of a contrast.
     results: tuple[Result, ...]
@@ -34,12 +36,20 @@ class Estimate:
     rows_used: int
     # The rows in which all the formula's columns are recorded.
     complete_rows: int
-    # The regressions that were fitted.
+    # The models that were fitted.
     models: tuple[str, ...]
     draws: int
     # The draws in which some estimated cell rested on an empty stratum.
     failed_draws: int
+    degrees_of_freedom: int
     remarks: tuple[str, ...]
+    # Lays the influence values out by the rows of the data, which for many rows takes a while.
+    _by_data_row: Callable[[], pd.DataFrame]
+
+    @cached_property
+    def influence(self) -> pd.DataFrame:
+        """Each person's influence on each cell. The estimate errs by about their weighted mean."""
+        return self._by_data_row().set_axis(self.table.index, axis="columns")
 
     @property
     def result(self) -> Result:
@@ -74,6 +84,7 @@ class Estimate:
             "models": list(self.models),
             "draws": self.draws,
             "failed_draws": self.failed_draws,
+            "degrees_of_freedom": self.degrees_of_freedom,
             "remarks": list(self.remarks),
         }
 
@@ -99,6 +110,8 @@ class Estimate:
             facts.append(
                 f"Intervals: 95%, from {self.draws:,} draws, of which {self.failed_draws:,} failed"
             )
+        else:
+            facts.append(f"Intervals: 95%, with {self.degrees_of_freedom:,} degrees of freedom")
         return facts + [f"Note: {remark}" for remark in self.remarks]
 
     def _flat(self) -> pd.DataFrame:

@@ -1,126 +1,259 @@
-"""A query and its formula over columns: the cells asked for, and what may be strata."""
+"""A query with its formula, as a request to the engine."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
+import operator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
+from reasoner.answer import recover
 from reasoner.data.arrays import Array
+from reasoner.data.columns import Column
 from reasoner.data.numerals import read_number
 from reasoner.data.sample import Sample
 from reasoner.errors import DataError, QueryError
-from reasoner.estimation.algebra import (
-    Contraction,
-    Factor,
-    Key,
-    Term,
-    is_linear_in,
-    lower,
-    members,
-    names_of,
-)
-from reasoner.estimation.errors import NoEstimateError
-from reasoner.results.result import Result
-from reasoner.syntax import quote
+from reasoner.estimation.errors import NoEstimateError, without_formula
+from reasoner.estimation.program import Key, Use, keys_of, known
+from reasoner.estimation.rows import Frame, Rows
+from reasoner.estimation.solution import Request, members, names_in
+from reasoner.formulas.normal import Powers, free_in, joint, multiply
+from reasoner.formulas.reading import normal_form
+from reasoner.syntax.formulas import parse_formula
+from reasoner.values.expression import Probability, Variable, mentions, walk
+from reasoner.values.graph import Graph
+from reasoner.values.names import listed, quote
+from reasoner.values.query import Query
+
+# A larger table lists only the combinations that occur.
+MOST_CELLS = 2**20
+# Up to this many outcomes, one that is chosen is read off the whole distribution.
+_FEW_OUTCOMES = 32
+_SIGNS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
-@dataclass(frozen=True)
+def is_gate(name: str, graph: Graph) -> bool:
+    """Whether a value chosen for this name is part of the formula."""
+    return name in graph.indicator_names or name in graph.selected
+
+
 class Question:
-    result: Result
-    # The formula.
-    body: Contraction
-    # The variables and indicators that the data must show.
-    needed: frozenset[str]
-    outcomes: tuple[Key, ...]
-    # Conditions and actions.
-    conditions: tuple[Key, ...]
-    # Chosen values as typed.
-    values: Mapping[Key, str]
-    # The outcome whose mean is wanted.
-    averaged: Key | None
-    # With a value for an indicator among the outcomes, the formula gives part of a distribution.
-    whole: bool
+    """What queries have in common that differ only in the values which they choose."""
 
-    @staticmethod
-    def of(result: Result) -> Question:
-        query, graph = result.query, result.graph
-        if result.estimand is None:
-            raise NoEstimateError.without_formula(result)
-
-        def keys(*names: str) -> tuple[Key, ...]:
-            return tuple(Key(member) for name in names for member in members(graph, name))
-
+    def __init__(self, graph: Graph, query: Query, time_limit: float) -> None:
+        self.graph, self.query = graph, query
         single = [name for name, _ in query.values if name not in graph.indicator_clusters]
         for name in single + [query.outcomes[0]] * query.mean:
-            if len(keys(name)) > 1:
+            if len(own := members(graph, [name])) > 1:
                 raise QueryError(
                     f"{quote(name)} has several members, so it has no one value or mean;"
-                    f" name a member, such as {quote(keys(name)[0].name)}"
+                    f" name a member, such as {quote(own[0].name)}"
                 )
-        outcomes = keys(*query.outcomes)
-        values = {key: value for name, value in query.values for key in keys(name)}
-        whole = not any(key in values and key.name in graph.indicators for key in outcomes)
-        conditions = keys(*query.given, *query.actions)
-        averaged = outcomes[0] if query.mean else None
-        body = lower(result.estimand, graph)
-        needed = frozenset(names_of(body)).union(key.name for key in outcomes)
-        return Question(result, body, needed, outcomes, conditions, values, averaged, whole)
+        asked = query
+        if cut := tuple(name for name, _, _ in query.thresholds if name in query.given):
+            given = tuple(name for name in query.given if name not in cut)
+            values = tuple(pair for pair in query.values if pair[0] not in query.outcomes)
+            asked = Query(query.outcomes + cut, given, query.actions, values)
+        self.result = recover(graph, asked, time_limit=time_limit)
+        if self.result.estimand is None:
+            raise without_formula(self.result, time_limit)
+        self.estimand = self.result.estimand
+        self.formula = normal_form(self.estimand, graph.selected)
+        gates = [(name, value) for name, value in asked.values if is_gate(name, graph)]
+        self.pins = {key: value for name, value in gates for key in members(graph, [name])}
+        self.outcomes = members(graph, asked.outcomes)
+        self.conditions = members(graph, asked.given + asked.actions)
+        self.exposures = members(graph, query.exposures)
+        varying = members(graph, (v.name for v in keys_of(free_in(self.formula))))
+        self.free = tuple(sorted(set(varying).difference(self.outcomes + self.conditions)))
+        compared = (key.name for key in self.outcomes + self.exposures)
+        # The variables and indicators that the data must show.
+        self.needed = names_in(self.formula, graph).union(compared)
 
-    @property
-    def keys(self) -> tuple[Key, ...]:
-        return self.outcomes + self.conditions
+    def request(self, sides: Sequence[Query], sample: Sample) -> tuple[Request, list[Cells]]:
+        """One request for all these queries, and the cells of each within it."""
+        query, columns = self.query, sample.columns
+        limits = {Key(name): self._limit(columns[name], *rest) for name, *rest in query.thresholds}
+        summed = tuple(key for key in self.outcomes if key in limits or query.mean)
+        target = [use for key, use in limits.items() if key.name in query.outcomes]
+        if query.mean:
+            numbers = columns[summed[0].name].amounts("a mean")
+            target.append(known(numbers.__getitem__, summed[0], carries=True))
+        shown = tuple(key for key in self.outcomes if key not in summed and key not in self.pins)
+        conditions = [
+            key for key in self.conditions if key.name in columns and key not in self.pins
+        ]
+        # An average of tables would not keep their odds ratios, so those are pooled afterwards.
+        pooled = self.free if query.exposures else ()
+        cells = [Cells(self, side, sample, conditions + list(pooled), shown) for side in sides]
+        frames = [own.frame for own in cells]
+        stacked = {k: np.concatenate([f.columns[k] for f in frames]) for k in frames[0].columns}
+        request = Request(
+            self.formula,
+            Frame(sum(frame.size for frame in frames), stacked),
+            shown,
+            summed,
+            tuple(target),
+            tuple(use for key, use in limits.items() if key.name not in query.outcomes),
+            () if pooled else self.free,
+            whole=self.pins.keys().isdisjoint(self.outcomes),
+            given=members(self.graph, query.given),
+        )
+        return request, cells
 
-    def for_regression(self, sample: Sample) -> Contraction:
-        """The formula with the simplest divisor that normalises it. A mean needs none."""
-        summed, factors = self.body.summed, self.body.factors
-        varying = {*self.outcomes, *summed}
-        own = tuple(f for f in factors if f.power > 0 or varying & f.part.free)
-        conditions = {key.name for f in factors if f not in own for key in f.part.free}
-        if self.whole and any(sample.columns[name].continuous for name in conditions):
-            # The same factors above and below make a regression, which needs no density.
-            total = Contraction((*summed, *self.outcomes), own)
-            return Contraction(summed, (*own, Factor(total, -1)))
-        return Contraction(summed, own) if self.whole and self.averaged else self.body
+    def _limit(self, column: Column, sign: str, number: str) -> Use:
+        within = _SIGNS[sign](column.amounts("a threshold"), float(number))
+        return known(
+            within.__getitem__, Key(column.name), carries=column.name in self.query.outcomes
+        )
 
-    def naive(self) -> Contraction:
+    def naive(self, request: Request) -> Request:
         """What an analyst computes on the complete cases, who still adjusts for an effect."""
-        if self.result.query.actions:
-            return self.body
-        given = tuple(key for key in self.conditions if key.name in self.needed)
-        return Contraction((), (Factor(Term(self.outcomes, given, text="the query")),))
+        if self.query.actions:
+            return request
+        given, outcomes = (
+            frozenset(
+                key._replace(value=self.pins.get(key)) for key in keys if key.name in self.needed
+            )
+            for keys in (self.conditions, self.outcomes)
+        )
+        formula: Powers = dict(joint(given | outcomes))
+        multiply(formula, joint(given), -1)
+        return replace(request, formula=formula, free=())
 
-    def chosen(self, key: Key, sample: Sample, modelled: bool) -> Array:
-        """A chosen value as a frame holds it. A regression reaches amounts that no row has."""
-        column = sample.columns[key.name]
-        amount = read_number(self.values[key])
-        if modelled and column.continuous and math.isfinite(amount):
-            return np.array([amount])
-        return np.array([column.code(self.values[key])], column.codes.dtype)
+    def _having(self, variables: Iterable[Variable], rows: Rows) -> Array:
+        pins = (v for v in variables if v.value is not None and v.name not in self.graph.selected)
+        return rows.where(
+            v._replace(name=key.name) for v in pins for key in members(self.graph, [v.name])
+        )
 
-    def check_levels(self, sample: Sample, modelled: bool) -> None:
-        """Refuse a continuous column where its values would be strata or cells."""
-        if self.averaged is not None:
-            sample.columns[self.averaged.name].amounts("a mean")
-        body, used = self.body, self.needed
-        for name in sorted(used.union(key.name for key in self.keys) & sample.columns.keys()):
-            column, key = sample.columns[name], Key(name)
-            if not column.continuous:
-                continue
-            start = f"the column {quote(name)} is continuous ({column.size:,} values)"
-            cut = f'bins={{"{name}": 4}} (--bins {quote(name)}=4)'
-            if key in self.outcomes and key != self.averaged:
-                if modelled or np.any(column.numbers % 1) or not is_linear_in(body, name):
-                    mean = f"E[{quote(name)} | ...]"
-                    raise DataError(f"{start}. Ask for its mean, {mean}, or cut it with {cut}")
-            elif key in self.conditions and key not in self.values:
-                raise DataError(
-                    f'{start}. Cut it with {cut}, or choose a value for it and use model="glm"'
-                )
-            elif not modelled and name in used and not is_linear_in(body, name):
-                raise DataError(
-                    f"{start}, but the formula uses it as strata."
-                    f' Use model="glm" (--model glm), or cut it with {cut}'
-                )
+    def lacking(self, rows: Rows) -> Iterator[str]:
+        """The patterns of missingness that the formula needs and no row has."""
+        for pattern in self.result.requires:
+            if not self._having(mentions(parse_formula(f"P({pattern})").body), rows).any():
+                yield pattern
+
+    def rows_used(self, rows: Rows) -> Array:
+        """Which rows enter some factor."""
+        parts = self.estimand.body, *(part.body for part in self.estimand.definitions)
+        terms = {
+            term.given for part in parts for term in walk(part) if isinstance(term, Probability)
+        }
+        return np.asarray(
+            np.any([np.zeros(rows.size), *(self._having(t, rows) for t in terms)], axis=0)
+        )
+
+
+class Cells:
+    """The rows of one query's table. Its conditions vary slowest."""
+
+    def __init__(
+        self,
+        question: Question,
+        query: Query,
+        sample: Sample,
+        conditions: list[Key],
+        outcomes: tuple[Key, ...],
+    ) -> None:
+        self.question, self.query, self.columns = question, query, sample.columns
+        self.typed = {key: v for name, v in query.values for key in members(question.graph, [name])}
+        self.remarks = list(self._remarks())
+        self.chosen: dict[Key, Array] = {}
+        for key in [*conditions, *outcomes]:
+            column = self.columns[key.name]
+            amount = read_number(self.typed.get(key, ""))
+            if column.continuous and key in conditions:
+                self.chosen[key] = np.array([self._amount(key, column, amount)])
+            elif column.continuous and np.any(column.numbers % 1):
+                raise continuous_outcome(column)
+            elif key in self.typed:
+                self.chosen[key] = np.array([column.code(self.typed[key])], column.codes.dtype)
+        above = self._grid(conditions, self.chosen, MOST_CELLS, "conditions")
+        few = math.prod(self.columns[key.name].size for key in outcomes) <= _FEW_OUTCOMES
+        # Whether each condition's cells hold a whole distribution.
+        self.complete = bool(outcomes) and (few or self.chosen.keys().isdisjoint(outcomes))
+        below = self._grid(
+            outcomes, {} if few else self.chosen, MOST_CELLS // above.size, "outcomes"
+        )
+        if above.size * below.size > 2 * MOST_CELLS:
+            raise NoEstimateError(
+                f"the table would have more than {2 * MOST_CELLS:,} cells."
+                " Ask about fewer variables, choose values for some, or use fewer levels"
+            )
+        self.frame, self.width = above.cross(below), below.size
+
+    def _amount(self, key: Key, column: Column, amount: float) -> float:
+        name, (low, high) = quote(key.name), column.numbers[[0, -1]]
+        if key in self.question.free:
+            amount = column.numbers[column.size // 2]
+        elif not math.isfinite(amount):
+            raise DataError(
+                f"the column {name} is continuous ({column.size:,} values). Choose a number for it,"
+                f' or cut it with bins={{"{key.name}": 4}} (--bins {name}=4)'
+            )
+        if key.name in self.question.needed:
+            self.remarks.append(
+                f"{name}={amount:g} is an exact amount, so the estimate rests on its model."
+            )
+        if not low <= amount <= high:
+            self.remarks.append(
+                f"{name}={amount:g} lies outside the data, which run from {low:g} to {high:g}."
+            )
+        return float(amount)
+
+    def _grid(
+        self, keys: Sequence[Key], chosen: Mapping[Key, Array], most: int, what: str
+    ) -> Frame:
+        fixed = Frame.grid({key: chosen[key] for key in keys if key in chosen})
+        columns = {key: self.columns[key.name] for key in keys if key not in chosen}
+        if math.prod(column.size for column in columns.values()) <= max(most, 1):
+            levels = {key: np.arange(c.size, dtype=c.codes.dtype) for key, c in columns.items()}
+            return fixed.cross(Frame.grid(levels))
+        self.remarks.append(f"The table is large, so it lists only {what} that occur.")
+        self.complete = False
+        recorded = ~np.logical_or.reduce([column.absent for column in columns.values()])
+        seen = Frame(int(recorded.sum()), {key: c.codes[recorded] for key, c in columns.items()})
+        return fixed.cross(seen.distinct()[0])
+
+    def _remarks(self) -> Iterator[str]:
+        if self.question.free:
+            how = (
+                "its odds ratios were pooled"
+                if self.query.exposures
+                else "was averaged by the data"
+            )
+            free = listed(key.name for key in self.question.free)
+            yield f"The formula holds at any value of {free}, and {how}."
+        for key in self.question.conditions:
+            if key.name not in self.columns:
+                yield f"The answer is the same for each value of {quote(key.name)}."
+
+    def wanted(self) -> Array:
+        """The cells that have the chosen values."""
+        same = [self.frame.columns[key] == value for key, value in self.chosen.items()]
+        return np.flatnonzero(np.logical_and.reduce([np.ones(self.frame.size, bool), *same]))
+
+    def labels(self) -> pd.DataFrame:
+        """The values of the query's variables in each cell."""
+        labels: dict[str, object] = {}
+        for key in self.question.outcomes + self.question.conditions:
+            if (values := self.frame.columns.get(key)) is not None:
+                exact = values.dtype.kind == "f"
+                labels[key.name] = values if exact else self.columns[key.name].labels[values]
+            elif key in self.typed:
+                number = read_number(self.typed[key])
+                labels[key.name] = int(number) if number.is_integer() else self.typed[key]
+        return pd.DataFrame(labels, pd.RangeIndex(self.frame.size)).infer_objects()
+
+
+def continuous_outcome(column: Column) -> DataError:
+    name = quote(column.name)
+    return DataError(
+        f"the column {name} is continuous ({column.size:,} values)."
+        f" Ask for its mean, E[{name} | ...],"
+        f' or for a share, P({name} <= 3 | ...), or cut it with bins={{"{column.name}": 4}}'
+        f" (--bins {name}=4)"
+    )

@@ -1,218 +1,323 @@
-"""Sums of products of sparse tables.
+"""Run a program with every mean taken in its own stratum.
 
-Variables get their values in turn. A row is dropped as soon as the product is sure to be
-zero on all its completions, and a variable is summed out as soon as no factor is waiting for it.
-So the rows follow the data and the formula, not the product of all levels.
+Steps are evaluated from the top down, at the values that are asked for and only there. So memory
+follows the rows and the formula, not the product of all levels.
 """
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Collection, Sequence
-from dataclasses import replace
-from math import log
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from hashlib import blake2b
+from math import prod
 
 import numpy as np
 
 from reasoner.data.arrays import Array
-from reasoner.estimation.algebra import (
-    Addition,
-    Constant,
-    Contraction,
-    Factor,
+from reasoner.data.survey import EXTREME_WEIGHT
+from reasoner.estimation.compiler import Compiler, times
+from reasoner.estimation.errors import NoEstimateError
+from reasoner.estimation.program import (
+    NOTHING,
     Key,
-    Part,
-    Term,
-    terms_of,
+    Known,
+    Mean,
+    Product,
+    Step,
+    Total,
+    Use,
+    keys_of,
+    pins_of,
+    propensity,
+    term_text,
 )
-from reasoner.estimation.evaluator import Evaluator
-from reasoner.estimation.frames import Frame, Spread, check_size
-from reasoner.estimation.frequencies import Lookup
-from reasoner.estimation.patterns import Patterns
-from reasoner.estimation.plan import Fixed, Node, Values, explain
+from reasoner.estimation.rows import Frame, Rows
+from reasoner.estimation.solution import Request, Solution
+from reasoner.estimation.tape import Add, Fixed, Mass, Multiply, Take, Tape, Vector
+from reasoner.formulas.normal import Joint
+from reasoner.values.names import listed
 
-# Up to this many rows, carrying zeros along costs less than finding them.
-FEW_ROWS = 2048
-# Past this many rows, those that can only end as zero or unknown are taken as unknown.
-MANY_ROWS = 2**16
-_CHUNK = 2**19
-
-
-class Bounds(NamedTuple):
-    """A part's least and greatest order over all completions of each row."""
-
-    low: Array
-    high: Array
-    # Whether it is zero or unknown on all of them.
-    barren: Array
+# The most combinations of values that are held at once, unless the data have more rows.
+MOST_ENTRIES = 2**21
+# Up to this many, carrying zeros along costs less than finding them.
+FEW_ENTRIES = 2**13
+# The most influence values that are kept, which are merged rows times cells.
+MOST_INFLUENCES = 2**25
+_NAMED_STRATA = 5
 
 
-class _Dropped(Fixed):
-    """What the dropped rows add to a sum, at each row of its frame."""
+def compile_tables(request: Request, compiler: Compiler) -> tuple[Product, Product]:
+    """The formula's value, and its total over the outcomes."""
+
+    def summed(keys: tuple[Key, ...], target: bool) -> Product:
+        scope = {key.name: compiler.fresh(key.name) for key in keys}
+        more = request.functions(scope, target)
+        return compiler.close(compiler.summed(request.formula, scope, scope.values(), more))
+
+    value = summed(request.summed, target=True)
+    if not request.whole:
+        return value, ()
+    if prod(compiler.columns[key.name].size for key in request.listed) > FEW_ENTRIES:
+        return value, summed(request.summed + request.listed, target=False)
+    cells = times(summed(request.summed, target=False))
+    return value, ((compiler.total(request.listed, [(1, cells)]), 1),)
+
+
+class Tables:
+    """A formula's value in each cell: normalised, and averaged over its free variables."""
 
     def __init__(
-        self, order: Array, cause: str, part: Part, frame: Frame, patterns: Patterns
+        self, request: Request, program: tuple[Product, Product], steps: Strata, debias: bool
     ) -> None:
-        self.part, self.frame, self.patterns = part, frame, patterns
-        super().__init__(Values(np.full((len(order), 1), np.nan), order[:, None]), cause)
+        self.request, self.steps, self.mass, self.debias = request, steps, steps.mass, debias
+        values, law = steps.groups(steps.compiler.recorded(request.free), NOTHING)
+        if not values.size:
+            values = Frame.grid({key: np.zeros(1, np.int8) for key in request.free})
+        steps.check(request.cells.size * values.size, [*request.cells.columns, *request.free])
+        frame = request.cells.cross(values)
+        self.shape = request.cells.size, values.size
+        law_at = Take(law, np.tile(np.arange(values.size), request.cells.size))
+        self.results = [*(steps.product(part, frame) for part in program), law_at]
+        self.tape = Tape(*self.results)
 
-    def blame(self, row: int) -> str:
-        term = terms_of(self.part)[0]
-        values = {key: codes[row] for key, codes in self.frame.columns.items()}
-        stratum = self.patterns.describe(values, term.outcome_pins | term.given_pins)
-        return self.cause or f"no row has {stratum}, which the sum of {term.text} needs"
+    def _numbers(self) -> tuple[Array, list[Array], Array]:
+        """The cells, their derivatives by each result, and the free values that count."""
+        value, total, law = (vector.numbers.reshape(self.shape) for vector in self.results)
+        sound = total > 0 if self.request.whole else ~np.isnan(value)
+        # Where other cells are unknown, the known ones stand as the formula gives them.
+        as_given = ~sound & np.isnan(total) & (not self.request.summed)
+        divisor = np.where(as_given, 1, np.where(total > 0, total, np.nan))
+        law = law if self.request.free else np.ones(self.shape)
+        law = np.where((law * sound).any(axis=1, keepdims=True), law * sound, law)
+        share, each = law / law.sum(axis=1, keepdims=True), value / divisor
+        cells = np.where(share == 0, 0, share * each).sum(axis=1)
+        spread = (each - cells[:, None]) * (law > 0) / law.sum(axis=1, keepdims=True)
+        return cells, [share / divisor, -share * each / divisor * ~as_given, spread], sound
+
+    def draw(self, mass: Array) -> Array:
+        self.tape.replay(mass)
+        return self._numbers()[0]
+
+    def solve(self) -> Solution:
+        cells, slopes, sound = self._numbers()
+        if not self.debias:
+            return Solution(cells)
+        found = Solution(cells, self._influence(cells, slopes), list(self._causes(cells)))
+        if np.any(sound.any(axis=1) & ~sound.all(axis=1)):
+            free = listed(key.name for key in self.request.free)
+            found.remarks.append(
+                f"Values of {free} at which the formula is undefined were skipped."
+            )
+        if self.steps.heaviest[0] > EXTREME_WEIGHT:
+            weight, where = self.steps.heaviest
+            found.remarks.append(f"Extreme weights: one row stands for {weight:,.0f} {where}.")
+        return found
+
+    def _influence(self, cells: Array, slopes: list[Array]) -> dict[Joint, Array]:
+        size, known = len(self.mass), np.flatnonzero(~np.isnan(cells))
+        largest = max(size, *(len(vector.value) for vector in self.tape.vectors))
+        if size * len(cells) > MOST_INFLUENCES or largest * len(known) > 8 * MOST_INFLUENCES:
+            return {}
+        parts = {NOTHING: np.zeros((size, len(cells)))}
+        for chunk in np.array_split(known, 1 + largest * len(known) // MOST_ENTRIES):
+            seeds = {}
+            for vector, slope in zip(self.results, slopes, strict=True):
+                seed = np.zeros((*self.shape, len(chunk)))
+                seed[chunk, :, np.arange(len(chunk))] = np.nan_to_num(slope[chunk])
+                seeds[vector] = seed.reshape(len(vector.value), -1) * (vector.order == 0)[:, None]
+            for groups, adjoint in self.tape.backward(seeds):
+                pins = groups.pins if len(cells) <= 64 else NOTHING
+                part = parts.setdefault(pins, np.zeros((size, len(cells))))
+                part[np.ix_(groups.rows, chunk)] += adjoint[groups.groups] * self.mass.sum()
+        return parts
+
+    def _causes(self, cells: Array) -> Iterator[str]:
+        """What the data lack, for some of the cells that are unknown."""
+        unknown = np.flatnonzero(np.isnan(cells))
+        causes: dict[str, None] = {}
+        for cell in unknown[:: 1 + len(unknown) // (2 * _NAMED_STRATA)]:
+            entries = cell * self.shape[1] + np.arange(self.shape[1])
+            blamed = (
+                vector.blame(int(entry))
+                for vector in self.results[:2]
+                for entry in entries[np.isnan(vector.numbers[entries])]
+            )
+            cause = next(blamed, "the formula's values do not add up to a positive total")
+            causes[f"NA where a stratum is empty: {cause}."] = None
+        yield from list(causes)[:_NAMED_STRATA]
+        if causes:
+            yield 'Fewer levels, or model="flexible" (--model flexible), may fill empty strata.'
 
 
-class Tables(Evaluator):
-    def term(self, term: Term, frame: Frame, power: int) -> Node:
-        return Lookup(self.table(term), frame)
+class Strata:
+    """Evaluates steps at the rows of frames."""
 
-    def spread(
-        self, part: Contraction, frame: Frame, kept: Collection[Key], power: int = 1
-    ) -> tuple[Spread, Node | None]:
-        start = frame.only(part.free)
-        spread, pending = Spread.start(start), list(part.factors)
-        unbound = [*kept, *part.summed]
-        lost, cause, pruned = np.zeros(frame.size, bool), "", False
-        many = max(MANY_ROWS, 2 * int(np.count_nonzero(self.patterns.mass)))
-        while True:
-            spread, pending = self.multiply_ready(spread, pending, power)
-            needed = set(kept).union(*(factor.part.free for factor in pending))
-            if not unbound:
-                break
-            if done := spread.frame.columns.keys() - needed:
-                spread = spread.sum_out(done)
-            keys = self._next_keys(pending, unbound, kept)
-            if joined := self._join(spread, keys, pending):
-                spread, pruned = joined, True
-                unbound = [key for key in unbound if key not in spread.frame.columns]
-                continue
-            key = keys[0]
-            unbound.remove(key)
-            levels = self.levels(key)
-            if spread.frame.size * levels.size <= FEW_ROWS:
-                spread = spread.cross(levels)
-                continue
-            spread, barren = self._extend(spread, levels, pending)
-            pruned = True
-            if spread.frame.size > many and barren.any():
-                lost[spread.origin[barren]] = True
-                cause = cause or self._cause(spread.take(np.flatnonzero(barren)[:1]), pending)
-                spread = spread.take(np.flatnonzero(~barren))
-        spread = replace(spread, frame=spread.frame.only(kept))
-        if not pruned:
-            return spread, None
-        # Erring on the side of the order that makes the whole formula unknown, never zero.
-        bounds = self._bounds(part, start, {})
-        order = np.maximum(bounds.low if power > 0 else bounds.high, 1)
-        if power > 0:
-            order[lost] = np.minimum(bounds.low[lost], 0)
-        elif lost.any():
-            taint = np.where(lost[spread.origin], np.nan, 1.0)
-            spread = spread.times(Fixed(Values(taint[:, None]), cause))
-        return spread, _Dropped(order, cause, part, start, self.patterns)
+    def __init__(self, compiler: Compiler, rows: Rows, mass: Array) -> None:
+        self.compiler, self.rows, self.mass = compiler, rows, mass
+        # The most rows that one row stands for, and where.
+        self.heaviest = (1.0, "")
+        self._groups: dict[object, tuple[Frame, Mass]] = {}
+        self._values: dict[object, Vector] = {}
+        self._orders: dict[Step, tuple[int, int]] = {}
 
-    def _next_keys(
-        self, pending: list[Factor], unbound: list[Key], kept: Collection[Key]
-    ) -> list[Key]:
-        """What the factor lacks whose completion leaves the fewest rows, conditions first."""
-        uses = Counter([*kept, *(key for factor in pending for key in factor.part.free)])
+    def groups(self, joint: Joint, pins: Joint) -> tuple[Frame, Mass]:
+        """The values of a joint's keys that occur, with their masses."""
+        if (joint, pins) not in self._groups:
+            chosen = self.rows.where(joint) & (self.mass > 0)
+            frame, groups = Frame.of_rows(self.rows, keys_of(joint), chosen).distinct()
+            mass = Mass(self.mass, np.flatnonzero(chosen), groups, frame.size, pins)
+            self._groups[joint, pins] = frame, mass
+        return self._groups[joint, pins]
 
-        def cost(part: Part) -> tuple[float, int]:
-            sizes = {key: log(self.patterns.columns[key.name].size) for key in sorted(part.free)}
-            new = sum(size for key, size in sizes.items() if key in unbound)
-            freed = sum(size for key, size in sizes.items() if uses[key] == 1)
-            return round(new - freed, 9), len(part.free.intersection(unbound))
+    def product(self, product: Product, frame: Frame, sign: int = 1, scale: float = 1) -> Vector:
+        """`sign` is negative where the product ends up as a divisor."""
+        vector: Vector = _fixed(np.full(frame.size, scale), vanishes=True)
+        weights, texts = np.ones(frame.size), list[str]()
+        for use, power in product:
+            factor = self._use(use, frame, sign * power)
+            vector = Multiply(vector, factor, power)
+            if power < 0 and (step := propensity(use)) and keys_of(step.given):
+                weights, texts = weights / factor.value, [*texts, self._text(step)]
+        if texts:
+            weight = weights[vector.numbers != 0]
+            most = weight[np.isfinite(weight)].max(initial=1)
+            self.heaviest = max(self.heaviest, (most, f"by {' '.join(texts)}"))
+        return vector
 
-        if not pending:
-            return unbound[:1]
-        part = min((factor.part for factor in pending), key=cost)
-        keys = part.given + part.outcomes if isinstance(part, Term) else sorted(part.free)
-        # A variable that one factor alone has multiplies the rows, so it comes last.
-        return sorted((key for key in keys if key in unbound), key=lambda key: uses[key] == 1)
+    def _use(self, use: Use, frame: Frame, sign: int) -> Vector:
+        step, columns = use.step, [frame.columns[key] for key in use.keys]
+        if isinstance(step, Known):
+            return _fixed(step.function(*columns).astype(float), vanishes=not step.carries)
+        frame, places = Frame(frame.size, dict(zip(step.inputs, columns, strict=True))).distinct()
+        digest = blake2b(b"".join(column.tobytes() for column in frame.columns.values())).digest()
+        if (call := (step, sign > 0, frame.size, digest)) not in self._values:
+            if isinstance(step, Total):
+                longer, origin = self._extend(frame, list(step.over))
+                parts = {self.product(term, longer, sign, k): origin for k, term in step.terms}
+                self._values[call] = Add(parts, frame.size, any(k < 0 for k, _ in step.terms))
+            elif isinstance(step, Mean):
+                self._values[call] = self._mean(step, frame, sign)
+        return Take(self._values[call], places)
 
-    def _join(self, spread: Spread, keys: list[Key], pending: list[Factor]) -> Spread | None:
-        """Give many variables values at once, from the cells of a table that has them all.
-
-        This skips the table's zeros, so it is done only if nothing can make up for one.
-        """
-        frame = spread.frame
-        if len(keys) < 2 or frame.size * self.patterns.combinations(keys) <= FEW_ROWS:
-            return None
-        for at, (term, power) in enumerate(pending):
-            if not isinstance(term, Term) or power < 0 or not set(keys) <= set(term.outcomes):
-                continue
-            table = self.table(term)
-            if not set(term.given) <= frame.columns.keys() or not table.strata.matches(frame).all():
-                continue
-            others = self._product_bounds(pending[:at] + pending[at + 1 :], frame, {})
-            if np.all(spread.point().orders[:, 0] + others.low >= 0):
-                counts = table.cells.matches(frame)
-                check_size(int(counts.sum()), self.patterns.size, [*frame.columns, *keys])
-                rows, partners = table.cells.partners(frame, counts, table.cells.examples)
-                return spread.take(rows, partners.columns)
-        return None
-
-    def _extend(self, spread: Spread, levels: Frame, pending: list[Factor]) -> tuple[Spread, Array]:
-        """Give a variable each value that may have weight, and tell which rows are barren."""
-        ((key, points),) = levels.columns.items()
-        so_far = spread.point()
-        orders, unknown = so_far.orders[:, 0], np.isnan(so_far.value[:, 0])
-        step = max(1, max(_CHUNK, self.patterns.size) // levels.size)
-        survivors, barren = [np.zeros(0, int)], [np.zeros(0, bool)]
-        for first in range(0, spread.frame.size, step):
-            rows = np.arange(first, min(first + step, spread.frame.size))
-            bounds = self._product_bounds(pending, spread.frame.take(rows).cross(levels), {})
-            alive = np.flatnonzero(np.repeat(orders[rows], levels.size) + bounds.low <= 0)
-            survivors.append(first * levels.size + alive)
-            barren.append((np.repeat(unknown[rows], levels.size) | bounds.barren)[alive])
-            check_size(sum(map(len, survivors)), self.patterns.size, [*spread.frame.columns, key])
-        rows, level = np.divmod(np.concatenate(survivors), levels.size)
-        return spread.take(rows.astype(np.int32), {key: points[level]}), np.concatenate(barren)
-
-    def _bounds(self, part: Part, frame: Frame, known: dict[object, Bounds]) -> Bounds:
-        frame = frame.only(part.free)
-        use = (part, *frame.columns)
-        if use in known:
-            return known[use]
-        if isinstance(part, Term):
-            low, high, barren = self.table(part).order_bounds(frame)
-            bounds = Bounds(low.astype(np.int16), high.astype(np.int16), barren)
-        elif isinstance(part, Constant):
-            zero = np.full(frame.size, part.value == 0)
-            bounds = Bounds(zero.astype(np.int16), zero.astype(np.int16), zero)
-        elif isinstance(part, Addition):
-            left, right = (self._bounds(side, frame, known) for side in (part.left, part.right))
-            high = np.minimum(left.high, right.high) + np.int16(part.sign < 0)
-            bounds = Bounds(np.minimum(left.low, right.low), high, left.barren & right.barren)
+    def _mean(self, step: Mean, frame: Frame, sign: int) -> Vector:
+        if step.event:
+            return self._chance(step, frame)
+        over = keys_of(step.over)
+        entries, (low, high) = frame.size * self._count(over), self._order(step.target)
+        parts: dict[Vector, Array] = {}
+        # Values that no row has add nothing, unless the target may divide by zero there.
+        listable = not any(key.name in self.compiler.amounts for key in over)
+        if listable and entries <= (MOST_ENTRIES if low < 0 or (sign < 0 < high) else FEW_ENTRIES):
+            longer, origin = self._extend(frame, over)
         else:
-            bounds = self._product_bounds(part.factors, frame, known)
-        known[use] = bounds
-        return bounds
+            longer, origin = self._join(step, frame)
+            present = self.groups(step.given, pins_of(step.given))[0].find(frame) >= 0
+            order = present + (low if low < 0 or sign > 0 else high)
+            lost = Fixed(np.full(frame.size, np.nan), order, lambda at: self._lost(step, frame, at))
+            parts[lost] = np.arange(frame.size)
+        terms = Multiply(self._chance(step, longer), self.product(step.target, longer, sign))
+        return Add({terms: origin, **parts}, frame.size)
 
-    def _product_bounds(
-        self, factors: Sequence[Factor], frame: Frame, known: dict[object, Bounds]
-    ) -> Bounds:
-        low, high = np.zeros((2, frame.size), np.int16)
-        barren = np.zeros(frame.size, bool)
-        for part, power in factors:
-            bounds = self._bounds(part, frame, known)
-            low += bounds.low if power > 0 else -bounds.high
-            high += bounds.high if power > 0 else -bounds.low
-            barren |= bounds.barren
-        return Bounds(low, high, barren)
+    def _chance(self, step: Mean, frame: Frame) -> Vector:
+        pins, outcomes = pins_of(step.given), step.event | step.over
 
-    def _cause(self, barren: Spread, pending: list[Factor]) -> str:
-        """What the data lack at one barren row."""
-        if np.isnan(barren.point().value[0, 0]):
-            return explain(barren.weights(), 0)
-        causes = [
-            (power > 0 and bool(zero[0]), table.lack(frame, 0))
-            for part, power in pending
-            for frame in [barren.frame.only(part.free)]
-            for table in map(self.table, terms_of(part))
-            for zero, _, empty in [table.order_bounds(frame)]
-            if empty[0]
-        ]
-        return min(causes, key=lambda cause: cause[0])[1]
+        def look_up(joint: Joint) -> Vector:
+            cells, mass = self.groups(joint, pins)
+            return Take(mass, cells.find(frame), lambda at: self._lack(step, joint, frame, at))
+
+        if keys_of(outcomes):
+            self._weigh(step)
+        return Multiply(look_up(step.given | outcomes), look_up(step.given), -1)
+
+    def _weigh(self, step: Mean) -> None:
+        """Note how many rows a recorded one stands for, in each of a factor's strata."""
+        keys, pins = keys_of(step.given), pins_of(step.given)
+        exposed = self.compiler.recorded(keys)
+        if keys and pins - exposed and all(pin.value == "0" for pin in pins):
+            (strata, mass), (everyone, total) = (
+                self.groups(j, pins) for j in (step.given, exposed)
+            )
+            if strata.size:
+                weights = total.value[everyone.find(strata)] / mass.value[:-1]
+                codes = {key: own[weights.argmax()] for key, own in strata.columns.items()}
+                where = f"in {self._text(step)} where {self.rows.describe(codes)}"
+                self.heaviest = max(self.heaviest, (weights.max(), where))
+
+    def _extend(self, frame: Frame, keys: list[Key]) -> tuple[Frame, Array]:
+        """Each row with all levels of some keys, and the row that each new one extends."""
+        self.check(frame.size * self._count(keys), [*frame.columns, *keys])
+        levels = Frame.grid({key: self.rows.levels(key.name) for key in keys})
+        return frame.cross(levels), np.repeat(np.arange(frame.size), levels.size)
+
+    def _join(self, step: Mean, frame: Frame) -> tuple[Frame, Array]:
+        """As `_extend`, but only with the values that occur in each row's stratum."""
+        cells = self.groups(step.given | step.over, pins_of(step.given))[0]
+        asked, own, count = frame.only(keys_of(step.given)).align(cells)
+        sizes = np.bincount(own, minlength=count)
+        counts = sizes[asked]
+        self.check(counts.sum(), [*frame.columns, *step.over])
+        origin = np.repeat(np.arange(frame.size), counts)
+        shift = (sizes.cumsum() - sizes)[asked] - (counts.cumsum() - counts)
+        partners = np.argsort(own, kind="stable")[shift[origin] + np.arange(len(origin))]
+        added = cells.only(keys_of(step.over)).take(partners).columns
+        return Frame(len(origin), {**frame.take(origin).columns, **added}), origin
+
+    def _order(self, product: Product) -> tuple[int, int]:
+        """The least and the greatest order that a product has at any values."""
+        ends = [sorted(power * end for end in self._ends(use.step)) for use, power in product]
+        return sum(end[0] for end in ends), sum(end[1] for end in ends)
+
+    def _ends(self, step: Step) -> tuple[int, int]:
+        if step not in self._orders:
+            ends = [(0, int(not step.carries))]
+            if isinstance(step, Total):
+                ends = [
+                    (low, high + (k < 0)) for k, t in step.terms for low, high in [self._order(t)]
+                ]
+            elif isinstance(step, Mean) and step.event:
+                pins = pins_of(step.given)
+                cells, strata = (
+                    self.groups(j, pins)[0] for j in (step.given | step.event, step.given)
+                )
+                ends = [(0, int(cells.size < strata.size * self._count(keys_of(step.event))))]
+            elif isinstance(step, Mean):
+                low, high = self._order(step.target)
+                ends = [(low, high)]
+            self._orders[step] = min(end[0] for end in ends), max(end[1] for end in ends)
+        return self._orders[step]
+
+    def _lost(self, step: Mean, frame: Frame, at: int) -> str:
+        """Why the values that a join skipped matter."""
+        for use, power in step.target:
+            if power < 0 and (zero := propensity(use)) and self._ends(zero)[1]:
+                strata = self.groups(zero.given, pins_of(zero.given))[0]
+                empty = self._chance(zero, strata).order.argmax()
+                return self._lack(zero, zero.given | zero.event, strata, int(empty))
+        if self._order(step.target)[0] < 0:
+            return f"the sum of {self._text(step)} divides by a chance that no row supports"
+        return self._lack(step, step.given, frame, at)
+
+    def _lack(self, step: Mean, joint: Joint, frame: Frame, at: int) -> str:
+        codes = {key: frame.columns[key][at] for key in keys_of(joint)}
+        stratum = self.rows.describe(codes, pins_of(joint))
+        return (
+            f"no row has {stratum}, which {self._text(step)} needs" if joint else "no row is left"
+        )
+
+    def _text(self, step: Mean) -> str:
+        return term_text(step.event | step.over, step.given, self.compiler.graph.missing)
+
+    def _count(self, keys: Iterable[Key]) -> float:
+        return prod(float(self.rows.columns[key.name].size) for key in keys)
+
+    def check(self, size: float, keys: Iterable[Key]) -> None:
+        if size > (limit := max(MOST_ENTRIES, 8 * self.rows.size)):
+            raise NoEstimateError(
+                f"the formula needs more than {limit:,} combinations of"
+                f" {listed({key.name for key in keys})} at once."
+                " Ask about fewer variables, choose values for some, or use fewer levels"
+            )
+
+
+def _fixed(numbers: Array, vanishes: bool) -> Fixed:
+    zero = (numbers == 0) & vanishes
+    return Fixed(np.where(zero, np.nan, numbers), zero)

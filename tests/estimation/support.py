@@ -5,7 +5,7 @@ from unittest.mock import patch
 import numpy as np
 
 from reasoner import Result, Verdict, estimate, parse_formula
-from reasoner.estimation import estimating
+from reasoner.estimation import question
 from tests.truth import true_value
 
 
@@ -13,9 +13,11 @@ def by_formula(graph, query, formula, data, **options):
     """As `estimate`, with this formula in place of the one that `recover` would give."""
 
     def answer(graph, query, time_limit):
-        return Result(graph, query, Verdict.RECOVERABLE, estimand=parse_formula(str(formula)))
+        result = Result(graph, query, Verdict.RECOVERABLE)
+        vars(result)["estimand"] = parse_formula(str(formula))
+        return result
 
-    with patch.object(estimating, "recover", answer):
+    with patch.object(question, "recover", answer):
         return estimate(graph, query, data, **options)
 
 

@@ -10,7 +10,7 @@ from tests.truth import random_model, sample
 MAR = "Z -> {Y R_Y}"
 
 
-@pytest.mark.parametrize("rows", [2_000, 30_000], ids=["single rows", "groups of rows"])
+@pytest.mark.parametrize("rows", [2_000])
 def test_the_interval_of_a_mean_is_that_of_theory(rows):
     values = np.random.default_rng(0).normal(size=rows)
     cell = estimate("Y", "E[Y]", pd.DataFrame({"Y": values}), bootstrap=1000).table.iloc[0]

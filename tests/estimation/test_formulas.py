@@ -64,8 +64,7 @@ def put(result, data, **options):
 
 def prune_at_once(monkeypatch):
     """Treat small tables as large ones are."""
-    monkeypatch.setattr(tables, "FEW_ROWS", 0)
-    monkeypatch.setattr(tables, "MANY_ROWS", 0)
+    monkeypatch.setattr(tables, "FEW_ENTRIES", 0)
 
 
 @pytest.mark.parametrize("way", ["tables", "pruned", "glm"])
@@ -103,9 +102,9 @@ def test_a_number_never_depends_on_an_empty_stratum(proved, pruned, monkeypatch)
         law = population(random_model(result.graph, seed=4))
         kept = random.random(len(law)) < random.choice([0.5, 2 / len(law), 5 / len(law)])
         kept[0] = True
-        holes = put(result, law.assign(weight=law["weight"] * kept)).table["estimate"]
+        holes = put(result, law.assign(weight=law["weight"] * kept)).table["plug_in"]
         trace = np.where(kept, law["weight"], 1e-16 * random.uniform(0.1, 1, len(law)))
-        filled = put(result, law.assign(weight=trace)).table["estimate"]
+        filled = put(result, law.assign(weight=trace)).table["plug_in"].reindex(holes.index)
         known = holes.notna()
         # Beside an NA, cells cannot be normalised, so only their proportions must agree.
         cells = pd.DataFrame({"holes": holes, "filled": filled.where(known), "na": ~known})

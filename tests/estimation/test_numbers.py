@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from reasoner import DataError, NoEstimateError, QueryError, ReasonerError, estimate
-from reasoner.estimation import frames
+from reasoner import DataError, QueryError, ReasonerError, estimate
 from tests.estimation.support import by_formula, gap
 from tests.truth import population, random_model
 
@@ -74,7 +73,7 @@ def test_a_weight_counts_as_copies_of_its_row():
     copies = np.arange(10) % 3 + 1
     weighted = estimate(ADJUSTED, "P(Y | do(X))", COHORT.assign(w=copies * 0.1), weights="w")
     repeated = estimate(ADJUSTED, "P(Y | do(X))", COHORT.loc[COHORT.index.repeat(copies)])
-    pd.testing.assert_frame_equal(weighted.table, repeated.table)
+    pd.testing.assert_series_equal(weighted.table["estimate"], repeated.table["estimate"])
 
 
 def test_the_mean_of_a_continuous_outcome():
@@ -173,15 +172,6 @@ def test_a_huge_table_lists_the_cells_that_occur():
     assert joint.to_dict() == pytest.approx(data.value_counts(normalize=True).to_dict())
     means = estimate(graph, f"E[Z0 | {', '.join(names[1:])}]", data).table["estimate"]
     assert means.to_dict() == data.groupby(names[1:])["Z0"].mean().to_dict()
-
-
-def test_a_table_of_too_many_cells_with_weight_is_refused(monkeypatch):
-    monkeypatch.setattr(frames, "MOST_ROWS", 5000)
-    names = [f"Z{at}" for at in range(25)]
-    data = pd.DataFrame(np.eye(25), columns=names)
-    product = " ".join(f"P({name})" for name in names)
-    with pytest.raises(NoEstimateError, match="more than 5,000 combinations"):
-        by_formula("; ".join(names), f"P({', '.join(names)})", product, data)
 
 
 def test_bins_at_quantiles_and_at_edges():

@@ -1,0 +1,102 @@
+"""A request answered with fitted models: the plug-in value, and its influence function."""
+
+from __future__ import annotations
+
+from itertools import islice
+
+import numpy as np
+from tqdm.auto import tqdm
+
+from reasoner.data.arrays import Array
+from reasoner.estimation.backward import backward
+from reasoner.estimation.compiler import Compiler, Factors, raised, times
+from reasoner.estimation.errors import NoEstimateError
+from reasoner.estimation.learners.slot import Learners
+from reasoner.estimation.overlap import Overlap
+from reasoner.estimation.predictions import Predictions
+from reasoner.estimation.program import NOTHING, Product, happens, keys_of, pins_of
+from reasoner.estimation.solution import Request, Solution
+from reasoner.formulas.normal import Joint
+
+MOST_MEANS = 400
+
+
+def _compile(request: Request, compiler: Compiler) -> Product:
+    free = {key.name: compiler.fresh(key.name) for key in request.free}
+
+    def summed(target: bool) -> Factors:
+        scope = {key.name: compiler.fresh(key.name) for key in request.summed + request.listed}
+        cells = {happens(key, scope[key.name], carries=True): 1 for key in request.listed * target}
+        more = times(request.functions(scope, target), cells.items())
+        return compiler.summed(request.formula, scope | free, scope.values(), more)
+
+    ratio = times(summed(True), raised(summed(False), -1) if request.whole else {})
+    recorded = compiler.recorded(free.values())
+    law = times({recorded: 1}, {pins_of(recorded): -1})
+    return compiler.close(compiler.eliminate(free.values(), times(ratio, law)))
+
+
+class Fitted:
+    def __init__(
+        self, request: Request, compiler: Compiler, learners: Learners, mass: Array, debias: bool
+    ) -> None:
+        self.request, self.learners, self.mass = request, learners, mass
+        self.program = _compile(request, compiler)
+        parts = backward(compiler, self.program, {}, NOTHING)
+        self.parts = list(islice(parts, MOST_MEANS + 1)) if debias else []
+        if len(self.parts) > MOST_MEANS:
+            raise NoEstimateError(
+                f"the formula needs more than {MOST_MEANS} models. Cut the continuous columns into"
+                " bins (--bins), so that tables can take it"
+            )
+        found = {k: np.unique(v, return_inverse=True) for k, v in request.cells.columns.items()}
+        self.axes = {key: levels for key, (levels, _) in found.items()}
+        # Where each cell stands in the grid of the axes.
+        self.places = np.zeros(request.cells.size, int)
+        for levels, places in found.values():
+            self.places = self.places * len(levels) + places
+
+    def _cells(self, values: Array, found: Predictions) -> Array:
+        grid = np.broadcast_to(values, found.shape(self.axes))
+        return np.asarray(grid.reshape(len(grid), -1)[:, self.places])
+
+    def _run(self, found: Predictions, overlap: Overlap | None) -> tuple[Array, dict[Joint, Array]]:
+        parts: dict[Joint, Array] = {}
+        plug_in = found.average(self._cells(found.product(self.program, self.axes), found))
+        for part in self.parts:
+            axes = found.widened(self.axes, part.summed)
+            inside = found.along_rows(found.rows.where(part.given) & (found.mass > 0), axes)
+            for key in set(keys_of(part.given)).intersection(self.axes):
+                inside = inside & (found.codes(key, axes, own=True) == found.codes(key, axes))
+            values = found.product((*part.factor, *part.weight, (part.residual, 1)), axes)
+            values = np.broadcast_to(np.where(inside, part.scale * values, 0), found.shape(axes))
+            values = values.sum(axis=tuple(range(1 + len(self.axes), 1 + len(axes))))
+            pins = pins_of(part.given)
+            parts[pins] = parts.get(pins, 0) + self._cells(values, found)
+            if overlap:
+                overlap.judge(part, axes, inside)
+        return plug_in, parts
+
+    def draw(self, mass: Array) -> Array:
+        self.learners.forget()
+        plug_in, parts = self._run(Predictions(self.learners, mass), None)
+        return np.asarray(plug_in + sum(mass @ part for part in parts.values()) / mass.sum())
+
+    def solve(self) -> Solution:
+        with tqdm(desc="Fitting", unit=" models", delay=2, leave=False, disable=None) as bar:
+            found = Predictions(self.learners, self.mass, bar.update)
+            overlap = Overlap(found, self.axes, self.request.given)
+            plug_in, parts = self._run(found, overlap)
+        parts = parts or {NOTHING: np.zeros((len(self.mass), len(plug_in)))}
+        unknown = ~np.isfinite(plug_in + sum(part.sum(axis=0) for part in parts.values()))
+        remarks = overlap.remarks()
+        if unknown.any():
+            causes = [f"no row has {stratum}" for stratum in found.empty if stratum][:5]
+            causes = causes or ["a model has no rows to be fitted on"]
+            remarks += (f"NA where a stratum is empty: {cause}." for cause in causes)
+        unknown |= overlap.lost.ravel()[self.places]
+        for part in parts.values():
+            part[:, unknown] = 0
+        return Solution(
+            np.where(unknown, np.nan, plug_in), parts, remarks, list(found.models), found.used
+        )

@@ -1,1 +1,0 @@
-"""Evaluate a formula by fitting its conditionals and propensities and averaging over rows."""

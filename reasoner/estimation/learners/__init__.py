@@ -1,0 +1,1 @@
+"""Ways to fit one conditional mean. `slot.Learners` chooses among them."""

@@ -1,0 +1,172 @@
+"""The default learner: main effects, and each curve or interaction that the data call for.
+
+A term's coefficients have a normal prior, whose variance is the one under which the residuals are
+most likely. The term enters if that makes them much likelier than they are without it. So a linear
+truth gets a linear fit, and the terms grow in number and in detail with the rows.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import combinations
+from math import prod
+
+import numpy as np
+
+from reasoner.data.arrays import Array
+from reasoner.estimation.learners.basis import Basis, Block, Term
+from reasoner.estimation.learners.regression import Regression, Training, solve
+
+# The logarithm of the likelihood ratio at which a term enters.
+_EVIDENCE = 3.0
+_MOST_COLUMNS, _WIDEST_TERM = 300, 130
+_MOST_ROUNDS = 12
+# How many interactions are weighed exactly in a round, of all that were screened.
+_SHORTLIST = 6
+# Terms are chosen on at most this many rows, and fitted on all.
+_MOST_ROWS = 20_000
+# Prior variances of a slope and of a level's effect, in units of the link or of the target.
+_SLOPE, _LEVEL = 9.0, 2.0
+_GRID = np.logspace(-1, 7, 33)
+
+
+def fit_flexible(
+    basis: Basis, names: Sequence[str], cells: Sequence[str], data: Training, folds: Array
+) -> Regression:
+    """The combinations of `cells` each get a mean of their own."""
+    step = -(-len(data.places) // _MOST_ROWS)
+    some = data.take(np.arange(0, len(data.places), step))
+    some = some if np.ptp(some.target) else data
+    links = [data.link]
+    if data.link == "linear" and data.target.min() >= 0:
+        links.append("log-linear")
+    searches = [_Search(basis, names, cells, replace(some, link=link)) for link in links]
+    search = min(searches, key=lambda search: some.average(search.solved.residual**2))
+    for _ in range(_MOST_ROUNDS):
+        if not search.grow():
+            break
+    text = " + ".join(dict.fromkeys(map(basis.label, search.terms[1:])))
+    data, features = replace(data, link=search.data.link), partial(basis.matrix, search.terms)
+    return Regression.fit(text, features, data, search.noise * search.precision, folds)
+
+
+class _Search:
+    def __init__(
+        self, basis: Basis, names: Sequence[str], cells: Sequence[str], data: Training
+    ) -> None:
+        self.basis, self.data = basis, data
+        amounts = [name for name in names if basis.is_amount(name)]
+        lines = [Block("line", (name,)) for name in names]
+        self.terms = basis.main_effects(names, cells)
+        self.curves: list[Term] = [
+            (Block(shape, (name,)),) for name in amounts for shape in ("square", "bend", "wave")
+        ]
+        if cells and (others := tuple(name for name in names if name not in cells)):
+            self.curves.append((Block("cells", tuple(cells)), Block("line", others)))
+        self.factors = lines + [Block("smooth", (name,)) for name in amounts]
+        categories = tuple(name for name in names if name not in amounts)
+        sizes = (basis.rows.columns[name].size for name in categories)
+        if len(categories) > 1 and prod(sizes) <= _WIDEST_TERM:
+            self.factors.append(Block("cells", categories))
+            self.curves.append((self.factors[-1],))
+        self.parents: list[Term] = [(factor,) for factor in self.factors]
+        if len(names) <= 6:
+            self.parents += combinations(lines, 2)
+
+        parts = [self._matrix(term) for term in self.terms]
+        mean = data.average(data.target)
+        spread = data.average((data.target - mean) ** 2)
+        unit = spread if data.link == "linear" else 1
+        free = [not term or term[0].names[0] in (*amounts, *cells) for term in self.terms]
+        variances = np.repeat(np.where(free, _SLOPE, _LEVEL), [part.shape[1] for part in parts])
+        self.design, self.precision = np.hstack(parts), 1 / (unit * variances)
+        self.precision[0] = 1e-9 * self.precision[0] / (1 + mean**2 / spread)
+        # The variance of a score over its information. That of a 0/1 target is known.
+        self.binary = data.link == "logistic" and not np.any(data.target % 1)
+        slope = {"linear": 1, "logistic": mean * (1 - mean), "log-linear": mean}[data.link]
+        self.noise = data.squares.sum() / data.weight.sum() * spread / slope
+        self.least_noise = self.noise * 1e-5
+        self.solved = solve(data, self.design, self.noise * self.precision)
+        if not self.binary:
+            self._refit()
+
+    def _matrix(self, term: Term) -> Array:
+        return self.basis.matrix([term], {}, self.data.places)
+
+    def _refit(self) -> None:
+        if not self.binary:
+            rows, columns = self.design.shape
+            self.noise = max(self._noise(1) * rows / max(rows - columns, 1), self.least_noise)
+        penalty = self.noise * self.precision
+        self.solved = solve(self.data, self.design, penalty, self.solved.coefficients)
+
+    def _noise(self, emphasis: Array | float) -> float:
+        scatter = np.sum(self.data.squares * self.solved.residual**2 * emphasis)
+        return float(scatter / (np.sum(self.solved.curvature * emphasis) + 1e-300))
+
+    def grow(self) -> bool:
+        """Add the terms that the residuals speak for, and say whether there were any."""
+        size = len(self.terms)
+        if self.noise <= self.least_noise:
+            return False
+        fresh = [term for term in (*self.curves, *self._screen()) if term not in self.terms]
+        weighed = [(self._weigh(term)[0], term) for term in dict.fromkeys(fresh)]
+        for _, term in sorted((pair for pair in weighed if pair[0] > _EVIDENCE), reverse=True):
+            evidence, variance, columns = self._weigh(term)
+            if evidence > _EVIDENCE:
+                self.terms.append(term)
+                self.design = np.hstack([self.design, columns])
+                self.precision = np.r_[self.precision, np.full(columns.shape[1], 1 / variance)]
+                if term not in self.parents and all(
+                    block in self.factors or block.shape == "square" for block in term
+                ):
+                    self.parents.append(term)
+                self._refit()
+        return len(self.terms) > size
+
+    def _screen(self) -> Iterator[Term]:
+        """The products of a parent and a factor that go with the residuals most."""
+        left, right = ([self._matrix(t) for t in ts] for ts in (self.parents, zip(self.factors)))
+        one, other = np.hstack(left), np.hstack(right)
+        scores = (one.T * (self.data.weight * self.solved.residual)) @ other
+        information = (one.T**2 * self.solved.curvature) @ other**2 * self.noise
+        excess = scores**2 / (information + 1e-300) - 1
+        widths = [np.array([part.shape[1] for part in side]) for side in (left, right)]
+        for axis, width in enumerate(widths):
+            excess = np.add.reduceat(excess, width.cumsum() - width, axis)
+        excess /= np.sqrt(sizes := np.outer(*widths))
+        found: dict[Term, None] = {}
+        for place in np.argsort(-excess, axis=None):
+            row, column = divmod(int(place), len(right))
+            parent, factor = self.parents[row], self.factors[column]
+            if len(found) == _SHORTLIST or excess[row, column] < 1:
+                break
+            term = tuple(sorted((*parent, factor)))
+            apart = all(set(factor.names).isdisjoint(block.names) for block in parent)
+            if apart and sizes[row, column] <= _WIDEST_TERM and term not in self.terms:
+                found[term] = None
+        yield from found
+
+    def _weigh(self, term: Term) -> tuple[float, float, Array]:
+        """The evidence for a term, the prior variance that gives it, and the term's columns."""
+        columns, solved = self._matrix(term), self.solved
+        if self.design.shape[1] + columns.shape[1] > min(_MOST_COLUMNS, 20 + len(columns) / 2):
+            return 0, 1, columns
+        scaled = columns.T * solved.curvature
+        shared = scaled @ self.design
+        explained = np.linalg.solve(solved.hessian, shared.T)
+        strengths, directions = np.linalg.eigh(scaled @ columns - shared @ explained)
+        if strengths[-1] <= 1e-9 * np.sum(scaled * columns.T):
+            return 0, 1, columns
+        # Residuals that are large just where the term is must not pass for evidence.
+        new = columns - self.design @ explained
+        noise = max(self.noise, self._noise(np.einsum("ij,ij->i", new, new)))
+        scores = (self.data.weight * solved.residual) @ columns @ directions
+        ratios = _GRID[:, None] / strengths[-1]
+        gains = ratios * strengths.clip(0)
+        evidence = (scores**2 / noise * ratios / (1 + gains) - np.log1p(gains)).sum(axis=1) / 2
+        # There are many more interactions than curves, so they need more.
+        best = evidence.max() - len(term) + 1
+        return best, ratios[evidence.argmax(), 0] * noise, columns

@@ -1,0 +1,142 @@
+"""Penalised linear, logistic and log-linear regression, by Newton's method."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+from reasoner.data.arrays import Array
+from reasoner.estimation.learners.basis import At
+
+Link = Literal["linear", "logistic", "log-linear"]
+# The design matrix at some rows.
+Features = Callable[[At, Array], Array]
+
+_CHUNK = 20_000
+_MOST_STEPS = 50
+
+
+@dataclass(frozen=True)
+class Training:
+    """The rows that a mean is fitted on."""
+
+    places: Array
+    target: Array
+    weight: Array
+    # Each row's sum of squared weights, which sets how much its residual can be trusted.
+    squares: Array
+    link: Link
+
+    def take(self, chosen: Array) -> Training:
+        parts = self.places, self.target, self.weight, self.squares
+        places, target, weight, squares = (part[chosen] for part in parts)
+        return Training(places, target, weight, squares, self.link)
+
+    def average(self, values: Array) -> float:
+        return float(self.weight @ values / self.weight.sum())
+
+
+def respond(link: Link, linear: Array) -> tuple[Array, Array]:
+    """The mean, and its derivative by the linear predictor."""
+    if link == "linear":
+        return linear, np.ones(len(linear))
+    mean = expit(linear) if link == "logistic" else np.exp(np.minimum(linear, 200))
+    return mean, mean * (1 - mean) if link == "logistic" else mean
+
+
+class Solved(NamedTuple):
+    coefficients: Array
+    residual: Array
+    # Each row's weight in the Hessian.
+    curvature: Array
+    hessian: Array
+
+
+def solve(data: Training, design: Array, penalty: Array, start: Array | None = None) -> Solved:
+    """The first column is the intercept. `start` may leave out the last coefficients."""
+    coefficients = np.zeros(design.shape[1])
+    if start is not None:
+        coefficients[: len(start)] = start
+    elif data.link != "linear":
+        level = data.average(data.target)
+        coefficients[0] = np.log(level / (1 - level) if data.link == "logistic" else level)
+
+    def loss(coefficients: Array) -> float:
+        linear = design @ coefficients
+        logistic = data.link == "logistic"
+        total = np.logaddexp(0, linear) if logistic else respond(data.link, linear)[0]
+        return float(data.weight @ (total - data.target * linear) + penalty @ coefficients**2 / 2)
+
+    for _ in range(_MOST_STEPS):
+        mean, slope = respond(data.link, design @ coefficients)
+        curvature = data.weight * slope
+        hessian = _gram(design, curvature) + np.diag(penalty)
+        score = (data.weight * (data.target - mean)) @ design - penalty * coefficients
+        step = np.linalg.solve(hessian, score)
+        change = np.zeros(1) if data.link == "linear" else abs(design @ step)
+        if np.max(change) > 1:
+            before = loss(coefficients)
+            while loss(coefficients + step) > before and abs(step).max() > 1e-9:
+                step /= 2
+        coefficients = coefficients + step
+        if np.sum(curvature * change**2) <= 1e-8 * data.weight.sum():
+            break
+    residual = data.target - respond(data.link, design @ coefficients)[0]
+    return Solved(coefficients, residual, curvature, hessian)
+
+
+def _gram(design: Array, weight: Array) -> Array:
+    scaled = design * np.sqrt(weight)[:, None]
+    return np.asarray(scaled.T @ scaled)
+
+
+@dataclass(frozen=True)
+class Regression:
+    text: str
+    features: Features
+    link: Link
+    # A column of coefficients for each fold, and the column that serves each row.
+    coefficients: Array
+    folds: Array
+    hessian: Array
+
+    @staticmethod
+    def fit(
+        text: str, features: Features, data: Training, penalty: Array, folds: Array
+    ) -> Regression:
+        """A fold is left out by one Newton step from the whole fit. For a line that is exact."""
+        design = features({}, data.places)
+        whole = solve(data, design, np.broadcast_to(penalty, design.shape[1]))
+        columns = np.repeat(whole.coefficients[:, None], folds.max() + 1, axis=1)
+        for fold in range(folds.max() + 1):
+            if not (out := folds[data.places] == fold).all():
+                part = design[out]
+                hessian = whole.hessian - _gram(part, whole.curvature[out])
+                score = (data.weight[out] * whole.residual[out]) @ part
+                columns[:, fold] -= np.linalg.solve(hessian, score)
+        return Regression(text, features, data.link, columns, folds, whole.hessian)
+
+    def _linear(self, at: At) -> Iterator[tuple[Array, Array, Array]]:
+        for places in np.array_split(np.arange(len(self.folds)), 1 + len(self.folds) // _CHUNK):
+            design = self.features(at, places)
+            yield (
+                places,
+                design,
+                (design @ self.coefficients)[places - places[0], self.folds[places]],
+            )
+
+    def predict(self, at: At) -> Array:
+        return respond(self.link, np.concatenate([linear for *_, linear in self._linear(at)]))[0]
+
+    def lever(self, at: At, weight: Array) -> Regression:
+        """How far each row's residual moves a weighted sum of the predictions at some values."""
+        pull = sum(
+            (weight[places] * respond(self.link, linear)[1]) @ design
+            for places, design, linear in self._linear(at)
+        )
+        coefficients = np.linalg.solve(self.hessian, pull)[:, None]
+        return replace(self, link="linear", coefficients=coefficients, folds=self.folds * 0)

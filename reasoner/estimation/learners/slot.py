@@ -1,0 +1,147 @@
+"""The one place where a conditional mean is fitted, by strata, a regression or a learner."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from functools import partial
+from hashlib import blake2b
+from math import prod
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from reasoner.data.arrays import Array, group
+from reasoner.estimation.learners.basis import At, Basis
+from reasoner.estimation.learners.flexible import fit_flexible
+from reasoner.estimation.learners.regression import Features, Link, Regression, Training
+from reasoner.estimation.rows import Rows
+from reasoner.values.names import listed
+
+if TYPE_CHECKING:
+    from reasoner.estimation.learners.terms import Terms
+
+# With this many people in each stratum, the default learner is the strata's means.
+_WELL_FILLED = 30
+_KEPT_ROWS = 20_000
+
+
+@dataclass(frozen=True)
+class Method:
+    """The user's choice of how to fit."""
+
+    # None takes tables where the formula allows them.
+    model: str | None = None
+    terms: Terms | None = None
+    learners: tuple[Any, Any] | None = None
+    seed: int | None = 0
+
+
+class Fit(NamedTuple):
+    # The fitted mean at every row. It is arbitrary where a predictor is missing.
+    predict: Callable[[At], Array]
+    # The predictors and the kind of model, in words.
+    terms: str = ""
+    kind: str = ""
+
+
+class Learners:
+    def __init__(self, rows: Rows, method: Method, cells: Collection[str] = ()) -> None:
+        """`cells` are the query's own categories, which no model may smooth over."""
+        self.rows, self.method, self.cells, self.basis = rows, method, set(cells), Basis(rows)
+        self.folds = np.zeros(rows.size, int) if rows.folds is None else rows.folds
+        self._fits: dict[object, Fit] = {}
+        self._designs: dict[tuple[str, ...], tuple[str, Features]] = {}
+
+    def fit(
+        self, names: Sequence[str], target: Array, weight: Array, positive: bool = False
+    ) -> Fit:
+        """The weighted mean of `target` given some columns. `weight` includes the rows' mass.
+
+        A target within 0 and 1 gets predictions that are too, and so with a `positive` one.
+        """
+        data = self.training(target, weight, positive)
+        if not len(data.places) or not np.isfinite(data.target + data.weight).all():
+            return Fit(lambda _: np.full(self.rows.size, np.nan))
+        if np.ptp(data.target) <= 1e-12 * abs(data.target[0]):
+            return Fit(lambda _: np.full(self.rows.size, data.target[0]))
+        if data.link == "logistic" and data.target[0] == 1 and not np.any(data.target % 1):
+            other = self.fit(names, 1 - target, weight)  # so that an event and its opposite agree
+            return other._replace(predict=lambda at: 1 - other.predict(at))
+        digest = blake2b(data.places.tobytes() + data.target.tobytes() + data.weight.tobytes())
+        if (key := (*names, data.link, digest.digest())) not in self._fits:
+            self._fits[key] = self._fit(tuple(names), data)
+        return self._fits[key]
+
+    def forget(self) -> None:
+        self._fits.clear()
+
+    def training(self, target: Array, weight: Array, positive: bool = False) -> Training:
+        places = np.flatnonzero(weight != 0)
+        target, weight = target[places].astype(float), weight[places]
+        squares = (weight / self.rows.mass[places]) ** 2 * self.rows.squares[places]
+        link: Link = "log-linear" if positive and target.min(initial=0) >= 0 else "linear"
+        if target.min(initial=0) >= 0 and target.max(initial=0) <= 1:
+            link = "logistic"
+        return Training(places, target, weight, squares, link)
+
+    def _fit(self, names: tuple[str, ...], data: Training) -> Fit:
+        if self.cells.issuperset(names) or self._well_filled(names, data):
+            return Fit(self.strata(names, data), listed(names), "means of strata")
+        if self.method.learners is None:
+            model = self.regression(names, data)
+            return Fit(model.predict, model.text, model.link)
+        from reasoner.estimation.learners.supplied import Supplied
+
+        features = partial(self.basis.matrix, self.basis.main_effects(names, self.cells)[1:])
+        given = Supplied(self.method.learners, features, data, self.folds, self.method.seed or 0)
+        return Fit(given.predict, listed(names), type(given.learner).__name__)
+
+    def _well_filled(self, names: tuple[str, ...], data: Training) -> bool:
+        columns = [self.rows.columns[name] for name in names]
+        if self.method.model == "glm" or not all(column.categorical for column in columns):
+            return False
+        strata, examples = group((c.codes[data.places] for c in columns), len(data.places))
+        people = np.bincount(strata, data.weight) ** 2 / np.bincount(strata, data.squares)
+        return len(examples) == prod(c.size for c in columns) and people.min() >= _WELL_FILLED
+
+    def strata(self, names: Sequence[str], data: Training) -> Callable[[At], Array]:
+        """The saturated learner. It gives NaN in a stratum that has no training row."""
+
+        def predict(at: At) -> Array:
+            everyone, size = np.arange(self.rows.size), len(data.places)
+            values = partial(self.basis.values, places=everyone)
+            both = (np.r_[values(name, {})[data.places], values(name, at)] for name in names)
+            strata, examples = group(both, size + self.rows.size)
+            total = partial(np.bincount, strata[:size], minlength=len(examples))
+            return np.asarray(total(data.weight * data.target) / total(data.weight))[strata[size:]]
+
+        return predict
+
+    def regression(self, names: Sequence[str], data: Training) -> Regression:
+        if self.method.model != "glm":
+            cells = [name for name in names if name in self.cells]
+            return fit_flexible(self.basis, names, cells, data, self.folds)
+        if (key := tuple(names)) not in self._designs:
+            self._designs[key] = self._listed(key)
+        # A trace of ridge settles what repeated terms leave open.
+        ridge = np.array(1e-11 * data.weight.sum())
+        return Regression.fit(*self._designs[key], data, ridge, self.folds * 0)
+
+    def _listed(self, names: tuple[str, ...]) -> tuple[str, Features]:
+        """The main effects and the user's terms. A bootstrap asks for the same columns again."""
+        terms, extra = self.basis.main_effects(names, self.cells), self.method.terms
+        labels, more = extra.within(names, self.basis) if extra else ([], None)
+        kept: dict[object, Array] = {}
+
+        def features(at: At, places: Array) -> Array:
+            main = self.basis.matrix(terms, at, places)
+            return np.hstack([main, more(at, places)]) if more else main
+
+        def remembered(at: At, places: Array) -> Array:
+            if (key := tuple((name, value.item()) for name, value in at.items())) not in kept:
+                kept[key] = features(at, np.arange(self.rows.size))
+            return np.asarray(kept[key][places])
+
+        text = " + ".join([*map(self.basis.label, terms[1:]), *labels])
+        return text, remembered if self.rows.size <= _KEPT_ROWS else features

@@ -1,0 +1,123 @@
+"""The user's extra terms for regressions, in formulaic's notation."""
+
+from __future__ import annotations
+
+import re
+import warnings
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from itertools import pairwise
+from typing import Any
+
+import formulaic
+import numpy as np
+import pandas as pd
+
+from reasoner.data.arrays import Array
+from reasoner.errors import FormulaError
+from reasoner.estimation.learners.basis import At, Basis
+from reasoner.estimation.learners.regression import Features
+from reasoner.values.names import closest, quote
+
+# Quoted text, a name in backticks, or a bare name and what follows it.
+_TOKEN = re.compile(r"""'[^']*'|"[^"]*"|`([^`]*)`|(?<![\w.])([^\W\d][\w.]*)(?=\s*(\(|=(?!=)|))""")
+_ALIAS = re.compile(r"_column(\d+)_")
+_WORDS = {"True", "False", "None", "and", "or", "not", "if", "else", "in"}
+
+
+class Terms:
+    """Columns go to formulaic under aliases, so that none hides a function such as I or C."""
+
+    def __init__(self, text: str, variables: Collection[str]) -> None:
+        if "~" in text:
+            raise FormulaError(
+                f'terms are a right side alone, such as "I(age**2) + x:age", not "{text}"'
+            )
+        self.text, self.names = text, sorted(variables)
+        # R writes a power so, and Python's meaning of the sign is of no use here.
+        code = _TOKEN.sub(self._alias, text).replace("^", "**")
+        with self._reading():
+            for base, sign in pairwise(formulaic.parser.algos.tokenize(code)):
+                if sign.token == "**" and base.kind == base.Kind.NAME:
+                    name = self._spelled(base)
+                    raise FormulaError(f"a power of {name} is a term only as in I({name}**2)")
+            formula = formulaic.Formula(code)
+            if not isinstance(formula, formulaic.SimpleFormula):
+                raise ValueError("join terms with +, : or *")
+        self.terms = [term for term in formula if term.degree]
+        self._unused = list(self.terms)
+
+    def _alias(self, token: re.Match[str]) -> str:
+        ticked, bare, after = token.groups()
+        name, rest = ticked or bare, ""
+        if bare and "." in bare and bare not in self.names:
+            name, dot, rest = bare.partition(".")
+            rest = dot + rest
+        if name in self.names and (rest or not after):
+            return f"_column{self.names.index(name)}_{rest}"
+        if name is None or after or rest or name in _WORDS:
+            return token[0]
+        meant = closest(name, self.names)
+        hint = f". Did you mean {quote(meant)}?" if meant else ""
+        raise FormulaError(f"the terms name {quote(name)}, which is not in the graph{hint}")
+
+    def _spelled(self, code: object) -> str:
+        return _ALIAS.sub(lambda alias: quote(self.names[int(alias[1])]), str(code))
+
+    def _variables(self, term: Any) -> set[str]:
+        return {self.names[int(number)] for number in _ALIAS.findall(str(term))}
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        errors = formulaic.errors
+        try:
+            with warnings.catch_warnings(), np.errstate(all="ignore"):
+                warnings.simplefilter("error", errors.FormulaicWarning)
+                yield
+        except (errors.FormulaicError, errors.FormulaicWarning, SyntaxError, ValueError) as error:
+            cause = self._spelled(error).splitlines()[0]
+            raise FormulaError(f'cannot use the terms "{self.text}": {cause}') from None
+
+    def unused(self) -> list[str]:
+        return [self._spelled(term) for term in self._unused]
+
+    def within(self, names: Collection[str], basis: Basis) -> tuple[list[str], Features | None]:
+        """The terms in these variables alone, in words and as columns."""
+        terms = [term for term in self.terms if self._variables(term) <= set(names)]
+        self._unused = [term for term in self._unused if term not in terms]
+        if not terms:
+            return [], None
+        columns = [basis.rows.columns[name] for name in set().union(*map(self._variables, terms))]
+        recorded = ~np.logical_or.reduce([np.zeros(basis.rows.size), *(c.absent for c in columns)])
+        everyone = np.flatnonzero(recorded)
+
+        def matrix(spec: Any, at: At, places: Array) -> Any:
+            data = {}
+            for column in columns:
+                values = basis.values(column.name, at, places)
+                if column.name not in at:  # any recorded value will do where there is none
+                    values = np.where(values < 0, column.codes[everyone[0]], values)
+                data[f"_column{self.names.index(column.name)}_"] = (
+                    column.amounts_at(values)
+                    if column.numeric
+                    else pd.Categorical(column.labels[values], column.labels)
+                )
+            with self._reading():
+                found = spec.get_model_matrix(pd.DataFrame(data), na_action="ignore")
+            if not np.isfinite(np.asarray(found, float)).all():
+                raise FormulaError(f'the terms "{self.text}" are not finite at some values')
+            return found
+
+        # All recorded values fix the knots and the scales.
+        found = matrix(formulaic.Formula(terms), {}, everyone)
+        whole, spec = np.asarray(found, float), found.model_spec
+        for end in (0, -1):
+            if not np.allclose(matrix(spec, {}, everyone[[end]]), whole[end]):
+                raise FormulaError(
+                    f'the terms "{self.text}" take a mean or the like over the rows, which would'
+                    " change at prediction. Use center() or scale(), or write the number"
+                )
+        centre, spread = whole.mean(axis=0), np.where(whole.std(axis=0) > 0, whole.std(axis=0), 1)
+        return [
+            self._spelled(term) for term in terms
+        ], lambda at, places: (np.asarray(matrix(spec, at, places), float) - centre) / spread

@@ -1,0 +1,196 @@
+"""Run a program with fitted models, at every row at once.
+
+A key either takes each row's own value or runs along an axis. A value is an array with the rows
+first and then one dimension for each axis, any of which may have length 1.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from itertools import product as combinations
+from math import log, prod, sqrt
+from typing import Any
+
+import numpy as np
+
+from reasoner.data.arrays import Array
+from reasoner.estimation.backward import Lever
+from reasoner.estimation.errors import NoEstimateError
+from reasoner.estimation.learners.basis import At
+from reasoner.estimation.learners.slot import Fit, Learners
+from reasoner.estimation.program import (
+    Key,
+    Known,
+    Mean,
+    Product,
+    Step,
+    Total,
+    Use,
+    keys_in,
+    keys_of,
+    pins_of,
+    steps_in,
+)
+from reasoner.formulas.normal import Joint
+from reasoner.values.names import listed, quote
+
+Axes = Mapping[Key, Array]
+MOST_VALUES = 2**25
+
+
+class Predictions:
+    def __init__(self, learners: Learners, mass: Array, tick: Callable[[], object] = int) -> None:
+        """`tick` is called at each fit."""
+        self.learners, self.rows, self.mass, self.tick = learners, learners.rows, mass, tick
+        # The models that were fitted, in words, and the strata for which they had no rows.
+        self.models: dict[str, None] = {}
+        self.empty: dict[str, None] = {}
+        self.used = np.zeros(self.rows.size, bool)
+        # A divisor is kept above this share of its mean, which falls as the rows grow.
+        people = max(self.rows.design.people, 100)
+        self._floor = 10 / (sqrt(people) * log(people))
+        self._values: dict[object, Array] = {}
+
+    def shape(self, axes: Axes) -> tuple[int, ...]:
+        shape = (self.rows.size, *map(len, axes.values()))
+        if prod(shape) > max(MOST_VALUES, 16 * self.rows.size):
+            raise NoEstimateError(
+                f"the models would be needed at more than {MOST_VALUES:,} combinations of a row and"
+                f" of {listed({key.name for key in axes})}."
+                " Choose values for some, or use fewer levels"
+            )
+        return shape
+
+    def widened(self, axes: Axes, keys: Joint | tuple[Key, ...]) -> Axes:
+        """The axes, and after them all levels of more keys."""
+        return {**axes, **{k: self.rows.levels(k.name) for k in keys_of(keys) if k not in axes}}
+
+    def codes(self, key: Key, axes: Axes, own: bool = False) -> Array:
+        """A key's values. With `own`, they are the rows' even if it has an axis."""
+        if own or key not in axes:
+            return self.along_rows(self.rows.columns[key.name].codes, axes)
+        return axes[key].reshape(1, *(-1 if other == key else 1 for other in axes))
+
+    def along_rows(self, values: Array, axes: Axes) -> Array:
+        return values.reshape(-1, *[1] * len(axes))
+
+    def average(self, values: Array) -> Array:
+        """The mean over the rows at which there is a value."""
+        known = ~np.isnan(values) * self.mass.reshape(-1, *[1] * (values.ndim - 1))
+        return np.asarray((np.where(known, values, 0) * known).sum(axis=0) / known.sum(axis=0))
+
+    def product(self, product: Product, axes: Axes) -> Array:
+        total = np.ones([1] * (1 + len(axes)))
+        for use, power in product:
+            values = self.value(use, axes)
+            if power < 0:
+                values = np.maximum(values, self._floor * self.average(values))
+            total = total * values**power
+        return total
+
+    def value(self, use: Use, axes: Axes) -> Array:
+        step, names = use.step, dict(zip(use.keys, use.step.inputs, strict=True))
+        if isinstance(step, Known):
+            return step.function(*(self.codes(key, axes) for key in use.keys)).astype(float)
+        own = {names[key]: levels for key, levels in axes.items() if key in names}
+        call = step, *((key, levels.tobytes()) for key, levels in own.items())
+        if call not in self._values:
+            self._values[call] = self._compute(step, own)
+        missing = [place + 1 for place, key in enumerate(axes) if key not in names]
+        return np.expand_dims(self._values[call], missing)
+
+    def _compute(self, step: Step, axes: Axes) -> Array:
+        if isinstance(step, Total):
+            wide = self.widened(axes, step.over)
+            total = sum(scale * self.product(term, wide) for scale, term in step.terms)
+            values = np.broadcast_to(total, self.shape(wide))
+            values = values.sum(axis=tuple(range(1 + len(axes), 1 + len(wide))))
+        else:
+            assert isinstance(step, Mean | Lever)
+            values = self._predict(step, axes)
+        recorded = self.rows.where(key for key in step.inputs if key not in axes)
+        return np.where(self.along_rows(recorded, axes), values, np.nan)
+
+    def _predict(self, step: Mean | Lever, axes: Axes) -> Array:
+        """A model is fitted at each level of the inputs that are not its conditions."""
+        wide = self.widened(axes, frozenset(step.inputs) - step.given)
+        others = {key: levels for key, levels in wide.items() if key not in step.given}
+        chosen = {key: levels for key, levels in wide.items() if key in step.given}
+        values = np.empty(self.shape(wide))
+        for fixed in _points(others):
+            at = {key: others[key][[place]] for key, place in fixed.items()}
+            predict = self._lever(step, at) if isinstance(step, Lever) else self._fit(step, at)
+            for point in _points(chosen):
+                cell: tuple[Any, ...] = (slice(None), *({**fixed, **point}[key] for key in wide))
+                values[cell] = predict({key.name: chosen[key][[p]] for key, p in point.items()})
+        for key in reversed(list(wide)[len(axes) :]):
+            codes = self.rows.columns[key.name].codes.reshape(-1, *[1] * (values.ndim - 1))
+            values = np.take_along_axis(values, codes, axis=-1)[..., 0]
+        return values
+
+    def _training(self, step: Mean, at: Axes) -> tuple[list[str], Array, Array]:
+        """The predictors, the target and the weight."""
+        at = {key: level for key, level in at.items() if key not in step.given}
+        target = self.product(step.target, at).ravel()
+        for outcome in step.event:
+            level = at[outcome] if outcome.value is None else int(outcome.value)
+            target = self.rows.columns[outcome.name].codes == level
+        inside = self.rows.where(step.given | step.over) & (self.mass > 0)
+        weight = np.where(inside, self.mass * self.product(step.weight, at).ravel(), 0)
+        return [key.name for key in keys_of(step.given)], np.resize(target, len(weight)), weight
+
+    def _fit(self, step: Mean, at: Axes) -> Callable[[At], Array]:
+        names, target, weight = self._training(step, at)
+        fit = self.learners.fit(names, target, weight, positive=not step.carries)
+        self.used |= weight != 0
+        self.tick()
+        if fit.terms:
+            self.models[self._describe(step, fit, weight != 0)] = None
+
+        def predict(point: At) -> Array:
+            own = {Key(name): code.item() for name, code in point.items()}
+            own = {key: code for key, code in own.items() if key.name in self.learners.cells}
+            there = weight != 0
+            for key, code in own.items():
+                there &= self.rows.columns[key.name].codes == code
+            if there.any():
+                return fit.predict(point)
+            self.empty[self.rows.describe(own, pins_of(step.given))] = None
+            return np.full(self.rows.size, np.nan)
+
+        return predict
+
+    def _lever(self, step: Lever, at: Axes) -> Callable[[At], Array]:
+        mean = step.mean.step
+        assert isinstance(mean, Mean)
+        own = {key: at[k] for key, k in zip(mean.inputs, step.mean.keys, strict=True) if k in at}
+        names, target, weight = self._training(mean, own)
+        data = self.learners.training(target, weight, positive=not mean.carries)
+        if not len(data.places) or not np.ptp(data.target) > 0:
+            return lambda _: np.zeros(self.rows.size)
+        recorded = self.rows.where(key for key in keys_of(mean.given) if key not in own)
+        pull = np.nan_to_num(self.mass * recorded * self.product(step.weight, at).ravel())
+        point = {key.name: level for key, level in own.items() if key in mean.given}
+        return self.learners.regression(names, data).lever(point, pull).predict
+
+    def _describe(self, step: Mean, fit: Fit, used: Array) -> str:
+        pins = self.rows.describe({}, pins_of(step.given))
+        where = [fit.kind, "weighted" * bool(step.weight), f"where {pins}" * bool(pins)]
+        count = f"{used[self.rows.of_row].sum():,} rows"
+        return f"{_label(step)} ~ {fit.terms} ({', '.join(filter(None, [*where, count]))})"
+
+
+def _points(axes: Axes) -> Iterator[dict[Key, int]]:
+    for places in combinations(*(range(len(levels)) for levels in axes.values())):
+        yield dict(zip(axes, places, strict=True))
+
+
+def _label(step: Mean) -> str:
+    for outcome in step.event:
+        return quote(outcome.name) + (f"={outcome.value}" if outcome.value else "")
+    if not step.carries:
+        return "weight"
+    if all(isinstance(use.step, Known) for use, _ in step.target):
+        return listed(key.name for key in keys_in(step.target) & step.over)
+    known = (s for s in steps_in(step.target) if isinstance(s, Known) and s.carries)
+    return f"fitted {listed({key.name for s in known for key in s.inputs if key.name})}"

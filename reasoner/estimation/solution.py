@@ -1,0 +1,104 @@
+"""What is asked of tables or of models, and what either gives back."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from reasoner.data.arrays import Array
+from reasoner.data.sample import Sample
+from reasoner.estimation.compiler import Factors
+from reasoner.estimation.program import Key, Use, known
+from reasoner.estimation.rows import Frame
+from reasoner.formulas.normal import Added, Joint, Powers, Summed, mentions
+from reasoner.formulas.reading import normal_form
+from reasoner.results.result import Result
+from reasoner.values.graph import Graph
+from reasoner.values.names import natural_key
+
+RowFunction = Callable[[Mapping[str, Array]], Array]
+
+
+def members(graph: Graph, names: Iterable[str]) -> tuple[Key, ...]:
+    return tuple(Key(m) for name in names for m in sorted(graph.members(name), key=natural_key))
+
+
+def names_in(formula: Powers, graph: Graph) -> frozenset[str]:
+    names, pending, seen = set(), list(formula), set()
+    while pending:
+        if (factor := pending.pop()) not in seen:
+            seen.add(factor)
+            names |= {variable.name for variable in mentions(factor)}
+            if isinstance(factor, Summed):
+                pending += [factor.bound, *factor.body]
+            elif isinstance(factor, Added):
+                pending += [*factor.left, *factor.right]
+    return frozenset(key.name for key in members(graph, names))
+
+
+@dataclass(frozen=True)
+class Request:
+    """Means of functions under the law that a formula gives to its outcomes."""
+
+    formula: Powers
+    # A row for each number. It gives values to the conditions and to the `listed` outcomes.
+    cells: Frame
+    # The outcomes whose probability is wanted, and those that are summed out.
+    listed: tuple[Key, ...]
+    summed: tuple[Key, ...]
+    # Functions of the summed outcomes: what is averaged, and who belongs to the population.
+    target: tuple[Use, ...] = ()
+    subgroup: tuple[Use, ...] = ()
+    # The variables at any value of which the formula holds. It is averaged over them.
+    free: tuple[Key, ...] = ()
+    # Whether the formula gives a whole distribution, which is then normalised.
+    whole: bool = True
+    # The conditions that are not actions. They say who is in each cell's population.
+    given: tuple[Key, ...] = ()
+
+    @staticmethod
+    def means(result: Result, sample: Sample, functions: Sequence[RowFunction]) -> Request:
+        """The mean of each function under a joint law that `recover` found.
+
+        A function takes each variable's numbers, or its codes if it holds text.
+        """
+        graph = result.graph
+        keys = members(graph, result.query.outcomes)
+        columns = [sample.columns[key.name] for key in keys]
+
+        def chosen(place: Array, *codes: Array) -> Array:
+            place, *own = np.broadcast_arrays(place, *codes)
+            row = {
+                c.name: c.numbers[v] if c.numeric else v for c, v in zip(columns, own, strict=True)
+            }
+            return np.select(
+                [place == at for at in range(len(functions))], [f(row) for f in functions]
+            )
+
+        assert result.estimand is not None
+        formula = normal_form(result.estimand, graph.selected)
+        cells = Frame.grid({Key(""): np.arange(len(functions))})
+        return Request(formula, cells, (), keys, (known(chosen, Key(""), *keys, carries=True),))
+
+    def names(self, graph: Graph) -> frozenset[str]:
+        """The variables and indicators that the data must show."""
+        return names_in(self.formula, graph).union(key.name for key in self.listed + self.summed)
+
+    def functions(self, scope: dict[str, Key], target: bool) -> Factors:
+        """The subgroup's factors, and the target's if wanted, with the outcomes renamed."""
+        names = {Key(name): key for name, key in scope.items()}
+        return {use.renamed(names): 1 for use in self.subgroup + self.target * target}
+
+
+@dataclass
+class Solution:
+    plug_in: Array
+    # Each merged row's influence on each cell, in parts. A part is 0 outside its pins.
+    # There are none where the table is too large.
+    parts: dict[Joint, Array] = field(default_factory=dict)
+    remarks: list[str] = field(default_factory=list)
+    # The models that were fitted, and the merged rows that they used.
+    models: list[str] = field(default_factory=list)
+    used: Array | bool = False

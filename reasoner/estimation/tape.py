@@ -1,0 +1,179 @@
+"""Arithmetic on the rows' masses, recorded so that it can be replayed and differentiated.
+
+An event that no row shows is taken to have a tiny probability e, so each value is c * e**order.
+Its order says whether it vanishes, and c is NaN where it depends on rows that the data lack.
+Thus 0/0 is unknown, while an unknown conditional in a stratum of no weight adds nothing.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from graphlib import TopologicalSorter
+
+import numpy as np
+from scipy import sparse
+
+from reasoner.data.arrays import Array
+from reasoner.formulas.normal import Joint
+
+# Why an entry is zero or unknown, in words.
+Blame = Callable[[int], str]
+
+
+class Vector:
+    """One operation, which is carried out as soon as it is built."""
+
+    value: Array
+    order: Array
+
+    def __init__(self, *inputs: Vector) -> None:
+        self.inputs = inputs
+        self.forward()
+
+    def forward(self) -> None:
+        raise NotImplementedError
+
+    def backward(self, adjoint: Array) -> Iterator[Array]:
+        """Each input's adjoint, from this one's. An adjoint has a column for each result."""
+        yield from ()
+
+    def blame(self, entry: int) -> str:
+        raise NotImplementedError
+
+    @property
+    def numbers(self) -> Array:
+        """The limit as e goes to 0, with NaN where there is none."""
+        return np.where(self.order > 0, 0.0, np.where(self.order < 0, np.nan, self.value))
+
+    def _set(self, value: Array, vanishes: Array) -> None:
+        self.value, self.order = np.where(vanishes, np.nan, value), vanishes.astype(np.int16)
+
+
+class Fixed(Vector):
+    def __init__(self, value: Array, order: Array, why: Blame | None = None) -> None:
+        self.value, self.order, self.why, self.inputs = value, order.astype(np.int16), why, ()
+
+    def forward(self) -> None:
+        pass
+
+    def blame(self, entry: int) -> str:
+        return self.why(entry) if self.why else "the formula divides by zero"
+
+
+class Mass(Vector):
+    """The mass of each group of some rows, and then that of one more group, which is empty."""
+
+    def __init__(self, mass: Array, rows: Array, groups: Array, count: int, pins: Joint) -> None:
+        self.mass, self.rows, self.groups, self.count, self.pins = mass, rows, groups, count, pins
+        super().__init__()
+
+    def forward(self) -> None:
+        totals = np.bincount(self.groups, self.mass[self.rows], self.count + 1)
+        self._set(totals, totals == 0)
+
+
+class Take(Vector):
+    def __init__(self, source: Vector, places: Array, why: Blame | None = None) -> None:
+        self.places, self.why = places % max(len(source.value), 1), why
+        super().__init__(source)
+
+    def forward(self) -> None:
+        self.value, self.order = (
+            self.inputs[0].value[self.places],
+            self.inputs[0].order[self.places],
+        )
+
+    def backward(self, adjoint: Array) -> Iterator[Array]:
+        size = len(self.places)
+        entries = np.ones(size), self.places, np.arange(size + 1)
+        yield sparse.csc_array(entries, (len(self.inputs[0].value), size)) @ adjoint
+
+    def blame(self, entry: int) -> str:
+        return self.why(entry) if self.why else self.inputs[0].blame(int(self.places[entry]))
+
+
+class Multiply(Vector):
+    """The left input times a power of the right one."""
+
+    def __init__(self, left: Vector, right: Vector, power: int = 1) -> None:
+        self.power = power
+        super().__init__(left, right)
+
+    def forward(self) -> None:
+        left, right = self.inputs
+        self.value = left.value * right.value**self.power
+        self.order = left.order + self.power * right.order
+
+    def backward(self, adjoint: Array) -> Iterator[Array]:
+        left, right = (vector.value for vector in self.inputs)
+        for slope in right**self.power, self.power * left * right ** (self.power - 1):
+            yield adjoint * np.nan_to_num(slope)[:, None]
+
+    def blame(self, entry: int) -> str:
+        left, right = self.inputs
+        orders = left.order[entry], self.power * right.order[entry]
+        # A zero is explained by its zero factor, and anything else by a zero divisor if any.
+        right_first = orders[1] > orders[0] if sum(orders) > 0 else orders[1] < orders[0]
+        guilty = np.isnan(right.value[entry]) and (right_first or not np.isnan(left.value[entry]))
+        return (right if guilty else left).blame(entry)
+
+
+class Add(Vector):
+    """Add up the entries of all inputs by group. Only those of the least order count."""
+
+    def __init__(self, parts: Mapping[Vector, Array], count: int, signed: bool = False) -> None:
+        self.groups, self.count, self.signed = np.concatenate(list(parts.values())), count, signed
+        self.ends = np.cumsum([len(groups) for groups in parts.values()])
+        super().__init__(*parts)
+
+    def forward(self) -> None:
+        order = np.concatenate([vector.order for vector in self.inputs])
+        least = np.full(self.count, order.max(initial=0))
+        if order.any():
+            np.minimum.at(least, self.groups, order)
+        self.leading = order == least[self.groups]
+        value = np.where(self.leading, np.concatenate([v.value for v in self.inputs]), 0.0)
+        total, cancelled = np.bincount(self.groups, value, self.count), np.zeros(self.count, bool)
+        if self.signed:
+            cancelled = abs(total) <= 1e-12 * np.bincount(self.groups, abs(value), self.count)
+        self._set(total, cancelled)
+        self.order += least
+
+    def backward(self, adjoint: Array) -> Iterator[Array]:
+        yield from np.split(adjoint[self.groups] * self.leading[:, None], self.ends[:-1])
+
+    def blame(self, entry: int) -> str:
+        counted = np.split((self.groups == entry) & self.leading, self.ends[:-1])
+        for vector, chosen in zip(self.inputs, counted, strict=True):
+            if len(unknown := np.flatnonzero(chosen & np.isnan(vector.value))):
+                return vector.blame(int(unknown[0]))
+        return "a difference by which the formula divides is zero"
+
+
+class Tape:
+    """The operations behind some results, in an order in which they can be replayed."""
+
+    def __init__(self, *results: Vector) -> None:
+        inputs: dict[Vector, tuple[Vector, ...]] = {}
+        pending = list(results)
+        while pending:
+            if (vector := pending.pop()) not in inputs:
+                inputs[vector] = vector.inputs
+                pending += vector.inputs
+        self.vectors = list(TopologicalSorter(inputs).static_order())
+
+    def replay(self, mass: Array) -> None:
+        for vector in self.vectors:
+            if isinstance(vector, Mass):
+                vector.mass = mass
+            vector.forward()
+
+    def backward(self, adjoints: dict[Vector, Array]) -> Iterator[tuple[Mass, Array]]:
+        """The derivatives of some results by the masses of the groups."""
+        for vector in reversed(self.vectors):
+            if (adjoint := adjoints.pop(vector, None)) is None:
+                continue
+            if isinstance(vector, Mass):
+                yield vector, adjoint
+            for source, part in zip(vector.inputs, vector.backward(adjoint), strict=True):
+                adjoints[source] = adjoints.get(source, 0) + part
