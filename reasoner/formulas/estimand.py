@@ -19,9 +19,9 @@ from reasoner.values.graph import Graph
 # In characters, roughly: a formula that needs no pieces, and a piece too short to deserve a name.
 _SHORT, _PLAIN = 200, 50
 # What a further line costs the reader, and the length past which a line's characters count more.
-_LINE, _WIDE = 25, 220
-# Each try without a piece reads all the steps again. This many may be read in all.
-_MOST_READ = 4_000
+_LINE, _WIDE = 25, 270
+# Each try without a piece reads all the steps again. So many variables may be read in all.
+_MOST_READ = 20_000
 
 
 def build_estimand(steps: Sequence[Step], graph: Graph) -> Formula:
@@ -62,7 +62,8 @@ class _Builder:
     def in_pieces(self, whole: Parts) -> Parts:
         """Name every piece that may deserve it, then take back the names that do not help."""
         names, parts = self._candidates()
-        for term in list(names)[: _MOST_READ // len(self._steps)]:
+        size = sum(len(step.term.outcomes) + len(step.term.given) for step in self._steps)
+        for term in list(names)[: _MOST_READ // size]:
             fewer = {other: name for other, name in names.items() if other != term}
             other = self.parts(fewer) if fewer else whole
             if self._effort(other) <= self._effort(parts):

@@ -19,7 +19,7 @@ from reasoner.values.expression import (
 from reasoner.values.formula_text import expression_text
 
 # The most characters of a definition, and the room that is left for a left side such as w1(X, Y).
-_WIDEST, _HEAD = 300, 65
+_WIDEST, _HEAD = 300, 70
 
 
 class NumberedParts:
@@ -34,12 +34,12 @@ class NumberedParts:
             self.definitions[body] = Definition(next(self._labels), parameters, body)
         return Call(self.definitions[body].name, parameters)
 
-    def fitted(self, body: Expression, head: Probability | None = None) -> Expression:
-        """The right side of a definition, with enough of it named to fit on a line."""
-        if self._short:
+    def fitted(self, body: Expression, beside: int = _HEAD) -> Expression:
+        """With enough of it named to fit on a line that has `beside` other characters."""
+        room = _WIDEST - beside
+        if self._short or _length(body) <= room:
             return body
-        room = _WIDEST - (_length(head) + len(" = ") if head else _HEAD)
-        return body if _length(body) <= room else self._within(body, min(room, _WIDEST - _HEAD))
+        return self._within(body, min(room, _WIDEST - _HEAD))
 
     def _within(self, whole: Expression, room: int) -> Expression:
         if _length(whole) <= room:

@@ -22,6 +22,7 @@ from reasoner.values.expression import (
     Variable,
 )
 from reasoner.values.formula import Formula
+from reasoner.values.formula_text import expression_text
 
 # A part that repeats gets a name once it holds this many factors.
 _LONG = 4
@@ -119,8 +120,10 @@ class _Writer:
         for piece, its in pieces.items():
             scope = {variable.name: 0 for variable in piece.free if variable.value is None}
             term = self._piece(piece, scope)
-            named.append((term, self._parts.fitted(self._layout(its, scope), term)))
-        body = self._parts.fitted(self._layout(layout, dict.fromkeys([*query, *_free(layout)], 0)))
+            beside = len(f"  {expression_text(term)} = ")
+            named.append((term, self._parts.fitted(self._layout(its, scope), beside)))
+        scope = dict.fromkeys([*query, *_free(layout)], 0)
+        body = self._parts.fitted(self._layout(layout, scope), len(" where"))
         parts = tuple(self._parts.definitions.values())
         formula = with_pieces(body, [*named, *parts]) if named else Formula(body, parts)
         columns = self._names.columns(variable.name for variable in self._mentioned)
