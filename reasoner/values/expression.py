@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 
 class Variable(NamedTuple):
@@ -137,12 +137,3 @@ def free_variables(expression: Expression) -> frozenset[Variable]:
     own = (Variable(v.name, v.primes) for v in mentions(expression) if v.value is None)
     free = frozenset(own).union(*map(free_variables, children(expression)))
     return free.difference(expression.variables) if isinstance(expression, Sum) else free
-
-
-def __getattr__(name: str) -> Any:
-    from importlib import import_module
-
-    homes = {"Formula": "formula", "substitute": "rewriting"}
-    if name not in homes:
-        raise AttributeError(name)
-    return getattr(import_module(f"reasoner.values.{homes[name]}"), name)

@@ -244,16 +244,23 @@ def test_statuses_agree_with_the_oracle_on_our_formulas_and_their_mutants():
     assert min(seen.count("confirmed"), seen.count("refuted")) >= 5
 
 
+def complete_cases(graph, query):
+    names = set(query.names)
+    zeros = {f"{graph.missing[name]}=0" for name in names & graph.missing.keys()}
+    given = {*query.given, *query.actions, *zeros, *(f"{name}=1" for name in graph.selected)}
+    return f"P({', '.join(query.outcomes)}{' | ' * bool(given)}{', '.join(sorted(given))})"
+
+
 @pytest.mark.parametrize(("selected", "odds"), [(True, False), (False, True), (True, True)])
 def test_selection_and_odds_ratios_agree_with_the_oracle(selected, odds):
     seen = []
     for seed in range(40):
         graph, query = random_claim(seed, 4, unusual=seed % 2 == 0, selected=selected, odds=odds)
-        estimand = recover(graph, query, 0.3, "recoverall").estimand
-        if estimand is None:
-            continue
         graph = parse_graph(graph)
-        for text in (str(estimand), mutated(str(estimand), graph, Random(seed))):
+        texts = [complete_cases(graph, parse_query(query))]
+        if estimand := recover(graph, query, 0.1, "recoverall").estimand:
+            texts += [str(estimand), mutated(str(estimand), graph, Random(seed))]
+        for text in texts:
             with suppress(Unrecorded, FormulaError):
                 right = formula_error(graph, query, text, seed, levels=3) < 1e-9
                 assert is_right(graph, parse_query(query), parse_formula(text), NEVER) == right
