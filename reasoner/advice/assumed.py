@@ -12,8 +12,8 @@ from typing import Any
 
 from reasoner.advice.edges import Link, edited, link, links_of, read_links
 from reasoner.advice.findings import Findings, section
-from reasoner.advice.trials import CHEAP_ROUNDS, TIME_LIMIT, Trial, first_answer
-from reasoner.answer import still_holds
+from reasoner.advice.trials import CHEAP_ROUNDS, TIME_LIMIT, Trial
+from reasoner.answer import recover, still_holds
 from reasoner.clusters.enumeration import MOST_EDGES
 from reasoner.clusters.kinds import thinned
 from reasoner.clusters.permits import edges_permitted, is_permitted
@@ -77,8 +77,8 @@ def assumptions(
     >>> found, found.changing
     ([], ['Y -> R_X'])
     """
-    result, deadline = first_answer(graph, query, time_limit)
-    found = find_assumptions(result, among, deadline)
+    deadline = Deadline(time_limit)
+    found = find_assumptions(recover(graph, query, time_limit), among, deadline)
     found.warn_if_incomplete()
     return found
 

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Set
+from collections import Counter
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass, replace
 
 from reasoner.advice.edges import Link, edited, link, links_of
+from reasoner.clusters.kinds import thinned
 from reasoner.clusters.permits import drawings
 from reasoner.values.graph import FrozenMap, Graph
 from reasoner.values.names import natural_key, quote
 from reasoner.values.query import Query
+
+# Of the members that nothing tells apart, an edge is narrowed to this many.
+_MOST_ALIKE = 10
 
 
 @dataclass(frozen=True)
@@ -119,19 +124,17 @@ def collected(graph: Graph, variables: Set[str]) -> Graph:
     )
 
 
-def narrowings(edge: Link, graph: Graph, query: Query) -> Iterator[NarrowEdge]:
-    """The edge with one of its ends replaced by a single member."""
-    narrower = [link(tail, edge.head, edge.directed) for tail in _proper_members(edge.tail, graph)]
-    narrower += [link(edge.tail, head, edge.directed) for head in _proper_members(edge.head, graph)]
-    if not narrower:
-        return
-    elsewhere = {end for other in links_of(graph) if other != edge for end in other[:2]}
-    for other in dict.fromkeys(narrower):
-        unnamed = set(edge[:2]).difference(other[:2], elsewhere, query.names, graph.clusters)
-        dissolved = None if graph.inside_drawn else min(unnamed, default=None)
-        yield NarrowEdge(edge, other, dissolved)
-
-
-def _proper_members(name: str, graph: Graph) -> list[str]:
-    members = graph.members(name)
-    return sorted(members, key=natural_key) if len(members) > 1 else []
+def narrowings(edges: Iterable[Link], graph: Graph, query: Query) -> Iterator[NarrowEdge]:
+    """Each edge with one of its ends replaced by a single member."""
+    thin = thinned(graph, query, _MOST_ALIKE, query.names)
+    members = {n: sorted(its, key=natural_key) for n, its in thin.groups.items() if len(its) > 1}
+    uses = Counter(end for edge in links_of(graph) for end in {edge.tail, edge.head})
+    for edge in edges:
+        narrower = [link(tail, edge.head, edge.directed) for tail in members.get(edge.tail, ())]
+        narrower += [link(edge.tail, head, edge.directed) for head in members.get(edge.head, ())]
+        for other in dict.fromkeys(narrower):
+            left = set(edge[:2]).difference(other[:2], query.names)
+            unnamed = (end for end in left if uses[end] == 1 and end not in graph.clusters)
+            yield NarrowEdge(
+                edge, other, None if graph.inside_drawn else min(unnamed, default=None)
+            )

@@ -9,9 +9,9 @@ from dataclasses import replace
 from reasoner.advice.trials import Trial
 from reasoner.clusters.permits import over_members
 from reasoner.clusters.separation import Separations
+from reasoner.clusters.views import AcyclicView, View
 from reasoner.kernel.terms import query_term
 from reasoner.limits import NEVER, Deadline, OutOfTime
-from reasoner.logic.feasibility import near_cycles
 from reasoner.logic.structure import Structure
 from reasoner.values.graph import FrozenMap, Graph
 from reasoner.values.query import Query
@@ -37,7 +37,7 @@ def complete_cases_unbiased(
     >>> [complete_cases_unbiased(graph, parse_query(q)) for q in ("P(Y | X)", "OR(Y, X)")]
     [False, True]
     """
-    separations = separations or Separations(graph, query, NEVER)
+    separations = separations or Separations(graph, query, NEVER, deadline)
     spelt = over_members(graph, query)
     columns = graph.variables.intersection(spelt.names) if columns is None else columns
     indicators = (graph.missing[name] for name in columns if name in graph.missing)
@@ -55,9 +55,7 @@ def complete_cases_unbiased(
     given = with_earlier(graph, passed.intersection(spelt.given)).union(spelt.given)
     others = gates - given - passed
     if spelt.exposures and not spelt.actions:
-        kept = _keeps_odds(separations.views[-1], replace(spelt, given=tuple(given)), others)
-        # Under a cycle, each side's open walk may need a compatible graph of its own.
-        return kept or (None if near_cycles(graph) or not separations.exact else False)
+        return _keeps_odds(separations, replace(spelt, given=tuple(given)), others)
     # Selection that depends on the outcome cannot be undone (Bareinboim, Tian and Pearl 2014).
     apart = bool(spelt.exposures) or separations.holds(spelt.outcomes, others, given, spelt.actions)
     if not apart or not spelt.actions:
@@ -65,7 +63,7 @@ def complete_cases_unbiased(
     if asked:
         return None
     plain = not (spelt.given or spelt.exposures or graph.groups)
-    if plain and _selects_a_cause(separations.views[-1], spelt, others):
+    if plain and _selects_a_cause(separations.views[0], spelt, others):
         return False
     return _gives_effect(graph, query, columns, gates, deadline)
 
@@ -78,18 +76,23 @@ def with_earlier(graph: Graph, indicators: Iterable[str]) -> set[str]:
     return found
 
 
-def _keeps_odds(structure: Structure, query: Query, gates: Set[str]) -> bool:
+def _keeps_odds(separations: Separations, query: Query, gates: Set[str]) -> bool | None:
     """Whether the gates can join the conditions in turn, each separated from one side or the other.
 
     That leaves an odds ratio as it is (Bartlett, Harel and Carpenter 2015).
     """
-    term, left, before = query_term(structure, query), structure.nodes(gates), 0
-    whole = term.nodes | left
-    while left and left != before:
-        before = left
-        for side in (term.outcomes, term.exposures):
-            left &= structure.reach(side, whole & ~left & ~side).nodes
-    return not left
+    # Each question to the acyclic view may be answered by another compatible graph.
+    view = next(v for v in reversed(separations.views) if not isinstance(v, AcyclicView))
+    with suppress(OutOfTime):
+        term, left, before = query_term(view, query), view.nodes(gates), 0
+        whole = term.nodes | left
+        while left and left != before:
+            before = left
+            for side in (term.outcomes, term.exposures):
+                left &= view.reach(side, whole & ~left & ~side).nodes
+        if not left or not isinstance(view, View) or view.exact:
+            return not left
+    return None
 
 
 def _selects_a_cause(structure: Structure, query: Query, gates: Set[str]) -> bool:

@@ -76,12 +76,14 @@ def diagnose(graph: Graph | str, query: Query | str, time_limit: float = TIME_LI
 
 
 def find_diagnosis(result: Result, deadline: Deadline, cutoff: Deadline = NEVER) -> Diagnosis:
-    """At the deadline, the search that an effect may need ends undecided.
+    """At the deadline, any search that an effect or a cluster graph needs ends undecided.
 
     The mechanism needs only separations, and has no undecided value: `cutoff` raises OutOfTime.
     """
     graph, query, formula = result.graph, result.query, result.estimand
-    separations = Separations(graph, query, cutoff)
+    separations = Separations(graph, query, cutoff, deadline)
+    mechanism = _mechanism(graph, separations)
+    ignorable = mechanism is not Mechanism.MNAR or _is_ignorable(graph, separations)
     measured = graph.variables - graph.latent - graph.selected
 
     def is_valid(columns: Set[str]) -> bool | None:
@@ -98,8 +100,6 @@ def find_diagnosis(result: Result, deadline: Deadline, cutoff: Deadline = NEVER)
     complete = available = is_valid(measured)
     if not complete and not columns.issuperset(graph.missing):
         available = is_valid(columns)
-    mechanism = _mechanism(graph, separations)
-    ignorable = mechanism is not Mechanism.MNAR or _is_ignorable(graph, separations)
     return Diagnosis(mechanism, complete, available, columns, ignorable, result)
 
 
@@ -119,7 +119,7 @@ def _is_ignorable(graph: Graph, separations: Separations) -> bool | None:
     An indicator is free only while those before it in dropout are 0, so it may depend on their
     variables. Every other variable can be missing beside it. docs/advice.md has the argument.
     """
-    measured, view = graph.variables - graph.latent, separations.views[-1]
+    measured, view = graph.variables - graph.latent, separations.views[0]
     causes = view.ancestors(view.nodes(measured))
     # A walk through an indicator is that one's to answer for, unless it shapes the variables' law.
     inert = {name for name in graph.indicators if not view.nodes([name]) & causes}

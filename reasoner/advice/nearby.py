@@ -80,14 +80,17 @@ class _Neighbours:
             yield dict(self._narrowed(odds, "the odds ratio", at) for at in (0, *self._levels))
         same = "the effect" if query.actions and not query.exposures else "the same"
         yield dict(self._narrowed(query, same, levels) for levels in self._levels)
-        recorded = (0, term.outcomes, term.nodes, *(term.nodes | at for at in self._levels))
+        if term.nodes & view.chained:
+            return  # Dropout may rule out a further condition on indicators.
+        recorded = [(0, nodes) for nodes in (0, term.outcomes, term.nodes)]
+        recorded += [(0, term.nodes | levels) for levels in self._levels]
+        recorded += [(levels, term.nodes | levels) for levels in self._levels]
+        # A group that the actions leave as it is comes first: it compares like with like.
         yield dict(
-            self._narrowed(query, same, levels, view.needed(nodes) & ~term.nodes)
-            for levels, nodes in (
-                *((0, nodes) for nodes in recorded),
-                *((levels, term.nodes | levels) for levels in self._levels),
-            )
-            if view.needed(nodes) & ~term.nodes and not term.nodes & view.chained
+            self._narrowed(query, same, levels, gates)
+            for barred in (view.descendants(term.actions), 0)
+            for levels, nodes in recorded
+            if (gates := view.needed(nodes) & ~term.nodes & ~barred)
         )
 
     def _odds_ratios(self) -> Iterator[Query]:

@@ -97,7 +97,7 @@ class Repairs(Findings[Repair]):
         ]
         yield section("Each of these makes it recoverable:", lines)
         if len(self) == self._limit:
-            yield "There may be more repairs: raise the limit."
+            yield "There may be more: raise --limit."
         elif not self:
             yield "No repair was found."
 
@@ -176,7 +176,7 @@ def _candidates(result: Result, listed: list[Link] | None, skipped: list[str]) -
         changes += map(MeasureLatent, sorted(graph.latent, key=natural_key))
         changes += map(CollectInFull, sorted(collectable, key=natural_key))
         changes += map(KeepAllRows, sorted(graph.selected, key=natural_key))
-    return changes + [narrowed for edge in edges for narrowed in narrowings(edge, graph, query)]
+    return [*changes, *narrowings(edges, graph, query)]
 
 
 def _edges_of_effect(graph: Graph, effect: Query) -> set[Link]:

@@ -20,7 +20,7 @@ from reasoner.values.names import natural_key
 
 # Grounding cannot be interrupted, so its work is bounded, and foreseen.
 MOST_EDGES = 200_000
-SECONDS_AN_EDGE = 4e-5
+_SECONDS_AN_EDGE = 5e-5
 # maximal.lp follows paths from each node near a cycle along each edge there.
 _MOST_PATH_STEPS = 20_000
 _LARGEST_BATCH = 256
@@ -52,7 +52,7 @@ def _combine(bare: Graph, directed: EdgeSets, bidirected: EdgeSets) -> Iterator[
 
 def maximal_graphs(graph: Graph, deadline: Deadline, order: Sequence[Edge] = ()) -> Iterator[Graph]:
     """The maximal graphs that have a causal order in which each pair of `order` keeps its own."""
-    deadline.expect(SECONDS_AN_EDGE * edges_permitted(graph))
+    deadline.expect(_SECONDS_AN_EDGE * edges_permitted(graph))
     bare = without_clusters(graph)
     for arcs in list(EdgeSets(graph, False, maximal=True).stream(deadline)):
         for edges in EdgeSets(graph, True, maximal=True, order=order).stream(deadline):
@@ -67,7 +67,7 @@ def random_compatible(
     An unknown cluster gets one or two members. To learn which, call `random_sizes` first.
     """
     graph = random_sizes(as_graph(graph), rng)
-    deadline.expect(SECONDS_AN_EDGE * edges_permitted(graph))
+    deadline.expect(_SECONDS_AN_EDGE * edges_permitted(graph))
     directed, bidirected = (
         next(EdgeSets(graph, directed, maximal, rng=rng).stream(deadline))
         for directed in (True, False)

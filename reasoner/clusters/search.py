@@ -26,7 +26,7 @@ from reasoner.search.schedule import Decision
 from reasoner.values.graph import Graph
 from reasoner.values.query import Query
 
-MOST_CASES, _MOST_EDGES_OF_A_CASE = 1_000, 10_000
+_MOST_CASES, _MOST_EDGES_OF_A_CASE = 1_000, 10_000
 # Up to this many maximal graphs, renamings get cases of their own.
 _MOST_RENAMED = 50
 # A failure among few members is the quickest to show. So in each of the first rounds, graphs join
@@ -136,7 +136,9 @@ class ClusterDecision:
         return replace(obstruction, graph=graph, query=over_members(whole, self._query))
 
     def _sample(self, thin: Graph) -> Iterator[Graph]:
-        if edges_permitted(thin) > MOST_EDGES or not fits(thin):
+        # Only the first graphs that fit may be large, as the later ones would hold them up.
+        most = _MOST_EDGES_OF_A_CASE if self._proofs else MOST_EDGES
+        if edges_permitted(thin) > most or not fits(thin):
             return
         listing = representatives(thin, self._query, self._deadline)
         yield from islice(listing, _LISTED)
@@ -151,5 +153,5 @@ class ClusterDecision:
         found = list(islice(maximal_graphs(self._graph, self._deadline), _MOST_RENAMED + 1))
         if len(found) > _MOST_RENAMED:
             listing = representatives(self._graph, self._query, self._deadline)
-            found = list(islice(listing, MOST_CASES + 1))
-        return found if len(found) <= MOST_CASES else []
+            found = list(islice(listing, _MOST_CASES + 1))
+        return found if len(found) <= _MOST_CASES else []

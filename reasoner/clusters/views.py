@@ -7,16 +7,17 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from itertools import combinations, product
 
-from reasoner.clusters.enumeration import SECONDS_AN_EDGE, choice_facts
+from reasoner.clusters.enumeration import choice_facts
 from reasoner.clusters.kinds import Kind, kinds_of, singled_out
 from reasoner.clusters.permits import edges_permitted, permits
 from reasoner.clusters.sizes import unknown_clusters
 from reasoner.limits import Deadline
 from reasoner.logic.answer_sets import Solver
 from reasoner.logic.asp import facts
-from reasoner.logic.bits import Nodes, numbers
+from reasoner.logic.bits import Nodes, numbers, union
 from reasoner.logic.feasibility import near_cycles
 from reasoner.logic.relations import Relations
 from reasoner.logic.walks import Reach
@@ -26,6 +27,7 @@ from reasoner.values.query import Query
 
 # Each grain of view, with the most edges that it may have. Certificates hold these names.
 GRAINS = {"clusters": 1_000_000, "named members": 50_000, "members": 4_000, "acyclic": 1_000}
+_SECONDS_AN_EDGE = 1e-5
 
 
 def views(graph: Graph, query: Query, deadline: Deadline) -> Iterator[View]:
@@ -53,7 +55,7 @@ def view_at(graph: Graph, query: Query, grain: str, deadline: Deadline) -> View 
     edges = edges_permitted(graph, _leaders(graph, kinds))
     if edges > GRAINS[grain] or (grain == "acyclic" and unknown_clusters(graph)):
         return None
-    deadline.expect(SECONDS_AN_EDGE * edges)
+    deadline.expect(_SECONDS_AN_EDGE * edges)
     return (AcyclicView if grain == "acyclic" else View)(graph, query, grain, kinds, deadline)
 
 
@@ -89,7 +91,7 @@ class View(Relations):
             return frozenset((a, b) if directed or a < b else (b, a) for a, b in edges)
 
         variables = frozenset(kind[0] for kind in kinds)
-        union = Graph(
+        merged = Graph(
             variables,
             joined(directed=True),
             joined(directed=False),
@@ -99,8 +101,8 @@ class View(Relations):
             monotone=graph.monotone,
         )
         held = {kind[0]: kind for kind in _with_indicators(graph, kinds)}
-        gates = union.indicators | union.selected
-        super().__init__(union, deadline, (g for g in gates if held[g][1:] or g in graph.groups))
+        gates = merged.indicators | merged.selected
+        super().__init__(merged, deadline, (g for g in gates if held[g][1:] or g in graph.groups))
         # A whole cluster goes by its own name, unless the query names its members.
         asked = graph.selected.union(query.names)
         whole = {its: (name,) for name, its in graph.groups.items() if its.isdisjoint(asked)}
@@ -136,10 +138,13 @@ class AcyclicView(View):
                 for literals, nodes in zip(switches, (sources, closed, acted, *found), strict=True)
                 for number, literal in enumerate(literals)
             ]
-            more = program.sets(assumptions, 2, self.size, self.deadline)
-            if more is None:
+            with closing(program.models(assumptions, self.deadline)) as models:
+                atoms = next(models, None)
+            if atoms is None:
                 break
-            found = Reach(found.heads | more[0], found.tails | more[1])
+            arrivals = [arrival for name, arrival in atoms if name == "report"]
+            heads, tails = (union(1 << n for by, n in arrivals if by == end) for end in (0, 1))
+            found = Reach(found.heads | heads, found.tails | tails)
         return found
 
     @cached_property

@@ -1,16 +1,21 @@
 import operator
+import random
+from collections import Counter
+from itertools import combinations, product
 
 import numpy as np
 import pytest
 
 from reasoner import compatible_graphs, diagnose, parse_graph, parse_query
 from reasoner.clusters.permits import over_members
-from tests.truth import random_claim, random_model, true_value
+from tests.truth import log_odds_ratios, random_claim, random_model, true_value
 from tests.truth.tables import combine, sum_product
 
 
 def independent(model, one, other, given=()):
-    law = model.law
+    def law(names):
+        return model.law(names, dict.fromkeys(model.graph.selected, 1))
+
     left = combine(operator.mul, law([*one, *other, *given]), law(given))
     right = combine(operator.mul, law([*one, *given]), law([*other, *given]))
     return np.allclose(combine(operator.sub, left, right).cells, 0, atol=1e-13)
@@ -18,7 +23,7 @@ def independent(model, one, other, given=()):
 
 def true_mechanism(model):
     graph = model.graph
-    measured = graph.variables - graph.latent
+    measured = graph.variables - graph.latent - graph.selected
     if independent(model, graph.indicators, measured):
         return "MCAR"
     at_random = independent(model, graph.indicators, graph.missing, measured - set(graph.missing))
@@ -28,7 +33,8 @@ def true_mechanism(model):
 def kept(model, names, fixed, columns):
     """P(names, fixed) in the rows that have these columns."""
     zeros = {model.graph.missing[name]: 0 for name in columns if name in model.graph.missing}
-    if any(name in zeros for name in names) or any(fixed.get(name) for name in zeros):
+    zeros |= dict.fromkeys(model.graph.selected, 1)
+    if any(name in zeros for name in names) or any(fixed.get(n, v) != v for n, v in zeros.items()):
         return None
     return combine(operator.truediv, model.law(names, fixed | zeros), model.law([], zeros))
 
@@ -56,18 +62,72 @@ def unbiased(model, query, columns):
     else:
         found = conditional(query.outcomes, query.given)
     truth = true_value(model, query)
+    if found is not None and query.exposures:
+        found, truth = (log_odds_ratios(table, query) for table in (found, truth))
     return found is not None and np.allclose(
         np.nan_to_num(combine(operator.sub, found, truth).cells), 0, atol=1e-11
     )
 
 
-@pytest.mark.parametrize("unusual", [False, True])
-def test_diagnoses_agree_with_exact_laws(unusual):
+def rubins_mar(model):
+    """Whether the chance of each pattern, given all values, ignores the values that it hides."""
+    graph = model.graph
+    measured, indicators = sorted(graph.variables - graph.latent - graph.selected), graph.indicators
+    rows = dict.fromkeys(graph.selected, 1)
+    for values in product((0, 1), repeat=len(indicators)):
+        pattern = dict(zip(indicators, values, strict=True))
+        joint, margin = (model.law(measured, rows | part).over(measured) for part in (pattern, {}))
+        hidden = [at for at, name in enumerate(measured) if pattern.get(graph.missing.get(name))]
+        if np.ptp(joint / margin, axis=tuple(hidden)).max() > 1e-12:
+            return False
+    return True
+
+
+def dropout_graph(seed):
+    """Visits that mostly affect later dropout, with a few edges of any other sort."""
+    rng = random.Random(seed)
+    order = ["Z", "U", "A", "R_A", "B", "R_B", "C", "R_C", "W", "S"]
+    usual = ["Z -> A", "A -> B", "B -> C", "Z -> R_B", "A -> R_B", "B -> R_C", "A -> R_C"]
+    lines = [line for line in usual if rng.random() < 0.7]
+    for a, b in rng.sample(list(combinations(order, 2)), rng.randint(0, 4)):
+        lines.append(f"{a} {rng.choice(['->', '->', '<->'])} {b}")
+    chains = ["A, B, C", "A, B, C", "A, B", "B, C", "A, C; monotone B, C", "A, B; monotone A, C"]
+    lines += [f"monotone {rng.choice(chains)}", "latent U", *order]
+    lines += [line for line in ("selected S", "missing W") if rng.random() < 0.2]
+    return parse_graph("; ".join(lines))
+
+
+def test_ignorable_agrees_with_rubins_definition(exhaustive):
+    seen = Counter()
+    for seed in range(2000 if exhaustive else 100):
+        graph = dropout_graph(seed)
+        found = diagnose(graph, "P(Z)", time_limit=0)
+        assert found.ignorable == rubins_mar(random_model(graph, seed, levels=2)), graph
+        assert ("Rubin" in str(found)) == found.ignorable
+        seen[found.mechanism, found.ignorable] += 1
+    assert min(seen["MNAR", True], seen["MNAR", False]) > 10
+
+
+@pytest.mark.parametrize(
+    ("edges", "expected"),
+    [("a1 -> R_a2", True), ("a1 -> R_a2; b -> A", True), ("A -> R_a2", False)],
+)
+def test_dropout_within_a_cluster(edges, expected):
+    graph = parse_graph(f"cluster A = {{a1, a2}}; b; monotone a1, a2; {edges}")
+    models = map(random_model, compatible_graphs(graph, maximal=True))
+    assert diagnose(graph, "P(A)").ignorable == all(map(rubins_mar, models)) == expected
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"unusual": True}, {"selected": True}, {"odds": True, "selected": True}]
+)
+def test_diagnoses_agree_with_exact_laws(options, exhaustive):
     seen = set()
-    for seed in range(70):
-        graph, query = random_claim(seed, unusual=unusual)
+    for seed in range(600 if exhaustive else 50):
+        graph, query = random_claim(seed, **options)
         graph, query = parse_graph(graph), parse_query(query)
         model, found = random_model(graph, seed), diagnose(graph, query, time_limit=0.2)
+        assert found.ignorable == rubins_mar(model), seed
         assert found.mechanism == true_mechanism(model), seed
         seen.add(found.mechanism)
         if not query.actions:
@@ -108,6 +168,13 @@ def test_effects_agree_with_the_g_formula_on_complete_cases():
         ("Z -> X -> Y; Z -> Y -> W -> R_W; R_Z", "P(Y | do(X))", "MNAR", False, True),
         ("X -> R_X -> R_Y; monotone X, Y", "P(X | R_Y=0)", "MNAR", True, True),
         ("R_X -> R_Y; monotone X, Y; X; Y", "P(X, R_X=0 | R_Y=0)", "MCAR", None, None),
+        ("X -> Y -> S; selected S", "P(Y | X)", "MCAR", False, False),
+        ("X -> Y -> S; selected S", "P(Y | X, S=1)", "MCAR", True, True),
+        ("Z -> {X, Y}; X -> Y -> S; selected S", "OR(Y, do(X) | Z)", "MCAR", True, True),
+        ("X -> Y -> R_Y; X -> R_X", "OR(Y, X)", "MNAR", True, True),
+        ("X -> Y; {X, Y} -> R_W; W", "OR(Y, X)", "MAR", False, True),
+        ("cluster A; A -> {X, Y, R_A}; X -> Y", "P(Y | A, do(X))", "MNAR", True, True),
+        ("cluster A; A -> {X, Y, R_Y}; X -> Y; R_A", "P(Y | do(X))", "MNAR", False, False),
         ("cluster A; cluster B; A -> B -> A; A -> R_B", "P(B | A)", "MAR", True, True),
         ("cluster A; cluster B; A -> B; A -> R_B", "P(B | do(A))", "MAR", True, True),
     ],

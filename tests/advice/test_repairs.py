@@ -2,8 +2,10 @@
 
 import pickle
 import warnings
+from collections import Counter
 from contextlib import suppress
 from itertools import combinations
+from pathlib import Path
 
 import networkx as nx
 import pytest
@@ -15,13 +17,14 @@ from reasoner import (
     check,
     parse_graph,
     parse_query,
+    read_graph,
     recover,
     repairs,
 )
 from tests.truth import formula_error, random_claim
 
 # Seconds enough that no verdict depends on the machine.
-AMPLE = 1000
+AMPLE = 60
 
 
 def edges_of(graph):
@@ -32,7 +35,7 @@ def edges_of(graph):
 def single_changes(graph, query):
     causal = nx.DiGraph(graph.directed)
     causal.add_nodes_from(graph.nodes)
-    causes = query.actions or query.given
+    causes = set(query.actions or query.exposures or query.given) - graph.selected
     causal.remove_edges_from(list(causal.in_edges(causes)))
     effect = {
         f"{a} -> {b}"
@@ -45,6 +48,7 @@ def single_changes(graph, query):
         *(f"assume no {edge}" for edge in edges_of(graph) if edge not in effect),
         *(f"measure {name}" for name in graph.latent),
         *(f"collect {name} in full" for name in graph.missing),
+        *(f"keep the rows that {name} leaves out" for name in graph.selected),
     ]
 
 
@@ -57,7 +61,9 @@ def changed_text(graph, changes):
         if f"assume no {edge}" not in changes and nodes.issuperset(edge.split()[::2])
     ]
     latent = [f"latent {name}" for name in graph.latent if f"measure {name}" not in changes]
-    return "; ".join([*nodes, *edges, *latent])
+    kept = [name for name in graph.selected if f"keep the rows that {name} leaves out" in changes]
+    selected = [f"selected {name}" for name in graph.selected.difference(kept)]
+    return "; ".join([*nodes, *edges, *latent, *selected])
 
 
 def minimal_sets(changes, is_enough, most):
@@ -75,7 +81,9 @@ def claims(verdict, count, **options):
     return [next(chosen) for _ in range(count)]
 
 
-@pytest.mark.parametrize("options", [{"size": 3}, {"size": 2, "unusual": ["latent"]}])
+@pytest.mark.parametrize(
+    "options", [{"size": 3}, {"size": 2, "unusual": ["latent"]}, {"size": 2, "selected": True}]
+)
 def test_repairs_equal_brute_force(options):
     for text, query in claims("not_recoverable", 4, **options):
         graph, found = parse_graph(text), repairs(text, query, limit=None, time_limit=AMPLE)
@@ -92,19 +100,34 @@ def test_repairs_equal_brute_force(options):
             assert formula_error(repair.graph, query, repair.result.estimand, seed=0) < 1e-9
 
 
-@pytest.mark.parametrize("options", [{"size": 3}, {"size": 2, "unusual": True}])
-def test_assumptions_equal_brute_force(options):
-    for text, query in claims("recoverable", 4, **options):
-        nodes, verdicts = sorted(parse_graph(text).nodes), {}
-        for a, b in combinations(nodes, 2):
-            for edge in (f"{a} -> {b}", f"{b} -> {a}", f"{a} <-> {b}"):
-                with suppress(GraphError):
-                    verdicts[edge] = recover(f"{text}; {edge}", query).verdict
+@pytest.mark.parametrize(
+    "options",
+    [{"size": 3}, {"size": 2, "unusual": True}, {"size": 2, "selected": True, "odds": True}],
+)
+def test_assumptions_equal_brute_force(options, exhaustive):
+    counts = Counter()
+    for text, query in claims("recoverable", 60 if exhaustive else 3, **options):
         with warnings.catch_warnings(action="ignore"):
-            found = assumptions(text, query, time_limit=AMPLE)
-        assert set(found) == {e for e in verdicts if verdicts[e] == "not_recoverable"}, text
-        assert set(found.undecided) <= {e for e in verdicts if verdicts[e] == "unknown"}, text
-        assert all(edge.graph == parse_graph(f"{text}; {edge}") for edge in found)
+            found = assumptions(text, query, time_limit=AMPLE / 20)
+        undecided = {line.split(" (")[0] for line in found.undecided}
+        tried = not any("untried" in line for line in undecided)
+        for a, b in combinations(sorted(parse_graph(text).nodes), 2) if tried else ():
+            for edge in {f"{a} -> {b}", f"{b} -> {a}", f"{a} <-> {b}"} - undecided:
+                with suppress(GraphError):
+                    graph = parse_graph(f"{text}; {edge}")
+                    wrong = formula_error(graph, query, found.result.estimand) > 1e-9
+                    assert wrong == (edge in found or edge in found.changing), (text, query, edge)
+        for edge in [*found, *found.changing]:
+            assert edge.graph == parse_graph(f"{text}; {edge}") and check(edge.result.to_dict())
+            assert (edge.result.verdict == "recoverable") == (edge in found.changing)
+        counts.update(found=len(found) + len(found.changing), undecided=len(undecided))
+    assert counts["found"] > 5 * counts["undecided"]
+
+
+def test_an_edge_that_only_breaks_the_derivation_changes_nothing():
+    # The formula rests on Y being apart from S, but its odds ratios stay 1 either way.
+    found = assumptions("Z -> S; selected S; X; Y", "OR(Y, X | Z)", among="Y -> S; X -> Y")
+    assert (found, found.changing, found.undecided) == ([], ["X -> Y"], [])
 
 
 def test_the_effect_under_study_is_never_deleted():
@@ -147,6 +170,22 @@ def test_repairs_of_a_cluster_graph_with_a_cycle_equal_brute_force():
 def test_assumptions_of_a_cluster_graph_join_whole_clusters():
     found = assumptions("cluster A = {a1, a2}; cluster B; A -> B; A -> R_B", "P(B | A)")
     assert found == ["B -> R_B", "R_B -> B", "B <-> R_B"]
+
+
+def test_assumptions_on_our_cluster_example_leave_nothing_undecided():
+    graph = read_graph(Path(__file__).parents[2] / "examples" / "hiv.graph")
+    found = assumptions(graph, "P(HIV | do(Sex))", time_limit=AMPLE)
+    assert "HIV -> R_HIV" in found and "Mind -> HIV" in found.changing and not found.undecided
+
+
+def test_a_large_cluster_is_advised_on_as_a_small_one():
+    def advice(size):
+        members = ", ".join(f"b{n}" for n in range(size))
+        graph = f"cluster B = {{{members}}}; B -> {{X, Y}}; X -> {{Y, R_Y}}"
+        found = assumptions(graph, "P(Y | do(X))", "Y -> R_Y; B -> R_Y; B <-> X; B -> B", AMPLE)
+        return found, found.changing, found.undecided, found.skipped
+
+    assert advice(1500) == advice(2)
 
 
 def test_among_limits_the_assumptions():

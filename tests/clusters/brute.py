@@ -79,3 +79,18 @@ def random_claim(rng, indicators=True):
         with suppress(QueryError):
             text = f"P({', '.join(names[:cut])}{' | ' if context else ''}{context})"
             return graph, parse_query(text, graph)
+
+
+def random_selection(rng):
+    """A cluster graph with selected rows, and a table or an odds ratio on clusters or members."""
+    while True:
+        graph = random_graph(rng, edges=(2, 4), sizes=(1, 2, 2))
+        names = [*graph.clusters] * 3 + sorted(graph.variables)
+        selection = rng.choice(["selected S", "selected s1, s2; cluster S = {s1, s2}", "S"])
+        causes = [f"{rng.choice(names)} {rng.choice(['->', '->', '<->'])} S" for _ in range(2)]
+        y, x, z = rng.choices(names, k=3)
+        x = rng.choice([x, f"do({x})"])
+        query = rng.choice([f"P({y} | {x})", f"P({y} | {x}, S=1)", f"OR({y}, {x})"])
+        with suppress(GraphError, QueryError):
+            graph = parse_graph("; ".join([str(graph), selection, *causes[: rng.randint(1, 2)]]))
+            return graph, parse_query(rng.choice([query, f"OR({y}, {x} | {z})"]), graph)

@@ -43,6 +43,12 @@ def test_refusals(capsys, words, message):
     assert message in capsys.readouterr().err
 
 
+def test_a_huge_limit_is_bad_input(capsys):
+    with pytest.raises(SystemExit):
+        main(["compatible", SMALL, "--limit", "9" * 5000])
+    assert "the limit is at most" in capsys.readouterr().err
+
+
 def test_a_closed_pipe_ends_the_listing_quietly():
     words = [sys.executable, "-m", "reasoner", "compatible", HUGE]
     with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:

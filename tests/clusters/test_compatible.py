@@ -32,7 +32,9 @@ def edges_of(graphs):
     return [(g.directed | g.dropout_edges, g.bidirected) for g in graphs]
 
 
-def test_counts_and_listings_equal_brute_force():
+@pytest.mark.parametrize("path_steps", [0, 10**9])
+def test_counts_and_listings_equal_brute_force(path_steps, monkeypatch, capfd):
+    monkeypatch.setattr("reasoner.clusters.enumeration._MOST_PATH_STEPS", path_steps)
     graphs = list(small_graphs(range(130)))
     assert len(graphs) > 50
     for graph in graphs:
@@ -44,6 +46,7 @@ def test_counts_and_listings_equal_brute_force():
         maximal = edges_of(compatible_graphs(graph, maximal=True))
         assert set(maximal) == {(one, max(arcs, key=len)) for one in full}, graph
         assert count_maximal(graph, 1000) == (len(maximal), True) == (len(full), True), graph
+    assert not capfd.readouterr().err
 
 
 def test_a_graph_is_refused_just_when_brute_force_finds_none():

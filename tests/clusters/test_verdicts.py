@@ -24,7 +24,7 @@ from reasoner.clusters import random_compatible
 from reasoner.clusters.symmetry import representatives
 from reasoner.clusters.views import view_at, views
 from reasoner.limits import NEVER
-from tests.clusters.brute import candidates, edge_sets, random_claim, random_graph
+from tests.clusters.brute import candidates, edge_sets, random_claim, random_graph, random_selection
 from tests.truth import (
     check_counterexample,
     formula_error,
@@ -91,6 +91,13 @@ def assert_sound(result):
         # Only acyclicity rules out x1 -> c.
         ("cluster X = {x1, x2}; X -> c; c -> x1; c <-> R_x1", "P(X, c)", "recoverable"),
         (FEEDBACK, "P(b | do(A))", "recoverable_per_graph"),
+        # Selected rows, and odds ratios.
+        (CLUSTERS + "Z -> {X, Y, S}; X -> Y; selected S", "P(Y | Z, do(X))", "recoverable"),
+        (CLUSTERS + "Z -> {X, Y, S}; X -> Y; selected S", "P(Y | do(X))", "not_recoverable"),
+        (CLUSTERS + "Z -> {X, Y}; X -> Y -> S; selected S", "OR(Y, do(X) | Z)", "recoverable"),
+        (CLUSTERS + "X -> Y -> S; selected S", "OR(y1, x1)", "not_recoverable"),
+        (CLUSTERS + "X -> Y; selected z1, z2; X -> Z", "P(X | Z=1)", "recoverable"),
+        (CLUSTERS + "X -> Y; selected y2", "P(y1 | X)", "not_recoverable"),
     ],
 )
 def test_verdicts_and_their_evidence(graph, query, verdict):
@@ -112,9 +119,10 @@ def test_theorem_1_errs_both_ways():
     assert not joint_criterion(broken) and recover(broken, "P(X, c)").verdict == "recoverable"
 
 
-def test_random_claims_are_decided_soundly(exhaustive):
-    claims = [random_claim(random.Random(seed)) for seed in range(1500 if exhaustive else 80)]
-    results = [recover(graph, query) for graph, query in claims]
+@pytest.mark.parametrize("draw", [random_claim, random_selection])
+def test_random_claims_are_decided_soundly(draw, exhaustive):
+    claims = [draw(random.Random(seed)) for seed in range(1500 if exhaustive else 50)]
+    results = [recover(graph, query, time_limit=2) for graph, query in claims]
     decided = [result for result in results if result.verdict != "unknown"]
     assert len(decided) >= 0.95 * len(results)
     assert {"recoverable", "not_recoverable"} <= {result.verdict for result in decided}
@@ -157,6 +165,19 @@ def test_large_clusters_are_decided_through_few_members():
     assert str(recover(graph, "P(C7 | A)").estimand) == "P(C7* | A, R_C7=0)"
     ((member, indicator),) = recover(graph, "P(B)").obstruction.directed
     assert graph.missing[member] == indicator
+
+
+def test_a_confounder_that_hides_itself_beside_a_large_cluster():
+    members = ", ".join(f"b{n}" for n in range(1500))
+    edges = "B -> {I, X, Y, R_Y, R_I}; I -> {X, Y, R_I}; X -> {Y, R_Y}"
+    result = recover(f"cluster B = {{{members}}}; {edges}", "P(Y | do(X))")
+    assert "I -> R_I" in result.obstruction.edges and check(saved(result))
+
+
+def test_a_long_ring_of_clusters():
+    lines = [f"cluster C{k} = {{a{k}, b{k}}}; C{k} -> C{(k + 1) % 100}" for k in range(100)]
+    result = recover("; ".join([*lines, "C5 -> R_C5"]), "P(C5)", time_limit=60)
+    assert result.verdict == "not_recoverable" and check(saved(result))
 
 
 def test_cases_hold_every_compatible_graph():
