@@ -19,6 +19,7 @@ from reasoner.results.result import Result, Verdict
 from reasoner.search.prove.strategy import METHODS
 from reasoner.search.refute.memory import recall, remember
 from reasoner.search.schedule import Decision
+from reasoner.search.self_censoring import self_censoring
 from reasoner.search.shrinking import minimal
 from reasoner.syntax.graphs import as_graph
 from reasoner.syntax.queries import as_query
@@ -85,9 +86,10 @@ def accept(
 
 def shrunk(result: Result, deadline: Deadline) -> Result:
     """The same result, without the edges that its obstruction is found in time not to need."""
-    if result.obstruction is None:
+    smaller = result.obstruction and minimal(result.obstruction, deadline)
+    if smaller is result.obstruction:
         return result
-    return accept(result.graph, result.query, minimal(result.obstruction, deadline)) or result
+    return accept(result.graph, result.query, smaller) or result
 
 
 def decision(
@@ -120,12 +122,13 @@ def still_holds(result: Result, graph: Graph, deadline: Deadline = NEVER) -> boo
 
 
 def _decide(graph: Graph, query: Query, deadline: Deadline, method: str) -> Result:
+    if not _has_clusters(graph) and (plain := accept(graph, query, self_censoring(graph, query))):
+        return plain
     search = decision(graph, query, deadline, method)
     for rounds in count(1):
         if evidence := search.run(rounds):
-            return accept(graph, query, evidence) or Result(
-                graph, query, Verdict.UNKNOWN, _REJECTED
-            )
+            result = accept(graph, query, evidence)
+            return result or Result(graph, query, Verdict.UNKNOWN, _REJECTED)
         if search.exhausted:
             break
     reason = "the search ran out of moves" if isinstance(search, Decision) else search.gap

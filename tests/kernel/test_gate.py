@@ -119,3 +119,19 @@ def test_a_derivation_still_holds_where_its_separations_do():
     result = recover("X -> Y -> R_X; Z", "P(X, Y)")
     assert still_holds(result, parse_graph("X -> Y -> R_X; Z -> X"))
     assert not still_holds(result, parse_graph("X -> Y -> R_X; X <- Z -> R_X"))
+
+
+@pytest.mark.parametrize("shrink", [True, False])
+def test_an_outcome_that_hides_itself_is_blamed_only_where_that_matters(shrink):
+    graph = "X -> Y -> R_Y; X <-> Y"
+    assert recover(graph, "P(Y | do(X))", shrink=shrink).verdict == "not_recoverable"
+    assert recover(graph, "P(Y | X, R_Y=0)", shrink=shrink).verdict == "recoverable"
+    assert recover(graph, "OR(Y, X)", shrink=shrink).verdict == "recoverable"
+
+
+def test_the_edges_to_blame_do_not_depend_on_earlier_claims():
+    both = "X -> Y; Y <-> C <-> R_Y; Y -> D <-> R_Y", "P(Y | C, D)"
+    first = recover(*both).obstruction.edges
+    for one in ("X; D; Y <-> C <-> R_Y", "X; C; Y -> D <-> R_Y"):
+        assert recover(one, both[1], shrink=False).verdict == "not_recoverable"
+        assert recover(*both).obstruction.edges == first

@@ -1,0 +1,35 @@
+"""The commonest "no", which needs no search of the graph: an outcome that hides itself."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+from reasoner.kernel.core import Edges, cut_down
+from reasoner.kernel.obstruction import Obstruction, Witness
+from reasoner.limits import NEVER
+from reasoner.search.schedule import settle
+from reasoner.values.graph import Graph
+from reasoner.values.query import Query
+
+_NONE: frozenset[tuple[str, str]] = frozenset()
+
+
+def self_censoring(graph: Graph, query: Query) -> Obstruction | None:
+    """The first edge between an outcome and its own indicator, if the query fails on it alone."""
+    # Under `monotone` the edge would bring its whole chain with it.
+    for name in () if graph.monotone else filter(graph.missing.__contains__, query.outcomes):
+        own = name, graph.missing[name]
+        for edge in (
+            Edges(frozenset([own]), _NONE),
+            Edges(_NONE, frozenset([(min(own), max(own))])),
+        ):
+            core = cut_down(graph, query, edge) if edge.within(graph) else None
+            if core and (witness := _witness(*core)):
+                return Obstruction(graph, query, edge, witness)
+    return None
+
+
+@lru_cache(maxsize=1024)
+def _witness(graph: Graph, query: Query) -> Witness | None:
+    evidence = settle(graph, query, NEVER, rounds=1)
+    return evidence.witness if isinstance(evidence, Obstruction) else None
