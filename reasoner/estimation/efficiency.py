@@ -138,7 +138,7 @@ class Controls:
             if len(strata) * _PEOPLE_FOR_A_STRATUM > weight.sum() or np.any(chance[missing] == 1):
                 return None
         else:
-            chance = self.learners.fit(names, missing, weight).predict({}).clip(max=0.99)
+            chance = self.learners.fit(names, missing, weight, True).predict({}).clip(max=0.99)
         return np.where(weight > 0, chance / (1 - chance), 0)
 
     def _wider_gaps(self) -> list[frozenset[str]]:

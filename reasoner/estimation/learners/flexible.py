@@ -91,6 +91,18 @@ class _Search:
         self.solved = solve(data, self.design, self.noise * self.precision)
         if not self.binary:
             self._refit()
+        if data.divides:
+            widths = [part.shape[1] for part in parts]
+            self._shrink(np.repeat([at * (w > 1) for at, w in enumerate(widths)], widths))
+
+    def _shrink(self, groups: Array) -> None:
+        """Give each group of main effects the prior variance that its coefficients suggest."""
+        for _ in range(3):
+            penalty = self.noise * self.precision
+            fitted = 1 - penalty * np.diag(np.linalg.inv(self.solved.hessian))
+            fitted, squares = (np.bincount(groups[1:], v[1:]) for v in (fitted, self.solved.coefficients**2))
+            self.precision[1:] = (fitted / (squares + 0.02) + 0.01)[groups[1:]]
+            self._refit()
 
     def _matrix(self, term: Term) -> Array:
         return self.basis.matrix([term], {}, self.data.places)

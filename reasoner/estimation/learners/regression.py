@@ -30,11 +30,13 @@ class Training:
     # Each row's sum of squared weights, which sets how much its residual can be trusted.
     squares: Array
     link: Link
+    # Whether this is a chance or a weight, whose noise a division would magnify.
+    divides: bool = False
 
     def take(self, chosen: Array) -> Training:
         parts = self.places, self.target, self.weight, self.squares
         places, target, weight, squares = (part[chosen] for part in parts)
-        return Training(places, target, weight, squares, self.link)
+        return replace(self, places=places, target=target, weight=weight, squares=squares)
 
     def average(self, values: Array) -> float:
         return float(self.weight @ values / self.weight.sum())

@@ -66,10 +66,10 @@ class Learners:
         if np.ptp(data.target) <= 1e-12 * abs(data.target[0]):
             return Fit(lambda _: np.full(self.rows.size, data.target[0]))
         if data.link == "logistic" and data.target[0] == 1 and not np.any(data.target % 1):
-            other = self.fit(names, 1 - target, weight)  # so that an event and its opposite agree
+            other = self.fit(names, 1 - target, weight, positive)  # so that an event and its opposite agree
             return other._replace(predict=lambda at: 1 - other.predict(at))
         digest = blake2b(data.places.tobytes() + data.target.tobytes() + data.weight.tobytes())
-        if (key := (*names, data.link, digest.digest())) not in self._fits:
+        if (key := (*names, data.link, positive, digest.digest())) not in self._fits:
             self._fits[key] = self._fit(tuple(names), data)
         return self._fits[key]
 
@@ -83,7 +83,7 @@ class Learners:
         link: Link = "log-linear" if positive and target.min(initial=0) >= 0 else "linear"
         if target.min(initial=0) >= 0 and target.max(initial=0) <= 1:
             link = "logistic"
-        return Training(places, target, weight, squares, link)
+        return Training(places, target, weight, squares, link, positive)
 
     def _fit(self, names: tuple[str, ...], data: Training) -> Fit:
         if self.cells.issuperset(names) or self._well_filled(names, data):
