@@ -8,7 +8,7 @@ complete. These controls are then regressed out of the influence values.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -18,14 +18,15 @@ from reasoner.data.arrays import Array, group
 from reasoner.data.columns import Column
 from reasoner.estimation.compiler import Separated
 from reasoner.estimation.learners.slot import Learners
-from reasoner.formulas.normal import Joint
+from reasoner.estimation.learners.smoother import Smoother
+from reasoner.estimation.solution import Part
 from reasoner.values.expression import Variable
 from reasoner.values.graph import Graph
 from reasoner.values.names import listed
 
 # With fewer people, or fewer in a gap, the guesses cost more than they gain.
 LEAST_PEOPLE, _LEAST_IN_GAP = 200, 10
-_MOST_GAPS, _MOST_AUXILIARIES, MOST_CELLS = 12, 20, 32
+_MOST_GAPS, _MOST_AUXILIARIES, MOST_CELLS = 16, 20, 64
 _PEOPLE_FOR_A_STRATUM = 20
 
 
@@ -111,6 +112,7 @@ class Controls:
         self.mechanism, self.learners, self.by_strata = mechanism, learners, by_strata
         self.rows, self.graph = learners.rows, mechanism.graph
         self.odds: dict[str, Array] = {}
+        self._smoothers: dict[object, Smoother] = {}
         for indicator in mechanism.causes:
             if (odds := self._odds(indicator)) is not None:
                 self.odds[indicator] = odds
@@ -162,46 +164,47 @@ class Controls:
     def _contrast(self, gap: frozenset[str]) -> Array:
         return np.asarray(self._having(gap, gap) - self._having(gap, ()) * self._gap_odds(gap))
 
-    def _controls(self, parts: Mapping[Joint, Array], cell: int) -> Iterator[Array]:
-        def regress(names: Collection[str], target: Array, weight: Array) -> Array:
-            return np.nan_to_num(self.learners.fit(sorted(names), target, weight).predict({}))
-
+    def _controls(self, parts: Sequence[Part]) -> Iterator[Array]:
+        """For each gap, a control for each cell."""
         for gap in self.gaps:
             later = frozenset().union(*(_later(self.graph, j) for j in gap))
             shown = _shown(self.graph, self.mechanism.variables, gap | later)
-            lost = [
-                part[:, cell] for pins, part in parts.items() if any(p.name in gap for p in pins)
-            ]
+            lost = [part for part in parts if any(pin.name in gap for pin in part.pins)]
             if not lost or (len(gap) == 1 and shown <= set(self.mechanism.causes[min(gap)])):
                 continue
             complete = self._having(gap, ())
-            alike = [
-                other for other in self.gaps if np.array_equal(self._having(other, ()), complete)
-            ]
-            share = 1 / (1 + sum(map(self._gap_odds, alike)))
-            weight = self.rows.mass * complete
-            guess = regress(shown, np.sum(lost, axis=0) * share, weight)
-            control = self._contrast(gap) * guess
+            alike = [g for g in self.gaps if np.array_equal(self._having(g, ()), complete)]
+            share = 1 / (1 + np.sum([self._gap_odds(g) for g in alike], axis=0))[:, None, None]
+            smooth = self._smoother(shown, complete)
+            guess = np.zeros(lost[0].residual.shape[:2])
+            for _, residual, factor in lost:
+                scale = 1 if factor is None else smooth(factor * share)
+                guess += (smooth(residual * share if factor is None else residual) * scale).sum(2)
+            control = self._contrast(gap)[:, None] * guess
             # This offsets the error of the fitted odds.
             for j in sorted(gap):
-                mean = regress(self.mechanism.causes[j], guess * self._gap_odds(gap - {j}), weight)
-                control -= self._contrast(frozenset({j})) * mean
+                centre = self._smoother(self.mechanism.causes[j], complete)
+                mean = centre(guess * self._gap_odds(gap - {j})[:, None])
+                control -= self._contrast(frozenset({j}))[:, None] * mean
             yield control
 
-    def best(self, parts: Mapping[Joint, Array], cell: int) -> Array:
-        """What to add to one cell's influence values: zeros, unless the gain is beyond chance."""
-        influence = sum(part[:, cell] for part in parts.values()) + np.zeros(self.rows.size)
-        influence -= np.average(influence, weights=self.rows.mass)
-        nothing, root = np.zeros(self.rows.size), np.sqrt(self.rows.squares)
-        found = self._controls(parts, cell) if influence.any() else ()
-        controls = [control for control in found if control.std() > 1e-6 * influence.std()]
-        if not controls:
-            return nothing
-        stacked = np.column_stack(controls)
-        added = -stacked @ np.linalg.lstsq(stacked * root[:, None], influence * root)[0]
-        gain = 1 - self.rows.squares @ (influence + added) ** 2 / (self.rows.squares @ influence**2)
-        people = self.rows.mass.sum() ** 2 / self.rows.squares.sum()
-        return added if gain > 0.01 + (8 + 2 * len(controls)) / people else nothing
+    def _smoother(self, names: Collection[str], chosen: Array) -> Smoother:
+        if (key := (*sorted(names), chosen.tobytes())) not in self._smoothers:
+            self._smoothers[key] = Smoother(self.learners, sorted(names), chosen)
+        return self._smoothers[key]
+
+    def best(self, parts: Sequence[Part], influence: Array) -> Array:
+        """What to add to each cell's influence values: zeros, unless the gain is beyond chance."""
+        rows, added = self.rows, np.zeros(influence.shape)
+        controls = np.dstack([added, *self._controls(parts)])
+        root, people = np.sqrt(rows.squares), rows.mass.sum() ** 2 / rows.squares.sum()
+        for cell, values in enumerate((influence - np.average(influence, 0, rows.mass)).T):
+            own = controls[:, cell, controls[:, cell].std(axis=0) > 1e-6 * values.std()]
+            best = -own @ np.linalg.lstsq(own * root[:, None], values * root)[0]
+            gain = 1 - rows.squares @ (values + best) ** 2 / (rows.squares @ values**2)
+            if gain > 0.01 + (8 + 2 * own.shape[1]) / people:
+                added[:, cell] = best
+        return added
 
     def remark(self, auxiliary: Collection[str]) -> str:
         used = np.logical_or.reduce([self._having(gap, gap) for gap in self.gaps])

@@ -128,7 +128,7 @@ class Engine:
         self.used = self.used | found.used
         estimate, influence, added = found.plug_in, None, np.zeros((rows.size, 1))
         if found.parts:
-            influence = np.asarray(sum(found.parts.values()))
+            influence = np.asarray(sum(part.influence for part in found.parts))
             if not self.by_tables:
                 correction = np.average(influence, 0, rows.mass)
                 estimate = estimate + correction
@@ -137,13 +137,17 @@ class Engine:
                         "The estimate is over two standard errors from its plug-in, so some model"
                         " fits badly. Trust it only if the models of the chances are right."
                     )
-            if (controls := self._controls(found)) is not None:
+            if (controls := self._controls(found, influence)) is not None:
                 added, self.used = controls, self.used | controls.any(axis=1)
                 estimate, influence = estimate + np.average(added, 0, rows.mass), influence + added
             influence -= np.average(influence, 0, rows.mass)
         drawn = [solver.draw(mass) + mass @ added / mass.sum() for mass in self._replicates(draws)]
         resampled = np.reshape(drawn, (draws, len(estimate)))
         return Estimates(estimate, found.plug_in, influence, resampled, found.remarks, found.models)
+
+    def plug_in(self, request: Request) -> Array:
+        """The formula's value on the fitted factors alone."""
+        return self._prepare(request, self.rows.mass, debias=False).solve().plug_in
 
     def complete_cases(self, request: Request, needed: Iterable[str], draws: int = 0) -> Array:
         """The plug-in on the rows in which `needed` are recorded, and then on each draw."""
@@ -165,19 +169,22 @@ class Engine:
         for weights in tqdm(drawn, "Bootstrap", draws, False, delay=0.5, disable=None):
             yield np.bincount(rows.of_unit, weights, rows.size)
 
-    def _controls(self, found: Solution) -> Array | None:
+    def _controls(self, found: Solution, influence: Array) -> Array | None:
         """What the incomplete rows and the auxiliary columns add to the influence values."""
         rows, mechanism = self.rows, self._mechanism
-        known = np.flatnonzero(~np.isnan(found.plug_in))
+
         # Weighted rows that all differ list a law, which has no sampling error to cut.
         law = self.sample.weighted and rows.folds is None and 2 * rows.size > rows.design.people
-        if mechanism is None or law or not 0 < len(known) <= efficiency.MOST_CELLS:
+        if (
+            mechanism is None
+            or law
+            or influence.shape[1] > efficiency.MOST_CELLS
+            or not influence.any()
+        ):
             return None
         learners = Learners(rows, Method("flexible"), self._cells)
         controls = efficiency.Controls(mechanism, learners, self.by_tables)
-        added = np.zeros((rows.size, len(found.plug_in)))
-        for cell in known.tolist():
-            added[:, cell] = controls.best(found.parts, cell)
+        added = controls.best(found.parts, influence)
         if not added.any():
             return None
         if np.any(np.average(added, 0, rows.mass) ** 2 > 20 * rows.variance(added)):

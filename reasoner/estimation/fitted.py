@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from itertools import islice
+from math import prod
 
 import numpy as np
 from tqdm.auto import tqdm
@@ -13,10 +14,9 @@ from reasoner.estimation.compiler import Compiler, Factors, raised, times
 from reasoner.estimation.errors import NoEstimateError
 from reasoner.estimation.learners.slot import Learners
 from reasoner.estimation.overlap import Overlap
-from reasoner.estimation.predictions import Predictions
+from reasoner.estimation.predictions import Axes, Predictions
 from reasoner.estimation.program import NOTHING, Product, happens, keys_of, pins_of
-from reasoner.estimation.solution import Request, Solution
-from reasoner.formulas.normal import Joint
+from reasoner.estimation.solution import Part, Request, Solution
 
 MOST_MEANS = 400
 
@@ -56,47 +56,49 @@ class Fitted:
         for levels, places in found.values():
             self.places = self.places * len(levels) + places
 
-    def _cells(self, values: Array, found: Predictions) -> Array:
-        grid = np.broadcast_to(values, found.shape(self.axes))
-        return np.asarray(grid.reshape(len(grid), -1)[:, self.places])
+    def _cells(self, values: Array, found: Predictions, axes: Axes) -> Array:
+        """The values by row, by cell, and by the levels of the other axes."""
+        grid = np.broadcast_to(values, found.shape(axes))
+        cells = prod(map(len, self.axes.values()))
+        return np.asarray(grid.reshape(len(grid), cells, -1)[:, self.places])
 
-    def _run(self, found: Predictions, overlap: Overlap | None) -> tuple[Array, dict[Joint, Array]]:
-        parts: dict[Joint, Array] = {}
-        plug_in = found.average(self._cells(found.product(self.program, self.axes), found))
+    def _run(self, found: Predictions, overlap: Overlap | None) -> tuple[Array, list[Part]]:
+        plug_in = self._cells(found.product(self.program, self.axes), found, self.axes)
+        parts = []
         for part in self.parts:
             axes = found.widened(self.axes, part.summed)
             inside = found.along_rows(found.rows.where(part.given) & (found.mass > 0), axes)
             for key in set(keys_of(part.given)).intersection(self.axes):
                 inside = inside & (found.codes(key, axes, own=True) == found.codes(key, axes))
-            values = found.product((*part.factor, *part.weight, (part.residual, 1)), axes)
-            values = np.broadcast_to(np.where(inside, part.scale * values, 0), found.shape(axes))
-            values = values.sum(axis=tuple(range(1 + len(self.axes), 1 + len(axes))))
-            pins = pins_of(part.given)
-            parts[pins] = parts.get(pins, 0) + self._cells(values, found)
+            factor = part.scale * found.product(part.factor + part.weight, axes)
+            both = (np.where(inside, v, 0) for v in (found.value(part.residual, axes), factor))
+            parts.append(Part(pins_of(part.given), *(self._cells(v, found, axes) for v in both)))
             if overlap:
                 overlap.judge(part, axes, inside)
-        return plug_in, parts
+        return found.average(plug_in[:, :, 0]), parts
 
     def draw(self, mass: Array) -> Array:
         self.learners.forget()
         plug_in, parts = self._run(Predictions(self.learners, mass), None)
-        return np.asarray(plug_in + sum(mass @ part for part in parts.values()) / mass.sum())
+        return np.asarray(plug_in + sum(mass @ part.influence for part in parts) / mass.sum())
 
     def solve(self) -> Solution:
         with tqdm(desc="Fitting", unit=" models", delay=2, leave=False, disable=None) as bar:
             found = Predictions(self.learners, self.mass, bar.update)
             overlap = Overlap(found, self.axes, self.request.given)
             plug_in, parts = self._run(found, overlap)
-        parts = parts or {NOTHING: np.zeros((len(self.mass), len(plug_in)))}
-        unknown = ~np.isfinite(plug_in + sum(part.sum(axis=0) for part in parts.values()))
+        parts = parts or [Part(NOTHING, np.zeros((len(self.mass), len(plug_in), 1)))]
+        unknown = ~np.isfinite(plug_in + sum(part.influence.sum(axis=0) for part in parts))
         remarks = overlap.remarks()
         if unknown.any():
             causes = [f"no row has {stratum}" for stratum in found.empty if stratum][:5]
             causes = causes or ["a model has no rows to be fitted on"]
             remarks += (f"NA where a stratum is empty: {cause}." for cause in causes)
         unknown |= overlap.lost.ravel()[self.places]
-        for part in parts.values():
-            part[:, unknown] = 0
+        for part in parts:
+            for values in part.residual, part.factor:
+                if values is not None:
+                    values[:, unknown] = 0
         return Solution(
             np.where(unknown, np.nan, plug_in), parts, remarks, list(found.models), found.used
         )

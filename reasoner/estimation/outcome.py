@@ -25,7 +25,7 @@ _SHOWN_ROWS = 200
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Estimate:
-    query: Query | Contrast
+    query: Query | Contrast | str
     # The columns are `estimate`, `se`, `low`, `high`, `plug_in` and `complete_cases`. A bootstrap
     # adds `complete_low` and `complete_high`.
     table: pd.DataFrame

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -92,12 +93,25 @@ class Request:
         return {use.renamed(names): 1 for use in self.subgroup + self.target * target}
 
 
+class Part(NamedTuple):
+    """Some of the influence values, by merged row, cell and term. It is 0 outside its pins."""
+
+    pins: Joint
+    residual: Array
+    # What the residuals are multiplied by, where that is kept apart.
+    factor: Array | None = None
+
+    @property
+    def influence(self) -> Array:
+        values = self.residual if self.factor is None else self.residual * self.factor
+        return np.asarray(values.sum(axis=2))
+
+
 @dataclass
 class Solution:
     plug_in: Array
-    # Each merged row's influence on each cell, in parts. A part is 0 outside its pins.
     # There are none where the table is too large.
-    parts: dict[Joint, Array] = field(default_factory=dict)
+    parts: list[Part] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
     # The models that were fitted, and the merged rows that they used.
     models: list[str] = field(default_factory=list)

@@ -31,7 +31,7 @@ from reasoner.estimation.program import (
     term_text,
 )
 from reasoner.estimation.rows import Frame, Rows
-from reasoner.estimation.solution import Request, Solution
+from reasoner.estimation.solution import Part, Request, Solution
 from reasoner.estimation.tape import Add, Fixed, Mass, Multiply, Take, Tape, Vector
 from reasoner.formulas.normal import Joint
 from reasoner.values.names import listed
@@ -112,11 +112,11 @@ class Tables:
             found.remarks.append(f"Extreme weights: one row stands for {weight:,.0f} {where}.")
         return found
 
-    def _influence(self, cells: Array, slopes: list[Array]) -> dict[Joint, Array]:
+    def _influence(self, cells: Array, slopes: list[Array]) -> list[Part]:
         size, known = len(self.mass), np.flatnonzero(~np.isnan(cells))
         largest = max(size, *(len(vector.value) for vector in self.tape.vectors))
         if size * len(cells) > MOST_INFLUENCES or largest * len(known) > 8 * MOST_INFLUENCES:
-            return {}
+            return []
         parts = {NOTHING: np.zeros((size, len(cells)))}
         for chunk in np.array_split(known, 1 + largest * len(known) // MOST_ENTRIES):
             seeds = {}
@@ -128,7 +128,7 @@ class Tables:
                 pins = groups.pins if len(cells) <= 64 else NOTHING
                 part = parts.setdefault(pins, np.zeros((size, len(cells))))
                 part[np.ix_(groups.rows, chunk)] += adjoint[groups.groups] * self.mass.sum()
-        return parts
+        return [Part(pins, part[:, :, None]) for pins, part in parts.items()]
 
     def _causes(self, cells: Array) -> Iterator[str]:
         """What the data lack, for some of the cells that are unknown."""

@@ -100,7 +100,9 @@ class _Search:
         for _ in range(3):
             penalty = self.noise * self.precision
             fitted = 1 - penalty * np.diag(np.linalg.inv(self.solved.hessian))
-            fitted, squares = (np.bincount(groups[1:], v[1:]) for v in (fitted, self.solved.coefficients**2))
+            fitted, squares = (
+                np.bincount(groups[1:], v[1:]) for v in (fitted, self.solved.coefficients**2)
+            )
             self.precision[1:] = (fitted / (squares + 0.02) + 0.01)[groups[1:]]
             self._refit()
 

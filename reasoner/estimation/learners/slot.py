@@ -66,7 +66,9 @@ class Learners:
         if np.ptp(data.target) <= 1e-12 * abs(data.target[0]):
             return Fit(lambda _: np.full(self.rows.size, data.target[0]))
         if data.link == "logistic" and data.target[0] == 1 and not np.any(data.target % 1):
-            other = self.fit(names, 1 - target, weight, positive)  # so that an event and its opposite agree
+            other = self.fit(
+                names, 1 - target, weight, positive
+            )  # so that an event and its opposite agree
             return other._replace(predict=lambda at: 1 - other.predict(at))
         digest = blake2b(data.places.tobytes() + data.target.tobytes() + data.weight.tobytes())
         if (key := (*names, data.link, positive, digest.digest())) not in self._fits:
