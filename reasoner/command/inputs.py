@@ -27,8 +27,12 @@ _DESIGN_OPTIONS = {
 }
 
 
-def add_question(parser: ArgumentParser) -> None:
+def add_graph(parser: ArgumentParser) -> None:
     parser.add_argument("graph", metavar="GRAPH", help="a file, - for standard input, or the text")
+
+
+def add_question(parser: ArgumentParser) -> None:
+    add_graph(parser)
     parser.add_argument("query", metavar="QUERY", help='such as "P(Y | Z, do(X))"')
 
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from reasoner.data.arrays import Array, code_type
 from reasoner.data.numerals import read_number
-from reasoner.data.options import Bins as Bins
+from reasoner.data.options import Bins
 from reasoner.errors import DataError
 from reasoner.values.names import quote
 
@@ -61,8 +61,6 @@ class Column:
     @property
     def categorical(self) -> bool:
         return self.kind is Kind.CATEGORIES
-
-    coded = categorical
 
     @property
     def continuous(self) -> bool:

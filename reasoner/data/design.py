@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reasoner.data.arrays import Array
+from reasoner.data.arrays import Array, group
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Design:
     (1.1667, 3)
     """
 
-    # Each row's sampling weight times its count. They are positive, and add up to `people`.
+    # Each row's sampling weight times its count. Over the whole sample they add up to `people`.
     weights: Array
     # How many people each row stands for.
     counts: Array
@@ -41,7 +41,12 @@ class Design:
     def degrees_of_freedom(self) -> int:
         """The PSUs that hold a row, less the strata."""
         units = self.people if self.psus is None else int(self.psus.max()) + 1
-        return max(units - len(self.drawn), 1)
+        return max(units - int(np.count_nonzero(np.bincount(self.strata))), 1)
+
+    def subset(self, rows: Array) -> Design:
+        """The design of a domain: the PSUs that it leaves empty still count as drawn."""
+        psus = None if self.psus is None else group([self.psus[rows]], len(rows))[0]
+        return Design(self.weights[rows], self.counts[rows], self.strata[rows], psus, self.drawn)
 
     def critical_value(self, probability: float = 0.975) -> float:
         """The quantile of Student's t that turns a standard error into half an interval."""
@@ -75,7 +80,9 @@ class Design:
         strata = self._unit_strata()
         order = np.argsort(strata, kind="stable")
         sizes = self.counts[order] if self.psus is None else np.ones(len(order))
-        groups = np.split(np.arange(len(order)), np.cumsum(np.bincount(strata))[:-1])
+        groups = np.split(
+            np.arange(len(order)), np.cumsum(np.bincount(strata, minlength=len(self.drawn)))[:-1]
+        )
         scale = self.weights * np.nan_to_num(self._inflation(), nan=1)[self.strata]
         for _ in range(draws):
             times = np.empty(len(order))
@@ -105,19 +112,20 @@ class Design:
         shares, inflation = self.weights / self.weights.sum(), self._inflation()
         values = values - np.bincount(at, shares, len(values)) @ values
 
-        def totals(groups: Array) -> Array:
+        def totals(groups: Array, count: int) -> Array:
             from scipy.sparse import coo_array
 
-            shape = (int(groups.max()) + 1, len(values))
-            return np.asarray(coo_array((shares, (groups, at)), shape) @ values)
+            return np.asarray(coo_array((shares, (groups, at)), (count, len(values))) @ values)
 
         squares: list[tuple[Array, Array]]
         if self.psus is None:
             each = inflation[self.strata] * shares**2 / self.counts
             squares = [(np.bincount(at, each, len(values)), values)]
         else:
-            squares = [(inflation[self._unit_strata()], totals(self.psus))]
+            squares = [
+                (inflation[self._unit_strata()], totals(self.psus, int(self.psus.max()) + 1))
+            ]
         # A single stratum's total is zero, as the values are centred.
         if len(self.drawn) > 1:
-            squares.append((-inflation / self.drawn, totals(self.strata)))
+            squares.append((-inflation / self.drawn, totals(self.strata, len(self.drawn))))
         return squares

@@ -7,7 +7,6 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,10 +16,8 @@ from reasoner.data.columns import Column, cut_column
 from reasoner.data.design import Design
 from reasoner.data.files import Data, read_source
 from reasoner.data.levels import read_column
-from reasoner.data.options import Codes as Codes
 from reasoner.data.options import DataOptions
 from reasoner.data.source import Source
-from reasoner.data.survey import EXTREME_WEIGHT as EXTREME_WEIGHT
 from reasoner.data.survey import read_design
 from reasoner.errors import DataError
 from reasoner.values.graph import Graph
@@ -58,14 +55,7 @@ class Sample:
         return pd.DataFrame(spread, self.index)
 
 
-def read_sample(graph: Graph, nodes: Collection[str], *rest: Any, **named: Any) -> Sample:
-    if len(rest) == 5:  # the old call, until estimation has moved
-        options = DataOptions.of(weights=rest[2], na=rest[3], bins=rest[4])
-        return _read_sample(graph, nodes, rest[1], options, optional=rest[0])
-    return _read_sample(graph, nodes, *rest, **named)
-
-
-def _read_sample(
+def read_sample(
     graph: Graph,
     nodes: Collection[str],
     data: Data,

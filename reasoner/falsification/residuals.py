@@ -1,0 +1,117 @@
+"""What is left of some columns once their conditions are fitted, however curved the relation."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from itertools import combinations_with_replacement
+from math import prod
+
+import numpy as np
+from scipy.special import ndtri
+
+from reasoner.data.arrays import Array, group
+from reasoner.data.columns import Column
+
+_MOST_TERMS = 300
+_UNITS_FOR_A_TERM = 3
+_MOST_KNOTS, _KNOTS_FOR_A_FIT = 30, 10
+_HIGHEST_DEGREE = 7
+# Directions with less of the variance than this are rounding error.
+NEGLIGIBLE = 1e-10
+
+
+def within_strata(values: Array, strata: Array, weights: Array) -> Array:
+    """The values less their stratum's mean."""
+    mass = np.bincount(strata, weights)
+    means = np.column_stack([np.bincount(strata, weights * column) / mass for column in values.T])
+    return np.asarray(values - means[strata])
+
+
+def flexible_terms(given: Sequence[Column], leading: Array, weights: Array, units: int) -> Array:
+    """Splines and products of the conditions, orthonormal under the weights.
+
+    `leading` has a column for each side that is to be fitted, and `units` is how many independent
+    rows there are.
+    """
+    room = min(_MOST_TERMS, units // _UNITS_FOR_A_TERM)
+    amounts = [column for column in given if not column.categorical]
+    codes = [column.codes for column in given if column.categorical]
+    # A few categories are crossed in full.
+    if codes and len((crossed := group(codes, len(weights)))[1]) <= room // 8:
+        codes = [crossed[0]]
+    # For each condition, its terms of degree 1, 2 and so on.
+    powers = [*map(_powers, amounts), *([dummies(its, _MOST_TERMS)] for its in codes)]
+    terms = [np.ones((len(weights), 1)), *(its[0] for its in powers)]
+
+    def curves_of_fits() -> list[Array]:
+        """A curve of a sum of many conditions is beyond their products, but not beyond its fit."""
+        if len(powers) < 2:
+            return []
+        basis = _orthonormal(np.column_stack(terms), weights)
+        fits = (leading.T * weights) @ basis @ basis.T
+        return [_spline(fit, min(_KNOTS_FOR_A_FIT, room // 10)) for fit in fits]
+
+    terms += curves_of_fits()
+    for column in amounts:
+        knots = min(_MOST_KNOTS, room // (4 * len(amounts)))
+        terms.append(_spline(column.numbers[column.codes], knots))
+    terms += _products(powers, room - sum(term.shape[1] for term in terms))
+    terms += curves_of_fits()
+    return _orthonormal(np.column_stack(terms), weights)
+
+
+def shares_below(column: Column) -> Array:
+    """Each row's rank among the rows, from 0 to 1."""
+    counts = np.bincount(column.codes)
+    return np.asarray(((counts.cumsum() - counts / 2) / counts.sum())[column.codes])
+
+
+def dummies(codes: Array, most: int) -> Array:
+    """A column for each of the most frequent codes. The others share the place of the reference."""
+    counts = np.bincount(codes)
+    frequent = np.argsort(-counts, kind="stable")[: min(most, np.count_nonzero(counts) - 1)]
+    return np.asarray(codes[:, None] == frequent, float)
+
+
+def _products(powers: list[list[Array]], room: int) -> Iterator[Array]:
+    """All products of each degree, while they have no more columns than there is room for."""
+    for degree in range(2, _HIGHEST_DEGREE + 1):
+        products = []
+        for chosen in combinations_with_replacement(range(len(powers)), degree):
+            parts = Counter(chosen).items()
+            if all(power <= len(powers[at]) for at, power in parts):
+                products.append([powers[at][power - 1] for at, power in parts])
+                room -= prod(factor.shape[1] for factor in products[-1])
+            if room < 0:
+                return
+        yield from (reduce(_times, factors) for factors in products)
+
+
+def _powers(column: Column) -> list[Array]:
+    """Beyond the first, powers are those of the normal scores, which no outlier can dominate."""
+    amounts, scores = column.numbers[column.codes, None], ndtri(shares_below(column))[:, None]
+    powers = np.cumprod(np.repeat(scores[None], _HIGHEST_DEGREE, axis=0), axis=0)
+    return [amounts - amounts.mean(), *powers[1:]]
+
+
+def _times(left: Array, right: Array) -> Array:
+    return np.asarray(left[:, :, None] * right[:, None, :]).reshape(len(left), -1)
+
+
+def _spline(amounts: Array, knots: int) -> Array:
+    """Straight pieces that meet at quantiles, as tents."""
+    places = np.unique(np.quantile(amounts, np.linspace(0, 1, max(knots, 2))))
+    position = np.interp(amounts, places, np.arange(len(places)))
+    return np.asarray(np.maximum(1 - abs(position[:, None] - np.arange(1, len(places))), 0))
+
+
+def _orthonormal(terms: Array, weights: Array) -> Array:
+    root = terms * np.sqrt(weights)[:, None]
+    gram = root.T @ root
+    sizes = np.sqrt(gram.diagonal())
+    sizes[sizes == 0] = 1
+    values, vectors = np.linalg.eigh(gram / np.outer(sizes, sizes))
+    kept = values > NEGLIGIBLE
+    return np.asarray(terms @ (vectors[:, kept] / np.sqrt(values[kept]) / sizes[:, None]))

@@ -1,0 +1,126 @@
+"""One test of independence for columns of any kind, under any design.
+
+Each side becomes a few scores, from which the conditions are fitted away. Under independence, the
+products of one side's residuals with the other's have mean zero: the generalised covariance
+measure of Shah and Peters. The design gives the variance of those means.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.polynomial.legendre import legvander
+from scipy.special import fdtrc
+
+from reasoner.data.arrays import Array, group
+from reasoner.data.columns import FEW_LEVELS, Column
+from reasoner.data.design import Design
+from reasoner.data.sample import Sample
+from reasoner.falsification.implied import Independence
+from reasoner.falsification.residuals import (
+    NEGLIGIBLE,
+    dummies,
+    flexible_terms,
+    shares_below,
+    within_strata,
+)
+
+# Numbers with more levels than this are scored by a cubic in their ranks.
+_FEW_NUMBERS = 8
+_UNITS_FOR_A_STRATUM = 3
+# Regressions take a random part of more rows than this.
+_MOST_FITTED_ROWS = 50_000
+_MOST_LEVERAGE = 0.9
+
+
+class Tested(NamedTuple):
+    p: float
+    rows: int
+
+
+def put_to_test(independence: Independence, sample: Sample, among: Array) -> Tested | None:
+    """Test on the rows at the positions `among`. None if a side does not vary there."""
+    for indicator in independence.observed:
+        among = among[sample.columns[indicator].codes[among] == 0]
+    if len(among) < 2:
+        return None
+    design = sample.design.subset(among)
+    names = independence.one, independence.other, *independence.given
+    one, other, *given = (
+        replace(sample.columns[name], codes=sample.columns[name].codes[among]) for name in names
+    )
+    strata, examples = group((column.codes for column in given), len(among))
+    # Rows of one PSU with the same conditions are fitted together, as one row would be.
+    mates = None if design.psus is None else group([design.psus, strata], len(among))[0]
+    units = design.people if mates is None else int(mates.max()) + 1
+    stratified = not given or len(examples) * _UNITS_FOR_A_STRATUM <= units
+    if not stratified and len(among) > _MOST_FITTED_ROWS:
+        return put_to_test(independence, sample, among[random_rows(len(among), _MOST_FITTED_ROWS)])
+    left, right = _scores(one), _scores(other)
+    if not left.size or not right.size:
+        return None
+    values, weights = np.c_[left, right], design.weights
+    if stratified:
+        residuals = within_strata(values, strata, weights)
+        own = weights / design.counts if mates is None else np.bincount(mates, weights)[mates]
+        leverage = own / np.bincount(strata, weights)[strata]
+    else:
+        leading = np.c_[left[:, 0], right[:, 0]]
+        terms = flexible_terms(given, leading, weights, min(units, len(among)))
+        residuals = values - terms @ (terms.T @ (weights[:, None] * values))
+        leverage = np.einsum("ij,ij,i->i", terms, terms, weights / design.counts)
+        if design.psus is not None:
+            means = terms - within_strata(terms, design.psus, weights)
+            mass = np.bincount(design.psus, weights)[design.psus]
+            leverage = np.maximum(leverage, np.einsum("ij,ij,i->i", terms, means, mass))
+    left, right = (_whitened(side, weights) for side in np.hsplit(residuals, [left.shape[1]]))
+    if not left.size or not right.size:
+        return None
+    products = (left[:, :, None] * right[:, None, :]).reshape(len(among), -1)
+    return Tested(_p_value(products, np.minimum(leverage, _MOST_LEVERAGE), design), design.people)
+
+
+def random_rows(size: int, most: int) -> Array:
+    """Positions in order: all, or always the same random `most`."""
+    if size <= most:
+        return np.arange(size)
+    return np.sort(np.random.default_rng(0).choice(size, most, replace=False))
+
+
+def adjusted(p: Array) -> Array:
+    """Holm's adjustment, which keeps the chance of any false rejection at the level.
+
+    >>> adjusted(np.array([0.04, 0.01, 0.03])).tolist()
+    [0.06, 0.03, 0.06]
+    """
+    order = np.argsort(p)
+    scaled = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
+    return np.asarray(np.minimum(scaled, 1)[np.argsort(order)])
+
+
+def _scores(column: Column) -> Array:
+    if column.numeric and column.size > _FEW_NUMBERS:
+        return np.asarray(legvander(2 * shares_below(column) - 1, 3)[:, 1:])
+    return dummies(column.codes, FEW_LEVELS - 1)
+
+
+def _whitened(residuals: Array, weights: Array) -> Array:
+    """Combinations of the columns that are uncorrelated and have variance 1."""
+    values, vectors = np.linalg.eigh((residuals.T * weights) @ residuals / weights.sum())
+    kept = values > NEGLIGIBLE
+    return np.asarray(residuals @ (vectors[:, kept] / np.sqrt(values[kept])))
+
+
+def _p_value(products: Array, leverage: Array, design: Design) -> float:
+    """The squared means against their variances, by Satterthwaite's F as Rao and Scott use it."""
+    shares = design.weights / design.weights.sum()
+    # A fit comes nearer to its own rows than the truth does.
+    spread = design.covariance(products / np.sqrt(1 - leverage)[:, None])
+    # A rare cell that happens to be empty shows no variance, so take at least that of pure chance.
+    chance = (shares**2 / design.counts).sum() / (1 - shares @ leverage)
+    variances = np.maximum(np.linalg.eigvalsh(spread), chance)
+    freedom = variances.sum() ** 2 / (variances**2).sum()
+    ratio = ((shares @ products) ** 2).sum() / variances.sum()
+    return float(fdtrc(freedom, freedom * design.degrees_of_freedom, ratio))

@@ -1,0 +1,73 @@
+"""`falsify`: a graph's independences, tested on data."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from tqdm.auto import tqdm
+
+from reasoner.data.files import Data
+from reasoner.data.options import Bins, Codes, DataOptions, Names
+from reasoner.data.sample import read_sample
+from reasoner.errors import DataError
+from reasoner.falsification.implied import implied
+from reasoner.falsification.outcome import Falsification
+from reasoner.falsification.statistic import adjusted, put_to_test
+from reasoner.syntax.graphs import as_graph
+from reasoner.values.graph import Graph
+from reasoner.values.names import listed
+
+
+def falsify(
+    graph: Graph | str,
+    data: Data,
+    *,
+    weights: str | None = None,
+    na: Codes = None,
+    bins: Mapping[str, Bins] | None = None,
+    strata: str | None = None,
+    psu: str | None = None,
+    counts: str | None = None,
+    categorical: Names = None,
+    numeric: Names = None,
+    encoding: str | None = None,
+) -> Falsification:
+    """Test one independence for each edge that the graph lacks. The options are `estimate`'s.
+
+    >>> data = pd.DataFrame({"X": [0, 0, 1, 1], "Y": [1, None, 1, None], "n": [90, 10, 60, 40]})
+    >>> falsify("X -> Y; R_Y", data, counts="n").rejected["edge"].tolist()
+    ['X -> R_Y']
+    """
+    graph = as_graph(graph)
+    options = DataOptions.of(
+        weights=weights,
+        counts=counts,
+        strata=strata,
+        psu=psu,
+        na=na,
+        bins=bins,
+        categorical=categorical,
+        numeric=numeric,
+        encoding=encoding,
+    )
+    variables = graph.variables - graph.latent - graph.selected
+    sample = read_sample(graph, (), data, options, optional=variables)
+    remarks = [*graph.remarks, *sample.remarks]
+    if lacking := variables.difference(sample.columns):
+        if lacking == variables:
+            raise DataError(f"the data have no column for {listed(lacking)}")
+        remarks.append(f"The data have no column for {listed(lacking)}, so no test uses it.")
+    independences, untestable = implied(graph, sample.columns)
+    everyone, rows = np.arange(sample.size), []
+    for independence in tqdm(independences, unit=" tests", delay=1, leave=False, disable=None):
+        if tested := put_to_test(independence, sample, everyone):
+            rows.append((str(independence), independence.edge, tested.rows, tested.p))
+        else:
+            untestable.append(independence.edge)
+    types = {"independence": str, "edge": str, "rows": int, "p": float}
+    table = pd.DataFrame(rows, columns=list(types)).astype(types)
+    table = table.sort_values("p", kind="stable", ignore_index=True)
+    table["adjusted_p"] = adjusted(table["p"].to_numpy())
+    return Falsification(graph, table, untestable, tuple(remarks))
