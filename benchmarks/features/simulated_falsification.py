@@ -11,7 +11,7 @@ from numpy.random import Generator
 from scipy.special import expit
 
 from benchmarks.targets import Row, row
-from reasoner.falsification.testing import falsify
+from reasoner import falsify
 
 
 class Study(NamedTuple):
@@ -74,7 +74,7 @@ def many(random: Generator, rows: int, leak: float) -> pd.DataFrame:
 
 def survey(random: Generator, rows: int, leak: float) -> pd.DataFrame:
     """Thirty PSUs that differ in each variable, sampled with chances that depend on Z and Y."""
-    psu = random.integers(0, 30, 2 * rows)
+    psu = np.arange(2 * rows) % 30
     places = 0.4 * random.normal(size=(4, 30))[:, psu]
     z, x = coin(random, places[0]), places[1] + random.normal(size=2 * rows)
     y = x**2 + places[2] + random.normal(size=2 * rows)

@@ -1,8 +1,8 @@
-"""Grouping rows that are given as columns."""
+"""Grouping and matching rows that are given as columns."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -43,6 +43,23 @@ def group(columns: Iterable[Array], size: int) -> tuple[Array, Array]:
     examples = np.empty(count, np.int32)
     examples[numbers] = np.arange(size, dtype=np.int32)
     return numbers, examples
+
+
+def group_sums(values: Array, groups: Array, weights: Array) -> Array:
+    """For each group, the weighted sum of each column."""
+    sums = np.empty((int(groups.max()) + 1, values.shape[1]))
+    for at, column in enumerate(values.T):
+        sums[:, at] = np.bincount(groups, weights * column)
+    return sums
+
+
+def align(
+    left: Sequence[Array], left_size: int, right: Sequence[Array], right_size: int
+) -> tuple[Array, Array, int]:
+    """Number the rows of two tables so that equal rows share a number; also the count."""
+    both = (np.concatenate(pair) for pair in zip(left, right, strict=True))
+    numbers, examples = group(both, left_size + right_size)
+    return numbers[:left_size], numbers[left_size:], len(examples)
 
 
 def _renumber(packed: Array, span: int) -> tuple[Array, int]:

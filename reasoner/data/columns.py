@@ -44,6 +44,8 @@ class Column:
     # Each level as a number, or NaN. A labelled level has its code, and a date its days since 1970.
     numbers: Array
     kind: Kind = Kind.CATEGORIES
+    # Whether the levels came as categories, and not as numbers that turned out to be few.
+    nominal: bool = False
 
     @property
     def size(self) -> int:
@@ -129,7 +131,9 @@ def cut_column(column: Column, bins: Bins) -> Column:
     titles = [f"({low:.10g}, {high:.10g}]" for low, high in pairwise(edges)]
     titles[0] = "[" + titles[0][1:]
     codes = np.r_[ranks, MISSING].astype(code_type(len(used)))[column.codes]
-    return Column(column.name, codes, np.array(titles, object)[used], np.full(len(used), np.nan))
+    return Column(
+        column.name, codes, np.array(titles, object)[used], np.full(len(used), np.nan), nominal=True
+    )
 
 
 def matching(labels: Array, numbers: Array, value: str, name: str) -> list[int]:

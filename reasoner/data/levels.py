@@ -59,7 +59,8 @@ def read_column(
         if code not in cells.met
     )
     kind = Kind.STEPS if amounts else Kind.CATEGORIES
-    return Column(name, table[cells.of_row], cells.labels[levels], cells.numbers[levels], kind)
+    labels, numbers = cells.labels[levels], cells.numbers[levels]
+    return Column(name, table[cells.of_row], labels, numbers, kind, nominal=not amounts)
 
 
 def _take_numbers(cells: Cells, values: Array) -> bool:

@@ -5,17 +5,19 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import reduce
-from itertools import combinations_with_replacement
+from itertools import combinations_with_replacement, cycle
 from math import prod
 
 import numpy as np
 from scipy.special import ndtri
 
-from reasoner.data.arrays import Array, group
+from reasoner.data.arrays import Array, group, group_sums
 from reasoner.data.columns import Column
 
 _MOST_TERMS = 300
-_UNITS_FOR_A_TERM = 3
+_NEIGHBOURS = 3
+# In more dimensions than this, no rows are near each other.
+_MOST_HALVED = 4
 _MOST_KNOTS, _KNOTS_FOR_A_FIT = 30, 10
 _HIGHEST_DEGREE = 7
 # Directions with less of the variance than this are rounding error.
@@ -24,18 +26,40 @@ NEGLIGIBLE = 1e-10
 
 def within_strata(values: Array, strata: Array, weights: Array) -> Array:
     """The values less their stratum's mean."""
-    mass = np.bincount(strata, weights)
-    means = np.column_stack([np.bincount(strata, weights * column) / mass for column in values.T])
+    means = group_sums(values, strata, weights) / np.bincount(strata, weights)[:, None]
     return np.asarray(values - means[strata])
 
 
-def flexible_terms(given: Sequence[Column], leading: Array, weights: Array, units: int) -> Array:
-    """Splines and products of the conditions, orthonormal under the weights.
+def neighbourhoods(given: Sequence[Column], units: int) -> Array:
+    """Strata of a few like rows, made by halving along each amount in turn.
+
+    They shrink as the rows grow, and so take up the steps and bends that no fixed terms can.
+    """
+    rows = len(given[0].codes)
+    strata, examples = group((column.codes for column in given if column.categorical), rows)
+    if len(examples) * _NEIGHBOURS > units:
+        strata = np.zeros(rows, int)
+    amounts = [column for column in given if not column.categorical]
+    for column in cycle(amounts if len(amounts) <= _MOST_HALVED else ()):
+        sizes, order = np.bincount(strata), np.lexsort((column.codes, strata))
+        ranks = np.empty(rows, int)
+        ranks[order] = np.arange(rows) - (sizes.cumsum() - sizes)[strata[order]]
+        large = sizes * units >= 2 * _NEIGHBOURS * rows
+        if not large.any():
+            break
+        strata, _ = group([strata, large[strata] & (2 * ranks >= sizes[strata])], rows)
+    return strata
+
+
+def flexible_terms(
+    given: Sequence[Column], leading: Array, strata: Array, weights: Array, units: int
+) -> Array:
+    """Splines and products of the conditions within strata, orthonormal under the weights.
 
     `leading` has a column for each side that is to be fitted, and `units` is how many independent
     rows there are.
     """
-    room = min(_MOST_TERMS, units // _UNITS_FOR_A_TERM)
+    room = min(_MOST_TERMS, (units - int(strata.max())) * 2 // 5)
     amounts = [column for column in given if not column.categorical]
     codes = [column.codes for column in given if column.categorical]
     # A few categories are crossed in full.
@@ -55,11 +79,12 @@ def flexible_terms(given: Sequence[Column], leading: Array, weights: Array, unit
 
     terms += curves_of_fits()
     for column in amounts:
-        knots = min(_MOST_KNOTS, room // (4 * len(amounts)))
+        share = room // len(amounts)
+        knots = min(max(share // 4, min(share * 2 // 3, 8)), _MOST_KNOTS)
         terms.append(_spline(column.numbers[column.codes], knots))
     terms += _products(powers, room - sum(term.shape[1] for term in terms))
     terms += curves_of_fits()
-    return _orthonormal(np.column_stack(terms), weights)
+    return _orthonormal(np.column_stack(terms), weights, strata)
 
 
 def shares_below(column: Column) -> Array:
@@ -107,10 +132,12 @@ def _spline(amounts: Array, knots: int) -> Array:
     return np.asarray(np.maximum(1 - abs(position[:, None] - np.arange(1, len(places))), 0))
 
 
-def _orthonormal(terms: Array, weights: Array) -> Array:
+def _orthonormal(terms: Array, weights: Array, strata: Array | None = None) -> Array:
+    sizes = np.sqrt(np.einsum("i,ij,ij->j", weights, terms, terms))
+    if strata is not None:
+        terms = within_strata(terms, strata, weights)
     root = terms * np.sqrt(weights)[:, None]
     gram = root.T @ root
-    sizes = np.sqrt(gram.diagonal())
     sizes[sizes == 0] = 1
     values, vectors = np.linalg.eigh(gram / np.outer(sizes, sizes))
     kept = values > NEGLIGIBLE

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.polynomial.legendre import legvander
 from scipy.special import fdtrc
 
-from reasoner.data.arrays import Array, group
+from reasoner.data.arrays import Array, group, group_sums
 from reasoner.data.columns import FEW_LEVELS, Column
 from reasoner.data.design import Design
 from reasoner.data.sample import Sample
@@ -23,6 +23,7 @@ from reasoner.falsification.residuals import (
     NEGLIGIBLE,
     dummies,
     flexible_terms,
+    neighbourhoods,
     shares_below,
     within_strata,
 )
@@ -52,34 +53,28 @@ def put_to_test(independence: Independence, sample: Sample, among: Array) -> Tes
         replace(sample.columns[name], codes=sample.columns[name].codes[among]) for name in names
     )
     strata, examples = group((column.codes for column in given), len(among))
-    # Rows of one PSU with the same conditions are fitted together, as one row would be.
-    mates = None if design.psus is None else group([design.psus, strata], len(among))[0]
-    units = design.people if mates is None else int(mates.max()) + 1
+    # Rows of one PSU with the same conditions are worth little more than one.
+    units = (
+        design.people if design.psus is None else len(group([design.psus, strata], len(among))[1])
+    )
     stratified = not given or len(examples) * _UNITS_FOR_A_STRATUM <= units
     if not stratified and len(among) > _MOST_FITTED_ROWS:
         return put_to_test(independence, sample, among[random_rows(len(among), _MOST_FITTED_ROWS)])
     left, right = _scores(one), _scores(other)
     if not left.size or not right.size:
         return None
-    values, weights = np.c_[left, right], design.weights
-    if stratified:
-        residuals = within_strata(values, strata, weights)
-        own = weights / design.counts if mates is None else np.bincount(mates, weights)[mates]
-        leverage = own / np.bincount(strata, weights)[strata]
-    else:
-        leading = np.c_[left[:, 0], right[:, 0]]
-        terms = flexible_terms(given, leading, weights, min(units, len(among)))
-        residuals = values - terms @ (terms.T @ (weights[:, None] * values))
-        leverage = np.einsum("ij,ij,i->i", terms, terms, weights / design.counts)
-        if design.psus is not None:
-            means = terms - within_strata(terms, design.psus, weights)
-            mass = np.bincount(design.psus, weights)[design.psus]
-            leverage = np.maximum(leverage, np.einsum("ij,ij,i->i", terms, means, mass))
+    weights, terms = design.weights, np.zeros((len(among), 0))
+    if not stratified:
+        units = min(units, len(among))
+        strata = neighbourhoods(given, units)
+        terms = flexible_terms(given, np.c_[left[:, 0], right[:, 0]], strata, weights, units)
+    residuals = within_strata(np.c_[left, right], strata, weights)
+    residuals -= terms @ (terms.T @ (weights[:, None] * residuals))
     left, right = (_whitened(side, weights) for side in np.hsplit(residuals, [left.shape[1]]))
     if not left.size or not right.size:
         return None
     products = (left[:, :, None] * right[:, None, :]).reshape(len(among), -1)
-    return Tested(_p_value(products, np.minimum(leverage, _MOST_LEVERAGE), design), design.people)
+    return Tested(_p_value(products, _leverage(strata, terms, design), design), design.people)
 
 
 def random_rows(size: int, most: int) -> Array:
@@ -111,6 +106,18 @@ def _whitened(residuals: Array, weights: Array) -> Array:
     values, vectors = np.linalg.eigh((residuals.T * weights) @ residuals / weights.sum())
     kept = values > NEGLIGIBLE
     return np.asarray(residuals @ (vectors[:, kept] / np.sqrt(values[kept])))
+
+
+def _leverage(strata: Array, terms: Array, design: Design) -> Array:
+    """How much of each row's fit comes from itself, or from its PSU."""
+    weights, mass = design.weights, np.bincount(strata, design.weights)[strata]
+    leverage = (1 / mass + np.einsum("ij,ij->i", terms, terms)) * weights / design.counts
+    if design.psus is not None:
+        mates, _ = group([design.psus, strata], len(strata))
+        totals = group_sums(terms, design.psus, weights)[design.psus]
+        shared = np.bincount(mates, weights)[mates] / mass + np.einsum("ij,ij->i", terms, totals)
+        leverage = np.maximum(leverage, shared)
+    return np.asarray(np.minimum(leverage, _MOST_LEVERAGE))
 
 
 def _p_value(products: Array, leverage: Array, design: Design) -> float:
