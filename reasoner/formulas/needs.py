@@ -1,7 +1,5 @@
 """What a formula asks of the data."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from reasoner.values.expression import Expression, Probability, Quotient, Variable, children

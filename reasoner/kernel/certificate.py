@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from reasoner.kernel.obstruction import Obstruction
 from reasoner.kernel.saved import Saved, at, field, items, require
 from reasoner.syntax.graphs import parse_graph
 from reasoner.syntax.queries import as_query
@@ -59,6 +58,8 @@ def read_claim(saved: Saved) -> tuple[Graph, Query]:
 
 
 def check_refutation(graph: Graph, query: Query, saved: Saved) -> None:
+    from reasoner.kernel.obstruction import Obstruction
+
     obstruction = field(saved, "obstruction", dict)
     with at('"obstruction"'):
         require(graph_in(obstruction) == graph, 'its "graph" is not the graph of the claim')

@@ -1,7 +1,5 @@
 """Every "yes" passes here: apply the rules of a derivation again, with no search."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from functools import cache
 from inspect import signature

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import pytest
 
-SAVED = Path(__file__).parent / "saved" / "format-2.jsonl"
+LINES = (Path(__file__).parent / "saved" / "format-2.jsonl").read_text(encoding="utf-8")
+SAVED = [saved for saved in map(json.loads, LINES.splitlines()) if "cluster" not in saved["graph"]]
 
 LOADED = """
 import json, sys
 from reasoner import check
-for saved in map(json.loads, open(sys.argv[1], encoding="utf-8")):
-    assert "cluster" in saved["graph"] or check(saved)
+assert all(map(check, json.load(sys.stdin)))
 print(json.dumps({n: m.__file__ for n, m in sys.modules.items() if n.split(".")[0] == "reasoner"}))
 """
 
@@ -49,8 +49,11 @@ assert not any(statuses), statuses
 """
 
 
-def test_check_loads_few_lines_and_no_search():
-    modules = json.loads(subprocess.check_output([sys.executable, "-c", LOADED, SAVED]))
+@pytest.mark.parametrize("verdict", ["recoverable", "not_recoverable"])
+def test_check_loads_few_lines_and_no_search(verdict):
+    certificates = json.dumps([saved for saved in SAVED if saved["verdict"] == verdict])
+    command = [sys.executable, "-c", LOADED]
+    modules = json.loads(subprocess.check_output(command, input=certificates, text=True))
     assert not [name for name in modules if name.startswith("reasoner.search")]
     lines = {
         name: len(Path(file).read_text(encoding="utf-8").splitlines())
