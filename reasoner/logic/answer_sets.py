@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Generator, Sequence
-from contextlib import closing
 from functools import cache
 
 from clingo import Symbol
@@ -11,7 +10,6 @@ from clingo._internal import _ffi, _handle_error, _lib  # type: ignore[attr-defi
 
 from reasoner.limits import Deadline
 from reasoner.logic.asp import Program, arguments
-from reasoner.logic.bits import Nodes
 
 Atom = tuple[str, tuple[int, ...]]
 
@@ -44,14 +42,3 @@ class Solver(Program):
                 _handle_error(_lib.clingo_solve_handle_resume(handle))
         finally:
             _lib.clingo_solve_handle_close(handle)
-
-    def sets(
-        self, assumptions: list[int], count: int, size: int, deadline: Deadline
-    ) -> list[Nodes] | None:
-        """The `count` sets that the first model shows as report(Set, Node), if there is one."""
-        with closing(self.models(assumptions, deadline)) as models:
-            atoms = next(models, None)
-        if atoms is None:
-            return None
-        reports = [numbers for name, numbers in atoms if name == "report"]
-        return [sum(1 << node for at, node in reports if at == place) for place in range(count)]

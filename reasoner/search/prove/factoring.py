@@ -66,6 +66,14 @@ def adjust(goal: Goal) -> Proposals:
         yield goal.apply("total probability", goal.gated(added), added)
 
 
+def whole_joint(goal: Goal) -> Proposals:
+    """Read the term off the joint of all the variables that bear on it."""
+    structure, term = goal.structure, goal.observed
+    whole = structure.relevant(term.nodes, term.actions) & ~(structure.latent | structure.gates)
+    added = whole & ~(term.nodes | goal.unseen)
+    yield goal.from_joint(term, term.given & ~structure.gates, added)
+
+
 def shadow(goal: Goal) -> Proposals:
     """Condition on a shield instead of summing over it, and divide by its law given outcomes."""
     for added in _shields(goal):

@@ -6,7 +6,6 @@ After Bhattacharya, Nabi, Shpitser and Robins (2019). Only the weights remain to
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import product
 from typing import NamedTuple
 
 from reasoner.kernel.rules import Rewrite
@@ -83,35 +82,30 @@ def full_law(goal: Goal) -> Proposals:
 
 
 def _worlds(goal: Goal) -> Iterator[_World]:
-    seen, either = set(), (True, False)
-    for at_once, form, sparingly, parents_too in product(either, goal.forms(), either, either):
-        if at_once or form.actions & goal.structure.indicators:
-            world = _world(goal, form, form.actions if at_once else 0, sparingly, parents_too)
-            if world not in seen and (at_once or world.fixed):
-                seen.add(world)
-                yield world
+    """First those that undo the goal's own actions too, then those that leave them for later."""
+    forms = goal.forms()
+    starts = [(form, form.actions) for form in forms]
+    starts += [(form, 0) for form in forms if form.actions & goal.structure.indicators]
+    return (_world(goal, form, fixed) for form, fixed in starts)
 
 
-def _world(goal: Goal, term: Term, fixed: Nodes, sparingly: bool, parents_too: bool) -> _World:
-    """Set each needed indicator that is in the way, until none is.
+def _world(goal: Goal, term: Term, fixed: Nodes) -> _World:
+    """Beside the actions `fixed`, set each needed indicator that is in the way, until none is.
 
-    The term's own actions are undone too if they are in `fixed`, and otherwise left for later.
-    `sparingly` sets the earliest indicator first, which may clear the later ones. `parents_too`
-    also sets those that are not needed but on which a propensity depends.
+    The earliest goes first, since setting it may clear the later ones.
     """
     structure, unseen = goal.structure, goal.unseen
     causes = union(map(goal.causes, singles(fixed))) & ~unseen
     while True:
         reach = structure.reach(term.outcomes, term.given, term.actions | fixed)
-        needed = structure.needed(term.nodes | causes)
-        absent = (needed | causes & structure.indicators) & ~term.nodes & ~fixed
-        blocking = absent & reach.heads & ~goal.reach.tails & (absent if parents_too else needed)
-        blocking &= structure.indicators
-        if not blocking:
+        needed = structure.needed(term.nodes | causes) & ~term.nodes & ~fixed
+        in_the_way = needed & structure.indicators & reach.heads & ~goal.reach.tails
+        if not in_the_way:
             break
-        for indicator in structure.in_order(blocking)[: 1 if sparingly else None]:
-            fixed |= indicator
-            causes |= goal.causes(indicator, fixed) & ~unseen
+        earliest = structure.in_order(in_the_way)[0]
+        fixed |= earliest
+        causes |= goal.causes(earliest, fixed) & ~unseen
+    absent = needed | causes & structure.indicators & ~term.nodes & ~fixed
     idle = absent & ~reach.nodes
     world = term.over(
         term.outcomes, term.given | idle, term.actions | fixed, (idle | fixed) & ~term.nodes

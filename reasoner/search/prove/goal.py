@@ -23,12 +23,13 @@ class Goal:
         self.term = term
         self.reach = reach = reach_of(structure, term)
         self.needed = needed = structure.needed(term.nodes)
-        # Needed gates that Rule 1 cannot add, and those that are there but not 0.
+        # Needed gates that Rule 1 cannot add.
         self.blocked = needed & ~term.nodes & reach.nodes
         if structure.dropout:
             may_be_one = term.context & ~term.zeros
             absent = singles(needed & ~term.nodes)
             self.blocked |= union(one for one in absent if earlier(structure, one, 0) & may_be_one)
+        # Needed gates that are in the term, but not at 0.
         self.unpinned = needed & term.nodes & ~term.zeros
         # Actions that Rule 2 cannot turn into conditions.
         self.confounded = term.actions & reach.heads
@@ -47,6 +48,23 @@ class Goal:
         term = self.term
         summed = term.outcomes | term.context & ~term.zeros | self.reach.tails & ~term.nodes
         return self.structure.covered_by(summed & self.structure.indicators)
+
+    @cached_property
+    def looks_lost(self) -> bool:
+        """Whether an inducing path joins a variable to its indicator, which cannot be held at 0.
+
+        The data say nothing of such a variable where it is missing, unless dropout does.
+        """
+        structure, term = self.structure, self.term
+        if structure.dropout:
+            return False
+        for indicator in singles((self.blocked | self.unpinned) & structure.indicators):
+            hidden = structure.covered_by(indicator) & term.nodes
+            ends = indicator | hidden
+            given = structure.ancestors(term.nodes | indicator, term.actions) & ~structure.latent
+            if not structure.separated(indicator, hidden, given & ~ends, term.actions & ~ends):
+                return True
+        return False
 
     @cached_property
     def clashes(self) -> set[tuple[Nodes, Nodes]]:

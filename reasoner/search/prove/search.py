@@ -25,6 +25,8 @@ from reasoner.search.prove.strategy import METHODS
 _SWITCH, _QUERY_SWITCH = (0.3, 2), (0, 1)
 # A term of this many nodes pays double for later moves, as its trouble lies in a smaller factor.
 _LARGE_TERM = 12
+# What a move pays for a premise that looks lost. It is only put off, as that is no proof.
+_PUT_OFF = 50
 # The search keeps all that it has met, so this bounds its memory.
 _MOST_MOVES = 200_000
 
@@ -66,7 +68,7 @@ class Prover:
         self._ask(self._root, 0, 0)
 
     def run(self, effort: int) -> Proof | None:
-        """The derivation, if the first line or `effort` other moves, in all, lead to one."""
+        """The derivation, if the first line or `effort` more moves off it lead to one."""
         if self.search(effort):
             return derivation(self.structure, self._query, self._proved)
         return None
@@ -98,12 +100,13 @@ class Prover:
         """The open goals on which the last line of tactics has made all its free moves."""
         return [term for term in self._stalled if term not in self._proved]
 
-    def _meet(self, term: Term, is_query: bool = False) -> None:
+    def _meet(self, term: Term, is_query: bool = False) -> Goal:
         if term not in self._goals:
             goal = self._goals[term] = Goal(self.structure, term)
             self._waiting[term] = []
             if rewrite := goal.from_data(is_query):
                 self._proved[term] = rewrite
+        return self._goals[term]
 
     def _ask(self, term: Term, own_line: int, own_cost: float) -> None:
         switch = _QUERY_SWITCH if term == self._root else _SWITCH
@@ -146,10 +149,11 @@ class Prover:
         if terms[0] != goal:
             return False
         before, promised = len(self._agenda), frozenset(terms[1:])
+        put_off = bool(cost) and self._looks_lost(chain, promised)
+        cost += _PUT_OFF * put_off
         ready = []
         for term, rewrite in zip(terms, chain, strict=True):
-            self._meet(term)
-            if not self._goals[term].admits(rewrite.term):
+            if not self._meet(term).admits(rewrite.term):
                 return False
             premises = rewrite.equation.premises
             # Taking the chain's own terms first opens its other premises one at a time.
@@ -160,7 +164,16 @@ class Prover:
             if attempt.goal not in self._proved and self._advance(attempt):
                 self._proved[attempt.goal] = attempt.rewrite
                 ready += reversed(self._waiting.pop(attempt.goal))
-        return len(self._agenda) > before or goal in self._proved
+        return (len(self._agenda) > before and not put_off) or goal in self._proved
+
+    def _looks_lost(self, chain: Sequence[Rewrite], promised: frozenset[Term]) -> bool:
+        premises = (premise for rewrite in chain for premise in rewrite.equation.premises)
+        terms = (canonical(self.structure, premise) for premise in premises)
+        return any(
+            self._meet(term).looks_lost
+            for term in terms
+            if term not in promised and term not in self._proved
+        )
 
     def _advance(self, attempt: _Attempt) -> bool:
         """Whether all premises are proved. If not, the attempt waits for the first that is open."""
