@@ -1,4 +1,4 @@
-"""Time `recover`, from the text of a claim to the text of its formula."""
+"""Time `recover`, from the text of a claim to the text of its formula. A "no" is not shrunk."""
 
 from __future__ import annotations
 
@@ -28,7 +28,8 @@ def answer_all(claims: list[Claim], method: str) -> list[Outcome]:
     outcomes = []
     for claim in claims:
         start = perf_counter()
-        result = recover(claim["graph"], claim["query"], claim.get("time_limit", CAP), method)
+        limit = claim.get("time_limit", CAP)
+        result = recover(claim["graph"], claim["query"], limit, method, shrink=False)
         formula = str(result.estimand or "")
         seconds = perf_counter() - start
         outcomes.append(Outcome(claim, str(result.verdict), seconds, len(formula), peak_memory()))

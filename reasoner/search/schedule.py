@@ -31,6 +31,11 @@ Found = TypeVar("Found", covariant=True)
 Try = int | Callable[[Refuter, Prover], Evidence | None]
 
 
+def _glance(refuter: Refuter, prover: Prover) -> Evidence | None:
+    """In a small graph, a few more moves cost less than grounding the patterns."""
+    return prover.run(6) if prover.structure.size <= SMALL else None
+
+
 def _parity(refuter: Refuter, prover: Prover) -> Evidence | None:
     return refuter.by_parity(20_000)
 
@@ -65,7 +70,7 @@ def _pairs(refuter: Refuter, prover: Prover) -> Evidence | None:
 
 _FIRST_ROUNDS: tuple[tuple[Try, ...], ...] = (
     # Milliseconds. Most formulas lie on the prover's first line, and most failures are a pattern.
-    (6, _parity),
+    (0, _glance, _parity),
     # A large graph fails in a small part. The rank test comes last, since it loads numpy.
     (_near_stalls, 74, _whole),
     # The rank test is sharpest on few edges, or with many levels.

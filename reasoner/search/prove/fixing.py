@@ -86,28 +86,30 @@ def _worlds(goal: Goal) -> Iterator[_World]:
     forms = goal.forms()
     starts = [(form, form.actions) for form in forms]
     starts += [(form, 0) for form in forms if form.actions & goal.structure.indicators]
-    return (_world(goal, form, fixed) for form, fixed in starts)
+    for form, fixed in starts:
+        yield from reversed([*_cleared(goal, form, fixed)])
 
 
-def _world(goal: Goal, term: Term, fixed: Nodes) -> _World:
-    """Beside the actions `fixed`, set each needed indicator that is in the way, until none is.
+def _cleared(goal: Goal, term: Term, fixed: Nodes) -> Iterator[_World]:
+    """Beside the actions `fixed`, set indicators that are in the way, one after another.
 
-    The earliest goes first, since setting it may clear the later ones.
+    The needed ones go first, earliest first, since setting one may clear the later ones. That
+    gives one world. Setting those on which the propensities depend gives more.
     """
     structure, unseen = goal.structure, goal.unseen
     causes = union(map(goal.causes, singles(fixed))) & ~unseen
     while True:
         reach = structure.reach(term.outcomes, term.given, term.actions | fixed)
-        needed = structure.needed(term.nodes | causes) & ~term.nodes & ~fixed
-        in_the_way = needed & structure.indicators & reach.heads & ~goal.reach.tails
+        needed = structure.needed(term.nodes | causes)
+        absent = (needed | causes & structure.indicators) & ~term.nodes & ~fixed
+        in_the_way = absent & structure.indicators & reach.heads & ~goal.reach.tails
+        if not in_the_way & needed:
+            idle = absent & ~reach.nodes
+            zeros = (idle | fixed) & ~term.nodes
+            world = term.over(term.outcomes, term.given | idle, term.actions | fixed, zeros)
+            yield _World(world, fixed, causes & ~world.nodes)
         if not in_the_way:
-            break
-        earliest = structure.in_order(in_the_way)[0]
+            return
+        earliest = structure.in_order(in_the_way & needed or in_the_way)[0]
         fixed |= earliest
         causes |= goal.causes(earliest, fixed) & ~unseen
-    absent = needed | causes & structure.indicators & ~term.nodes & ~fixed
-    idle = absent & ~reach.nodes
-    world = term.over(
-        term.outcomes, term.given | idle, term.actions | fixed, (idle | fixed) & ~term.nodes
-    )
-    return _World(world, fixed, causes & ~world.nodes)
