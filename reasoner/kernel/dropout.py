@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import lru_cache
 
 from reasoner.kernel.terms import Term
@@ -23,6 +24,16 @@ def clashes(structure: Structure, term: Term, conditions: Nodes) -> set[tuple[No
         for later in singles(conditions & structure.indicators & ~term.ones)
         for first in singles(earlier(structure, later, term.actions) & may_be_one)
     }
+
+
+def defined(
+    structure: Structure, term: Term, premises: Iterable[Term], divisors: Iterable[Term]
+) -> bool:
+    """Whether a right side is defined wherever the term is, though some patterns never occur."""
+    if any(clashes(structure, part, part.outcomes | part.given) for part in divisors):
+        return False
+    allowed = clashes(structure, term, term.given)
+    return all(clashes(structure, part, part.given) <= allowed for part in premises)
 
 
 def impossible(structure: Structure, term: Term, part: Nodes) -> bool:

@@ -12,7 +12,6 @@ from functools import cache
 from importlib import import_module
 from typing import NamedTuple
 
-from reasoner.kernel.dropout import clashes
 from reasoner.kernel.terms import Term, probability, reach_of
 from reasoner.logic.bits import Nodes, singles, subsets, union
 from reasoner.logic.structure import Structure
@@ -79,8 +78,13 @@ def apply(structure: Structure, rule: str, term: Term, *arguments: Nodes) -> Rew
     equation = function(structure, term, *arguments)
     if equation is None or not all(_well_formed(structure, part) for part in equation.premises):
         return None
-    if structure.dropout and not _defined(structure, rule, term, equation):
-        return None
+    if structure.dropout:
+        from reasoner.kernel.dropout import defined
+
+        # Where the conditions of a chain's factor cannot occur, an earlier factor is 0.
+        premises = () if rule == "chain rule" else equation.premises
+        if not defined(structure, term, premises, equation.divisors):
+            return None
     return Rewrite(rule, term, arguments, equation)
 
 
@@ -94,16 +98,6 @@ def _well_formed(structure: Structure, term: Term) -> bool:
         or exposures & ~(given | actions)
         or ones & structure.groups
     )
-
-
-def _defined(structure: Structure, rule: str, term: Term, equation: Equation) -> bool:
-    """Whether the right side is defined wherever the left is, though some patterns never occur."""
-    if any(clashes(structure, part, part.outcomes | part.given) for part in equation.divisors):
-        return False
-    if rule == "chain rule":
-        return True  # Where a factor's conditions cannot occur, an earlier factor is 0.
-    allowed = clashes(structure, term, term.given)
-    return all(clashes(structure, part, part.given) <= allowed for part in equation.premises)
 
 
 def recorded(structure: Structure, term: Term) -> Equation | None:
