@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -28,36 +29,38 @@ class Record(NamedTuple):
 
 
 @contextmanager
-def rereadable(path: Path) -> Iterator[Path]:
-    """The file itself, or a copy of what a pipe gives."""
-    if not (path.is_fifo() or path.is_char_device()):
+def rereadable(path: Path | None) -> Iterator[Path]:
+    """The file itself, or a copy of what a pipe gives. None is standard input."""
+    if path is not None and not (path.is_fifo() or path.is_char_device()):
         yield path
         return
     with TemporaryDirectory() as folder:
-        copy = Path(folder, path.name)
-        with path.open("rb") as source, copy.open("wb") as target:
+        copy = Path(folder, path.name if path else "stdin")
+        source = path.open("rb") if path else open(sys.stdin.fileno(), "rb", closefd=False)  # noqa: SIM115
+        with source, copy.open("wb") as target:
             shutil.copyfileobj(source, target)
         yield copy
 
 
-def read_records(path: Path) -> Iterator[Record]:
+def read_records(path: Path, name: object) -> Iterator[Record]:
+    """`name` is what messages call the file, which may be a copy."""
     try:
         # Bad bytes are kept apart, so that they spoil only their own line.
         file = path.open(encoding="utf-8-sig", errors="surrogateescape")
     except OSError as error:
-        raise DataError(f"cannot read {path}: {error.strerror}") from None
+        raise DataError(f"cannot read {name}: {error.strerror}") from None
     with file:
         top = file.read(_PEEK).lstrip()
         file.seek(0)
         suffix = path.suffix.lower()
         if "\0" in top.partition("\n")[0][:_SIGNATURE]:
-            raise DataError(f"{path} is not UTF-8 text; save it as CSV UTF-8 or as JSON Lines")
+            raise DataError(f"{name} is not UTF-8 text; save it as CSV UTF-8 or as JSON Lines")
         if top.startswith("[") and (items := _array(file)) is not None:
             yield from (_record(f"item {at}", item) for at, item in enumerate(items, 1))
         elif suffix in (".jsonl", ".ndjson", ".json") or top.startswith("{"):
             yield from _json_lines(file)
         else:
-            yield from _delimited(path)
+            yield from _delimited(path, name)
 
 
 def _array(file: TextIO) -> list[Any] | None:
@@ -112,9 +115,9 @@ def _record(place: str, item: object) -> Record:
     return Record(place, [], 'a claim is an object, such as {"graph": "...", "query": "..."}')
 
 
-def _delimited(path: Path) -> Iterator[Record]:
+def _delimited(path: Path, name: object) -> Iterator[Record]:
     with path.open(encoding="utf-8-sig", newline="") as file:
-        table = read_delimited(_decoded(file, path), path, _HEADER)
+        table = read_delimited(_decoded(file, name), name, _HEADER)
         header = table.header
         for line, cells in table.rows:
             if is_blank(cells) or _is_header(cells, header) or _is_remark(cells):
@@ -127,18 +130,18 @@ def _delimited(path: Path) -> Iterator[Record]:
                 )
             cells += [""] * (len(header) - len(cells))
             fields = [
-                (name or f"column_{at}", cell)
-                for at, (name, cell) in enumerate(zip(header, cells, strict=False), 1)
-                if name or cell.strip()
+                (title or f"column_{at}", cell)
+                for at, (title, cell) in enumerate(zip(header, cells, strict=False), 1)
+                if title or cell.strip()
             ]
             yield Record(f"line {line}", fields, fault)
 
 
-def _decoded(file: TextIO, path: Path) -> Iterator[str]:
+def _decoded(file: TextIO, name: object) -> Iterator[str]:
     try:
         yield from file
     except UnicodeDecodeError:
-        raise DataError(f'{path} is not UTF-8 text. Save it as "CSV UTF-8".') from None
+        raise DataError(f'{name} is not UTF-8 text. Save it as "CSV UTF-8".') from None
 
 
 def _is_header(cells: list[str], header: tuple[str, ...]) -> bool:

@@ -21,6 +21,7 @@ _RUNNABLE = re.compile(
     rf'|(?<=[;\t\r\n])(?="*(?:[{_SIGNS}]|-[^>\s]))'
 )
 _OUR_START = re.compile(rb'\{"id": .*, "status": ')
+_ID = re.compile(rb'(?<=^\{"id": )("([^"\\]|\\.?)*"?|[^",]*)')
 _CELL_CHARACTERS = 2**30
 _ENCODER = json.JSONEncoder(ensure_ascii=False, default=str)
 _CONSTANTS = {"NaN": None, "Infinity": "Infinity", "-Infinity": "-Infinity"}
@@ -58,13 +59,18 @@ class JsonLines:
                 if not line.strip():
                     continue
                 # With no whole row before it, a torn one must itself show that it is ours.
-                ours = line.startswith(b"{") if number else _OUR_START.match(line)
+                ours = line.startswith(b"{") if number else _starts_as_ours(line)
                 if ours and not line.endswith(b"\n"):
                     return
                 raise Foreign from None
             if not isinstance(row, dict):
                 raise Foreign
             yield row
+
+
+def _starts_as_ours(line: bytes) -> bool:
+    cut_early = len(line) > 1 and b'{"id": , "status": '.startswith(_ID.sub(b"", line))
+    return cut_early or bool(_OUR_START.match(line))
 
 
 class Csv:
@@ -87,6 +93,10 @@ class Csv:
     def read(self, file: BinaryIO) -> Iterator[Row]:
         """The whole rows, as in `JsonLines`. Later lines follow the header that is read here."""
         csv.field_size_limit(max(csv.field_size_limit(), _CELL_CHARACTERS))
+        # A file that was cut off inside its header has no rows yet.
+        if self.header.startswith(file.read(len(self.header) + 1)):
+            return
+        file.seek(0)
         ended = False
 
         def lines() -> Iterator[str]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import sys
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import ExitStack, closing, contextmanager
@@ -36,14 +38,20 @@ class Batch:
 
 
 @contextmanager
-def open_batch(path: Path, output: Path | None) -> Iterator[Batch]:
-    """The claims of a file. A first pass counts them, and refuses a file that is unreadable."""
-    if output is not None and output.exists() and path.exists() and output.samefile(path):
-        raise DataError(f"{output} holds the claims; choose another file for the results")
+def open_batch(path: Path | None, output: Path | None) -> Iterator[Batch]:
+    """The claims of a file, or of standard input for None.
+
+    A first pass counts them, and refuses a file that is unreadable.
+    """
+    if output is not None and output.exists() and (path is None or path.exists()):
+        claims = path.stat() if path else os.fstat(sys.stdin.fileno())
+        if os.path.samestat(claims, output.stat()):
+            raise DataError(f"{output} holds the claims; choose another file for the results")
+    name = path or "standard input"
     with rereadable(path) as readable:
-        total, columns = survey(read_records(readable), path)
-        folder = path.parent if readable == path else Path()
-        yield Batch(read_claims(read_records(readable), folder), total, columns)
+        total, columns = survey(read_records(readable, name), name)
+        folder = readable.parent if readable == path else Path()
+        yield Batch(read_claims(read_records(readable, name), folder), total, columns)
 
 
 def check_options(jobs: object, time_limit: float) -> None:

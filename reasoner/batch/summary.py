@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from tempfile import SpooledTemporaryFile
 from typing import TextIO
 
-from reasoner.batch.values import STATUSES, Claim, Outcome, Task
+from reasoner.batch.values import ODDS_ONLY, STATUSES, Claim, Outcome, Task
 
 _LISTED = 20
 _IN_MEMORY = 2**16
@@ -59,7 +59,7 @@ def _entry(claim: Claim, outcome: Outcome) -> list[str]:
         return lines
     if outcome.status != "answered":
         lines.append(f"Claimed: {' and '.join(filter(None, claim.task[2:]))}")
-    if outcome.estimand is None or claim.task.formula:
+    if outcome.estimand is None or claim.task.formula or ODDS_ONLY in outcome.reason:
         lines.append(outcome.reason)
     if outcome.estimand is not None:
         lines.append(f"Our formula: {outcome.estimand}")

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 # In the order of a summary: what needs attention comes first.
 STATUSES = ("refuted", "error", "undecided", "answered", "confirmed")
+ODDS_ONLY = "Our formula is a table that has these odds ratios."
 
 
 class Task(NamedTuple):

@@ -9,9 +9,10 @@ from threading import Lock
 from time import perf_counter
 from typing import Any
 
-from reasoner.answer import recover
-from reasoner.batch.values import Outcome, Task
+from reasoner.answer import recover, shrunk
+from reasoner.batch.values import ODDS_ONLY, Outcome, Task
 from reasoner.errors import ReasonerError
+from reasoner.limits import Deadline
 from reasoner.results.result import Result, Verdict
 from reasoner.syntax.formulas import parse_formula
 from reasoner.syntax.graphs import as_graph
@@ -62,8 +63,10 @@ def _graph(text: str) -> tuple[Graph, str]:
 def _judge(task: Task, time_limit: float) -> Outcome:
     graph, partially_observed = _graph(task.graph)
     formula = parse_formula(_right_side(task)) if task.formula else None
-    result = recover(graph, task.query, time_limit)
+    result = recover(graph, task.query, time_limit, shrink=False)
     status = _status(task.expect, result.verdict)
+    if status == "refuted":
+        result = shrunk(result, Deadline(time_limit))
     reasons = [_reason(result, blame=status == "refuted")]
     on_formula: tuple[Any, ...] = ()
     if formula is not None:
@@ -79,6 +82,8 @@ def _judge(task: Task, time_limit: float) -> Outcome:
         else:
             status, reasons = finding.status, [finding.reason]
     estimand = None if result.estimand is None else str(result.estimand)
+    if estimand and result.query.exposures:
+        reasons.append(ODDS_ONLY)
     reason = " ".join((*reasons, *graph.remarks))
     return Outcome(
         status, result.verdict.value, estimand, reason, 0, partially_observed, *on_formula
@@ -86,9 +91,9 @@ def _judge(task: Task, time_limit: float) -> Outcome:
 
 
 def _right_side(task: Task) -> str:
-    """Papers, and `reasoner recover`, put the query and an equals sign before a formula."""
-    left = re.match(r".*?[)\]]\s*=", task.formula)
-    if left and "".join(left[0].split()) == "".join(task.query.split()) + "=":
+    """Papers, and `reasoner recover`, put the query and = or ~ before a formula."""
+    left = re.match(r".*?[)\]]\s*[=~]", task.formula)
+    if left and "".join(left[0][:-1].split()) == "".join(task.query.split()):
         # Spaces keep the columns in an error true.
         return " " * left.end() + task.formula[left.end() :]
     return task.formula

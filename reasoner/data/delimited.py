@@ -8,7 +8,6 @@ import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
-from pathlib import Path
 
 from reasoner.errors import DataError
 
@@ -53,15 +52,15 @@ def find_header(rows: Sequence[Sequence[str]], wanted: Collection[str]) -> int:
     return scores.index(max(scores))
 
 
-def read_delimited(lines: Iterable[str], path: Path, wanted: Collection[str]) -> Delimited:
+def read_delimited(lines: Iterable[str], source: object, wanted: Collection[str]) -> Delimited:
     """Start at the header, which is known by the `wanted` column names. Lines keep their ends."""
     csv.field_size_limit(max(csv.field_size_limit(), _CELL_CHARACTERS))
     lines = iter(lines)
     top = list(islice(lines, HEADER_ROWS))
     if is_blank(top):
-        raise DataError(f"{path} is empty.")
+        raise DataError(f"{source} is empty.")
     separator, start = _find_layout(top, wanted)
-    rows = _rows(chain(top[start:], lines), separator, start, path)
+    rows = _rows(chain(top[start:], lines), separator, start, source)
     line, header = next(rows, (0, [""]))
     return Delimited(separator, tuple(cell.strip() for cell in header), line, rows)
 
@@ -92,7 +91,7 @@ def _find_layout(top: list[str], wanted: Collection[str]) -> tuple[str, int]:
 
 
 def _rows(
-    lines: Iterable[str], separator: str, skipped: int, path: Path
+    lines: Iterable[str], separator: str, skipped: int, source: object
 ) -> Iterator[tuple[int, list[str]]]:
     ended = False
 
@@ -107,10 +106,10 @@ def _rows(
         for cells in reader:
             # The reader looks past the last line within a row only to close a quote.
             if ended:
-                raise DataError(f"{path}, line {line}: a quote opens and never closes.")
+                raise DataError(f"{source}, line {line}: a quote opens and never closes.")
             # A table copied from a chat or a README brings its code fence.
             if len(cells) != 1 or not cells[0].startswith("```"):
                 yield line, cells
             line = skipped + reader.line_num + 1
     except csv.Error as error:
-        raise DataError(f"{path}, line {line}: {error}.") from None
+        raise DataError(f"{source}, line {line}: {error}.") from None

@@ -179,3 +179,16 @@ def test_the_summary_lists_refuted_claims_first(tmp_path, capsys):
     assert lines[0] == "Refuted (1):"
     assert lines[1].startswith("  b: P(Y) is not_recoverable")
     assert lines[-1] == "2 claims: 1 refuted, 1 confirmed."
+
+
+def test_odds_ratios_and_selection(inline):
+    graph = "X -> Y -> S; selected S"
+    claims = [
+        {"graph": graph, "query": "OR(Y, X)", "formula": "OR(Y, X) ~ P(Y | X, S=1)"},
+        {"graph": graph, "query": "P(Y | X)", "formula": "P(Y | X, S=1)"},
+        {"graph": graph, "query": "P(Y | X)", "expect": "not_recoverable"},
+        {"graph": graph, "query": "OR(Y, X)"},
+    ]
+    found = verify(claims, executor=inline)
+    assert found.status.tolist() == ["confirmed", "refuted", "confirmed", "answered"]
+    assert "has these odds ratios" in found.reason[3]

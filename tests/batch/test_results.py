@@ -1,5 +1,7 @@
 import csv
 import json
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -46,10 +48,21 @@ def test_a_file_cut_anywhere_is_finished(output, inline):
     expected = [{**row, "seconds": 0} for row in rows(output)]
     first_line = whole.index(b"\n") + 1
     breaks = [at + 1 for at in range(first_line, len(whole)) if whole[at] in b"\r\n\xc3"]
-    for cut in [0, first_line - 2, *breaks, *range(first_line, len(whole), 67)]:
+    for cut in [0, *range(2, 24, 3), first_line - 2, *breaks, *range(first_line, len(whole), 67)]:
         output.write_bytes(whole[:cut])
         verify(claims, executor=inline, output=output)
         assert [{**row, "seconds": 0} for row in rows(output)] == expected, cut
+
+
+@pytest.mark.parametrize(("version", "run_again"), [("0.1.0", 1), ("9", 4)])
+def test_a_file_of_format_1_resumes(version, run_again, output, inline, monkeypatch):
+    monkeypatch.setattr("reasoner.batch.results.version", lambda _: version)
+    saved = Path(__file__).parent / "saved"
+    shutil.copy(saved / f"format-1{output.suffix}", output)
+    verify(saved / "claims.jsonl", executor=inline, output=output)
+    assert len(inline.tasks) == run_again
+    assert [row["status"] for row in rows(output)] == ["confirmed", "refuted", "refuted", "error"]
+    assert rows(output)[0]["note"] == "é"
 
 
 def test_only_changed_claims_run_again(output, inline):
