@@ -84,7 +84,7 @@ def read_sample(
         sharing.get(name, [name])[0] for name in set(nodes) - graph.selected if not present([name])
     }
     _check_present(source, needed | options.columns, graph)
-    if source.frame.empty:
+    if not len(source.frame):
         raise DataError("the data have no rows")
     index = data.index if isinstance(data, pd.DataFrame) else pd.RangeIndex(len(source.frame))
     design, positions = read_design(source, options, _selected_rows(graph, source, options))

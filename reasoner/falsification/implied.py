@@ -16,7 +16,7 @@ from reasoner.errors import GraphError
 from reasoner.kernel.dropout import earlier
 from reasoner.limits import NEVER
 from reasoner.logic.bits import Nodes, singles, subsets, union
-from reasoner.logic.structure import Structure
+from reasoner.logic.relations import Relations
 from reasoner.syntax.graphs import as_graph
 from reasoner.values.graph import Edge, Graph
 from reasoner.values.names import natural_key, quote
@@ -151,7 +151,7 @@ class Search:
         return Independence(*edge, *map(self._names, parts))
 
     def _choices(self, sides: Nodes, needed: Nodes) -> Iterator[Nodes]:
-        """Sets of gates to hold open. Each lets more variables be conditions, but may open a walk."""
+        """Sets of gates to hold open. Each allows more conditions, but may open a walk."""
         structure = self._structure
         yield needed
         partial = singles(structure.relevant(sides) & structure.partial & self._recorded & ~sides)
@@ -169,9 +169,9 @@ class Search:
         return tuple(name for node in singles(nodes) for name in self._held[node])
 
 
-def _structure(graph: Graph) -> Structure:
+def _structure(graph: Graph) -> Relations:
     if not graph.groups:
-        return Structure(graph)
+        return Relations(graph)
     from reasoner.clusters.views import overview, view_at
 
     return view_at(graph, Query(()), "members", NEVER) or overview(graph, Query(()), NEVER)

@@ -17,7 +17,7 @@ DROPOUT = ["A ⊥ C | B, R_B=0, R_C=0", "A ⊥ R_C | R_B=0", "B ⊥ R_C | R_B=0"
 
 
 def claimed_graph(seed):
-    return parse_graph(random_claim(seed, 4, unusual=seed % 2, selected=seed % 3 == 0)[0])
+    return parse_graph(random_claim(seed, 4, unusual=seed % 2 > 0, selected=seed % 3 == 0)[0])
 
 
 def network(graph):
