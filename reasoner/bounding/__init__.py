@@ -1,0 +1,11 @@
+"""Bounds on queries that have no formula.
+
+`analysis` chooses the way. On discrete data, `search` closes in on each end: from outside by the
+programs of `constraints`, and from inside by the models of `family`. Where some columns are
+continuous, `completion` bounds an outcome that hides itself.
+"""
+
+from reasoner.bounding.analysis import bounds
+from reasoner.bounding.outcome import Bounds
+
+__all__ = ["Bounds", "bounds"]

@@ -1,0 +1,204 @@
+"""From a graph, a query and data to bounds."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from math import inf
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from reasoner.answer import recover
+from reasoner.bounding.amounts import tilted_columns
+from reasoner.bounding.completion import Completion, CompletionError
+from reasoner.bounding.discrete import DiscreteBounds, TooLargeError
+from reasoner.bounding.gamma import edge_text, read_gamma, without_edges
+from reasoner.bounding.outcome import Bounds, Witnesses
+from reasoner.bounding.questions import Questions, sides_of, spelt
+from reasoner.data.arrays import Array
+from reasoner.data.files import Data
+from reasoner.data.options import DataOptions
+from reasoner.data.sample import read_sample
+from reasoner.errors import DataError
+from reasoner.estimation.errors import NoEstimateError
+from reasoner.estimation.estimating import Plan, choose_method
+from reasoner.limits import Deadline, OutOfTime
+from reasoner.syntax.graphs import as_graph
+from reasoner.syntax.queries import parse_query
+from reasoner.values.graph import Edge, Graph
+from reasoner.values.names import listed, quote
+from reasoner.values.query import Contrast, Query
+
+# A gap under this, relative to the bounds, gets no remark.
+_NEGLIGIBLE = 1e-4
+
+
+def bounds(
+    graph: Graph | str,
+    query: Query | Contrast | str,
+    data: Data,
+    gamma: Mapping[str, float] | None = None,
+    interval: bool = True,
+    time_limit: float = 10,
+    *,
+    model: str | None = None,
+    **options: Any,
+) -> Bounds:
+    """The least and the greatest value that a query has in the models that fit the data.
+
+    `gamma={"Y -> R_Y": 2}` lets the odds of being missing differ at most twofold between values of
+    Y. `model` is that of `estimate`, for continuous data, and `options` are its options for data.
+
+    >>> data = pd.DataFrame({"Y": [0, 1, 1, None]})
+    >>> bounds("Y -> R_Y", "P(Y=1)", data, interval=False).table.round(6).to_numpy().tolist()
+    [[0.5, 0.75, 0.0]]
+    """
+    graph = as_graph(graph)
+    limits, deadline = read_gamma(gamma, graph), Deadline(time_limit)
+    return Analysis(graph, query, data, model, options).bounds(limits, interval, deadline)
+
+
+class Analysis:
+    """A query and its data, ready to be bounded under any gamma."""
+
+    def __init__(
+        self,
+        graph: Graph,
+        query: Query | Contrast | str,
+        data: Data,
+        model: str | None,
+        options: Mapping[str, Any],
+    ) -> None:
+        self.graph, self.query = graph, parse_query(str(query), graph)
+        self.method = choose_method(graph, model, None, None, 0)
+        asked = {node for side in sides_of(self.query) for node in spelt(graph, *side.names)}
+        measured = graph.nodes - graph.latent
+        self.sample = read_sample(
+            graph, asked, data, DataOptions.of(**options), optional=measured, keep_unused=True
+        )
+        self.questions = Questions.of(graph, self.query, self.sample.columns)
+        self.remarks = [*graph.remarks, *self.sample.remarks]
+        if absent := measured.difference(self.sample.columns, graph.indicators):
+            self.remarks.append(
+                f"The data have no column for {listed(absent)}: taken as unmeasured."
+            )
+        self._continuous = [
+            name for name, column in self.sample.columns.items() if column.continuous
+        ]
+        self._completion: Completion | None = None
+
+    def bounds(self, gamma: Mapping[Edge, float], interval: bool, deadline: Deadline) -> Bounds:
+        for edge in (edge for edge in gamma if not self.sample.columns.keys() >= set(edge)):
+            raise DataError(f"a gamma on {edge_text(edge)} needs both of its ends in the data")
+        graph = without_edges(self.graph, [edge for edge, limit in gamma.items() if limit == 1])
+        remarks, discrete = list(self.remarks), None
+        columns = self._estimated(graph, interval, remarks, deadline)
+        if self._continuous:
+            columns = columns or self._tilted(gamma, interval, remarks, deadline)
+        else:
+            # A formula needs no model, but a model tests the graph and serves as a witness.
+            with suppress(OutOfTime, *[TooLargeError] * bool(columns)):
+                fitting = Deadline(deadline.remaining() * (0.2 if columns else 0.9))
+                discrete = DiscreteBounds(graph, self.questions, self.sample, gamma, fitting)
+                remarks += discrete.remarks if discrete.contradicted or not columns else []
+                columns = columns or discrete.columns(interval, deadline)
+        table = pd.DataFrame(columns or self._without_data(interval), self.questions.index)
+        size = table[["lower", "upper"]].abs().replace(inf, 0).max(axis="columns").clip(lower=1)
+        if (table["gap"] > _NEGLIGIBLE * size).any():
+            more = "Draw the members' edges to" if graph.groups else "A longer time limit may"
+            remarks.append(
+                f"The bounds hold, but sharp ones may lie up to gap inside. {more} narrow them."
+            )
+        none: list[Witnesses] = [{"lower": None, "upper": None} for _ in range(len(table))]
+        return Bounds(
+            self.graph,
+            self.query,
+            gamma,
+            table,
+            len(self.sample.index),
+            {n: c.labels.tolist() for n, c in self.sample.columns.items() if not self._continuous},
+            bool(discrete and discrete.contradicted),
+            tuple(dict.fromkeys(remarks)),
+            discrete.witnesses if discrete else none.copy,
+        )
+
+    def _estimated(
+        self, graph: Graph, interval: bool, remarks: list[str], deadline: Deadline
+    ) -> dict[str, Array]:
+        """The columns where a formula gives every cell, and else none."""
+        seconds = deadline.remaining() / (1 if self._continuous else 10)
+        tables = {whole_table(graph, side) for side in sides_of(self.query)}
+        if not all(recover(graph, table, seconds, shrink=False).estimand for table in tables):
+            return {}
+        with suppress(NoEstimateError):
+            plan = Plan(graph, self.query, deadline.remaining())
+            if plan.needed <= self.sample.columns.keys():
+                found = plan.estimate(self.sample, self.method)
+                table = {name: found.table[name].to_numpy() for name in ("estimate", "low", "high")}
+                value = table.pop("estimate")
+                if self._continuous or not np.isnan(value).any():
+                    remarks += (
+                        "The query is recoverable, so the bounds are its estimate.",
+                        *found.remarks,
+                    )
+                    return {"lower": value, "upper": value, "gap": value - value} | (
+                        table if interval else {}
+                    )
+        return {}
+
+    def _tilted(
+        self, gamma: Mapping[Edge, float], interval: bool, remarks: list[str], deadline: Deadline
+    ) -> dict[str, Array]:
+        name = self._continuous[0]
+        try:
+            self._completion = completion = self._completion or Completion(
+                self.graph, self.questions, self.sample, self.method, max(deadline.remaining(), 1)
+            )
+            edge = completion.outcome, completion.indicator
+            if gamma.keys() - {edge}:
+                raise CompletionError(f"a gamma is on another edge than {edge_text(edge)}")
+        except CompletionError as error:
+            raise DataError(
+                f"{listed(self._continuous)}: continuous columns work only where the outcome hides"
+                f' itself, but {error}. Cut each such column, as with bins={{"{name}": 4}}'
+                f" (--bins {quote(name)}=4), or leave it out of the data"
+            ) from None
+        limit = gamma.get(edge, inf)
+        means = any(side.mean for side in sides_of(self.query))
+        if limit == inf and means and completion.outcome in self._continuous:
+            raise DataError(
+                f"{quote(completion.outcome)} is an amount without limits, so its mean has no bounds"
+                f' without a gamma, as in gamma={{"{edge_text(edge)}": 2}} (--gamma "{edge_text(edge)}=2")'
+            )
+        columns = tilted_columns(completion, self.questions.targets, limit, interval)
+        remarks += completion.remarks
+        if np.isnan(columns["gap"]).any():
+            remarks.append("Where gap is NA, the graph may allow narrower bounds than these.")
+        return columns
+
+    def _without_data(self, interval: bool) -> dict[str, Array]:
+        """What holds in any model, for when the time is up before one is fitted."""
+        spans = [
+            target.span({m: m.span for m in target.means}) for target in self.questions.targets
+        ]
+        lower, upper = np.array(spans).T
+        columns = {"lower": lower, "upper": upper, "gap": upper - lower}
+        return columns | ({"low": lower, "high": upper} if interval else {})
+
+
+def whole_table(graph: Graph, query: Query) -> Query:
+    """The query whose formula `estimate` needs."""
+    cut = tuple(name for name, _, _ in query.thresholds if name in query.given)
+    return replace(
+        query,
+        outcomes=query.outcomes + cut,
+        given=tuple(name for name in query.given if name not in cut),
+        values=tuple(
+            pair for pair in query.values if pair[0] in graph.indicator_names | graph.selected
+        ),
+        mean=False,
+        thresholds=(),
+    )

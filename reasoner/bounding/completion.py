@@ -1,0 +1,289 @@
+"""An outcome that hides itself, completed by what its missing values would average.
+
+Within the indicator's other causes, their mean is the recorded values' under delta adjustment, and
+an expectile of those under a gamma. Each row is scored by how much that moves the outcome, with a
+term that cancels the error of the fits to first order. The estimation engine then takes these
+scores as a complete outcome, which gives the change from the graph without the edge.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from itertools import count
+from math import isinf
+
+import numpy as np
+
+from reasoner.answer import recover
+from reasoner.bounding.covering import permitted
+from reasoner.bounding.gamma import with_edges, without_edges
+from reasoner.bounding.questions import Questions, spelt
+from reasoner.bounding.targets import Mean, Target
+from reasoner.clusters.separation import Separations
+from reasoner.data.arrays import Array
+from reasoner.data.columns import Column, Kind
+from reasoner.data.sample import Sample
+from reasoner.errors import DataError, QueryError
+from reasoner.estimation.estimating import Plan
+from reasoner.estimation.learners.slot import Learners, Method
+from reasoner.estimation.rows import Rows
+from reasoner.limits import NEVER
+from reasoner.values.expression import Probability, walk
+from reasoner.values.graph import FrozenMap, Graph
+from reasoner.values.names import listed, quote
+from reasoner.values.query import Query
+
+_EXPECTILE_STEPS = 50
+# A fitted chance of being recorded counts as at least this.
+_LEAST_CHANCE = 0.01
+
+
+class CompletionError(QueryError):
+    """The graph or the query is not of the kind in which an outcome can be completed."""
+
+
+@dataclass(frozen=True)
+class Value:
+    estimate: float
+    # Each row's.
+    influence: Array
+
+    def plus(self, other: Value, times: float = 1) -> Value:
+        return Value(
+            self.estimate + times * other.estimate, self.influence + times * other.influence
+        )
+
+
+def combine(target: Target, values: Mapping[Mean, Value]) -> Value:
+    """A target from its means, by the delta method."""
+    means = {mean: values[mean].estimate for mean in target.means}
+    bottom = target.fraction(means)[1] or np.nan
+    influence = sum(
+        slope / bottom**2 * values[m].influence for m, slope in target.slopes(means).items()
+    )
+    return Value(target.value(means), np.asarray(influence))
+
+
+class Completion:
+    def __init__(
+        self,
+        graph: Graph,
+        questions: Questions,
+        sample: Sample,
+        method: Method,
+        time_limit: float,
+        also: Iterable[str] = (),
+    ) -> None:
+        """The missing values may also depend on the variables in `also`."""
+        queries = questions.queries
+        self.outcome = outcome = _outcome(graph, queries.values())
+        self.indicator = indicator = graph.missing[outcome]
+        self._graph, self._method, self._time_limit = graph, method, time_limit
+        causes = {a for a, b in permitted(graph, True) | graph.dropout_edges if b == indicator} - {
+            outcome
+        }
+        if causes & graph.latent or any(indicator in edge for edge in permitted(graph, False)):
+            raise CompletionError(f"{quote(indicator)} has a hidden cause")
+        free = without_edges(graph, [(outcome, indicator)])
+        given, pins = self._conditions(free, queries.values())
+        self._complete, self._stand_in = _with_complete(free, outcome, pins)
+        own, own_pins = self._conditions(self._complete, queries.values())
+        self.given = sorted((given | own | causes | set(also)) - pins - graph.selected)
+        self._check(free, causes, pins, own_pins - {self._stand_in})
+        # With these edges no estimator can assume that the indicator ignores one of the conditions.
+        base = with_edges(free, [(name, indicator) for name in self.given])
+        self._plans = {
+            mean: (
+                Plan(base, query, time_limit),
+                Plan(self._complete, self._of_mean(query), time_limit),
+            )
+            for mean, query in queries.items()
+        }
+        needed = {outcome, indicator, *self.given, *pins, *graph.selected}
+        needed.update(*(plan.needed for plans in self._plans.values() for plan in plans))
+        needed.update(name for query in queries.values() for name in query.names)
+        needed.update(graph.missing.get(name, name) for name in list(needed))
+        if lacking := needed - sample.columns.keys() - {self._stand_in}:
+            raise DataError(
+                f"the data have no column for {listed(lacking - graph.indicators or lacking)}"
+            )
+        self.sample = replace(
+            sample, columns={n: c for n, c in sample.columns.items() if n in needed}
+        )
+        self.sharp = causes.issuperset(graph.nodes - {outcome, indicator}) and all(
+            (cause, outcome) in permitted(graph, True) and cause not in graph.missing
+            for cause in causes
+        )
+        self.remarks: list[str] = []
+        self._prepare(pins)
+        self.base = {
+            mean: self._estimate(plans[0], self.sample) for mean, plans in self._plans.items()
+        }
+
+    def change(self, mean: Mean, scores: Array) -> Value:
+        """What adding a score to each merged row's outcome does to a mean."""
+        scores = scores[self._rows.of_row]
+        counted = self._counted[self._rows.of_row]
+        if np.isnan(scores[counted]).any() or not np.ptp(scores[counted]):
+            return Value(float(scores[counted].mean()), np.zeros(len(scores)))
+        numbers, codes = np.unique(scores[counted], return_inverse=True)
+        all_codes = np.full(len(scores), -1)
+        all_codes[counted] = codes
+        columns = {
+            **self.sample.columns,
+            self.outcome: Column(self.outcome, all_codes, numbers, numbers, Kind.CONTINUOUS),
+            self._stand_in: Column(self._stand_in, 1 - counted, np.arange(2), np.arange(2.0)),
+        }
+        del columns[self.indicator]
+        return self._estimate(self._plans[mean][1], replace(self.sample, columns=columns))
+
+    def shift(self, where: Mapping[str, int], log_odds: float | None = None) -> Array:
+        """Scores that add 1 to the missing values, or this much to the log odds of their last level."""
+        group = np.ones(self._rows.size)
+        for name, code in where.items():
+            group *= self._rows.columns[name].codes == code
+        if log_odds is None:
+            return group * self._missing
+        values = (self._codes == 1) * 1.0
+        chance, factor = self._fit(values, self._recorded), np.exp(log_odds * group)
+        divisor = 1 - chance + chance * factor
+        correction = self._odds * (values - chance) * (factor / divisor**2 - 1)
+        return np.where(self._missing, chance * factor / divisor - chance, correction)
+
+    def tilt(self, scores: Array, gamma: float) -> Array:
+        """Scores that raise the missing rows' mean of a function of the outcome as far as gamma lets."""
+        values, recorded = scores[self._codes], self._recorded
+        top = mean = self._fit(values, recorded)
+        excess = -self._odds * (values - mean)
+        if isinf(gamma):
+            return np.where(self._missing, scores.max() - mean, excess)
+        # An expectile, by asymmetric least squares. A learner's noise keeps it from settling.
+        weights = np.ones(len(values))
+        for _ in range(_EXPECTILE_STEPS if self._by_tables else 4):
+            earlier, weights = weights, np.where(values > top, gamma, 1)
+            if np.array_equal(earlier[recorded], weights[recorded]):
+                break
+            top = self._fit(values, recorded * weights)
+        above = self._fit((values > top) * 1.0, recorded)
+        weights = np.where(values > top, gamma, 1) / (1 + (gamma - 1) * above.clip(0, 1))
+        return np.where(self._missing, top - mean, excess + self._odds * weights * (values - top))
+
+    def _prepare(self, pins: set[str]) -> None:
+        columns, method = self.sample.columns, self._method
+        self._by_tables = method.model is None and not any(
+            columns[n].continuous for n in self.given
+        )
+        cross_fit = not self._by_tables and method.model != "glm"
+        self._rows = rows = Rows.of(
+            self.sample, [self.outcome, *self.given, *pins], method.seed, cross_fit
+        )
+        self._learners = Learners(rows, method)
+        self._counted = np.ones(rows.size, bool)
+        for pin in pins:
+            self._counted &= rows.columns[pin].codes == 0
+        self._codes = rows.columns[self.outcome].codes
+        self._missing = self._codes < 0
+        self._recorded = self._counted & ~self._missing
+        chance = self._fit(self._missing * 1.0, self._counted)
+        self._odds = chance / np.maximum(1 - chance, 1e-300 if self._by_tables else _LEAST_CHANCE)
+
+    def _fit(self, target: Array, weight: Array) -> Array:
+        learners, weight = self._learners, weight * self._rows.mass
+        with np.errstate(all="ignore"):
+            if self._by_tables:
+                return learners.strata(self.given, learners.training(target, weight))({})
+            return learners.fit(self.given, target, weight).predict({})
+
+    def _estimate(self, plan: Plan, sample: Sample) -> Value:
+        found = plan.estimate(sample, self._method)
+        if sample is self.sample:
+            self.remarks += found.remarks
+        return Value(found.value, found.influence.to_numpy()[sample.positions, 0])
+
+    def _of_mean(self, query: Query) -> Query:
+        values = tuple(pair for pair in query.values if pair[0] != self.outcome)
+        thresholds = tuple(limit for limit in query.thresholds if limit[0] != self.outcome)
+        return replace(query, values=values, thresholds=thresholds, mean=True)
+
+    def _conditions(self, graph: Graph, queries: Iterable[Query]) -> tuple[set[str], set[str]]:
+        """What the formulas condition the outcome on, and the indicators that they always set to 0."""
+        names, pins, outcome = set[str](), [], self.outcome
+        for query in {
+            replace(
+                self._of_mean(q),
+                thresholds=(),
+                values=tuple(p for p in q.values if p[0] in graph.indicators | graph.selected),
+            )
+            for q in queries
+        }:
+            formula = recover(graph, query, self._time_limit, shrink=False).estimand
+            if formula is None:
+                raise CompletionError(
+                    f"{query} has no formula even without {quote(outcome)} -> {quote(self.indicator)}"
+                )
+            for part in (formula.body, *(definition.body for definition in formula.definitions)):
+                for term in (term for term in walk(part) if isinstance(term, Probability)):
+                    mentioned = [
+                        (n, v.value)
+                        for v in term.outcomes + term.given
+                        for n in spelt(graph, v.name)
+                    ]
+                    if outcome in spelt(graph, *(variable.name for variable in term.given)):
+                        raise CompletionError(
+                            f"the formula for {query} conditions on {quote(outcome)}"
+                        )
+                    if outcome in dict(mentioned):
+                        names.update(dict(mentioned))
+                        pins.append(
+                            {n for n, value in mentioned if value == "0"} & graph.indicators
+                        )
+        own = {outcome, graph.missing.get(outcome)}
+        return names - own, set.intersection(*pins or [set()]) - own
+
+    def _check(self, free: Graph, causes: set[str], pins: set[str], used: set[str]) -> None:
+        graph, indicator = self._graph, self.indicator
+        unseen = [n for n in self.given if n in graph.missing and graph.missing[n] not in pins]
+        if unseen := unseen + [
+            a for a, b in graph.dropout_edges if b == indicator and a not in pins
+        ]:
+            raise CompletionError(
+                f"{quote(indicator)} depends on {listed(unseen)}, which can be missing"
+            )
+        known = {*self.given, *pins, *graph.selected}
+        question = Query(tuple(sorted(known | {self.outcome, indicator})))
+        separations = Separations(free, question, NEVER)
+        if not separations.holds([indicator], {self.outcome} | known - causes, causes):
+            raise CompletionError(f"{quote(indicator)} affects what the formula conditions on")
+
+
+def _outcome(graph: Graph, queries: Iterable[Query]) -> str:
+    """The one partially observed outcome of the queries."""
+    queries = list(queries)
+    outcome, *others = {name for query in queries for name in query.outcomes}
+    if others or outcome not in graph.missing:
+        raise CompletionError("the query does not have one outcome that is partially observed")
+    indicator = graph.missing[outcome]
+    if list(graph.missing.values()).count(indicator) > 1:
+        raise CompletionError(f"{quote(outcome)} shares its indicator with another variable")
+    if any(indicator in query.names for query in queries):
+        raise CompletionError(f"the query names {quote(indicator)}")
+    return outcome
+
+
+def _with_complete(graph: Graph, outcome: str, pins: set[str]) -> tuple[Graph, str]:
+    """The graph in which the outcome is missing only where one of `pins` is 1; also its indicator."""
+    indicator = graph.missing[outcome]
+    names = (f"R{number}" for number in count(1))
+    stand_in = next(name for name in names if name not in graph.nodes and name not in graph.groups)
+    missing = {name: its for name, its in graph.missing.items() if name != outcome}
+    chains = (tuple(name for name in chain if name != outcome) for chain in graph.monotone)
+    complete = replace(
+        graph,
+        variables=graph.variables | {indicator},
+        latent=graph.latent | {indicator},
+        directed=graph.directed | graph.dropout_edges | {(pin, stand_in) for pin in pins},
+        missing=FrozenMap(missing | ({outcome: stand_in} if pins else {})),
+        monotone=frozenset(chain for chain in chains if len(chain) > 1),
+    )
+    return complete, stand_in

@@ -1,0 +1,281 @@
+"""What a diagram and its recorded law say of the unseen cells of the full law.
+
+The variables are the cells of kernels: the law of some nodes when their other parents are set
+(Tian and Pearl 2002). The data are then linear constraints. Each node's table is the share that
+its values take of a kernel's cells, and that ties the kernels to one another.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from reasoner.bounding.cells import Cells
+from reasoner.bounding.diagram import Diagram, Nodes
+from reasoner.bounding.kernel import Kernel
+from reasoner.bounding.law import Law, selected_rows
+from reasoner.bounding.program import Builder, Terms
+from reasoner.bounding.responses import Responses
+from reasoner.bounding.targets import Mean
+from reasoner.data.arrays import Array
+
+# The weight of the selected rows' law in the population that is read off a solution.
+_TRACE = 1e-7
+_NEVER = 1e-13
+
+
+class Constraints:
+    def __init__(self, diagram: Diagram, law: Law, means: Iterable[Mean]) -> None:
+        self._diagram, self._builder = diagram, Builder()
+        self._kernels: dict[tuple[Nodes, bool], Kernel] = {}
+        self._margins: dict[tuple[Nodes, bool], Kernel] = {}
+        self._agreed: set[tuple[Nodes, bool, Nodes]] = set()
+        self._tables: dict[tuple[str, Nodes], Array] = {}
+        self._before_selection = diagram.ancestors(diagram.selected, diagram.nodes)
+        self._responses = {
+            district: Responses.of(diagram, district, self._builder)
+            for district in diagram.districts(diagram.nodes)
+            if len(district) > 1
+        }
+        for responses in filter(None, self._responses.values()):
+            responses.make_independent(self._kernel, self._builder)
+        self._shown = self._population = self._kernel(diagram.nodes, bool(diagram.selected))
+        places = law.places(diagram, self._shown.cells)
+        self._builder.total(Terms(places, self._shown.variables), law.chances)
+        keys = {mean: self._key(mean) for mean in means}
+        if diagram.selected:
+            self._select(any(diagram.selected & nodes for nodes, kept in keys.values() if not kept))
+        self._asked = {key: self._query_kernel(*key) for key in dict.fromkeys(keys.values())}
+        self._keys = keys
+        self.program = self._builder.program()
+
+    def weights(self, mean: Mean) -> Array:
+        """The numerator and the divisor of a mean, as rows of weights for the variables."""
+        kernel, weights = self._asked[self._keys[mean]], np.zeros((2, self._builder.width))
+        # An action on a node of the kernel is one that changes nothing.
+        actions = {name: its for name, its in mean.actions.items() if name not in kernel.nodes}
+        weights[:, kernel.variables] = replace(mean, actions=actions).weights(kernel.cells)
+        return weights
+
+    def tables(self, solution: Array) -> dict[str, Array]:
+        """The tables that a solution suggests, with rows in any scale. Some may be left out."""
+        diagram, shown, tables = self._diagram, self._shown, {}
+        solution = np.maximum(solution, 0)
+        for responses in filter(None, self._responses.values()):
+            tables |= responses.tables(solution)
+
+        def counts(kernel: Kernel, names: Iterable[str]) -> Array:
+            names = list(names)
+            places = kernel.cells.index(names)
+            return np.bincount(places, solution[kernel.variables], diagram.size(names))
+
+        for node in diagram.nodes.difference(diagram.pooled, *self._responses):
+            parents = diagram.parents[node]
+            table = counts(shown, [*parents, node])
+            if node in diagram.selected:
+                chances = counts(shown, parents)
+                chances /= counts(self._population, parents) + _TRACE * chances + 1e-300
+                # Only rare selection lets the chances differ as much as the odds may.
+                chances *= (1e-5 if diagram.limited(node) else 0.5) / chances.max()
+                table = np.column_stack([1 - chances, chances])
+            elif node in self._before_selection:
+                table = _TRACE * table + counts(self._population, [*parents, node])
+            table = table.reshape([diagram.levels[name] for name in (*parents, node)])
+            # A row that never occurs copies those that a gamma compares it with, if any.
+            compared = table.sum(tuple(map(parents.index, diagram.limited(node))), keepdims=True)
+            table = np.where(table.sum(-1, keepdims=True) > _NEVER, table, compared)
+            free = np.ones(table.shape)
+            if node not in diagram.selected and not diagram.limited(node):
+                free = solution[self._tables[node, frozenset({node})]].reshape(table.shape)
+            tables[node] = np.where(table.sum(-1, keepdims=True) > _NEVER, table, free)
+        return tables
+
+    def _key(self, mean: Mean) -> tuple[Nodes, bool]:
+        diagram = self._diagram
+        among_selected = all(
+            node in mean.given and not mean.given[node][0] for node in diagram.selected
+        )
+        nodes = diagram.query_nodes(mean.names, mean.actions)
+        return nodes, bool(diagram.selected) and among_selected and self._before_selection <= nodes
+
+    def _query_kernel(self, nodes: Nodes, selected: bool) -> Kernel:
+        natural = self._shown if selected else self._population
+        if nodes <= natural.nodes and len(self._diagram.scope(nodes)) == len(nodes):
+            return natural
+        kernel = self._kernel(nodes, selected)
+        self._link(kernel, natural)
+        return kernel
+
+    def _kernel(self, nodes: Nodes, selected: bool = False) -> Kernel:
+        if (nodes, selected) in self._kernels:
+            return self._kernels[nodes, selected]
+        diagram = self._diagram
+        cells = diagram.cells(nodes)
+        cells = cells.take(selected_rows(diagram, cells)) if selected else cells
+        kernel = Kernel(nodes, cells, self._builder.variables(cells.size), selected)
+        self._kernels[nodes, selected] = kernel
+        # These nodes have no table here.
+        given = self._before_selection if selected else diagram.pooled & nodes
+        self._agree(kernel, given)
+        numbers, examples = cells.groups(cells.levels.keys() - nodes)
+        self._builder.total(Terms(numbers, kernel.variables), np.ones(len(examples)))
+        order = diagram.ordered(nodes)
+        for place, node in enumerate(order):
+            if node not in given:
+                margins = (
+                    diagram.ancestors([node], nodes) | given,
+                    given.union(order[: place + 1]),
+                    nodes - diagram.descendants([node], nodes) | {node},
+                )
+                # The widest margin with the same district says all that the others do.
+                for district, margin in {diagram.district(node, m): m for m in margins}.items():
+                    self._factor(kernel, node, district, margin)
+        for district in diagram.districts(nodes):
+            if 1 < len(district) < len(nodes) and not district & given:
+                self._split(kernel, district, diagram.ancestors(district, nodes) | given)
+        for district, responses in self._responses.items():
+            if nodes <= district and not selected:
+                self._confound(kernel, district, responses)
+        return kernel
+
+    def _split(self, kernel: Kernel, district: Nodes, margin: Nodes) -> None:
+        """A margin is a district's kernel times the rest's, which is linear if either is known."""
+        self._agree(kernel, margin)
+        if margin == district:
+            self._agree(self._kernel(district), district)
+            return
+        scope = self._diagram.scope(margin)
+        kernel = kernel.take(self._at_first_levels(kernel, scope))
+        numbers, examples = kernel.cells.groups(scope)
+        cells = kernel.cells.take(examples)
+        factors = self._kernel(district), self._kernel(margin - district, kernel.selected)
+        own, rest = (factor.at(cells) for factor in factors)
+        self._builder.allow_as_shares(factors[0].variables)
+        whole = Terms(np.arange(cells.size), rest)
+        self._builder.shares(own, Terms(numbers, kernel.variables), whole, needed=False)
+
+    def _confound(self, kernel: Kernel, district: Nodes, responses: Responses | None) -> None:
+        if responses is not None:
+            own = Terms(np.arange(kernel.cells.size), kernel.variables, -1)
+            self._builder.zero.add(
+                kernel.cells.size, responses.law(kernel.nodes, kernel.cells), own
+            )
+        elif kernel.nodes != district:
+            self._link(kernel, self._kernel(district))
+
+    def _table(self, node: str, district: Nodes) -> Array:
+        """The law of a node, given the rest of a district in which it has no child."""
+        if (node, district) not in self._tables:
+            diagram, builder = self._diagram, self._builder
+            rows = diagram.grid(name for name in diagram.scope(district) if name != node)
+            table = self._tables[node, district] = builder.table(rows.size, diagram.levels[node])
+            returned = table[diagram.dropped(node, rows), 0]
+            builder.zero.add(len(returned), Terms(np.arange(len(returned)), returned))
+            if len(district) == 1 and diagram.limited(node):
+                builder.limit_odds(table, *diagram.compared(node, rows))
+            if any(node in its for its in self._responses):
+                self._kernel(district)
+        return self._tables[node, district]
+
+    def _factor(self, kernel: Kernel, node: str, district: Nodes, margin: Nodes) -> None:
+        """Within an ancestral margin, a childless node depends on its district's scope alone."""
+        diagram, table = self._diagram, self._table(node, district)
+        self._agree(kernel, margin)
+        self._agree(kernel, margin - {node})
+        scope = diagram.scope(margin)
+        kernel = kernel.take(self._at_first_levels(kernel, scope))
+        cells, causes = kernel.cells, [name for name in diagram.scope(district) if name != node]
+        places, values = cells.index(causes), cells.codes[node]
+
+        def state(members: Array, numbers: Array, needed: bool) -> None:
+            shares = np.zeros((numbers.max() + 1, table.shape[1]), int)
+            shares[numbers] = table[places[members]]
+            whole = Terms(numbers, kernel.variables[members])
+            for level in range(table.shape[1] == 2, table.shape[1]):
+                chosen = values[members] == level
+                part = Terms(numbers[chosen], whole.variables[chosen])
+                self._builder.shares(shares[:, level], part, whole, needed=needed)
+
+        state(np.arange(cells.size), cells.groups(n for n in scope if n != node)[0], True)
+        others = margin.difference(causes, [node])
+        if others and len(cells.levels) == len(kernel.nodes):
+            # Sums of those rows add nothing, but the data may show a sum and none of its terms.
+            indicators = diagram.ordered(others.intersection(diagram.missing.values()))
+            subsets = np.arange(2 ** len(indicators))
+            members, recorded = np.nonzero(cells.index(indicators)[:, None] & subsets == 0)
+            numbers = np.unique(places[members] * len(subsets) + recorded, return_inverse=True)[1]
+            state(members, numbers, False)
+
+    @staticmethod
+    def _at_first_levels(kernel: Kernel, scope: Iterable[str]) -> Array:
+        """The cells in which the set nodes outside a scope are at their first level."""
+        idle = kernel.cells.levels.keys() - kernel.nodes - set(scope)
+        return np.flatnonzero(kernel.cells.index(idle) == 0)
+
+    def _agree(self, kernel: Kernel, nodes: Nodes) -> None:
+        """The margin of an ancestral set is the same in every kernel, whatever else is set."""
+        if nodes and (kernel.nodes, kernel.selected, nodes) not in self._agreed:
+            self._agreed.add((kernel.nodes, kernel.selected, nodes))
+            self._equate(kernel, self._margins.setdefault((nodes, kernel.selected), kernel), nodes)
+
+    def _equate(self, kernel: Kernel, other: Kernel, nodes: Nodes) -> None:
+        scope = self._diagram.scope(nodes)
+        idle = self._diagram.ordered(kernel.cells.levels.keys() - kernel.nodes - set(scope))
+        if other is kernel and not idle:
+            return
+        other = other.take(self._at_first_levels(other, scope))
+        own, theirs, count = kernel.cells.match(other.cells, scope)
+        copies = self._diagram.size(idle)
+        repeated = (theirs[:, None] * copies + np.arange(copies)).ravel()
+        self._builder.zero.add(
+            count * copies,
+            Terms(own * copies + kernel.cells.index(idle), kernel.variables),
+            Terms(repeated, np.repeat(other.variables, copies), -1),
+        )
+
+    def _link(self, kernel: Kernel, wider: Kernel) -> None:
+        """What setting more nodes leaves as it was."""
+        changed = self._diagram.descendants(wider.nodes - kernel.nodes, wider.nodes)
+        if same := (kernel.nodes & wider.nodes) - changed:
+            self._equate(kernel, wider, same)
+        if not kernel.nodes <= wider.nodes:
+            return
+        # Where the nodes took their set values anyway, setting them changes nothing.
+        settings = wider.cells.levels.keys() - wider.nodes
+        numbers, examples = wider.cells.groups(settings.union(kernel.cells.levels))
+        larger = Terms(np.arange(len(examples)), kernel.at(wider.cells.take(examples)), -1)
+        self._builder.at_most.add(len(examples), Terms(numbers, wider.variables), larger)
+
+    def _select(self, asked: bool) -> None:
+        """Tie the selected rows to the population, in a way that holds however few they are."""
+        diagram, builder, before = self._diagram, self._builder, self._before_selection
+        last = frozenset(s for s in diagram.selected if diagram.descendants([s], before) == {s})
+        districts = frozenset().union(*(diagram.district(node, before) for node in last))
+        plain = districts == diagram.selected
+        whole = asked or not plain
+        self._population = population = self._kernel(before if whole else before - last)
+
+        def rows(kernel: Kernel, names: Iterable[str]) -> tuple[Terms, Terms, Cells]:
+            own, theirs, count = self._shown.cells.match(kernel.cells, names)
+            examples = np.zeros(count, int)
+            examples[theirs] = np.arange(len(theirs))
+            terms = Terms(own, self._shown.variables), Terms(theirs, kernel.variables)
+            return *terms, kernel.cells.take(examples)
+
+        if whole:
+            kept = population.take(selected_rows(diagram, population.cells))
+            shown, selected, cells = rows(kept, diagram.ordered(before))
+            builder.shares(np.full(cells.size, builder.table(1, 2)[0, 1]), selected, shown)
+        earlier = np.ones(population.cells.size, bool)
+        for node in diagram.selected - last:
+            earlier &= population.cells.codes[node] == 1
+        names = diagram.ordered(before - last)
+        shown, everyone, cells = rows(population.take(np.flatnonzero(earlier)), names)
+        # The odds in this table are the chances of selection, up to a common factor.
+        causes = diagram.grid(name for name in diagram.scope(districts) if name not in last)
+        table = builder.table(causes.size, 2)
+        builder.shares(table[cells.index(causes.levels), 1], shown, shown, everyone)
+        if plain and len(last) == 1:
+            builder.limit_odds(table, *diagram.compared(min(last), causes))

@@ -1,0 +1,209 @@
+"""Local search for models that fit a law, while a target pulls on them.
+
+It minimises the divergence from the law less a multiple of the target, by damped Gauss-Newton
+steps within the box. No pull gives the maximum likelihood, a fading pull gives a witness, and a
+steady one gives a point of the profile likelihood.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import atan2, sqrt
+from typing import Any
+
+import numpy as np
+from scipy.sparse import diags_array, issparse
+
+from reasoner.bounding.factorise import MOST_DENSE, factorise
+from reasoner.bounding.family import MARGIN, Model
+from reasoner.bounding.targets import Target
+from reasoner.data.arrays import Array
+from reasoner.limits import Deadline
+
+# A model fits when no chance, and no limit on odds, is off by more than this.
+EXACT = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Aim:
+    """One end of a target, as a height that is smooth and bounded."""
+
+    target: Target
+    # 1 for the upper end, and -1 for the lower.
+    sign: int
+    unit: float
+
+    def height(self, model: Model) -> float:
+        return self._height(*self.target.fraction(model.means(self.target)))
+
+    def height_of(self, value: float) -> float:
+        return self._height(value, 1)
+
+    def value_at(self, height: float) -> float:
+        if self.target.divides and abs(height) >= np.pi / 2:
+            return float(self.sign * height * np.inf)
+        return self.sign * self.unit * float(np.tan(height) if self.target.divides else height)
+
+    def gradient(self, model: Model) -> Array:
+        means = model.means(self.target)
+        top, bottom = self.target.fraction(means)
+        scale = self.sign / self.unit
+        if self.target.divides:
+            scale /= bottom**2 + (top / self.unit) ** 2 + 1e-300
+        return model.gradient({m: scale * slope for m, slope in self.target.slopes(means).items()})
+
+    def _height(self, top: float, bottom: float) -> float:
+        top *= self.sign / self.unit
+        return atan2(top if bottom >= 0 else -top, abs(bottom)) if self.target.divides else top
+
+
+@dataclass(frozen=True, eq=False)
+class Divergence:
+    """Kullback and Leibler's from a law, with a penalty for broken limits on odds."""
+
+    chances: Array
+    stiffness: float = 100
+
+    def __call__(self, model: Model) -> float:
+        seen, limits = self.chances > 0, model.outputs[len(self.chances) :]
+        ratios = model.chances[seen] / self.chances[seen]
+        excess = ratios - 1
+        # The plain difference loses its digits near 1.
+        terms = np.where(
+            np.abs(excess) < 1e-4, excess**2 * (0.5 - excess / 3), excess - np.log(ratios + 1e-300)
+        )
+        unseen = model.chances[~seen].sum()
+        return float(self.chances[seen] @ terms + unseen + self.stiffness / 2 * limits @ limits)
+
+    def misfit(self, model: Model) -> float:
+        """The largest error in a chance or a limit."""
+        errors = model.outputs.copy()
+        errors[: len(self.chances)] -= self.chances
+        return float(np.abs(errors).max())
+
+
+def descend(
+    model: Model,
+    divergence: Divergence,
+    deadline: Deadline,
+    aim: Aim | None = None,
+    pull: float = 0,
+    steps: int = 100,
+) -> Model:
+    def loss(model: Model) -> float:
+        return divergence(model) - (pull * aim.height(model) if aim else 0)
+
+    if not model.family.size:
+        return model
+    now, slow = loss(model), 0
+    damping = min(1.0, max(pull, sqrt(divergence(model)) / 10, 1e-10))
+    for _ in range(steps):
+        if not deadline.remaining() or (not aim and divergence.misfit(model) < EXACT / 100):
+            break
+        local = Quadratic(model, divergence)
+        gradient = local.gradient - (pull * aim.gradient(model) if aim else 0)
+        for attempt in range(12):
+            try:
+                found, expected = local.step(gradient, damping, loss)
+                gain = now - loss(found)
+            except np.linalg.LinAlgError:
+                gain = expected = np.nan
+            if gain > 0 or not deadline.remaining():
+                break
+            damping *= 4 + 2 * attempt
+        if not gain > 0:
+            break
+        damping = max(
+            damping * (0.1 if gain > 0.75 * expected else 0.5 if gain > 0.3 * expected else 2),
+            1e-14,
+        )
+        model, now = found, now - gain
+        slow = slow + 1 if gain < (1e-7 * pull if aim else 1e-7 * now) else 0
+        if slow == 2:
+            break
+    return model
+
+
+def climb(
+    model: Model, divergence: Divergence, aim: Aim, deadline: Deadline, pull: float = 1e-3
+) -> Model:
+    """Towards a model that fits and is as extreme as its neighbours."""
+    while pull > 1e-10:
+        model = descend(model, divergence, deadline, aim, pull, steps=30)
+        pull /= 100
+        if divergence.misfit(model) < 100 * EXACT:
+            break
+    return descend(model, divergence, deadline)
+
+
+class Quadratic:
+    """The divergence to second order around a model, with Fisher's information as curvature."""
+
+    def __init__(self, model: Model, divergence: Divergence) -> None:
+        chances = divergence.chances
+        self._model, self._slopes = model, model.slopes()
+        fitted, limits = np.split(model.outputs, [len(chances)])
+        seen = np.where(chances > 0, 1 / np.maximum(fitted, 1e-6 * chances + 1e-300), 0)
+        self._weights = np.r_[seen, np.full(len(limits), divergence.stiffness)]
+        pressure = np.where(chances > 0, (fitted - chances) * seen, 1)
+        self.gradient = np.r_[pressure, divergence.stiffness * limits] @ self._slopes
+        if issparse(self._slopes):
+            curvature = self._slopes.T @ (diags_array(self._weights) @ self._slopes)
+            self._curvature: Any = (
+                curvature.tocsr() if model.family.size > MOST_DENSE else curvature.toarray()
+            )
+        else:
+            self._curvature = self._slopes.T @ (self._weights[:, None] * self._slopes)
+        diagonal = self._curvature.diagonal()
+        self._metric = diagonal + 0.1 * np.median(diagonal) + 1e-6
+
+    def step(
+        self, gradient: Array, damping: float, loss: Callable[[Model], float]
+    ) -> tuple[Model, float]:
+        """The next model, and the gain that was expected of it."""
+        model, point = self._model, self._model.point
+        low, high = MARGIN - point, 1 - MARGIN - point
+        free = ~np.where(gradient > 0, low > -MARGIN, high < MARGIN)
+        step = np.zeros(len(point))
+        for attempt in range(8):
+            solve = self.solver(free, damping)
+            step[free] = 0
+            step += solve(-gradient - self._curvature @ step)
+            inside = step.clip(low, high)
+            free, outside = free & (inside == step), inside != step
+            step = inside
+            if not outside.any():
+                break
+        expected = -step @ (gradient + self._curvature @ step / 2)
+        found, wanted = Model(model.family, point + step), model.outputs + self._slopes @ step
+        # The models that fit lie on a curved surface, which a straight step leaves.
+        for _ in range(3):
+            if loss(model) - loss(found) > 0.9 * expected:
+                break
+            back = solve((self._weights * (wanted - found.outputs)) @ self._slopes)
+            corrected = Model(model.family, (found.point + back).clip(MARGIN, 1 - MARGIN))
+            if not loss(corrected) < loss(found):
+                break
+            found = corrected
+        return found, expected
+
+    def solver(self, free: Array, damping: float) -> Callable[[Array], Array]:
+        """Newton's step for a force, in which only some coordinates move."""
+        moving = np.flatnonzero(free)
+        if not len(moving):
+            return np.zeros_like
+        solve = factorise(self._curvature[moving][:, moving], damping * self._metric[moving])
+
+        def step(force: Array) -> Array:
+            found = np.zeros(len(force))
+            found[moving] = solve(force[moving])
+            return found
+
+        return step
+
+    def influence(self, gradient: Array) -> Array:
+        """How a row of each kind moves a function with this gradient, on the model's face."""
+        point = self._model.point
+        step = self.solver(np.minimum(point, 1 - point) > 1e-9, 1e-9)(gradient)
+        return np.asarray(self._weights * (self._slopes @ step))[: len(self._model.chances) - 1]

@@ -1,0 +1,120 @@
+"""A graph as the optimisers see it: measured nodes with their levels, and hidden common causes."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from math import prod
+
+import numpy as np
+
+from reasoner.bounding.cells import Cells
+from reasoner.data.arrays import Array
+from reasoner.values.cached import cached_property
+from reasoner.values.graph import Edge
+
+Nodes = frozenset[str]
+
+
+@dataclass(frozen=True)
+class Diagram:
+    # In a causal order that starts with the pooled nodes, or with the ancestors of selection.
+    levels: Mapping[str, int]
+    parents: Mapping[str, tuple[str, ...]]
+    # Each hidden cause, which has no parent, with its children.
+    causes: Mapping[str, Nodes]
+    gamma: Mapping[Edge, float]
+    dropout: frozenset[Edge]
+    missing: Mapping[str, str]
+    selected: Nodes
+    # The combinations that the data show of many complete covariates, which count as one node.
+    strata: Cells
+
+    @cached_property
+    def nodes(self) -> Nodes:
+        return frozenset(self.levels)
+
+    @cached_property
+    def pooled(self) -> Nodes:
+        return frozenset(self.strata.levels)
+
+    def ordered(self, nodes: Collection[str]) -> tuple[str, ...]:
+        return tuple(node for node in self.levels if node in nodes)
+
+    def size(self, nodes: Iterable[str]) -> int:
+        return prod(self.levels[node] for node in nodes)
+
+    def grid(self, nodes: Iterable[str]) -> Cells:
+        return Cells.grid({node: self.levels[node] for node in nodes})
+
+    def scope(self, nodes: Collection[str]) -> tuple[str, ...]:
+        """The nodes and their parents."""
+        return self.ordered({*nodes, *(parent for node in nodes for parent in self.parents[node])})
+
+    def ancestors(self, nodes: Iterable[str], within: Nodes) -> Nodes:
+        """Along paths that stay within a set. The nodes in that set count too."""
+        found = set(within.intersection(nodes))
+        for node in reversed(list(self.levels)):
+            if node in found:
+                found |= within.intersection(self.parents[node])
+        return frozenset(found)
+
+    def descendants(self, nodes: Iterable[str], within: Nodes) -> Nodes:
+        """Along paths that stay within a set. The nodes count too."""
+        found = set(nodes)
+        for node in self.ordered(within):
+            if found.intersection(self.parents[node]):
+                found.add(node)
+        return frozenset(found)
+
+    def district(self, node: str, within: Nodes) -> Nodes:
+        """The nodes of a set that hidden causes join to this one."""
+        found = {node}
+        for _ in self.causes:
+            found.update(*(within & its for its in self.causes.values() if its & found))
+        return frozenset(found)
+
+    def districts(self, nodes: Nodes) -> list[Nodes]:
+        return list(dict.fromkeys(self.district(node, nodes) for node in self.ordered(nodes)))
+
+    def cells(self, nodes: Nodes) -> Cells:
+        """The values that the nodes can take, at each value of their other parents."""
+        scope = self.scope(nodes)
+        if self.pooled & nodes:
+            cells = self.strata.cross(self.grid(n for n in scope if n not in self.pooled))
+        else:
+            cells = self.grid(scope)
+        returned = np.zeros(cells.size, bool)
+        for node in nodes.intersection(later for _, later in self.dropout):
+            returned |= self.dropped(node, cells) & (cells.codes[node] == 0)
+        return cells.take(np.flatnonzero(~returned)) if returned.any() else cells
+
+    def dropped(self, node: str, cells: Cells) -> Array:
+        """Where an earlier indicator is 1, so that this one must be."""
+        gone = np.zeros(cells.size, bool)
+        for earlier, later in self.dropout:
+            if later == node:
+                gone |= cells.codes[earlier] == 1
+        return gone
+
+    def limited(self, node: str) -> list[str]:
+        """The parents whose edge into the node has a gamma."""
+        return [parent for parent, child in self.gamma if child == node]
+
+    def compared(self, node: str, rows: Cells) -> tuple[Array, Array, Array]:
+        """Ordered pairs of rows in a grid of a node's causes, with the most their odds differ."""
+        pairs = [(np.zeros(0, int), np.zeros(0, int), np.zeros(0))]
+        free, names = ~self.dropped(node, rows), list(rows.levels)
+        for parent in self.limited(node):
+            stride = prod(rows.levels[name] for name in names[names.index(parent) + 1 :])
+            for level in range(rows.levels[parent]):
+                one = np.flatnonzero(free & (rows.codes[parent] != level))
+                other = one + (level - rows.codes[parent][one]) * stride
+                one, other = one[free[other]], other[free[other]]
+                pairs.append((one, other, np.full(len(one), self.gamma[parent, node])))
+        one, other, gamma = map(np.concatenate, zip(*pairs, strict=True))
+        return one, other, gamma
+
+    def query_nodes(self, names: Iterable[str], actions: Iterable[str]) -> Nodes:
+        """The nodes whose tables enter the law of these names under the actions."""
+        return self.ancestors(names, self.nodes.difference(actions)) | self.pooled

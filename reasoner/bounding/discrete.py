@@ -1,0 +1,190 @@
+"""Bounds on discrete data, from the models of the graph."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from contextlib import suppress
+from itertools import islice
+from math import exp, inf, isfinite, log
+from typing import Any
+
+import numpy as np
+
+from reasoner.bounding.covering import covering_graph
+from reasoner.bounding.family import Model
+from reasoner.bounding.fitting import fit
+from reasoner.bounding.gamma import edge_text
+from reasoner.bounding.intervals import interval_end
+from reasoner.bounding.outcome import Witnesses
+from reasoner.bounding.problem import Models, Relaxation
+from reasoner.bounding.projection import Projection
+from reasoner.bounding.questions import Questions
+from reasoner.bounding.sampling import Sampling
+from reasoner.bounding.search import End, Search
+from reasoner.clusters.abstraction import is_compatible
+from reasoner.clusters.enumeration import maximal_graphs
+from reasoner.clusters.sizes import unknown_clusters, with_sizes
+from reasoner.data.arrays import Array
+from reasoner.data.sample import Sample
+from reasoner.errors import ReasonerError
+from reasoner.limits import Deadline, OutOfTime
+from reasoner.values.graph import Edge, Graph
+
+# The most combinations of values and indicators that a problem may have.
+MOST_CELLS = 2**16
+# Witnesses are sought in this many of a cluster graph's compatible graphs.
+_MOST_GRAPHS = 4
+_LARGEST_GAMMA = 1e4
+
+
+class TooLargeError(ReasonerError):
+    """A problem past the size that bounds take."""
+
+
+class DiscreteBounds:
+    def __init__(
+        self,
+        graph: Graph,
+        questions: Questions,
+        sample: Sample,
+        gamma: Mapping[Edge, float],
+        deadline: Deadline,
+    ) -> None:
+        """This fits the graph to the data. Raises OutOfTime if that does not finish."""
+        self._drawn = with_sizes(graph, dict.fromkeys(unknown_clusters(graph), 1))
+        self._targets, self._means = questions.targets, list(questions.queries)
+        self._actions = {frozenset(mean.actions) for mean in self._means}
+        self._gamma, self._sampling, self.remarks = gamma, Sampling.of(sample), list[str]()
+        self._graph = covering_graph(graph, self._actions) if graph.groups else graph
+        self._projection, self._models = self._model(self._graph, gamma)
+        self._fit = fit(self._models, deadline)
+        self.contradicted = self._sampling.contradicts(self._fit)
+        if self.contradicted:
+            self.remarks.append(self._contradiction(Deadline(deadline.remaining() / 3)))
+        elif self._fit.divergence:
+            self.remarks.append("The bounds are for the likeliest law that the graph allows.")
+        self._found: list[tuple[Projection, Model | None]] = []
+        if self._own_models():
+            self._found = [(self._projection, self._fit.model)] * 2 * len(self._targets)
+
+    def columns(self, interval: bool, deadline: Deadline) -> dict[str, Array]:
+        own = self._own_models()
+        share = (0.7 if interval else 1) * (1 if own else 0.6)
+        ends = self._search(Deadline(deadline.remaining() * share))
+        inside = [(self._projection, end) for end in ends]
+        if not own:
+            inside = self._in_compatible_graphs(
+                ends, Deadline(deadline.remaining() / (1 + interval))
+            )
+        self._found = [(projection, end.witness) for projection, end in inside]
+        outer = np.array([end.bound for end in ends]).reshape(-1, 2)
+        inner = np.array([end.attained for _, end in inside]).reshape(-1, 2)
+        # An end with no witness could lie anywhere up to the other.
+        inner = np.maximum(inner, -outer[:, ::-1])
+        gap = np.subtract(outer, inner, np.zeros(outer.shape), where=outer > inner).max(1)
+        table = {
+            "lower": 0 - outer[:, 0],
+            "upper": outer[:, 1],
+            "gap": np.where(gap > 1e-7, gap, 0),
+        }
+        if interval:
+            reach = [
+                interval_end(
+                    end,
+                    self._fit,
+                    self._models,
+                    self._sampling,
+                    Deadline(deadline.remaining() / left),
+                )
+                for left, end in zip(range(len(ends), 0, -1), ends, strict=True)
+            ]
+            table |= {"low": 0 - np.array(reach[::2]), "high": np.array(reach[1::2])}
+        return table
+
+    def witnesses(self) -> list[Witnesses]:
+        written: dict[Model | None, dict[str, Any] | None] = {None: None}
+        for projection, model in self._found:
+            if model is not None and model not in written:
+                written[model] = projection.written(model)
+        models = [written[model] for _, model in self._found] or [None] * 2 * len(self._targets)
+        return [{"lower": a, "upper": b} for a, b in zip(models[::2], models[1::2], strict=True)]
+
+    def _model(self, graph: Graph, gamma: Mapping[Edge, float]) -> tuple[Projection, Models]:
+        law = self._sampling.law
+        limits = {
+            edge: limit
+            for edge, limit in gamma.items()
+            if isfinite(limit) and edge in graph.directed
+        }
+        projection = Projection(graph, law.rows, limits, frozenset().union(*self._actions))
+        diagram = projection.diagram
+        free = diagram.nodes - diagram.pooled
+        scopes = (diagram.size(diagram.scope(district)) for district in diagram.districts(free))
+        if (size := max([diagram.strata.size * diagram.size(free), *scopes])) > MOST_CELLS:
+            raise TooLargeError(
+                f"the variables and indicators have {size:,} combinations of values, and bounds take"
+                f" at most {MOST_CELLS:,}. Merge levels, or leave columns out of the data: their"
+                " variables then count as unmeasured, which can only widen the bounds"
+            )
+        return projection, Models(diagram, law, self._means)
+
+    def _own_models(self) -> bool:
+        """Whether the models that are searched are models of the user's graph."""
+        drawn, graph = self._drawn, self._graph
+        return not drawn.groups or (graph.nodes == drawn.nodes and is_compatible(graph, drawn))
+
+    def _search(self, deadline: Deadline) -> list[End]:
+        found, models = self._fit, self._models
+        search = Search(models, found.chances, self._targets)
+        search.offer(found.model)
+        with suppress(OutOfTime):
+            exact = None if found.divergence else found.relaxation
+            search.run(exact or Relaxation(models, found.chances, deadline, strict=False), deadline)
+        if found.divergence and found.relaxation:
+            # A model with the data's own law may have been missed, so the bounds allow for it.
+            other = Search(models, models.law.chances, self._targets)
+            other.bound_linearly(found.relaxation)
+            for end, its in zip(search.ends, other.ends, strict=True):
+                end.proofs = [end.proofs[0], max(end.bound, its.bound)]
+        return search.ends
+
+    def _in_compatible_graphs(
+        self, ends: list[End], deadline: Deadline
+    ) -> list[tuple[Projection, End]]:
+        best = [(self._projection, End(end.aim, end.proofs)) for end in ends]
+        with suppress(OutOfTime, TooLargeError):
+            for graph in islice(maximal_graphs(self._drawn, deadline), _MOST_GRAPHS):
+                projection, models = self._model(graph, self._gamma)
+                search = Search(models, self._fit.chances, self._targets)
+                for end, (_, earlier), outer in zip(search.ends, best, ends, strict=True):
+                    end.proofs.append(outer.bound if earlier.open else -inf)
+                for _ in range(3):
+                    search.climb(Deadline(deadline.remaining() / 3))
+                best = [
+                    (projection, end) if end.attained > its[1].attained else its
+                    for end, its in zip(search.ends, best, strict=True)
+                ]
+        return best
+
+    def _contradiction(self, deadline: Deadline) -> str:
+        """Which of the graph and the gamma is at fault."""
+
+        def fits(limit: float) -> bool:
+            gamma = {edge: max(own, limit) for edge, own in self._gamma.items()}
+            return not self._sampling.contradicts(fit(self._model(self._graph, gamma)[1], deadline))
+
+        nearest = "The bounds are for the nearest law that is allowed, so do not rely on them."
+        if not self._gamma:
+            return f"The data contradict the graph. {nearest}"
+        edges = " and ".join(
+            f"{limit:g} on {edge_text(edge)}" for edge, limit in self._gamma.items()
+        )
+        low, high = log(min(self._gamma.values())), log(_LARGEST_GAMMA)
+        with suppress(OutOfTime):
+            if not fits(inf):
+                return f"The data contradict the graph, whatever the gamma. {nearest}"
+            while high - low > 0.005:
+                middle = (low + high) / 2
+                low, high = (low, middle) if fits(exp(middle)) else (middle, high)
+            return f"The data contradict gamma {edges}; the least that fits is {exp(high):.3g}. {nearest}"
+        return f"The data contradict the graph with gamma {edges}. {nearest}"

@@ -1,0 +1,281 @@
+"""The models of a diagram as points in a box, whose faces hold the tables with zeros.
+
+Bounds are attained on those faces, which logits never reach.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from reasoner.bounding.cells import Cells
+from reasoner.bounding.diagram import Diagram, Nodes
+from reasoner.bounding.law import Law, selected_rows
+from reasoner.bounding.polynomials import Polynomials, Products
+from reasoner.bounding.targets import Mean, Target
+from reasoner.data.arrays import Array
+from reasoner.values.cached import cached_property
+
+# Points keep this far from the faces, so that every product can be divided by its factors.
+MARGIN = 1e-13
+# The key of the pooled nodes' joint law among the tables.
+STRATA = ""
+
+
+class Family:
+    """A point holds each table's rows by stick breaking, from the last level down.
+
+    Each limit on odds adds a slack, and is an output that must be zero.
+    """
+
+    def __init__(
+        self, diagram: Diagram, law: Law, hidden: Mapping[str, int], means: Iterable[Mean]
+    ):
+        self.diagram, self.law, self.hidden = diagram, law, hidden
+        self.levels = {**hidden, **diagram.levels}
+        self.parents = dict.fromkeys(hidden, tuple[str, ...]()) | {
+            node: (*diagram.parents[node], *(c for c, its in diagram.causes.items() if node in its))
+            for node in diagram.ordered(diagram.nodes - diagram.pooled)
+        }
+        self.rows = {node: self._grid(parents) for node, parents in self.parents.items()}
+        self._lay_out_entries()
+        self._kernels: dict[Nodes, int] = {}
+        self._kernel_products = [Products(np.zeros(1, int), [])]
+        self._kernel_count = 1
+        self._strata, self._odds = (
+            self._passed(self._strata_entries),
+            self._passed(self._odds_entries),
+        )
+        self._recorded = self._recorded_products()
+        asked = {mean: diagram.query_nodes(mean.names, mean.actions) for mean in means}
+        laws = {nodes: self._law(nodes, diagram.cells(nodes)) for nodes in set(asked.values())}
+        self.kernels = Polynomials(self._kernel_products, self._kernel_count, self.entries.shape[0])
+        count = len(law.chances) + len(self._gamma)
+        self.outputs = Polynomials(self._recorded, count, self._kernel_count)
+        self.asked, self._cells = asked, {nodes: cells for nodes, (cells, _) in laws.items()}
+        self.laws = {
+            nodes: Polynomials(
+                [Products(np.arange(cells.size), factors)], cells.size, self._kernel_count
+            )
+            for nodes, (cells, factors) in laws.items()
+        }
+        self._weights: dict[Mean, Array] = {}
+
+    def weights(self, mean: Mean) -> Array:
+        if mean not in self._weights:
+            self._weights[mean] = mean.weights(self._cells[self.asked[mean]])
+        return self._weights[mean]
+
+    def model(
+        self, tables: Mapping[str, Array], random: np.random.Generator, spread: float = 1
+    ) -> Model:
+        """The model with these tables, whose rows may have any scale, and others drawn at random."""
+        point = np.empty(self.size)
+        for node, rows in self.rows.items():
+            shape = rows.size, self.levels[node]
+            table = (
+                tables[node].reshape(shape)
+                if node in tables
+                else random.gamma(1 / spread, size=shape)
+            )
+            table = table + 1e-300
+            sticks = table[:, 1:] / table.cumsum(1)[:, 1:]
+            point[self._sticks[node] - 1] = sticks[self._free[node]]
+        point[self._strata_sticks - 1] = tables.get(STRATA, self._shown_strata())
+        entries = self.entries.values(_inputs(point.clip(MARGIN, 1 - MARGIN)))
+        a, b, c, d, _ = entries[self._odds_entries]
+        point[self._slacks - 1] = c * b - a * d / self._gamma
+        return Model(self, point.clip(MARGIN, 1 - MARGIN))
+
+    def tables(self, entries: Array) -> dict[str, Array]:
+        tables = {
+            node: entries[places].reshape(
+                [self.levels[name] for name in (*self.parents[node], node)]
+            )
+            for node, places in self._entries.items()
+        }
+        return tables | {STRATA: entries[self._strata_entries]}
+
+    def _grid(self, names: Iterable[str]) -> Cells:
+        return Cells.grid({name: self.levels[name] for name in names})
+
+    def _lay_out_entries(self) -> None:
+        """Inputs are 1, the point, and 1 less the point. Entries are 1, then the tables'."""
+        self.size, count, products = 0, 1, [(np.zeros(1, int), list[Array](), 1.0)]
+        self._sticks, self._entries, self._free = {}, {}, {}
+
+        def places(*shape: int) -> tuple[Array, Array]:
+            """New entries in this shape, and new coordinates for all but a table's first column."""
+            nonlocal count
+            count += prod(shape)
+            return np.arange(count - prod(shape), count).reshape(shape)
+
+        def coordinates(*shape: int) -> Array:
+            self.size += prod(shape)
+            return np.arange(1 + self.size - prod(shape), 1 + self.size).reshape(shape)
+
+        limits = [(np.zeros((4, 0), int), np.zeros(0))]
+        for node, rows in self.rows.items():
+            free = self._free[node] = ~self.diagram.dropped(node, rows)
+            entries = self._entries[node] = places(rows.size, self.levels[node])
+            sticks = self._sticks[node] = coordinates(int(free.sum()), self.levels[node] - 1)
+            for level in range(self.levels[node]):
+                taken = [sticks[:, level - 1]] if level else []
+                products.append((entries[free, level], [*taken, *-sticks[:, level:].T], 1.0))
+                products.append((entries[~free, level], [], 1.0 if level else MARGIN**2))
+            if self.diagram.limited(node):
+                one, other, gamma = self.diagram.compared(node, rows)
+                limits.append((np.r_[entries[one].T[::-1], entries[other].T[::-1]], gamma))
+        self._gamma = np.concatenate([gamma for _, gamma in limits])
+        strata = self.diagram.strata.size * bool(self.diagram.pooled)
+        self._strata_sticks, self._slacks = coordinates(strata), coordinates(len(self._gamma))
+        self._strata_entries, slacks = places(strata), places(len(self._gamma))
+        products += [
+            (self._strata_entries, [self._strata_sticks], 1.0),
+            (slacks, [self._slacks], 1.0),
+        ]
+        self._odds_entries = np.vstack([np.hstack([entries for entries, _ in limits]), slacks])
+        self.entries = Polynomials(
+            [
+                Products(outputs, [np.where(f < 0, self.size - f, f) for f in factors], weight)
+                for outputs, factors, weight in products
+            ],
+            count,
+            1 + 2 * self.size,
+        )
+
+    def _passed(self, entries: Array) -> Array:
+        """Hand entries on unchanged, as if they were kernels."""
+        outputs = self._kernel_count + np.arange(entries.size)
+        self._kernel_products.append(Products(outputs, [entries.ravel()]))
+        self._kernel_count += entries.size
+        return outputs.reshape(entries.shape)
+
+    def _kernel(self, district: Nodes) -> int:
+        """Where the law of a district starts among the kernels, with its hidden causes summed."""
+        if district not in self._kernels:
+            diagram, scope = self.diagram, self.diagram.scope(district)
+            causes = [cause for cause, children in diagram.causes.items() if children & district]
+            cells = self._grid([*scope, *causes])
+            factors = [
+                self._entries[node][cells.index(self.parents[node]), cells.codes[node]]
+                for node in (*causes, *diagram.ordered(district))
+            ]
+            self._kernels[district] = self._kernel_count
+            self._kernel_products.append(Products(self._kernel_count + cells.index(scope), factors))
+            self._kernel_count += diagram.size(scope)
+        return self._kernels[district]
+
+    def _law(self, nodes: Nodes, cells: Cells) -> tuple[Cells, list[Array]]:
+        """The cells, and the kernels whose product is the chance of each."""
+        diagram = self.diagram
+        factors = [
+            self._kernel(district) + cells.index(diagram.scope(district))
+            for district in diagram.districts(nodes - diagram.pooled)
+        ]
+        if diagram.pooled:
+            factors.append(self._strata[cells.groups(diagram.strata.levels)[0]])
+        return cells, factors
+
+    def _recorded_products(self) -> list[Products]:
+        cells = self.diagram.cells(self.diagram.nodes)
+        cells, factors = self._law(
+            self.diagram.nodes, cells.take(selected_rows(self.diagram, cells))
+        )
+        a, b, c, d, slack = self._odds
+        limits = len(self.law.chances) + np.arange(len(slack))
+        return [
+            Products(self.law.places(self.diagram, cells), factors),
+            Products(limits, [a, d], 1 / self._gamma),
+            Products(limits, [c, b], -1),
+            Products(limits, [slack]),
+        ]
+
+    def _shown_strata(self) -> Array:
+        if not self.diagram.pooled:
+            return np.zeros(0)
+        return np.bincount(
+            self.law.rows.groups(self.diagram.strata.levels)[0], self.law.chances[:-1]
+        )
+
+
+def _inputs(point: Array) -> Array:
+    return np.concatenate([[1], point, 1 - point])
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    family: Family
+    point: Array
+
+    @cached_property
+    def _entries(self) -> Array:
+        return self.family.entries.values(_inputs(self.point))
+
+    @cached_property
+    def _kernels(self) -> Array:
+        return self.family.kernels.values(self._entries)
+
+    @cached_property
+    def _unscaled(self) -> Array:
+        return self.family.outputs.values(self._kernels)
+
+    @cached_property
+    def _kernel_slopes(self) -> Any:
+        size, slopes = self.family.size, self.family.entries.slopes(_inputs(self.point))
+        return self.family.kernels.slopes(self._entries) @ (
+            slopes[:, 1 : size + 1] - slopes[:, size + 1 :]
+        )
+
+    @cached_property
+    def _laws(self) -> dict[Nodes, Array]:
+        return {nodes: law.values(self._kernels) for nodes, law in self.family.laws.items()}
+
+    @cached_property
+    def outputs(self) -> Array:
+        """The chances of the recorded law, and then the limits on odds."""
+        outputs, count = self._unscaled.copy(), len(self.family.law.chances)
+        if self.family.diagram.selected:
+            outputs[:count] /= outputs[:count].sum()
+        return outputs
+
+    @property
+    def chances(self) -> Array:
+        return self.outputs[: len(self.family.law.chances)]
+
+    @property
+    def tables(self) -> dict[str, Array]:
+        return self.family.tables(self._entries)
+
+    def slopes(self) -> Any:
+        """The Jacobian of the outputs, dense or sparse."""
+        slopes = self.family.outputs.slopes(self._kernels) @ self._kernel_slopes
+        if self.family.diagram.selected:
+            slopes = slopes if isinstance(slopes, np.ndarray) else slopes.toarray()
+            recorded = slopes[: len(self.chances)]
+            recorded -= np.outer(self.chances, recorded.sum(0))
+            recorded /= self._unscaled[: len(recorded)].sum()
+        return slopes
+
+    def means(self, target: Target) -> dict[Mean, float]:
+        sums = {mean: self._sums(mean) for mean in target.means}
+        return {mean: top / bottom if bottom else np.nan for mean, (top, bottom) in sums.items()}
+
+    def value(self, target: Target) -> float:
+        return target.value(self.means(target))
+
+    def gradient(self, weights: Mapping[Mean, float]) -> Array:
+        """That of a weighted sum of means."""
+        family, kernels = self.family, np.zeros(len(self._kernels))
+        for mean, weight in weights.items():
+            top, bottom = self._sums(mean)
+            cells = np.array([1, -top / bottom]) @ family.weights(mean) * (weight / bottom)
+            kernels += family.laws[family.asked[mean]].gradient(self._kernels, cells)
+        return np.asarray(kernels @ self._kernel_slopes)
+
+    def _sums(self, mean: Mean) -> list[float]:
+        return (self.family.weights(mean) @ self._laws[self.family.asked[mean]]).tolist()  # type: ignore[no-any-return]

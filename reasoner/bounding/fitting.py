@@ -1,0 +1,74 @@
+"""The law that the bounds are for: that of the data, or else the likeliest that the graph allows."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from math import inf
+from typing import NamedTuple
+
+from reasoner.bounding.descent import EXACT, Divergence, descend
+from reasoner.bounding.family import Model
+from reasoner.bounding.presolve import Contradiction
+from reasoner.bounding.problem import Models, Relaxation
+from reasoner.bounding.solvers import maximise
+from reasoner.data.arrays import Array
+from reasoner.limits import Deadline
+
+_MOST_STARTS = 12
+
+
+class Fit(NamedTuple):
+    model: Model
+    # Its divergence from the data, which is 0 if it has their very law.
+    divergence: float
+    # The data's own constraints, unless no model can meet them.
+    relaxation: Relaxation | None
+
+    @property
+    def chances(self) -> Array:
+        if not self.divergence:
+            return self.model.family.law.chances
+        chances = self.model.chances.copy()
+        chances[-1] *= chances[-1] > EXACT / 10
+        return chances / chances.sum()  # type: ignore[no-any-return]
+
+
+def fit(models: Models, deadline: Deadline) -> Fit:
+    """Raises OutOfTime if not even one search has run to its end."""
+    divergence, relaxation, found = Divergence(models.law.chances), None, list[Model]()
+    searching = Deadline(deadline.remaining() / 2)
+
+    def is_exact(start: Model) -> bool:
+        found.append(descend(start, divergence, searching if found else deadline))
+        return divergence.misfit(found[-1]) <= EXACT
+
+    with suppress(Contradiction):
+        relaxation = Relaxation(models, divergence.chances, deadline, strict=True)
+        bound, solution = relaxation.any_solution()
+        if solution is not None and is_exact(relaxation.model(solution)):
+            return Fit(found[-1], 0, relaxation)
+        relaxation = relaxation if bound > -inf else None
+    for start in range(_MOST_STARTS):
+        if found and not searching.remaining():
+            break
+        if is_exact(models.draw()):
+            return Fit(found[-1], 0, relaxation)
+        if relaxation and start == 2:
+            bound, solution = maximise(relaxation.program, None, searching.remaining() / 3)
+            if solution is not None and is_exact(relaxation.model(solution)):
+                return Fit(found[-1], 0, relaxation)
+            relaxation = relaxation if bound > -inf else None
+        best, *others = sorted(map(divergence, found))
+        # Two starts that end equally low have most likely found the maximum likelihood.
+        if (
+            not relaxation
+            and len(others) > bool(models.diagram.causes)
+            and others[0] < best * 1.001
+        ):
+            break
+    if len(found) == 1:
+        deadline.check()
+    model = min(found, key=divergence)
+    for stiffness in (1e5, 1e8, 1e11) if models.diagram.gamma else ():
+        model = descend(model, Divergence(divergence.chances, stiffness), deadline)
+    return Fit(model, divergence(model), relaxation)

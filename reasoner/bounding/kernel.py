@@ -1,0 +1,29 @@
+"""The law of some nodes when their other parents are set, as variables of a program."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from reasoner.bounding.cells import Cells
+from reasoner.bounding.diagram import Nodes
+from reasoner.data.arrays import Array
+
+
+class Kernel(NamedTuple):
+    nodes: Nodes
+    cells: Cells
+    variables: Array
+    # Whether it is the law within the selected rows.
+    selected: bool = False
+
+    def take(self, rows: Array) -> Kernel:
+        return self._replace(cells=self.cells.take(rows), variables=self.variables[rows])
+
+    def at(self, cells: Cells) -> Array:
+        """The variable for each of these cells, which may have more nodes."""
+        own, theirs, count = self.cells.match(cells, self.cells.levels)
+        variables = np.zeros(count, int)
+        variables[own] = self.variables
+        return np.asarray(variables[theirs])

@@ -1,0 +1,219 @@
+"""Turn shares into linear constraints, wherever the linear ones fix one of their sides.
+
+That puts in each table that the data determine, also through a shadow variable, and writes an
+indicator by its odds against the complete rows. Each new equation may fix more.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.sparse import csr_array, diags_array, vstack
+from scipy.sparse.csgraph import connected_components
+
+from reasoner.bounding.factorise import MOST_DENSE, factorise
+from reasoner.bounding.program import ONE, Program
+from reasoner.data.arrays import Array
+from reasoner.limits import Deadline
+
+# Equations may be off by this much, and a form that moves less than this is fixed.
+_TOLERANCE = 1e-8
+# What is left of a coefficient after cancelling is rounding below one figure, and real above the other.
+_ROUNDING, _REAL = 1e-10, 1e-5
+# Chances under this are too small to divide by.
+_SMALL = 1e-7
+# Longer equations are left out of the linear algebra of a large problem, which they would fill.
+_LONGEST = 256
+
+
+class Contradiction(Exception):
+    """The linear constraints have no solution."""
+
+
+def presolve(program: Program, deadline: Deadline, strict: bool = True) -> Program:
+    """An equivalent program with fewer variables and products.
+
+    If the constraints clash, it raises Contradiction; unless `strict`, it stops short of that.
+    """
+    equations, originals, needed = program.zero, program.originals, program.needed.copy()
+    kinds = vstack([program.part, program.whole - program.part, program.whole], "csr")
+    reduced = program
+    while True:
+        try:
+            originals, zero = _merge(equations, originals)
+            points = _solutions(zero)
+        except Contradiction:
+            if strict:
+                raise
+            return reduced
+        forms = kinds @ originals
+        values = (forms @ points).reshape(3, -1, points.shape[1])
+        moving = np.r_[0, np.ones(len(points) - 1)]
+        reach = (abs(forms) @ moving).reshape(3, -1)
+        fixed = np.abs(values[..., 1:]).max(-1) <= _TOLERANCE * reach
+        known = np.where(fixed, np.where(np.abs(values[..., 0]) > 1e-13, values[..., 0], 0), np.nan)
+        reduced = replace(
+            program,
+            originals=originals,
+            zero=zero,
+            points=points,
+            at_most=vstack([program.at_most, _odds_limits(program, kinds, known)], "csr")
+            @ originals,
+            needed=needed.copy(),
+        )
+        mixing = _linear_shares(program.share, known, needed)
+        broken = np.abs(mixing @ values.reshape(-1, points.shape[1])).max(1) > _ROUNDING
+        pins = _pins(originals, points)
+        if not broken.any() and not pins.shape[0]:
+            return replace(reduced, needed=needed)
+        if not deadline.remaining():
+            return reduced
+        equations = vstack([equations, mixing[broken] @ kinds, pins], "csr")
+
+
+def _merge(equations: csr_array, originals: csr_array) -> tuple[csr_array, csr_array]:
+    """Drop the variables that are zero or multiples of another; also the equations that remain."""
+    # Complex weights give each coefficient and the size of what cancelled in it in one product.
+    paired = csr_array(
+        (equations.data + 1j * abs(equations.data), equations.indices, equations.indptr),
+        equations.shape,
+    )
+    while True:
+        product = paired @ originals
+        count, width = product.shape
+        rows = np.repeat(np.arange(count), np.diff(product.indptr))
+        columns, weights, sizes = product.indices, product.data.real, product.data.imag
+        scale = np.bincount(rows, sizes, count)
+        kept = np.abs(weights) > _ROUNDING * sizes
+        rows, columns, weights, sizes = rows[kept], columns[kept], weights[kept], sizes[kept]
+
+        def each_row(flags: Array, rows: Array = rows, count: int = count) -> Array:
+            return np.bincount(rows, flags, count)[rows]
+
+        length, constant = each_row(np.ones(len(rows))), columns == ONE
+        if np.any(np.abs(weights[constant & (length == 1)]) > _TOLERANCE):
+            raise Contradiction
+        clear = each_row(np.abs(weights) < _REAL * sizes) == 0
+        positive = each_row(weights > 0)
+        one_sided = (positive == 0) | (positive == length)
+        if np.any(np.abs(weights[one_sided & constant]) > _TOLERANCE):
+            raise Contradiction
+        vanishing = columns[clear & one_sided & (each_row(constant) == 0)]
+        pairs = clear & ~one_sided & (length == 2)
+        if not len(vanishing) and not pairs.any():
+            kept = each_row(~constant) > 0
+            rows, columns, weights = rows[kept], columns[kept], weights[kept] / scale[rows[kept]]
+            left, rows = np.unique(rows, return_inverse=True)
+            return originals, csr_array((weights, (rows, columns)), (len(left), width))
+        ends, factors = columns[pairs].reshape(-1, 2), weights[pairs].reshape(-1, 2)
+        originals = originals @ _substitution(width, vanishing, ends, factors)
+
+
+def _substitution(width: int, vanishing: Array, ends: Array, factors: Array) -> csr_array:
+    """Old variables by new, given some that are zero and equations of two terms."""
+    order = np.argsort(ends, axis=1)
+    ends, factors = (np.take_along_axis(pair, order, 1) for pair in (ends, factors))
+    last = np.argsort(-ends[:, 0])
+    root, times = np.arange(width), np.ones(width)
+    root[ends[last, 1]], times[ends[last, 1]] = ends[last, 0], -factors[last, 0] / factors[last, 1]
+    root[vanishing], times[vanishing] = ONE, 0
+    while np.any(root != root[root]):
+        root, times = root[root], times * times[root]
+    left, columns = np.unique(root, return_inverse=True)
+    return csr_array((times, columns, np.arange(width + 1)), (width, len(left)))
+
+
+def _solutions(zero: csr_array) -> Array:
+    """As columns: a solution of the equations, and two random directions along which they hold."""
+    width = zero.shape[1]
+    points = np.c_[np.zeros(width), np.random.default_rng(0).normal(size=(width, 2))]
+    points[ONE] = 1, 0, 0
+    if width > MOST_DENSE:
+        zero = zero[np.diff(zero.indptr) <= _LONGEST]
+        joined = abs(zero[:, 1:])
+        pieces = connected_components(joined.T @ joined, directed=False)[1]
+        zero = zero[joined @ (np.bincount(pieces)[pieces] > MOST_DENSE) == 0]
+    if not zero.shape[0]:
+        return points
+    free = zero[:, 1:].T
+    normal = free @ free.T
+    # The ridge leaves a direction free if the equations barely hold it, which is the safe side.
+    solve = factorise(normal, np.full(width - 1, 1e-13 * (1 + normal.diagonal().max())))
+    for _ in range(8):
+        points[1:] -= solve(free @ (zero @ points))
+    if np.abs(zero @ points[:, 0]).max() > 100 * _TOLERANCE:
+        raise Contradiction
+    return points
+
+
+def _pins(originals: csr_array, points: Array) -> csr_array:
+    """An equation for each variable that has only one value."""
+    fixed = np.abs(points[:, 1:]).max(1) <= _ROUNDING
+    fixed[ONE] = False
+    # One original variable stands for each.
+    cells = originals.tocoo()
+    chosen = np.flatnonzero(fixed[cells.col] & (cells.data > 0))
+    chosen = chosen[np.unique(cells.col[chosen], return_index=True)[1]]
+    values = cells.data[chosen] * points[cells.col[chosen], 0]
+    if np.any(values < -_TOLERANCE):
+        raise Contradiction
+    rows = np.tile(np.arange(len(chosen)), 2)
+    columns = np.r_[cells.row[chosen], np.full(len(chosen), ONE)]
+    weights = np.r_[np.ones(len(chosen)), -np.where(values > 1e-13, values, 0)]
+    return csr_array((weights, (rows, columns)), (len(chosen), originals.shape[0]))
+
+
+def _linear_shares(share: Array, known: Array, needed: Array) -> csr_array:
+    """New equations, over the parts, the rests and the wholes. It updates `needed`."""
+    count = len(share)
+    part, rest, whole = (np.arange(count) + kind * count for kind in range(3))
+
+    def largest(values: Array) -> Array:
+        """For each row, the row of its share with the largest value."""
+        order = np.argsort(np.nan_to_num(values, nan=-1))
+        best = np.zeros(share.max(initial=0) + 1, int)
+        best[share[order]] = order
+        return np.asarray(best[share])
+
+    best = largest(known[2] + 0 * known[0])
+    settled = (known[2] + 0 * known[0])[best] > _SMALL
+    rows = np.flatnonzero(settled)
+    value = (known[0, best[rows]] / known[2, best[rows]]).clip(0, 1)
+    value = np.where(np.abs(value - 0.5) > 0.5 - _ROUNDING, value.round(), value)
+    ones, others, weights = [part[rows]], [rest[rows]], [np.c_[1 - value, -value]]
+    needed[rows] = False
+    # Rows in which the same side is known are multiples of one another.
+    for side, other in zip(known, (rest, part, part), strict=True):
+        best = largest(side)
+        rows = np.flatnonzero(~settled & (side[best] > _SMALL) & ~np.isnan(side))
+        rows = rows[rows != best[rows]]
+        standing_in = best[rows[needed[rows]]]
+        needed[rows], needed[standing_in] = False, True
+        ones.append(other[rows])
+        others.append(other[best[rows]])
+        weights.append(np.c_[np.ones(len(rows)), -side[rows] / side[best[rows]]])
+    columns = np.c_[np.concatenate(ones), np.concatenate(others)]
+    starts = np.arange(len(columns) + 1) * 2
+    return csr_array(
+        (np.concatenate(weights).ravel(), columns.ravel(), starts), (len(columns), 3 * count)
+    )
+
+
+def _odds_limits(program: Program, kinds: csr_array, known: Array) -> csr_array:
+    """The limits on odds that are linear, since one side of both odds is known."""
+    count, width = len(program.share), kinds.shape[1]
+    limits = [csr_array((0, width))]
+    for side in (0, 1) if len(program.odds) else ():
+        rows = np.flatnonzero(~np.isnan(known[side]))
+        summing = csr_array((np.ones(len(rows)), (program.share[rows], rows)), (width, count))
+        fixed = summing @ np.nan_to_num(known[side])
+        free = summing @ kinds[(1 - side) * count : (2 - side) * count]
+        one, other = program.odds[:, 2 - 2 * side], program.odds[:, 2 * side]
+        scale = np.maximum(fixed[one], fixed[other])
+        scale[scale < _SMALL] = np.inf
+        limits.append(
+            diags_array(fixed[other] / scale) @ free[one]
+            - diags_array(program.gamma * fixed[one] / scale) @ free[other]
+        )
+    return vstack(limits, "csr")

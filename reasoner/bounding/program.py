@@ -1,0 +1,119 @@
+"""Constraints on variables between 0 and 1, all linear but for shares and limits on odds.
+
+Variable 0 is the constant 1, so that every linear constraint compares with zero.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from reasoner.data.arrays import Array
+
+ONE = 0
+
+
+class Terms(NamedTuple):
+    """Weighted variables, each of which is added to one row."""
+
+    rows: Array
+    variables: Array
+    weights: Array | float = 1.0
+
+
+@dataclass(frozen=True)
+class Program:
+    # The original variables as multiples of those that are left.
+    originals: csr_array
+    # Rows that are zero, and rows that are at most zero.
+    zero: csr_array
+    at_most: csr_array
+    # Each row of `part` is that row of `whole` times an original variable, its share.
+    part: csr_array
+    whole: csr_array
+    share: Array
+    # The shares that the other constraints do not imply.
+    needed: Array
+    # Rows of original variables a, b, c, d, with a / b at most gamma times c / d.
+    odds: Array
+    gamma: Array
+    # As columns: a solution of the equations, and directions along which they still hold.
+    points: Array
+
+
+class Rows:
+    """A sparse matrix that grows downwards."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self._terms = [(np.zeros(0, int), np.zeros(0, int), np.zeros(0))]
+
+    def add(self, count: int, *terms: Terms) -> None:
+        for rows, variables, weights in terms:
+            self._terms.append((rows + self.count, variables, weights * np.ones(len(rows))))
+        self.count += count
+
+    def matrix(self, width: int) -> csr_array:
+        rows, variables, weights = map(np.concatenate, zip(*self._terms, strict=True))
+        return csr_array((weights, (rows, variables)), (self.count, width))
+
+
+class Builder:
+    def __init__(self) -> None:
+        self.width = 1
+        self.zero, self.at_most, self._part, self._whole = Rows(), Rows(), Rows(), Rows()
+        self._shares, self._needed = [np.zeros(0, int)], [np.zeros(0, bool)]
+        self._odds, self._gamma = [np.zeros((0, 4), int)], [np.zeros(0)]
+
+    def variables(self, count: int) -> Array:
+        self.width += count
+        return np.arange(self.width - count, self.width)
+
+    def total(self, terms: Terms, totals: Array) -> None:
+        rows = np.arange(len(totals))
+        self.zero.add(len(rows), terms, Terms(rows, np.full(len(rows), ONE), -totals))
+
+    def table(self, rows: int, levels: int) -> Array:
+        """Variables that can serve as shares, in rows that sum to 1."""
+        table = self.variables(rows * levels)
+        self.total(Terms(np.arange(table.size) // levels, table), np.ones(rows))
+        self.allow_as_shares(table)
+        return table.reshape(rows, levels)
+
+    def allow_as_shares(self, variables: Array) -> None:
+        """Each is its own share of 1, which lets what is learnt of the share reach the variable."""
+        each = np.arange(len(variables))
+        self.shares(variables, Terms(each, variables), Terms(each, 0 * each + ONE), needed=False)
+
+    def shares(self, shares: Array, part: Terms, *whole: Terms, needed: bool = True) -> None:
+        self._part.add(len(shares), part)
+        self._whole.add(len(shares), *whole)
+        self._shares.append(shares)
+        self._needed.append(np.full(len(shares), needed))
+
+    def limit_odds(self, table: Array, one: Array, other: Array, gamma: Array) -> None:
+        """Limit the odds in some rows of a binary table by those in others with the same sum."""
+        (b, a), (d, c), rows = table[one].T, table[other].T, np.arange(len(one))
+        self._odds.append(np.column_stack([a, b, c, d]))
+        self._gamma.append(gamma)
+        # The limit on `a` is concave in `c`, so its tangents are linear constraints that hold.
+        for chance in (0.0, 1 / (1 + np.sqrt(gamma)), 1.0):
+            slope = gamma / (1 + (gamma - 1) * chance) ** 2
+            height = slope * (gamma - 1) * chance**2
+            tangent = Terms(rows, c, -slope - height), Terms(rows, d, -height)
+            self.at_most.add(len(rows), Terms(rows, a), *tangent)
+
+    def program(self) -> Program:
+        each = np.arange(self.width)
+        return Program(
+            csr_array((np.ones(self.width), (each, each))),
+            self.zero.matrix(self.width),
+            self.at_most.matrix(self.width),
+            self._part.matrix(self.width),
+            self._whole.matrix(self.width),
+            *map(np.concatenate, (self._shares, self._needed, self._odds, self._gamma)),
+            np.c_[each == ONE, (each != ONE) * np.random.default_rng(0).normal(size=self.width)],
+        )

@@ -1,0 +1,223 @@
+"""The law of a district, as a linear function of the chances of its nodes' responses.
+
+A response is a node's value at each value of its parents (Balke and Pearl 1997). One node, the
+centre, needs none: it has a table given the responses of the rest. Nor need a response range over
+parents that the centre shares, as the chances may simply differ between their values. This is
+exact when every hidden cause reaches the centre and no other node has two; otherwise it allows more.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from math import inf, log2, prod
+
+import numpy as np
+
+from reasoner.bounding.cells import Cells
+from reasoner.bounding.diagram import Diagram, Nodes
+from reasoner.bounding.kernel import Kernel
+from reasoner.bounding.program import Builder, Terms
+from reasoner.data.arrays import Array
+
+# Up to this many combinations, the solver holds the responses themselves independent.
+_FEW_RESPONSES = 64
+# A district that needs more variables than this goes without responses.
+MOST_VARIABLES = 2**13
+# A witness is not read off where one table would have more entries than this.
+_MOST_ENTRIES = 2**14
+
+
+@dataclass(frozen=True)
+class Arm:
+    """Nodes that hidden causes still join when the centre is taken away."""
+
+    nodes: tuple[str, ...]
+    # The parents that they all share with the centre, and each one's other parents.
+    shared: tuple[str, ...]
+    own: Mapping[str, tuple[str, ...]]
+
+
+class Responses:
+    def __init__(self, diagram: Diagram, district: Nodes, centre: str, builder: Builder) -> None:
+        self._diagram, self._centre = diagram, centre
+        self._arms = _arms(diagram, district, centre)
+        # A response is named by its node and a value of that node's own parents.
+        self._kinds = [
+            Cells.grid({
+                f"{node}\n{place}": diagram.levels[node]
+                for node in arm.nodes
+                for place in range(diagram.size(arm.own[node]))
+            })
+            for arm in self._arms
+        ]  # fmt: skip
+        self._names = [f"\n{place}" for place in range(len(self._arms))]
+        self._responses = Cells.grid(
+            {name: kinds.size for name, kinds in zip(self._names, self._kinds, strict=True)}
+        )
+        self._rows = rows = diagram.grid(diagram.parents[centre]).cross(self._responses)
+        levels = diagram.levels[centre]
+        self._joint = builder.variables(rows.size * levels).reshape(-1, levels)
+        self._margins = [self._margin(place, builder) for place in range(len(self._arms))]
+        if diagram.limited(centre):
+            builder.limit_odds(self._joint, *diagram.compared(centre, rows))
+
+    @staticmethod
+    def of(diagram: Diagram, district: Nodes, builder: Builder) -> Responses | None:
+        """With the best centre, or None if the responses are too many."""
+
+        def bits(centre: str) -> float:
+            return log2(diagram.size([centre, *diagram.parents[centre]])) + sum(
+                diagram.size(arm.own[node]) * log2(diagram.levels[node])
+                for arm in _arms(diagram, district, centre)
+                for node in arm.nodes
+            )
+
+        def cost(centre: str) -> tuple[bool, int, float]:
+            reaching = sum(centre in children for children in diagram.causes.values())
+            return not diagram.limited(centre), -reaching, bits(centre)
+
+        small = [node for node in diagram.ordered(district) if bits(node) <= log2(MOST_VARIABLES)]
+        return Responses(diagram, district, min(small, key=cost), builder) if small else None
+
+    def law(self, nodes: Nodes, cells: Cells) -> Terms:
+        """The chance of each cell, when all but these nodes of the district are set."""
+        diagram, centre, count = self._diagram, self._centre, self._responses.size
+        # Parents that these nodes lack make no difference, so any value serves.
+        unset = dict.fromkeys(diagram.levels, np.zeros(cells.size, int))
+        cells = Cells(diagram.levels, unset | dict(cells.codes), cells.size)
+        agrees = np.ones((cells.size, count), bool)
+        for place, name in enumerate(self._names):
+            agrees &= self._agrees(place, nodes, cells)[:, self._responses.codes[name]]
+        rows, responses = np.nonzero(agrees)
+        joint = self._joint[cells.index(diagram.parents[centre])[rows] * count + responses]
+        if centre in nodes:
+            return Terms(rows, joint[np.arange(len(rows)), cells.codes[centre][rows]])
+        return Terms(np.repeat(rows, joint.shape[1]), joint.ravel())
+
+    def tables(self, solution: Array) -> dict[str, Array]:
+        """The tables of the district and its hidden causes, or none where this is not exact."""
+        diagram, centre = self._diagram, self._centre
+        named = {children: cause for cause, children in diagram.causes.items()}
+        causes = [named.get(frozenset({centre, *arm.nodes}), "") for arm in self._arms]
+        coupled = [_coupled(solution[margin]) for margin in self._margins]
+        levels = {cause: len(chances) for cause, (chances, _) in zip(causes, coupled, strict=True)}
+        widest = max(diagram.size(diagram.parents[node]) for node in self._nodes())
+        reaching = sum(bool(children & self._nodes()) for children in named)
+        if "" in causes or reaching > len(causes) or widest * prod(levels.values()) > _MOST_ENTRIES:
+            return {}
+        tables = {cause: chances for cause, (chances, _) in zip(causes, coupled, strict=True)}
+
+        def rows_of(node: str) -> Cells:
+            hidden = {c: levels[c] for c, children in diagram.causes.items() if node in children}
+            return diagram.grid(diagram.parents[node]).cross(Cells.grid(hidden))
+
+        def response(place: int, rows: Cells) -> Array:
+            chosen = coupled[place][1]
+            return np.asarray(
+                chosen[rows.index(self._arms[place].shared), rows.codes[causes[place]]]
+            )
+
+        for place, arm in enumerate(self._arms):
+            for node in arm.nodes:
+                rows = rows_of(node)
+                values = self._values(place, node)[rows.index(arm.own[node]), response(place, rows)]
+                tables[node] = np.eye(diagram.levels[node])[values]
+        rows = rows_of(centre)
+        codes = {name: response(place, rows) for place, name in enumerate(self._names)}
+        rows = Cells(self._rows.levels, {**rows.codes, **codes}, rows.size)
+        tables[centre] = solution[self._joint[rows.index(self._rows.levels)]]
+        return tables
+
+    def _nodes(self) -> Nodes:
+        return frozenset({self._centre}).union(*(arm.nodes for arm in self._arms))
+
+    def _values(self, place: int, node: str) -> Array:
+        """The node's value at each value of its own parents, under each response of its arm."""
+        count = self._diagram.size(self._arms[place].own[node])
+        return np.array([self._kinds[place].codes[f"{node}\n{at}"] for at in range(count)])
+
+    def _margin(self, place: int, builder: Builder) -> Array:
+        """The chances of an arm's responses, at each value of its shared parents."""
+        shared, count = self._arms[place].shared, self._kinds[place].size
+        margin = builder.table(self._diagram.size(shared), count)
+        rows, name = self._rows, self._names[place]
+        numbers, examples = rows.groups([*self._diagram.parents[self._centre], name])
+        chances = margin.ravel()[rows.index([*shared, name])[examples]]
+        builder.zero.add(
+            len(examples), self._summed(numbers), Terms(np.arange(len(examples)), chances, -1)
+        )
+        return margin
+
+    def _summed(self, numbers: Array) -> Terms:
+        return Terms(np.repeat(numbers, self._joint.shape[1]), self._joint.ravel())
+
+    def make_independent(self, kernels: Callable[[Nodes], Kernel], builder: Builder) -> None:
+        """No hidden cause joins two arms."""
+        if len(self._arms) < 2:
+            return
+        rows, diagram = self._rows, self._diagram
+        shared = diagram.ordered({parent for arm in self._arms for parent in arm.shared})
+        numbers, examples = rows.groups([*shared, *self._names])
+        each, cells = np.arange(len(examples)), rows.take(examples)
+        together = builder.variables(cells.size)
+        builder.zero.add(
+            rows.size,
+            self._summed(np.arange(rows.size)),
+            Terms(np.arange(rows.size), together[numbers], -1),
+        )
+        for place, (arm, name) in enumerate(zip(self._arms, self._names, strict=True)):
+            others = cells.groups([*shared, *(other for other in self._names if other != name)])[0]
+            rest = builder.variables(others.max() + 1)
+            builder.zero.add(len(rest), Terms(others, together), Terms(each[: len(rest)], rest, -1))
+            shares = self._margins[place].ravel()[cells.index([*arm.shared, name])]
+            builder.shares(
+                shares,
+                Terms(each, together),
+                Terms(each, rest[others]),
+                needed=cells.size <= _FEW_RESPONSES,
+            )
+            # So is the arm's law, which has fewer cells, and which the data often show.
+            kernel = kernels(frozenset(arm.nodes))
+            agrees = kernel.cells.index(arm.shared)[:, None] == cells.index(arm.shared)
+            agrees &= self._agrees(place, kernel.nodes, kernel.cells)[:, cells.codes[name]]
+            values, members = np.nonzero(agrees)
+            pairs, numbers = np.unique(values * len(rest) + others[members], return_inverse=True)
+            whole = Terms(np.arange(len(pairs)), rest[pairs % len(rest)])
+            builder.allow_as_shares(kernel.variables)
+            builder.shares(
+                kernel.variables[pairs // len(rest)], Terms(numbers, together[members]), whole
+            )
+
+    def _agrees(self, place: int, nodes: Nodes, cells: Cells) -> Array:
+        """Whether each response of an arm gives these nodes their values in each cell."""
+        arm, agrees = self._arms[place], np.ones((cells.size, self._kinds[place].size), bool)
+        for node in nodes.intersection(arm.nodes):
+            agrees &= (
+                self._values(place, node)[cells.index(arm.own[node])] == cells.codes[node][:, None]
+            )
+        return agrees
+
+
+def _arms(diagram: Diagram, district: Nodes, centre: str) -> list[Arm]:
+    arms = []
+    for nodes in map(diagram.ordered, diagram.districts(district - {centre})):
+        # A gamma compares the centre's rows under one response, so that must span its parent.
+        common = set(diagram.parents[centre]).difference(diagram.limited(centre))
+        shared = diagram.ordered(common.intersection(*(diagram.parents[node] for node in nodes)))
+        own = {node: tuple(p for p in diagram.parents[node] if p not in shared) for node in nodes}
+        arms.append(Arm(nodes, shared, own))
+    return arms
+
+
+def _coupled(chances: Array) -> tuple[Array, Array]:
+    """One hidden cause for many laws: its chances, and the response to each level under each law.
+
+    >>> [part.tolist() for part in _coupled(np.array([[0.5, 0.5], [0.25, 0.75]]))]
+    [[0.25, 0.25, 0.5], [[0, 0, 1], [0, 1, 1]]]
+    """
+    steps = np.cumsum(np.maximum(chances, 0), axis=1)
+    ends = np.unique(np.r_[0, np.minimum(steps, 1).ravel().round(11), 1])
+    steps[:, -1] = inf
+    middles = (ends[1:] + ends[:-1]) / 2
+    return np.diff(ends), np.array([np.searchsorted(row, middles) for row in steps])

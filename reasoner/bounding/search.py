@@ -1,0 +1,186 @@
+"""Close in on each end of each target: by programs from outside, and by models from inside."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from math import inf, isfinite
+
+import numpy as np
+
+from reasoner.bounding.descent import EXACT, Aim, Divergence, climb, descend
+from reasoner.bounding.family import Model
+from reasoner.bounding.problem import Models, Relaxation
+from reasoner.bounding.solvers import HUGE, Goal, Outcome, maximise
+from reasoner.bounding.targets import Mean, Target
+from reasoner.data.arrays import Array
+from reasoner.limits import Deadline
+
+# The search stops at this gap, in units of the target.
+SHARP = 2e-5
+# The seconds that SCIP first gets for an end, and their growth from round to round.
+_FIRST_TURN, _GROWTH = 1, 4
+
+
+@dataclass(eq=False)
+class End:
+    """Values are signed here, so that each end is a maximum."""
+
+    aim: Aim
+    # Outer bounds, the first of which holds by arithmetic alone.
+    proofs: list[float]
+    attained: float = -inf
+    witness: Model | None = None
+    # Set when the program can say no more.
+    exhausted: bool = False
+    climbs: int = 0
+    starts: list[Model] = field(default_factory=list)
+
+    @property
+    def bound(self) -> float:
+        """A solver's claim counts only as long as no model beats it."""
+        holding = (b for b in self.proofs if b >= self.attained - 5 * self.tolerance)
+        return max(min(holding, default=inf), self.attained)
+
+    @property
+    def gap(self) -> float:
+        return self.bound - self.attained if self.bound > self.attained else 0
+
+    @property
+    def tolerance(self) -> float:
+        grows = self.aim.target.divides and isfinite(self.attained)
+        return SHARP * max(self.aim.unit, abs(self.attained) / 10 * grows)
+
+    @property
+    def open(self) -> bool:
+        return self.gap > self.tolerance
+
+
+class Search:
+    def __init__(self, models: Models, chances: Array, targets: Sequence[Target]) -> None:
+        self._models, self._divergence = models, Divergence(chances)
+        self._spans = {mean: mean.span for mean in models.means}
+        self.ends: list[End] = []
+        for target in targets:
+            low, high = target.span(self._spans)
+            unit = 1 if target.divides else max(self._width(mean) for mean in target.means)
+            self.ends += End(Aim(target, -1, unit), [-low]), End(Aim(target, 1, unit), [high])
+
+    def offer(self, model: Model) -> bool:
+        """Whether the model fits. If so, it becomes the witness of each end that it improves."""
+        if not self._divergence.misfit(model) <= EXACT:
+            return False
+        for pair in zip(self.ends[::2], self.ends[1::2], strict=True):
+            value = model.value(pair[0].aim.target)
+            if pair[0].aim.target.divides and abs(value) > HUGE:
+                value *= inf
+            for end in pair:
+                if end.aim.sign * value > end.attained:
+                    end.attained, end.witness = end.aim.sign * value, model
+        return True
+
+    def run(self, relaxation: Relaxation, deadline: Deadline) -> None:
+        self.bound_linearly(relaxation)
+        seconds = _FIRST_TURN
+        while deadline.remaining() and any(end.open for end in self.ends):
+            for _ in range(3):
+                self.climb(Deadline(deadline.remaining() / 4))
+            waiting = [end for end in self.ends if end.open and not end.exhausted]
+            for left, end in zip(range(len(waiting), 0, -1), waiting, strict=True):
+                if end.open and deadline.remaining():
+                    self._branch(
+                        end, relaxation, min(seconds, deadline.remaining() / left), deadline
+                    )
+            seconds *= _GROWTH
+            if not waiting and seconds > _FIRST_TURN * _GROWTH**12:
+                break
+
+    def bound_linearly(self, relaxation: Relaxation) -> None:
+        outcomes: dict[tuple[Mean, int], Outcome] = {}
+        for end in self.ends:
+            target, sign = end.aim.target, end.aim.sign
+            weights = _as_one_fraction(target, relaxation)
+            if weights is not None:
+                found = relaxation.extreme(weights, sign)
+                end.proofs.append(found.bound)
+                if isinstance(target.left, Mean):
+                    outcomes[target.left, sign] = found
+                if found.solution is not None and end.open:
+                    end.starts.append(relaxation.model(found.solution))
+                    self.offer(end.starts[-1])
+        for end in self.ends:
+            if not end.open:
+                continue
+            for mean in end.aim.target.means:
+                for sign in (-1, 1):
+                    if (mean, sign) not in outcomes:
+                        outcomes[mean, sign] = relaxation.extreme(relaxation.weights(mean), sign)
+                low, high = mean.span
+                low, high = max(low, -outcomes[mean, -1].bound), min(high, outcomes[mean, 1].bound)
+                self._spans[mean] = min(low, high), max(low, high)
+            end.proofs.append(max(end.aim.sign * b for b in end.aim.target.span(self._spans)))
+
+    def climb(self, deadline: Deadline) -> None:
+        """One more local search for each open end."""
+        for left, end in zip(range(len(self.ends), 0, -1), self.ends, strict=True):
+            if end.open and deadline.remaining():
+                turn = Deadline(deadline.remaining() / min(left + 1, 4))
+                end.climbs += 1
+                if end.starts:
+                    self._climb_from(end.starts.pop(), end, turn)
+                elif end.witness and end.climbs % 3 == 2:
+                    self._climb_from(end.witness, end, turn)
+                else:
+                    self._climb_from(self._models.draw(), end, turn)
+
+    def _climb_from(self, start: Model, end: End, deadline: Deadline) -> None:
+        if self._divergence(start) < 1e-8:
+            self.offer(descend(start, self._divergence, deadline))
+        # A strong pull goes far, but may carry the model off to one that only nearly fits.
+        for pull in (1e-3, 1e-6):
+            if not end.open or self.offer(climb(start, self._divergence, end.aim, deadline, pull)):
+                break
+            start = self._models.blurred(start) if start is not end.witness else start
+
+    def _branch(self, end: End, relaxation: Relaxation, seconds: float, deadline: Deadline) -> None:
+        target = end.aim.target
+        spans = {mean: self._spans[mean] for mean in target.means}
+        if target.divides and any(
+            low < 0 < high or low == high == 0 for low, high in spans.values()
+        ):
+            end.exhausted = True
+            return
+        weights = {mean: relaxation.weights(mean) for mean in spans}
+        # The witness stays well inside, so that "infeasible" can only be the solver's error.
+        known = end.attained - 50 * end.tolerance, end.bound + end.tolerance
+        goal = Goal(end.aim, weights, spans, known, end.attained + end.tolerance / 2)
+        clock = Deadline(seconds)
+        bound, solution = maximise(relaxation.program, goal, seconds)
+        end.exhausted = clock.remaining() > seconds / 10
+        if bound > -inf:
+            end.proofs.append(bound)
+        if solution is not None and end.open:
+            self._climb_from(relaxation.model(solution), end, Deadline(deadline.remaining() / 2))
+
+    @staticmethod
+    def _width(mean: Mean) -> float:
+        low, high = mean.span
+        return high - low or 1
+
+
+def _as_one_fraction(target: Target, relaxation: Relaxation) -> Array | None:
+    """The weights of a numerator and a divisor, if the target has that form."""
+    if isinstance(target.left, Mean):
+        return relaxation.weights(target.left)
+    if not isinstance(target.left.left, Mean) or not target.right:
+        return None
+    tops = []
+    for mean in target.means:
+        top, bottom = relaxation.weights(mean)
+        constant = relaxation.constant(bottom)
+        if not constant or (target.divides and mean.span[0] < 0):
+            return None
+        tops.append(top / constant)
+    if target.divides:
+        return np.array(tops)
+    return np.array([tops[0] - tops[1], np.eye(1, len(tops[0]))[0]])

@@ -1,0 +1,121 @@
+"""One cell of a query's table, as a function of means in the model."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from math import inf, prod
+from typing import Any, Literal
+
+import numpy as np
+
+from reasoner.bounding.cells import Cells
+from reasoner.data.arrays import Array
+
+Range = tuple[float, float]
+# A divisor this small beside what it divides counts as zero.
+_NOTHING = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Mean:
+    """The mean of a product of scores, given conditions, under actions.
+
+    Each holds a number for every level of its node. Those of conditions and actions are 0 or 1.
+    """
+
+    scores: Mapping[str, Array]
+    given: Mapping[str, Array]
+    actions: Mapping[str, Array]
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.scores, *self.given]
+
+    @property
+    def span(self) -> Range:
+        """The values that it could take in any model."""
+        span = (1.0, 1.0)
+        for scores in self.scores.values():
+            span = _product(span, (float(scores.min()), float(scores.max())))
+        return span
+
+    def weights(self, cells: Cells) -> Array:
+        """Two rows of weights for the cells of a law, whose sums are a numerator and a divisor."""
+        weights = np.ones((2, cells.size))
+        for name, chosen in {**self.given, **self.actions}.items():
+            if name in cells.codes:
+                weights *= chosen[cells.codes[name]]
+        for name, scores in self.scores.items():
+            weights[0] *= scores[cells.codes[name]]
+        return weights
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """A mean, or the difference or ratio of two targets."""
+
+    left: Target | Mean
+    operator: Literal["", "-", "/"] = ""
+    right: Target | None = None
+
+    @property
+    def means(self) -> list[Mean]:
+        left = [self.left] if isinstance(self.left, Mean) else self.left.means
+        return left + (self.right.means if self.right else [])
+
+    @property
+    def divides(self) -> bool:
+        parts = (part for part in (self.left, self.right) if isinstance(part, Target))
+        return self.operator == "/" or any(part.divides for part in parts)
+
+    def fraction(self, values: Mapping[Mean, Any]) -> tuple[Any, Any]:
+        """A numerator and a divisor, from the means as numbers or as a solver's variables."""
+        if isinstance(self.left, Mean):
+            return values[self.left], 1.0
+        assert self.right is not None
+        (top, bottom), (its_top, its_bottom) = (t.fraction(values) for t in (self.left, self.right))
+        if self.operator == "-":
+            return top * its_bottom - its_top * bottom, bottom * its_bottom
+        return top * its_bottom, bottom * its_top
+
+    def slopes(self, values: Mapping[Mean, float]) -> dict[Mean, float]:
+        """The derivative by each mean, times the square of the divisor."""
+        top, bottom = self.fraction(values)
+        # Both parts of the fraction are linear in each mean.
+        moved = {mean: self.fraction({**values, mean: values[mean] + 1}) for mean in self.means}
+        return {mean: above * bottom - top * below for mean, (above, below) in moved.items()}
+
+    def value(self, values: Mapping[Mean, float]) -> float:
+        top, bottom = self.fraction(values)
+        if self.divides and abs(bottom) <= _NOTHING * abs(top):
+            return float(np.sign(top) * (-inf if bottom < 0 else inf)) if top else np.nan
+        return float(top / bottom)
+
+    def span(self, spans: Mapping[Mean, Range]) -> Range:
+        """The values that it could take if each mean moved in its span by itself."""
+        if isinstance(self.left, Mean):
+            return spans[self.left]
+        assert self.right is not None
+        return combined(self.left.span(spans), self.operator, self.right.span(spans))
+
+
+def combined(left: Range, operator: str, right: Range) -> Range:
+    """Arithmetic on ranges.
+
+    >>> combined((1, 2), "-", (0, 1)), combined((1, 2), "/", (0, 4))
+    ((0, 2), (0.25, inf))
+    """
+    low, high = right
+    if operator == "-":
+        return left[0] - high, left[1] - low
+    if operator == "/":
+        if low < 0 < high or low == high == 0:
+            return -inf, inf
+        right = (1 / high if high else -inf, 1 / low if low else inf)
+    return _product(left, right)
+
+
+def _product(one: Sequence[float], other: Sequence[float]) -> Range:
+    corners = [prod((a, b)) if a and b else 0.0 for a in one for b in other]
+    return min(corners), max(corners)

@@ -1,0 +1,91 @@
+"""Bounds as the limit on one edge grows."""
+
+from __future__ import annotations
+
+from math import exp, inf, log
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import brentq
+
+from reasoner.answer import recover
+from reasoner.bounding.analysis import Analysis, whole_table
+from reasoner.bounding.gamma import edge_text, without_edges
+from reasoner.bounding.questions import sides_of, spelt
+from reasoner.errors import QueryError
+from reasoner.limits import Deadline
+from reasoner.values.graph import Edge, Graph
+from reasoner.values.query import Contrast, Query
+
+# No tipping point is sought beyond this.
+_LARGEST = 1e4
+
+
+class ByGamma:
+    name = "gamma"
+
+    def __init__(self, analysis: Analysis, edge: Edge, time_limit: float) -> None:
+        self.edge, self._analysis, self._time_limit = edge, analysis, time_limit
+        self.remarks: list[str] = []
+        self.meaning = f"the most that the odds differ along {edge_text(edge)}"
+        self._tables: dict[float, pd.DataFrame] = {}
+
+    def table(self, gamma: float, interval: bool) -> pd.DataFrame:
+        found = self._analysis.bounds({self.edge: gamma}, interval, Deadline(self._time_limit))
+        self.remarks += (
+            remark if remark in self._analysis.remarks else f"At gamma {gamma:g}: {remark}"
+            for remark in found.remarks
+            if not any(said.endswith(remark) for said in self.remarks)
+        )
+        self._tables[gamma] = found.table
+        return found.table
+
+    def tipping_point(self, null: float) -> float | None:
+        def distance(logarithm: float) -> float:
+            """How far outside the nearest bounds the null lies; negative if it is inside."""
+            gamma = exp(logarithm)
+            known = (table for own, table in self._tables.items() if log(own) == logarithm)
+            if (table := next(known, None)) is None:
+                table = self._analysis.bounds(
+                    {self.edge: gamma}, False, Deadline(self._time_limit / 4)
+                ).table
+                self._tables[gamma] = table
+            return float(np.maximum(table["lower"] - null, null - table["upper"]).min() - 1e-12)
+
+        below = None
+        for above in sorted(
+            {0, log(_LARGEST), *(log(gamma) for gamma in self._tables if gamma < inf)}
+        ):
+            if distance(above) <= 0:
+                return 1.0 if below is None else exp(brentq(distance, below, above, xtol=1e-5))
+            below = above
+        return None
+
+
+def edge_to_blame(graph: Graph, query: Query | Contrast, time_limit: float) -> Edge:
+    """An edge of the obstruction, at best one without which there is a formula."""
+    side = sides_of(query)[0]
+    own = [(n, graph.missing[n]) for n in spelt(graph, *side.outcomes) if n in graph.missing]
+    for table in (whole_table(graph, side) for side in sides_of(query)):
+        if obstruction := recover(graph, table, time_limit).obstruction:
+            edges = [
+                (cause, child)
+                for cause, child in sorted(obstruction.directed - graph.dropout_edges)
+                if child in graph.indicators | graph.selected
+                and cause in graph.nodes - graph.latent
+            ]
+            edges.sort(
+                key=lambda edge: (edge not in graph.missing.items(), edge[0] in graph.indicators)
+            )
+            mending = (
+                e
+                for e in edges
+                if recover(without_edges(graph, [e]), table, time_limit / 10, shrink=False).estimand
+            )
+            own = [next(mending, edges[0])] if edges else []
+            break
+    if not own:
+        raise QueryError(
+            'no edge into an indicator is to blame; name one, as in edge="Y -> R_Y" (--edge), or use bounds'
+        )
+    return own[0]
