@@ -10,7 +10,7 @@ from itertools import combinations, islice, product
 from reasoner.answer import still_holds
 from reasoner.data.sample import Sample
 from reasoner.falsification.implied import Independence, Search
-from reasoner.falsification.statistic import put_to_test, random_rows
+from reasoner.falsification.statistic import put_to_test, random_rows, rough_p
 from reasoner.results.result import Result
 from reasoner.values.expression import Expression, Probability, children
 from reasoner.values.graph import Graph
@@ -18,36 +18,36 @@ from reasoner.values.names import quote
 
 # A right graph draws a remark in at most this share of samples.
 _BEYOND_DOUBT = 0.001
-_MOST_PAIRS = 60
-_MOST_REMARKS = 3
-# Together the tests read a part of the rows, but each reads at least this many.
-_FEWEST_ROWS, _SHARE_OF_ROWS = 5_000, 0.1
+# Only what a rough look finds suspect gets the full test.
+_SUSPECT = 0.02
+_MOST_PAIRS, _MOST_SUSPECTS, _MOST_TESTS = 60, 8, 3
+# A large sample is tested in part.
+_FEWEST_ROWS, _ONE_ROW_IN = 5_000, 50
 
 
 def doubts(results: Sequence[Result], sample: Sample) -> list[str]:
-    """Remarks on the absent edges that the data reject and that a formula's derivation needs."""
+    """A remark on the clearest absent edge that the data reject and a derivation needs."""
     graph = results[0].graph
     terms = frozenset(term for result in results for term in _terms(result))
     asked = frozenset(_members(graph, [name for result in results for name in result.query.names]))
     tests = _bearing(graph, terms, asked, frozenset(sample.columns))
     if not tests:
         return []
-    among = random_rows(
-        sample.size, max(_FEWEST_ROWS, int(_SHARE_OF_ROWS * sample.size / len(tests)))
+    among = random_rows(sample.size, max(_FEWEST_ROWS, sample.size // _ONE_ROW_IN))
+    rough = rough_p(tests, sample, among)
+    suspect = sorted(
+        (test for test in rough if rough[test] < _SUSPECT / len(tests)), key=rough.__getitem__
     )
-    found = {test: tested.p for test in tests if (tested := put_to_test(test, sample, among))}
-    rejected = [test for test, p in found.items() if p * len(found) < _BEYOND_DOUBT]
-    needed = (
-        test
-        for test in sorted(rejected, key=found.__getitem__)
-        if any(_rests_on(result, test) for result in results)
-    )
-    return [
-        f"The data contradict the graph: {quote(test.one)} and {quote(test.other)} are related"
-        f" (p = {max(found[test], 1e-300):.0e} for {test}), and the formula rests on there being no"
-        " edge between them. Run falsify."
-        for test in islice(needed, _MOST_REMARKS)
-    ]
+    needed = (t for t in suspect[:_MOST_SUSPECTS] if any(_rests_on(its, t) for its in results))
+    for test in islice(needed, _MOST_TESTS):
+        tested = put_to_test(test, sample, among)
+        if tested and tested.p < _BEYOND_DOUBT / len(tests):
+            return [
+                f"The data contradict the graph: {quote(test.one)} and {quote(test.other)} are"
+                f" related (p = {max(tested.p, 1e-300):.0e} for {test}), but the formula rests on"
+                " there being no edge between them. Run falsify."
+            ]
+    return []
 
 
 @lru_cache(maxsize=16)

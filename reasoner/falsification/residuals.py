@@ -96,7 +96,7 @@ def shares_below(column: Column) -> Array:
 def dummies(codes: Array, most: int) -> Array:
     """A column for each of the most frequent codes. The others share the place of the reference."""
     counts = np.bincount(codes)
-    frequent = np.argsort(-counts, kind="stable")[: min(most, np.count_nonzero(counts) - 1)]
+    frequent = np.argsort(-counts, kind="stable")[: max(min(most, np.count_nonzero(counts) - 1), 0)]
     return np.asarray(codes[:, None] == frequent, float)
 
 

@@ -7,12 +7,13 @@ measure of Shah and Peters. The design gives the variance of those means.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.polynomial.legendre import legvander
-from scipy.special import fdtrc
+from scipy.special import chdtrc, fdtrc
 
 from reasoner.data.arrays import Array, group, group_sums
 from reasoner.data.columns import FEW_LEVELS, Column
@@ -34,6 +35,7 @@ _UNITS_FOR_A_STRATUM = 3
 # Regressions take a random part of more rows than this.
 _MOST_FITTED_ROWS = 50_000
 _MOST_LEVERAGE = 0.9
+_RIDGE = 1e-8
 
 
 class Tested(NamedTuple):
@@ -75,6 +77,41 @@ def put_to_test(independence: Independence, sample: Sample, among: Array) -> Tes
         return None
     products = (left[:, :, None] * right[:, None, :]).reshape(len(among), -1)
     return Tested(_p_value(products, _leverage(strata, terms, design), design), design.people)
+
+
+def rough_p(
+    independences: Sequence[Independence], sample: Sample, among: Array
+) -> dict[Independence, float]:
+    """Quick p-values from partial correlations of the scores, blind to interactions and PSUs."""
+    names = {name for test in independences for name in (test.one, test.other, *test.given)}
+    blocks, places, width = [np.ones((len(among), 1))], {}, 1
+    for name in sorted(names):
+        column = sample.columns[name]
+        codes = column.codes[among]
+        shown = _scores(replace(column, codes=codes[codes >= 0]))
+        blocks.append(np.zeros((len(among), shown.shape[1])))
+        blocks[-1][codes >= 0] = shown
+        places[name] = list(range(width, width := width + blocks[-1].shape[1]))
+    scores = np.hstack(blocks) * np.sqrt(sample.weights[among, None])
+    moments, found = {}, {}
+    for test in independences:
+        if test.observed not in moments:
+            rows = np.ones(len(among), bool)
+            for indicator in test.observed:
+                rows &= sample.columns[indicator].codes[among] == 0
+            kept = scores[rows]
+            moments[test.observed] = kept.T @ kept, sample.design.counts[among][rows].sum()
+        gram, people = moments[test.observed]
+        given = [0, *(at for name in test.given for at in places[name])]
+        one, other = places[test.one], places[test.other]
+        if people and one and other:
+            part = gram[order := given + one + other][:, order] / gram[0, 0]
+            # The factor's last block holds what the other side has beyond all before it.
+            factor = np.linalg.cholesky(part + _RIDGE * np.eye(len(part)))[-len(other) :]
+            shared, both = factor[:, len(given) : -len(other)], factor[:, len(given) :]
+            explained = np.vdot(shared, np.linalg.solve(both @ both.T, shared))
+            found[test] = float(chdtrc(len(one) * len(other), people * explained))
+    return found
 
 
 def random_rows(size: int, most: int) -> Array:
