@@ -12,7 +12,7 @@ import numpy as np
 
 from reasoner.kernel.saved import Rejected, field, items
 from reasoner.kernel.sizes import Sizes
-from reasoner.models.answers import answer_parts
+from reasoner.models.laws import answer_parts, recorded_law
 from reasoner.models.network import Model, Network
 from reasoner.values.graph import Graph
 from reasoner.values.query import Query
@@ -90,7 +90,7 @@ def _is_positive(network: Network, model: Model) -> bool:
 
 def _same_data(network: Network, first: Model, second: Model) -> bool:
     """Each cell of the recorded law agrees to a relative 1e-30."""
-    one, other = (network.recorded_law(model).ravel() for model in (first, second))
+    one, other = (recorded_law(network, model).ravel() for model in (first, second))
     one, other = one * other.sum(), other * one.sum()
     return bool(np.all(abs(one - other) * 10**30 <= np.minimum(one, other)))
 

@@ -93,7 +93,7 @@ def rises(
         settings[name] = np.eye(network.levels[name], dtype=np.int64)[:, 1 * second]
         if name in query.outcomes:
             settings[name] = _random(prime, ("outcome", name), settings[name].shape)
-    weights, powers = answer_weights(network, query, settings)
+    weights, powers = answer_weights(query, settings)
     answered = network.tables(model, query.actions) + weights
     totals, parts = slopes(Contraction(answered, (SUMS,)), answered, query.actions)
     # The gradient of the answer's logarithm, with its denominators cleared.

@@ -1,4 +1,4 @@
-"""What a model says to a query, whose chosen values are the numbers of levels."""
+"""A query as weighted sums of a law. Its chosen values are the numbers of levels."""
 
 from __future__ import annotations
 
@@ -7,39 +7,14 @@ from collections.abc import Mapping
 import numpy as np
 
 from reasoner.models.contraction import Array, Table
-from reasoner.models.network import Model, Network, contract
 from reasoner.values.query import Query
 
 # The axis along which several weighted sums are taken at once.
 SUMS = ("sums",)
 
 
-def answer_parts(network: Network, model: Model, query: Query) -> tuple[Array, Array]:
-    """The numerators and denominators of the query's table, over `query.names`.
-
-    Odds ratios compare with the first levels. The axis of a chosen value has length 1.
-    """
-    above = contract(network.tables(model, query.actions), query.names)
-
-    def at(cells: Array, levels: Mapping[str, int]) -> Array:
-        return cells[
-            tuple(
-                slice(levels[n], levels[n] + 1) if n in levels else slice(None) for n in query.names
-            )
-        ]
-
-    if query.exposures:
-        outcome, exposure = (dict.fromkeys(part, 0) for part in (query.outcomes, query.exposures))
-        below = at(above, outcome) * at(above, exposure)
-        above = above * at(above, outcome | exposure)
-    else:
-        below = above.sum(tuple(range(len(query.outcomes))), keepdims=True)
-    values = {name: int(value) for name, value in query.values}
-    return at(above, values), at(np.broadcast_to(below, above.shape), values)
-
-
 def answer_weights(
-    network: Network, query: Query, settings: Mapping[str, Array]
+    query: Query, settings: Mapping[str, Array]
 ) -> tuple[list[Table], list[int]]:
     """Weights for blocks of sums, and the power of each block in the answers at some settings.
 

@@ -8,8 +8,10 @@ from math import prod
 import numpy as np
 
 from reasoner.limits import NEVER, Deadline
-from reasoner.models.contraction import Array, Axes, Contraction, Table
+from reasoner.models.contraction import Array, Axes, Contraction, Shape, Table
 from reasoner.models.network import Model, Network
+
+_MODELS = ("models",)
 
 
 class Logits:
@@ -20,13 +22,14 @@ class Logits:
 
     def __init__(self, network: Network) -> None:
         self.network = network
-        self._shapes = {node: network.shape(node) for node in network.parents}
-        sizes = [prod(shape) for shape in self._shapes.values()]
-        self._ends = np.cumsum(sizes).tolist()
-        lengths = np.concatenate(
-            [[shape[-1]] * prod(shape[:-1]) for shape in self._shapes.values()]
-        )
-        dropped = np.concatenate([network.dropped(node).ravel() for node in self._shapes])
+        # Where each table lies among the entries, and its shape.
+        self.places: dict[str, tuple[slice, Shape]] = {}
+        lengths: list[int] = []
+        for node in network.parents:
+            shape, start = network.shape(node), sum(lengths)
+            self.places[node] = slice(start, start + prod(shape)), shape
+            lengths += [shape[-1]] * prod(shape[:-1])
+        dropped = np.concatenate([network.dropped(node).ravel() for node in network.parents])
         # Where each row starts among the entries, and the row of each entry.
         self.starts = np.cumsum(lengths) - lengths
         self.rows = np.repeat(np.arange(len(lengths)), lengths)
@@ -34,28 +37,24 @@ class Logits:
         self.free = np.setdiff1d(np.flatnonzero(~dropped[self.rows]), self.starts)
         self.zeros = self.starts[dropped]
 
-    def entries(self, point: Array) -> Array:
-        odds = np.ones(len(self.rows))
-        odds[self.free], odds[self.zeros] = np.exp(point), 0
-        return self.normalised(odds)
-
-    def normalised(self, entries: Array) -> Array:
-        return np.asarray(entries / np.add.reduceat(entries, self.starts)[self.rows])
-
-    def point(self, entries: Array) -> Array:
-        return np.asarray(np.log(entries[self.free] / entries[self.starts[self.rows[self.free]]]))
+    def entries(self, points: Array) -> Array:
+        """A row of entries for each row of logits."""
+        odds = np.ones((len(points), len(self.rows)))
+        odds[:, self.free], odds[:, self.zeros] = np.exp(points), 0
+        return np.asarray(odds / np.add.reduceat(odds, self.starts, 1)[:, self.rows])
 
     def model(self, entries: Array) -> Model:
+        """The tables. Where there are rows of entries, these make a first axis of each."""
         return {
-            node: entries[end - prod(shape) : end].reshape(shape)
-            for (node, shape), end in zip(self._shapes.items(), self._ends, strict=True)
+            node: entries[..., place].reshape(entries.shape[:-1] + shape)
+            for node, (place, shape) in self.places.items()
         }
 
 
 class Sums:
-    """The full law under some actions, times fixed weights, summed down to the kept axes.
+    """The laws of two models under some actions, times weights, summed down to the kept axes.
 
-    With `network.recording()` and its columns, that is the recorded law. Results are flat.
+    With `network.recording()` and its columns, those are the recorded laws. Each comes as a row.
     """
 
     def __init__(
@@ -66,39 +65,32 @@ class Sums:
         actions: Collection[str] = (),
         deadline: Deadline = NEVER,
     ) -> None:
-        self._logits, self._actions, self._deadline = logits, actions, deadline
+        self._logits, self._deadline = logits, deadline
         self._weights = [Table(axes, cells.astype(float)) for axes, cells in weights]
-        self.contraction = Contraction(self._tables(np.ones(len(logits.rows))), kept)
+        # A table sums to one, so only those of the weighted nodes and their ancestors count.
+        parents = logits.network.parents
+        nodes = [node for node in parents if any(node in table.axes for table in weights)]
+        for node in nodes:
+            nodes += [its for its in parents[node] if its not in nodes and node not in actions]
+        self._axes = {n: (_MODELS, *logits.network.family(n)) for n in nodes if n not in actions}
+        self._plan = Contraction(self._tables(np.ones((2, len(logits.rows)))), (_MODELS, *kept))
 
     def values(self, entries: Array) -> Array:
-        return self.contraction.total(self._tables(entries), 0, self._deadline).ravel()
-
-    def shares(self, entries: Array) -> tuple[Array, Array]:
-        """The values, and a row for each entry with the part of each value that it is a factor of.
-
-        Divided by the values and weighted by counts, these are the expected counts of EM.
-        """
-        nodes = self._logits.network.parents
-        total, gradients = self.contraction.gradients(
-            self._tables(entries), len(nodes), 0, self._deadline
-        )
-        shares = np.concatenate(
-            [
-                (0 * gradient if node in self._actions else gradient).reshape(-1, total.size)
-                for node, gradient in zip(nodes, gradients, strict=True)
-            ]
-        )
-        shares *= entries[:, None]
-        return total.ravel(), shares
+        return self._plan.gradients(self._tables(entries), 0, 0, self._deadline)[0].reshape(2, -1)
 
     def slopes(self, entries: Array) -> tuple[Array, Array]:
-        """The values, and their derivatives with a row for each logit."""
-        logits = self._logits
-        values, shares = self.shares(entries)
+        """The values, and their derivatives for each model and logit."""
+        logits, tables = self._logits, self._tables(entries)
+        total, gradients = self._plan.gradients(tables, len(self._axes), 0, self._deadline)
+        # The part of each value of which an entry is a factor.
+        shares = np.zeros((len(logits.rows), 2, total[0].size))
+        for node, gradient in zip(self._axes, gradients, strict=True):
+            shares[logits.places[node][0]].reshape(gradient.shape)[...] = gradient
+        shares *= entries.T[..., None]
         whole = np.add.reduceat(shares, logits.starts)[logits.rows[logits.free]]
-        return values, shares[logits.free] - entries[logits.free, None] * whole
+        slopes = shares[logits.free] - entries.T[logits.free, :, None] * whole
+        return total.reshape(2, -1), slopes.swapaxes(0, 1)
 
     def _tables(self, entries: Array) -> list[Table]:
-        return (
-            self._logits.network.tables(self._logits.model(entries), self._actions) + self._weights
-        )
+        model = self._logits.model(entries)
+        return [Table(axes, model[node]) for node, axes in self._axes.items()] + self._weights

@@ -8,7 +8,7 @@ from math import prod
 
 import numpy as np
 
-from reasoner.models.contraction import Array, Axes, Contraction, Table
+from reasoner.models.contraction import Array, Table
 from reasoner.values.graph import Graph
 
 # One table a node, with an axis for each of its parents and a last axis for the node.
@@ -100,11 +100,3 @@ class Network:
             else:
                 tables.append(Table((name, column), same))
         return tables
-
-    def recorded_law(self, model: Model) -> Array:
-        """The law of the columns among the selected rows, up to its total."""
-        return contract(self.tables(model) + self.recording(), tuple(self.columns))
-
-
-def contract(tables: list[Table], kept: Axes) -> Array:
-    return Contraction(tables, kept).total(tables)

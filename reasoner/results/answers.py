@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from reasoner.kernel.core import query_among
-from reasoner.models.gaps import answers, gaps
+from reasoner.models.laws import answer_parts
 from reasoner.models.network import Network
 from reasoner.values.graph import Graph
 from reasoner.values.query import Query
@@ -37,15 +37,15 @@ def widest_difference(
     query = query_among(graph, query, levels.keys())
     if prod(levels[name] for name in query.names) > _MOST_CELLS:
         return None
-    first, second = (
-        answers(
-            Network(graph, {name: parents for name, (parents, _) in model.items()}, levels),
-            {name: np.array(entries) for name, (_, entries) in model.items()},
-            query,
-        )
-        for model in models
-    )
-    at = np.unravel_index(gaps(first, second, query).argmax(), first.shape)
+    tables = []
+    with np.errstate(divide="ignore", invalid="ignore"):  # Dropout rules some conditions out.
+        for model in models:
+            network = Network(graph, {name: its for name, (its, _) in model.items()}, levels)
+            cells = {name: np.array(entries) for name, (_, entries) in model.items()}
+            tables.append(np.divide(*answer_parts(network, cells, query)))
+        first, second = tables
+        gaps = abs(np.log(first / second) if query.exposures else first - second)
+    at = np.unravel_index(np.nan_to_num(gaps).argmax(), gaps.shape)
     cell = dict(zip(query.names, at, strict=True)) | dict(query.values)
     values = tuple((name, str(level)) for name, level in cell.items())
     return Difference(replace(query, values=values), float(first[at]), float(second[at]))

@@ -60,7 +60,7 @@ def float_models(witness: Rank | Pair, graph: Graph, query: Query) -> tuple[Netw
         start = np.tile(random.normal(0, 1, len(solver.logits.free)), (2, 1))
         point = solver.solve(start, 0.5 / 4 ** (seed // 2 % 5))
         if point is not None and (gap := solver.difference(point)) > widest:
-            models = [solver.logits.model(solver.entries(row)) for row in point]
+            models = list(map(solver.logits.model, solver.entries(point)))
             widest, found = gap, (solver.logits.network, models)
         if found and widest > _PLAIN_GAP / 2**seed:
             return found

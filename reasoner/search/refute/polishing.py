@@ -8,7 +8,8 @@ from reasoner.kernel.pair import WHOLE, Pair
 from reasoner.kernel.sizes import Sizes
 from reasoner.limits import Deadline
 from reasoner.models.contraction import Array
-from reasoner.search.refute.solver import PairSolver
+from reasoner.models.laws import recorded_law
+from reasoner.search.refute.solver import SIGNS, PairSolver
 
 _AGREEMENT = 1e-31
 # Directions that change the laws less than this, relative to the most, count as not at all.
@@ -18,8 +19,8 @@ _FLAT = 1e-9
 def polished(solver: PairSolver, sizes: Sizes, point: Array, deadline: Deadline) -> Pair | None:
     """None for a near miss. A true pair gains many digits in each step, and a near miss stalls."""
     logits, network = solver.logits, solver.logits.network
-    entries = list(map(solver.entries, point))
-    slopes = np.vstack([solver.law_slopes(entries[0]), -solver.law_slopes(entries[1])])
+    entries = solver.entries(point)
+    slopes = (solver.law_slopes(entries) * SIGNS[..., None]).reshape(point.size, -1)
     inverse = np.linalg.pinv(slopes.T, _FLAT)
 
     def whole_numbers(values: Array) -> Array:
@@ -32,7 +33,7 @@ def polished(solver: PairSolver, sizes: Sizes, point: Array, deadline: Deadline)
             numerators[logits.zeros + 1] = WHOLE
             numerators[logits.starts] += WHOLE - np.add.reduceat(numerators, logits.starts)
         models = [logits.model(numerators) for numerators in exact]
-        one, other = (network.recorded_law(model).ravel()[solver.occurs] for model in models)
+        one, other = (recorded_law(network, model).ravel()[solver.occurs] for model in models)
         one, other = one * other.sum(), other * one.sum()
         errors = ((one - other) / other).astype(float)
         if (worst := abs(errors).max()) < _AGREEMENT:

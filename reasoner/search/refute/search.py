@@ -97,11 +97,6 @@ class Refuter:
                     return found
         return None
 
-    whole, hunt = by_rank, in_next_core
-
-    def whole_again(self) -> Obstruction | None:
-        return self.by_rank(more_levels=True) or self.by_pair(4)
-
     def _in_core(self, edges: Edges, effort: int) -> Obstruction | None:
         core = self._cores.inside(edges, effort, Random(self._turns))
         if core in self._found or not self._cores.stuck(core, 3 * effort):

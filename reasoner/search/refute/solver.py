@@ -24,6 +24,8 @@ _PATIENCE, _LEFT = 6, 0.7
 _MOST_STEPS, _MOST_RETREATS = 100, 8
 # The part of a step at which its curvature is measured.
 _PROBE = 0.1
+# Errors are the first model's values less the second's.
+SIGNS = np.array([[1], [-1]])
 
 
 class PairSolver:
@@ -52,21 +54,21 @@ class PairSolver:
             name: np.eye(network.levels[name])[:, random.integers(network.levels[name], size=1)]
             for name in query.names
         }
-        weights, powers = answer_weights(network, query, cell)
+        weights, powers = answer_weights(query, cell)
         self._asked = Sums(logits, weights, (SUMS,), query.actions, deadline)
         self._powers = np.array(powers)
 
         # Dropout rules some cells out.
-        even = self.entries(np.zeros(len(logits.free)))
-        self.occurs = self._recorded.values(even) > 0
+        even = self.entries(np.zeros((2, len(logits.free))))
+        self.occurs = self._recorded.values(even)[0] > 0
         self._defined = self._asked.values(even).all()
 
-    def entries(self, row: Array) -> Array:
-        return self.logits.entries(_BOUND * np.tanh(row / _BOUND))
+    def entries(self, point: Array) -> Array:
+        return self.logits.entries(_BOUND * np.tanh(point / _BOUND))
 
     def difference(self, point: Array) -> float:
         """How far apart the two answers are, as probabilities or as log odds ratios."""
-        logs = np.array([self._log_answer(self.entries(row)) for row in point])
+        logs = self._log_answers(self.entries(point))
         return float(np.ptp(logs if self._odds else np.exp(logs)))
 
     def solve(self, point: Array, gap: float) -> Array | None:
@@ -83,7 +85,7 @@ class PairSolver:
             stalled = len(squares) > _PATIENCE and squares[-1] > _LEFT * squares[-1 - _PATIENCE]
             if stalled or len(squares) > _MOST_STEPS:
                 return None
-            linear = _Linear(np.vstack([self._slopes(point[0]), -self._slopes(point[1])]))
+            linear = _Linear(self._slopes(point))
             for _ in range(_MOST_RETREATS):
                 self._deadline.check()
                 step = linear.step(errors, damping)
@@ -103,25 +105,26 @@ class PairSolver:
         return point
 
     def law_slopes(self, entries: Array) -> Array:
-        """The derivatives of the logarithm of the recorded law, with a row for each logit."""
+        """For each model and logit, the derivatives of the logarithm of the recorded law."""
         law, slopes = self._recorded.slopes(entries)
-        whole = slopes.sum(1, keepdims=True) / law.sum()
-        return np.asarray(slopes[:, self.occurs] / law[self.occurs] - whole)
+        whole = slopes.sum(2, keepdims=True) / law.sum(1)[:, None, None]
+        return np.asarray(slopes[..., self.occurs] / law[:, None, self.occurs] - whole)
 
-    def _slopes(self, row: Array) -> Array:
-        entries = self.entries(row)
+    def _slopes(self, point: Array) -> Array:
+        entries = self.entries(point)
         parts, slopes = self._asked.slopes(entries)
-        answer = _WEIGHT * slopes @ (self._powers / parts)
-        both = np.column_stack([self.law_slopes(entries), answer])
-        return np.asarray(both * (1 - np.tanh(row / _BOUND) ** 2)[:, None])
+        answer = slopes @ (_WEIGHT * self._powers / parts)[..., None]
+        both = np.concatenate([self.law_slopes(entries), answer], axis=2)
+        both *= (SIGNS * (1 - np.tanh(point / _BOUND) ** 2))[..., None]
+        return both.reshape(point.size, -1)
 
-    def _log_answer(self, entries: Array) -> float:
-        return float(np.log(self._asked.values(entries)) @ self._powers)
+    def _log_answers(self, entries: Array) -> Array:
+        return np.asarray(np.log(self._asked.values(entries)) @ self._powers)
 
     def _errors(self, point: Array, gap: float) -> Array:
-        first, second = map(self.entries, point)
-        one, other = (self._recorded.values(entries)[self.occurs] for entries in (first, second))
-        apart = self._log_answer(first) - self._log_answer(second) - gap
+        entries = self.entries(point)
+        one, other = self._recorded.values(entries)[:, self.occurs]
+        apart = np.subtract(*self._log_answers(entries)) - gap
         return np.append(np.log(one / other * (other.sum() / one.sum())), _WEIGHT * apart)
 
 
