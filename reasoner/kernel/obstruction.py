@@ -12,7 +12,6 @@ from importlib import import_module
 from typing import Any, Protocol, Self
 
 from reasoner.kernel.core import Edges, cut_down
-from reasoner.kernel.dropout import impossible
 from reasoner.kernel.saved import Rejected, field, items
 from reasoner.kernel.terms import query_term
 from reasoner.logic.structure import Structure
@@ -84,6 +83,8 @@ def _ruled_out(graph: Graph, query: Query) -> bool:
     """Whether dropout makes the query 0 or undefined, which a witness elsewhere would overlook."""
     if not graph.monotone:
         return False
+    from reasoner.kernel.dropout import impossible
+
     structure = Structure(graph)
     term = query_term(structure, query)
     return impossible(structure, term, term.outcomes | term.given)

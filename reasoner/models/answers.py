@@ -13,9 +13,7 @@ from reasoner.values.query import Query
 SUMS = ("sums",)
 
 
-def answer_weights(
-    query: Query, settings: Mapping[str, Array]
-) -> tuple[list[Table], list[int]]:
+def answer_weights(query: Query, settings: Mapping[str, Array]) -> tuple[list[Table], list[int]]:
     """Weights for blocks of sums, and the power of each block in the answers at some settings.
 
     A setting is a column that picks one level of a condition, or weighs those of an outcome.

@@ -23,7 +23,7 @@ def recorded_law(network: Network, model: Model) -> Array:
 def answer_parts(network: Network, model: Model, query: Query) -> tuple[Array, Array]:
     """The numerators and denominators of the query's table, over `query.names`.
 
-    Odds ratios compare with the first levels. A chosen value is the number of a level, and its axis has length 1.
+    Odds ratios compare with the first levels. A chosen value leaves one level on its axis.
     """
     above = contract(network.tables(model, query.actions), query.names)
 

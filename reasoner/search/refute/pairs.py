@@ -12,6 +12,7 @@ from reasoner.kernel.pair import MOST_CELLS, WHOLE, Pair, cells_to_check
 from reasoner.kernel.rank import Rank
 from reasoner.kernel.sizes import Sizes
 from reasoner.limits import NEVER, Deadline
+from reasoner.models.contraction import Array
 from reasoner.models.network import Model, Network
 from reasoner.search.refute.polishing import polished
 from reasoner.search.refute.solver import PairSolver
@@ -19,14 +20,15 @@ from reasoner.values.graph import Graph
 from reasoner.values.query import Query
 
 # No one choice does best on all claims, so each start draws its own.
-_LEVELS = ((3,), (3,), (3,), (4,), (2, 3), (2, 3, 4), (2, 3, 6))
+_LEVELS = ((3,), (3,), (4,), (2, 3, 4), (2, 3, 6), (2, 4, 8), (3, 5))
 _HIDDEN_LEVELS = (2, 3, 3, 3, 4, 6)
 _GAPS = (0.05, 0.2, 0.2, 0.6)
 _SPREADS = (0.3, 0.5, 1.0)
-# These keep a step to a few milliseconds.
-_MOST_FREEDOM, _MOST_RECORDED = 160, 1500
-_STARTS = 60
-_LEAST_GAP, _PLAIN_GAP = 2e-4, 0.01
+# The most free entries and recorded cells. The last keeps a step to a few milliseconds.
+_ROOM = ((50, 300), (50, 300), (90, 600), (90, 600), (110, 700), (160, 1500))
+# Differences between the answers: safely above the least that counts, and plain to a reader.
+_FAIR, _PLAIN = 2e-4, 0.02
+_MOST_STARTS = 60
 
 
 def find_pair(graph: Graph, query: Query, seed: int, deadline: Deadline) -> Pair | None:
@@ -36,9 +38,10 @@ def find_pair(graph: Graph, query: Query, seed: int, deadline: Deadline) -> Pair
         return None
     sizes, network = drawn
     solver = PairSolver(network, query, random, deadline)
-    start = random.normal(0, random.choice(_SPREADS), (2, len(solver.logits.free)))
-    point = solver.solve(start, random.choice(_GAPS))
-    return None if point is None else polished(solver, sizes, point, deadline)
+    point = _from_random_start(solver, random, deadline)
+    if point is None or solver.difference(point := solver.widened(point, 5 * _FAIR)) < _FAIR:
+        return None
+    return polished(solver, sizes, point, deadline)
 
 
 def float_models(witness: Rank | Pair, graph: Graph, query: Query) -> tuple[Network, list[Model]]:
@@ -50,21 +53,44 @@ def float_models(witness: Rank | Pair, graph: Graph, query: Query) -> tuple[Netw
             {node: (cells / WHOLE).astype(float) for node, cells in model.items()}
             for model in witness.models(network)
         ]
-    widest, found = _LEAST_GAP, None
-    for seed in range(_STARTS):
-        # The rank test promises a second model close to any first, with an answer that may be too
-        # close as well. Other levels may then do better.
+    widest, found = _FAIR, None
+    for seed in range(_MOST_STARTS):
+        # The rank test promises a second model close to any first. But their answers may be too
+        # close as well, and then other levels can do better.
         random = np.random.default_rng(seed)
         drawn = _draw_sizes(graph, random) if seed % 2 else None
         solver = PairSolver(drawn[1] if drawn else network, query, random, NEVER)
-        start = np.tile(random.normal(0, 1, len(solver.logits.free)), (2, 1))
-        point = solver.solve(start, 0.5 / 4 ** (seed // 2 % 5))
-        if point is not None and (gap := solver.difference(point)) > widest:
-            models = list(map(solver.logits.model, solver.entries(point)))
-            widest, found = gap, (solver.logits.network, models)
-        if found and widest > _PLAIN_GAP / 2**seed:
+        if drawn:
+            point = _from_random_start(solver, random, NEVER)
+        else:
+            start = np.tile(random.normal(0, 1, len(solver.logits.free)), (2, 1))
+            point = solver.solve(start, 0.3 / 10 ** (seed // 2 % 4))
+        enough = _PLAIN / 2**seed
+        if point is not None:
+            point = solver.widened(point, max(enough, _FAIR))
+            if (difference := solver.difference(point)) > widest:
+                models = list(map(solver.logits.model, solver.entries(point)))
+                widest, found = difference, (solver.logits.network, models)
+        if found and widest > enough / 4:
             return found
     raise ReasonerError("the rank test shows that two such models exist, but none were found")
+
+
+def _from_random_start(
+    solver: PairSolver, random: np.random.Generator, deadline: Deadline
+) -> Array | None:
+    """Two models with the same data, whose answers may yet need widening.
+
+    The query may feel the flaw only faintly, so half the starts aim at a missing variable's law.
+    """
+    network = solver.logits.network
+    missing = [name for name in sorted(network.graph.missing) if network.levels[name] > 1]
+    if missing and random.random() < 0.5:
+        solver = PairSolver(
+            network, Query((missing[random.integers(len(missing))],)), random, deadline
+        )
+    start = random.normal(0, random.choice(_SPREADS), (2, len(solver.logits.free)))
+    return solver.solve(start, random.choice(_GAPS))
 
 
 def _draw_sizes(graph: Graph, random: np.random.Generator) -> tuple[Sizes, Network] | None:
@@ -72,14 +98,16 @@ def _draw_sizes(graph: Graph, random: np.random.Generator) -> tuple[Sizes, Netwo
     names = sorted((graph.variables & Edges.of(graph).ends) - graph.selected)
     levels = random.choice(_LEVELS[random.integers(len(_LEVELS))], len(names))
     hidden = int(random.choice(_HIDDEN_LEVELS)) if graph.bidirected else 2
+    room = _ROOM[random.integers(len(_ROOM))]
     while True:
         listed = ((name, int(many)) for name, many in zip(names, levels, strict=True) if many > 2)
         sizes = Sizes(tuple(listed), hidden)
         network = sizes.network(graph)
+        most_freedom, most_cells = _ROOM[-1] if sizes == Sizes() else room
         if (
             network is not None
-            and network.freedom <= _MOST_FREEDOM
-            and prod(network.columns.values()) <= _MOST_RECORDED
+            and network.freedom <= most_freedom
+            and prod(network.columns.values()) <= most_cells
             and cells_to_check(network) <= MOST_CELLS
         ):
             return sizes, network

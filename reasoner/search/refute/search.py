@@ -73,7 +73,9 @@ class Refuter:
         A large graph is first cut down to the region of the goals that the prover has failed on.
         """
         self._turns += 1
-        cores, effort = self._cores, _GLANCE * min(self._turns, 8)
+        # A core that has a formula after all was a decoy, which more care would have passed by.
+        decoys = len(self._found) - len(self._open_cores())
+        cores, effort = self._cores, min(_GLANCE * (self._turns + 4 * decoys), _DEEP)
         regions = cores.regions(goals) if self.nodes.bit_count() > SMALL else ()
         stuck = (edges for edges in regions if cores.stuck(edges, 3 * effort + edges.size))
         return self._in_core(next(stuck, None) or cores.edges(self.nodes), effort)
@@ -85,8 +87,7 @@ class Refuter:
         whole = self._cores.edges(self.nodes)
         for _ in range(starts):
             self._starts += 1
-            cores = [core for core in self._found if self._cores.stuck(core, _DEEP)]
-            edges = Random(self._starts).choice(cores or [whole])
+            edges = Random(self._starts).choice(self._open_cores() or [whole])
             if self._starts % 4 == 2:
                 edges = among(whole, edges.ends)
             elif self._starts % 4 == 0 and len(whole.ends) <= SMALL:
@@ -96,6 +97,9 @@ class Refuter:
                 if found := self._checked(edges, pair):
                     return found
         return None
+
+    def _open_cores(self) -> list[Edges]:
+        return [core for core in self._found if self._cores.stuck(core, _DEEP)]
 
     def _in_core(self, edges: Edges, effort: int) -> Obstruction | None:
         core = self._cores.inside(edges, effort, Random(self._turns))

@@ -15,15 +15,20 @@ from reasoner.values.query import Query
 
 # Logits stay within this bound. Laws that agree only in the limit of a zero entry then stay apart.
 _BOUND = 5.0
-# The gap counts for more than one cell of the law, or the two models would merge.
-_WEIGHT = 3.0
+# The gap counts for more than one cell of the law, or the two models would merge. However small
+# it is, to miss all of it costs at least so much.
+_WEIGHT, _LEAST_PULL = 3.0, 0.05
 _AGREEMENT = 1e-13
 _MOST_CELLS = 3000
 # A descent has stalled when so many steps leave this much of the sum of squares.
-_PATIENCE, _LEFT = 6, 0.7
-_MOST_STEPS, _MOST_RETREATS = 100, 8
+_PATIENCE, _LEFT = 4, 0.6
+_MOST_STEPS, _MOST_RETREATS = 80, 8
 # The part of a step at which its curvature is measured.
 _PROBE = 0.1
+# The factors by which to widen a gap, boldest first, unless it may be mere rounding.
+_WIDENINGS, _NOISE = (4, 2, 1.5), 1e-10
+# The first damping, where the laws agree already.
+_BOLD = 1e-5
 # Errors are the first model's values less the second's.
 SIGNS = np.array([[1], [-1]])
 
@@ -68,10 +73,12 @@ class PairSolver:
 
     def difference(self, point: Array) -> float:
         """How far apart the two answers are, as probabilities or as log odds ratios."""
+        if not self._defined:
+            return 0
         logs = self._log_answers(self.entries(point))
         return float(np.ptp(logs if self._odds else np.exp(logs)))
 
-    def solve(self, point: Array, gap: float) -> Array | None:
+    def solve(self, point: Array, gap: float, damping: float = 1e-2) -> Array | None:
         """Descend to a point whose log answers are `gap` apart, unless the descent stalls.
 
         This is Levenberg-Marquardt. Its valleys are narrow and bent, so each step is corrected
@@ -79,13 +86,13 @@ class PairSolver:
         """
         if not self._defined:
             return None
-        errors, damping = self._errors(point, gap), 1e-2
+        errors = self._errors(point, gap)
         squares = [errors @ errors]
-        while abs(errors[:-1]).max() > _AGREEMENT or abs(errors[-1]) > gap:
+        while abs(errors[:-1]).max() > _AGREEMENT or abs(errors[-1]) > abs(gap * _weight(gap)) / 4:
             stalled = len(squares) > _PATIENCE and squares[-1] > _LEFT * squares[-1 - _PATIENCE]
             if stalled or len(squares) > _MOST_STEPS:
                 return None
-            linear = _Linear(self._slopes(point))
+            linear = _Linear(self._slopes(point, gap))
             for _ in range(_MOST_RETREATS):
                 self._deadline.check()
                 step = linear.step(errors, damping)
@@ -104,16 +111,27 @@ class PairSolver:
             squares.append(errors @ errors)
         return point
 
+    def widened(self, point: Array, enough: float) -> Array:
+        """Keep two models' laws equal, and push their answers apart while that goes well."""
+        factors = list(_WIDENINGS)
+        while factors and _NOISE < self.difference(point) < enough:
+            apart = np.subtract(*self._log_answers(self.entries(point)))
+            if (wider := self.solve(point, factors[0] * apart, _BOLD)) is None:
+                del factors[0]
+            else:
+                point = wider
+        return point
+
     def law_slopes(self, entries: Array) -> Array:
         """For each model and logit, the derivatives of the logarithm of the recorded law."""
         law, slopes = self._recorded.slopes(entries)
         whole = slopes.sum(2, keepdims=True) / law.sum(1)[:, None, None]
         return np.asarray(slopes[..., self.occurs] / law[:, None, self.occurs] - whole)
 
-    def _slopes(self, point: Array) -> Array:
+    def _slopes(self, point: Array, gap: float) -> Array:
         entries = self.entries(point)
         parts, slopes = self._asked.slopes(entries)
-        answer = slopes @ (_WEIGHT * self._powers / parts)[..., None]
+        answer = slopes @ (_weight(gap) * self._powers / parts)[..., None]
         both = np.concatenate([self.law_slopes(entries), answer], axis=2)
         both *= (SIGNS * (1 - np.tanh(point / _BOUND) ** 2))[..., None]
         return both.reshape(point.size, -1)
@@ -125,7 +143,11 @@ class PairSolver:
         entries = self.entries(point)
         one, other = self._recorded.values(entries)[:, self.occurs]
         apart = np.subtract(*self._log_answers(entries)) - gap
-        return np.append(np.log(one / other * (other.sum() / one.sum())), _WEIGHT * apart)
+        return np.append(np.log(one / other * (other.sum() / one.sum())), _weight(gap) * apart)
+
+
+def _weight(gap: float) -> float:
+    return max(_WEIGHT, _LEAST_PULL / abs(gap))
 
 
 class _Linear:
