@@ -1,7 +1,7 @@
 """For each absent edge, one independence that the recorded data can test.
 
 That is one which holds with the indicator of each of its partially observed variables at 0, where
-none of those indicators is one of its two sides (Mohan and Pearl 2014).
+none of those indicators is one of its two sides.
 """
 
 from __future__ import annotations

@@ -12,7 +12,6 @@ from reasoner.falsification.implied import implied
 from tests.clusters.brute import random_graph
 from tests.truth import population, random_claim, random_model
 
-
 DROPOUT = ["A ⊥ C | B, R_B=0, R_C=0", "A ⊥ R_C | R_B=0", "B ⊥ R_C | R_B=0"]
 
 
