@@ -29,7 +29,7 @@ class Cells:
         self.typed = source.separator is None
         # What the user has settled. The names of strata and PSUs are never amounts.
         self.identifiers = name in (options.strata, options.psu)
-        self.as_categories = name in options.categorical or self.identifiers
+        self.as_categories = name in options.categorical
         self.as_amounts = name in options.numeric
         shared = () if name in options.design else options.na.get(None, ())
         self.na = [*options.na.get(name, ()), *shared]

@@ -45,7 +45,8 @@ def read_column(
         amounts &= _label(cells, value_labels)
     _drop_codes(cells)
     cells.labels = _whole(cells.labels)
-    amounts = cells.as_amounts or (amounts and not cells.category and not cells.as_categories)
+    nominal = cells.category or cells.as_categories or cells.identifiers
+    amounts = cells.as_amounts or (amounts and not nominal)
     if name not in options.design or np.isinf(cells.numbers).any():
         _check_values(cells, value_labels, amounts)
     levels, ranks = _order(cells)

@@ -18,11 +18,10 @@ from reasoner.errors import DataError
 # A row at either end is compared with this many of the first.
 _USUAL_ROWS = 100
 _MOST_SUMMARIES = 12
-_TOTAL = r"(.* )?(sub-?)?totals?( .*)?"
 _PLAIN_TOTALS = ("total", "totals", "grand total", "sum")
 _SUMMARY = re.compile(
-    rf"{_TOTAL}|sum|averages?|avg|means?|median|sd|st(d|andard)?\.? ?(dev\w*)?|variance|count"
-    r"|overall|minimum|maximum|summe|gesamt\w*|mittelwert|moyenne|promedio|totaal|totale"
+    r"\b((grand )?totals?|subtotal|sums?|averages?|avg|means?|medians?|sd|std|variance|count"
+    r"|st(d|andard)?\.? ?dev\w*|overall|minimum|maximum|summe|gesamt\w*|mittelwert|moyenne)\b"
 )
 # These are names and answers too, so they count only among other summaries or below numbers.
 _PERHAPS_SUMMARY = re.compile(r"min|max|n|all|se|range|mode|\d\d%")
@@ -156,7 +155,7 @@ class _Ends:
             name = str(self._source.places[row]).lower()
             lone = len(cells) > 1 and not any(cells[at + 1 :])
             note = lone and (_NOTE.fullmatch(label) or (row - 1 in blank and " " in label))
-            summary = _SUMMARY.fullmatch(label)
+            summary = _SUMMARY.search(label) if cells[at].count(" ") < 4 else None
             if _SUMMARY.fullmatch(name):
                 sure = True
             elif note or summary or _PERHAPS_SUMMARY.fullmatch(label):
@@ -166,7 +165,7 @@ class _Ends:
                 sure |= bool(note or summary or below_numbers)
                 # Among categories, "Average" or "Total hip" may be a rare one.
                 if not (note or below_numbers or label in _PLAIN_TOTALS):
-                    doubtful = self._recurring(at, [row])
+                    doubtful = not _SUMMARY.fullmatch(label) or self._recurring(at, [row])
             else:
                 break
             block.append(row)
@@ -183,7 +182,7 @@ class _Ends:
     def _subtotals(self, block: list[int]) -> Iterator[int]:
         """Above a grand total, a spreadsheet's subtotals: `North Total` below the rows of North."""
         for at, cell in enumerate(self._rows[block[0]]):
-            if re.fullmatch(_TOTAL, cell.lower()):
+            if "total" in cell.lower():
                 cells = self._source.frame.iloc[:, at].astype("string").str.strip().str.lower()
                 own = (cells == cells.shift() + " total") | cells.isin(["subtotal", "sub-total"])
                 yield from np.flatnonzero(own.fillna(False)).tolist()
@@ -206,7 +205,9 @@ class _Ends:
             slack = 0.5 * 10.0**-decimals if decimals and own % 1 else 0
             if (
                 not len(values)
-                or not np.isclose([values.sum(), values.mean()], own, 1e-9, slack).any()
+                or not np.isclose(
+                    [values.sum(), values.mean(), np.median(values)], own, 1e-9, slack
+                ).any()
             ):
                 return
             varying |= own not in values

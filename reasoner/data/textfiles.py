@@ -75,7 +75,7 @@ def distinct_texts(series: pd.Series) -> tuple[Array, pa.Array]:
 
 def _has_row_names(table: Delimited, top: Rows, content: bytes) -> bool:
     """R's write.table starts each row with its name, and gives that column no title."""
-    rows = [cells for _, cells in top if not is_blank(cells)]
+    rows = [cells for _, cells in top if not is_blank(cells) and tuple(cells) != table.header]
     # A bare decimal comma adds a cell too, but not beside R's quotes or a decimal point.
     clear = table.separator != "," or content.startswith(b'"') or "." in "".join(chain(*rows))
     return (
@@ -115,6 +115,9 @@ def _row_by_row(rows: Rows, header: Sequence[str], separator: str) -> Table:
 
     def whole_rows() -> Iterator[list[str]]:
         for line, row in rows:
+            if len(row) == width - 1 and row == header[1:]:
+                # The header of a joined file, which lacks a title for the row names.
+                row = list(header)
             if len(row) != width:
                 # In a file of one column, an empty line is an empty cell.
                 if is_blank(row) and len(row) < titled and titled > 1:

@@ -35,7 +35,8 @@ def read_texts(cells: Cells, partial: bool) -> bool:
     _drop_markers(cells, partial)
     texts = cells.texts
     only_text = cells.typed and cells.found.inferred_type in ("string", "bytes")
-    literal = cells.as_categories or ((only_text or cells.category) and not cells.as_amounts)
+    literal = cells.as_categories or cells.identifiers
+    literal |= (only_text or cells.category) and not cells.as_amounts
     cells.numbers = numbers = read_numbers(texts) if literal else _read_numbers(cells)
     unread, long = np.isnan(numbers), np.abs(numbers) >= EXACT
     if not literal and unread.all() and (dates := read_days(texts)) is not None:
@@ -77,7 +78,7 @@ def _drop_markers(cells: Cells, partial: bool) -> None:
     for text in sorted(found.keys() - {"", *cells.na}):
         at, others = found[text], texts[:_TOP_CELLS].filter(~dropped[:_TOP_CELLS])
         # Among words, NA may be North America, Namibia or "not applicable".
-        if text == "NA" and _are_words(others) and not cells.identifiers:
+        if text == "NA" and _are_words(others):
             nulls = "" in found or (cells.of_row < 0).any()
             settled = cells.as_categories or cells.category
             if (settled and (nulls or cells.met)) or (not partial and (settled or cells.typed)):
@@ -160,7 +161,7 @@ def _check_words(cells: Cells, literal: bool) -> None:
                 f'holds numbers, but here "{labels[at]}". Mend the cell, list it in na if it means'
                 " missing, or list the column in categorical",
             )
-        if odd and among_numbers:
+        if among_numbers and (odd or labels[at] == "None"):
             cells.doubt(labels[at])
         if odd and _FORMATTED.fullmatch(labels[at]):
             formatted.append(at)

@@ -23,6 +23,7 @@ SAME = {
     "aligned": CLEAN.replace(",\n", ",NA\n").replace(",", "    ").replace("\na", "\n  a"),
     "row names": '"G" "Y"\n' + WITH_ID[7:].replace(",\n", ",NA\n").replace(",", " "),
     "row names and commas": "G,Y\n" + WITH_ID[7:],
+    "row names, joined": "G Y\n" + WITH_ID[7:].replace(",", " ").replace("5 b", "G Y\n5 b"),
     "a nameless index": WITH_ID[2:],
     "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
     "quoted decimal commas": CLEAN.replace("0.5", '"0,5"').replace("1.5", '"1,5"'),
@@ -41,6 +42,7 @@ SAME = {
     "labels below the names": "StartDate" + WITH_ID[2:].replace("\n", "\nStart Date,Group,Km\n", 1),
     "totals": CLEAN + "Total,30\n",
     "summaries": WITH_ID + ",,\nMean,,6\nSD,,5.8\nMin,,0.5\nN,8,5\n",
+    "a wordy summary": WITH_ID + "Column median,,4\n",
     "subtotals": CLEAN.replace("b,10", "a Total,6\nb,10") + "b Total,24\nGrand Total,30\n",
     "notes": CLEAN + ",\nSource: our survey,\n* as reported,\n",
 }
