@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from reasoner.data.arrays import Array
 from reasoner.data.delimited import name_key
@@ -155,7 +156,7 @@ class _Ends:
             name = str(self._source.places[row]).lower()
             lone = len(cells) > 1 and not any(cells[at + 1 :])
             note = lone and (_NOTE.fullmatch(label) or (row - 1 in blank and " " in label))
-            summary = _SUMMARY.search(label) if cells[at].count(" ") < 4 else None
+            summary = label.count(" ") < 4 and _SUMMARY.search(label)
             if _SUMMARY.fullmatch(name):
                 sure = True
             elif note or summary or _PERHAPS_SUMMARY.fullmatch(label):
@@ -163,18 +164,19 @@ class _Ends:
                 if not (below_numbers or self._alone(row, at)):
                     break
                 sure |= bool(note or summary or below_numbers)
-                # Among categories, "Average" or "Total hip" may be a rare one.
-                if not (note or below_numbers or label in _PLAIN_TOTALS):
-                    doubtful = not _SUMMARY.fullmatch(label) or self._recurring(at, [row])
+                # Among words, "Max", "Total hip" or a lone "Average" may be a person's.
+                doubtful = not (note or below_numbers or label in _PLAIN_TOTALS) and (
+                    not _SUMMARY.fullmatch(label) or (not block and self._recurring(at, [row]))
+                )
             else:
                 break
             block.append(row)
         if not sure:
             self._refuse_bare_summary()
             return set()
-        if doubtful and len(block) == 1:
+        if doubtful:
             raise DataError(
-                f"{self._source.place(block[0])} looks like a summary. Delete it, or move it up if"
+                f"{self._source.place(block[-1])} looks like a summary. Delete it, or move it up if"
                 " it is a person"
             )
         return {*block, *self._subtotals(block)}
@@ -199,16 +201,12 @@ class _Ends:
         varying = False
         for at, cell in numbers.items():
             column = self._source.frame.iloc[self._filled, at].astype("string").fillna("")
-            *above, own = read_numbers(column.tolist(), "," if "," in cell else ".")
-            values = np.array(above)[~np.isnan(above)]
-            decimals = len(re.split("[.,]", cell + ".")[1])
-            slack = 0.5 * 10.0**-decimals if decimals and own % 1 else 0
-            if (
-                not len(values)
-                or not np.isclose(
-                    [values.sum(), values.mean(), np.median(values)], own, 1e-9, slack
-                ).any()
-            ):
+            values = read_numbers(pa.array(column), "," if "," in cell else ".")
+            own, values = values[-1], values[:-1][~np.isnan(values[:-1])]
+            # A mean is often rounded.
+            slack = 0.5 * 10.0 ** -len(re.split("[.,]", cell)[-1]) if own % 1 else 0
+            summaries = [values.sum(), values.mean(), np.median(values)] if len(values) else []
+            if not np.isclose(summaries, own, rtol=1e-9, atol=slack).any():
                 return
             varying |= own not in values
         if varying:
@@ -223,7 +221,7 @@ class _Ends:
             return column not in self._partial and all(usual)
         if not _DIGITS.fullmatch(cell):
             return self._numeric(column, [row])
-        return cell not in usual and self._recurring(column, [row])
+        return cell not in usual and self._recurring(column, [row]) and self._alone(row, column)
 
     def _recurring(self, column: int, besides: Collection[int]) -> bool:
         usual = self._usual(column, besides)

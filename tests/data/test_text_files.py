@@ -89,6 +89,7 @@ def test_what_is_left_out_gets_a_remark(form, remark, tmp_path):
         ("G,Y\n" + "".join(f"{share}%,1\n" for share in range(30)), "plain numbers"),
         (CLEAN.replace("\n", "\n,km\n", 1), "line 2 looks like a second header"),
         ("G,Y\nWhich?,Do you?\na,no\na,yes\n", "line 2 looks like a second header"),
+        ("G,Y\nAda,1\nMax,2\nTotal,3\n", "line 3 looks like a summary"),
         (CLEAN + "Average,6\n", "line 10 looks like a summary"),
         (CLEAN + "Y,G\n1,a\n", "line 10 repeats the header in another order"),
         ("id,G,Y\n1,0,1\n2,0,2\n3,1,4\n4,1,\nYhteensä,2,7\n", "line 6 holds the sums or means"),
