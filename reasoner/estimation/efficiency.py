@@ -169,7 +169,9 @@ class Controls:
         for gap in self.gaps:
             later = frozenset().union(*(_later(self.graph, j) for j in gap))
             shown = _shown(self.graph, self.mechanism.variables, gap | later)
-            lost = [part for part in parts if any(pin.name in gap for pin in part.pins)]
+            # A mean's residuals cannot be guessed from its own conditions.
+            named = ((part, {v.name for v in part.given}) for part in parts)
+            lost = [part for part, names in named if gap & names and not shown <= names]
             if not lost or (len(gap) == 1 and shown <= set(self.mechanism.causes[min(gap)])):
                 continue
             complete = self._having(gap, ())
@@ -195,16 +197,14 @@ class Controls:
 
     def best(self, parts: Sequence[Part], influence: Array) -> Array:
         """What to add to each cell's influence values: zeros, unless the gain is beyond chance."""
-        rows, added = self.rows, np.zeros(influence.shape)
-        controls = np.dstack([added, *self._controls(parts)])
-        root, people = np.sqrt(rows.squares), rows.mass.sum() ** 2 / rows.squares.sum()
-        for cell, values in enumerate((influence - np.average(influence, 0, rows.mass)).T):
-            own = controls[:, cell, controls[:, cell].std(axis=0) > 1e-6 * values.std()]
-            best = -own @ np.linalg.lstsq(own * root[:, None], values * root)[0]
-            gain = 1 - rows.squares @ (values + best) ** 2 / (rows.squares @ values**2)
-            if gain > 0.01 + (8 + 2 * own.shape[1]) / people:
-                added[:, cell] = best
-        return added
+        rows, control = self.rows, sum(self._controls(parts), np.zeros(influence.shape))
+        influence = influence - np.average(influence, 0, rows.mass)
+        shared, own = rows.squares @ (control * influence), rows.squares @ control**2
+        gain = shared**2 / own / (rows.squares @ influence**2)
+        people = rows.mass.sum() ** 2 / rows.squares.sum()
+        # A guess that points the wrong way, or is all but zero, is noise.
+        useful = (gain > 0.01 + 8 / people) & (shared < 0) & (-shared < 5 * own)
+        return np.where(useful, -control * shared / own, 0)
 
     def remark(self, auxiliary: Collection[str]) -> str:
         used = np.logical_or.reduce([self._having(gap, gap) for gap in self.gaps])

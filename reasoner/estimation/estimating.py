@@ -25,6 +25,7 @@ from reasoner.estimation.learners.slot import Method
 from reasoner.estimation.outcome import Estimate
 from reasoner.estimation.question import Cells, Question, continuous_outcome, is_gate
 from reasoner.estimation.solution import Request
+from reasoner.falsification.remarks import doubts
 from reasoner.syntax.graphs import as_graph
 from reasoner.syntax.queries import parse_query
 from reasoner.values.graph import Graph
@@ -199,6 +200,7 @@ class Plan:
             table, engine.rows, draws, (isinstance(query, Contrast) and ratio) or odds, odds
         )
         remarks += (*intervals.remarks(sample), *self._remarks(table, method))
+        remarks += doubts([question.result for question in asked], sample)
         used = reduce(or_, (question.rows_used(engine.rows) for question in asked), engine.used)
         return Estimate(
             query,

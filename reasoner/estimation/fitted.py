@@ -72,7 +72,7 @@ class Fitted:
                 inside = inside & (found.codes(key, axes, own=True) == found.codes(key, axes))
             factor = part.scale * found.product(part.factor + part.weight, axes)
             both = (np.where(inside, v, 0) for v in (found.value(part.residual, axes), factor))
-            parts.append(Part(pins_of(part.given), *(self._cells(v, found, axes) for v in both)))
+            parts.append(Part(part.given, *(self._cells(v, found, axes) for v in both)))
             if overlap:
                 overlap.judge(part, axes, inside)
         return found.average(plug_in[:, :, 0]), parts

@@ -94,9 +94,10 @@ class Request:
 
 
 class Part(NamedTuple):
-    """Some of the influence values, by merged row, cell and term. It is 0 outside its pins."""
+    """Influence values by merged row, cell and term. They are a mean's residuals."""
 
-    pins: Joint
+    # The mean's conditions. The values are 0 outside its pins.
+    given: Joint
     residual: Array
     # What the residuals are multiplied by, where that is kept apart.
     factor: Array | None = None

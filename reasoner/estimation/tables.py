@@ -69,7 +69,8 @@ class Tables:
         self, request: Request, program: tuple[Product, Product], steps: Strata, debias: bool
     ) -> None:
         self.request, self.steps, self.mass, self.debias = request, steps, steps.mass, debias
-        values, law = steps.groups(steps.compiler.recorded(request.free), NOTHING)
+        free = steps.compiler.recorded(request.free)
+        values, law = steps.groups(free)[0], steps.masses(free)
         if not values.size:
             values = Frame.grid({key: np.zeros(1, np.int8) for key in request.free})
         steps.check(request.cells.size * values.size, [*request.cells.columns, *request.free])
@@ -125,10 +126,10 @@ class Tables:
                 seed[chunk, :, np.arange(len(chunk))] = np.nan_to_num(slope[chunk])
                 seeds[vector] = seed.reshape(len(vector.value), -1) * (vector.order == 0)[:, None]
             for groups, adjoint in self.tape.backward(seeds):
-                pins = groups.pins if len(cells) <= 64 else NOTHING
-                part = parts.setdefault(pins, np.zeros((size, len(cells))))
+                given = groups.given if len(cells) <= 64 else NOTHING
+                part = parts.setdefault(given, np.zeros((size, len(cells))))
                 part[np.ix_(groups.rows, chunk)] += adjoint[groups.groups] * self.mass.sum()
-        return [Part(pins, part[:, :, None]) for pins, part in parts.items()]
+        return [Part(given, part[:, :, None]) for given, part in parts.items()]
 
     def _causes(self, cells: Array) -> Iterator[str]:
         """What the data lack, for some of the cells that are unknown."""
@@ -155,18 +156,21 @@ class Strata:
         self.compiler, self.rows, self.mass = compiler, rows, mass
         # The most rows that one row stands for, and where.
         self.heaviest = (1.0, "")
-        self._groups: dict[object, tuple[Frame, Mass]] = {}
+        self._groups: dict[Joint, tuple[Frame, Array, Array]] = {}
         self._values: dict[object, Vector] = {}
         self._orders: dict[Step, tuple[int, int]] = {}
 
-    def groups(self, joint: Joint, pins: Joint) -> tuple[Frame, Mass]:
-        """The values of a joint's keys that occur, with their masses."""
-        if (joint, pins) not in self._groups:
+    def groups(self, joint: Joint) -> tuple[Frame, Array, Array]:
+        """The values of a joint's keys that occur, the rows that have one, and which each has."""
+        if joint not in self._groups:
             chosen = self.rows.where(joint) & (self.mass > 0)
             frame, groups = Frame.of_rows(self.rows, keys_of(joint), chosen).distinct()
-            mass = Mass(self.mass, np.flatnonzero(chosen), groups, frame.size, pins)
-            self._groups[joint, pins] = frame, mass
-        return self._groups[joint, pins]
+            self._groups[joint] = frame, np.flatnonzero(chosen), groups
+        return self._groups[joint]
+
+    def masses(self, joint: Joint, given: Joint = NOTHING) -> Mass:
+        frame, rows, groups = self.groups(joint)
+        return Mass(self.mass, rows, groups, frame.size, given)
 
     def product(self, product: Product, frame: Frame, sign: int = 1, scale: float = 1) -> Vector:
         """`sign` is negative where the product ends up as a divisor."""
@@ -210,7 +214,7 @@ class Strata:
             longer, origin = self._extend(frame, over)
         else:
             longer, origin = self._join(step, frame)
-            present = self.groups(step.given, pins_of(step.given))[0].find(frame) >= 0
+            present = self.groups(step.given)[0].find(frame) >= 0
             order = present + (low if low < 0 or sign > 0 else high)
             lost = Fixed(np.full(frame.size, np.nan), order, lambda at: self._lost(step, frame, at))
             parts[lost] = np.arange(frame.size)
@@ -218,10 +222,10 @@ class Strata:
         return Add({terms: origin, **parts}, frame.size)
 
     def _chance(self, step: Mean, frame: Frame) -> Vector:
-        pins, outcomes = pins_of(step.given), step.event | step.over
+        outcomes = step.event | step.over
 
         def look_up(joint: Joint) -> Vector:
-            cells, mass = self.groups(joint, pins)
+            cells, mass = self.groups(joint)[0], self.masses(joint, step.given)
             return Take(mass, cells.find(frame), lambda at: self._lack(step, joint, frame, at))
 
         if keys_of(outcomes):
@@ -233,11 +237,10 @@ class Strata:
         keys, pins = keys_of(step.given), pins_of(step.given)
         exposed = self.compiler.recorded(keys)
         if keys and pins - exposed and all(pin.value == "0" for pin in pins):
-            (strata, mass), (everyone, total) = (
-                self.groups(j, pins) for j in (step.given, exposed)
-            )
+            strata, everyone = self.groups(step.given)[0], self.groups(exposed)[0]
             if strata.size:
-                weights = total.value[everyone.find(strata)] / mass.value[:-1]
+                total = self.masses(exposed).value[everyone.find(strata)]
+                weights = total / self.masses(step.given).value[:-1]
                 codes = {key: own[weights.argmax()] for key, own in strata.columns.items()}
                 where = f"in {self._text(step)} where {self.rows.describe(codes)}"
                 self.heaviest = max(self.heaviest, (weights.max(), where))
@@ -250,7 +253,7 @@ class Strata:
 
     def _join(self, step: Mean, frame: Frame) -> tuple[Frame, Array]:
         """As `_extend`, but only with the values that occur in each row's stratum."""
-        cells = self.groups(step.given | step.over, pins_of(step.given))[0]
+        cells = self.groups(step.given | step.over)[0]
         asked, own, count = frame.only(keys_of(step.given)).align(cells)
         sizes = np.bincount(own, minlength=count)
         counts = sizes[asked]
@@ -274,10 +277,7 @@ class Strata:
                     (low, high + (k < 0)) for k, t in step.terms for low, high in [self._order(t)]
                 ]
             elif isinstance(step, Mean) and step.event:
-                pins = pins_of(step.given)
-                cells, strata = (
-                    self.groups(j, pins)[0] for j in (step.given | step.event, step.given)
-                )
+                cells, strata = (self.groups(j)[0] for j in (step.given | step.event, step.given))
                 ends = [(0, int(cells.size < strata.size * self._count(keys_of(step.event))))]
             elif isinstance(step, Mean):
                 low, high = self._order(step.target)
@@ -289,7 +289,7 @@ class Strata:
         """Why the values that a join skipped matter."""
         for use, power in step.target:
             if power < 0 and (zero := propensity(use)) and self._ends(zero)[1]:
-                strata = self.groups(zero.given, pins_of(zero.given))[0]
+                strata = self.groups(zero.given)[0]
                 empty = self._chance(zero, strata).order.argmax()
                 return self._lack(zero, zero.given | zero.event, strata, int(empty))
         if self._order(step.target)[0] < 0:

@@ -63,8 +63,10 @@ class Fixed(Vector):
 class Mass(Vector):
     """The mass of each group of some rows, and then that of one more group, which is empty."""
 
-    def __init__(self, mass: Array, rows: Array, groups: Array, count: int, pins: Joint) -> None:
-        self.mass, self.rows, self.groups, self.count, self.pins = mass, rows, groups, count, pins
+    def __init__(self, mass: Array, rows: Array, groups: Array, count: int, given: Joint) -> None:
+        """`given` are the conditions of the mean that it is for."""
+        self.mass, self.rows, self.groups, self.count = mass, rows, groups, count
+        self.given = given
         super().__init__()
 
     def forward(self) -> None:

@@ -24,7 +24,7 @@ class Smoother:
         self.strata = group((column.codes for column in columns), rows.size)[0]
         people = self.weight.sum() ** 2 / (rows.squares @ chosen)
         most = people / _PEOPLE_FOR_A_COLUMN
-        if rows.folds is None and len(np.unique(self.strata[chosen])) <= most:
+        if len(np.unique(self.strata[chosen])) <= most / 2:
             return
         most = min(most, _MOST_COLUMNS, _MOST_VALUES / rows.size)
         everyone = np.arange(rows.size)
