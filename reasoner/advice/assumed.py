@@ -8,22 +8,20 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from math import ceil
 from typing import Any
 
 from reasoner.advice.edges import Link, edited, link, links_of, read_links
 from reasoner.advice.findings import Findings, section
+from reasoner.advice.spoiling import Spoilers
 from reasoner.advice.trials import CHEAP_ROUNDS, TIME_LIMIT, Trial
 from reasoner.answer import recover, still_holds
-from reasoner.clusters.enumeration import MOST_EDGES
-from reasoner.clusters.kinds import thinned
-from reasoner.clusters.permits import edges_permitted, is_permitted
+from reasoner.clusters.permits import is_permitted
 from reasoner.limits import Deadline, OutOfTime
 from reasoner.logic.feasibility import fits
 from reasoner.logic.relations import Relations
 from reasoner.results.result import Result, Verdict
 from reasoner.search.schedule import in_rounds
-from reasoner.values.expression import mentions
-from reasoner.values.formula import Formula
 from reasoner.values.graph import Graph
 from reasoner.values.names import natural_key
 from reasoner.values.query import Query
@@ -46,6 +44,17 @@ class Assumptions(Findings[Assumption]):
     def __init__(self, result: Result) -> None:
         super().__init__(result)
         self.changing: list[Assumption] = []
+
+    def record(self, edge: Link, answer: Result | None, wrong: bool | None) -> None:
+        """File an edge by the answer that it gives, and by whether it makes the formula wrong."""
+        if answer is None:
+            self.undecided.append(f"{edge} (it makes the formula wrong)" if wrong else str(edge))
+        elif answer.obstruction or wrong:
+            assumption = Assumption(edge)
+            assumption.edge, assumption.result = edge, answer
+            (self if answer.obstruction else self.changing).append(assumption)
+        elif self.result.estimand is not None:
+            self.undecided.append(f"{edge} (recoverable, but perhaps by another formula)")
 
     def to_dict(self) -> dict[str, Any]:
         lists = {"assumptions": self, "changing": self.changing}
@@ -93,55 +102,33 @@ def find_assumptions(
     if result.estimand is None and not result.cases:
         return found
     batches = _batches(graph, deadline) if listed is None else _chosen(graph, listed, found.skipped)
-    trials: dict[Link, _EdgeTrial] = {}
+    spoilers = result.estimand and Spoilers(graph, result.query, result.estimand, deadline)
+    # For each edge that may do harm, its claim and whether it makes the formula wrong.
+    tried: dict[Link, tuple[Trial, bool | None]] = {}
     untried = ["the edges that the time limit left untried"]
 
-    def begun() -> Iterator[tuple[Link, _EdgeTrial]]:
+    def begun() -> Iterator[tuple[Link, Trial]]:
         for batch in batches:
-            suspects = list(_suspects(result, batch, deadline))
+            known = spoilers.known if spoilers else set()
+            doubted = set(_suspects(result, [e for e in batch if e not in known], deadline))
+            suspects = [edge for edge in batch if edge in doubted or edge in known]
             common = _common_answer(result, suspects, deadline)
             for edge in suspects:
-                yield edge, trials.setdefault(edge, _EdgeTrial(result, edge, common, deadline))
+                wider = common if common and edge.is_in(common.graph) else None
+                trial = Trial(edited(graph, [edge]), result.query, deadline, wider)
+                lost = (answer := trial.run(1)) and answer.obstruction
+                wrong = bool(lost) or (spoilers.spoils(edge) if spoilers else None)
+                if wrong is not False:
+                    tried[edge] = trial, wrong
+                    yield edge, trial
         untried.clear()
 
     with suppress(OutOfTime):
         list(in_rounds(begun()))
     found.undecided += untried
-    for edge in sorted(trials, key=Link.rank):
-        trials[edge].report(found)
+    for edge in sorted(tried, key=Link.rank):
+        found.record(edge, tried[edge][0].result, tried[edge][1])
     return found
-
-
-class _EdgeTrial:
-    """The claim with one more edge, and whether the formula as printed is then still right."""
-
-    def __init__(
-        self, drawn: Result, edge: Link, common: Result | None, deadline: Deadline
-    ) -> None:
-        self._edge, self._formula, self._deadline = edge, drawn.estimand, deadline
-        self._trial = Trial(edited(drawn.graph, [edge]), drawn.query, deadline, common)
-        self._right: bool | None = None
-        self.exhausted = False
-
-    def run(self, rounds: int) -> None:
-        """The outcome is left for `report`."""
-        trial, formula = self._trial, self._formula
-        result = trial.run(rounds)
-        if rounds == 1 and formula is not None and not (result and result.obstruction):
-            self._right = _is_right(formula, trial.graph, trial.query, self._deadline)
-        self.exhausted = trial.exhausted or bool(self._right)
-
-    def report(self, found: Assumptions) -> None:
-        result = self._trial.result
-        if result is None:
-            why = " (it makes the formula wrong)" if self._right is False else ""
-            found.undecided += [] if self._right else [f"{self._edge}{why}"]
-        elif result.obstruction or self._right is False:
-            assumption = Assumption(self._edge)
-            assumption.edge, assumption.result = self._edge, result
-            (found if result.obstruction else found.changing).append(assumption)
-        elif self._formula is not None and not self._right:
-            found.undecided.append(f"{self._edge} (recoverable, but perhaps by another formula)")
 
 
 def _common_answer(drawn: Result, edges: list[Link], deadline: Deadline) -> Result | None:
@@ -155,22 +142,6 @@ def _common_answer(drawn: Result, edges: list[Link], deadline: Deadline) -> Resu
     return None
 
 
-def _is_right(formula: Formula, graph: Graph, query: Query, deadline: Deadline) -> bool | None:
-    """A derivation may fail where its formula is still right, so models decide."""
-    # This loads numpy, which is often not needed.
-    from reasoner.claims.coverage import is_right
-
-    parts = (formula.body, *(part.body for part in formula.definitions))
-    named = {variable.name for part in parts for variable in mentions(part)}
-    thin = thinned(graph, query, 2, named.union(query.names)) if graph.groups else graph
-    # What is wrong where few members have edges is wrong in the whole.
-    if thin != graph and is_right(thin, query, formula, deadline) is False:
-        return False
-    return (
-        is_right(graph, query, formula, deadline) if edges_permitted(graph) <= MOST_EDGES else None
-    )
-
-
 def _is_unlikely(edge: Link, graph: Graph) -> bool:
     """Whether being recorded, or selected, would be the cause."""
     return edge.directed and (edge.tail in graph.indicator_names or edge.tail in graph.selected)
@@ -182,8 +153,12 @@ def _batches(graph: Graph, deadline: Deadline) -> Iterator[list[Link]]:
     In case time runs out, edges into indicators come first, and edges out of them last.
     """
     gates = graph.indicator_names | graph.selected
-    names = sorted(set(graph.homes.values()), key=lambda n: (n not in gates, natural_key(n)))
+    names = sorted(set(graph.homes.values()), key=natural_key)
     structure = None if graph.groups else Relations(graph, deadline)
+    if structure:
+        names = [structure.names_of(node)[0] for node in structure.in_order(structure.everything)]
+    # In these orders an edge comes before those that can stand in for it, which then need no test.
+    heads = sorted(names[::-1], key=lambda name: name not in gates)
 
     def is_new(edge: Link) -> bool:
         if structure is None or not edge.directed:
@@ -191,12 +166,13 @@ def _batches(graph: Graph, deadline: Deadline) -> Iterator[list[Link]]:
         tail, head = (structure.nodes([end]) for end in edge[:2])
         return not edge.is_in(graph) and not structure.ancestors(tail) & head
 
-    for unlikely in (False, True):
-        for place, head in enumerate(names):
-            deadline.check()
-            edges = [link(tail, head, directed=True) for tail in names]
-            edges += [link(other, head, directed=False) for other in names[place:]]
-            yield [edge for edge in edges if _is_unlikely(edge, graph) == unlikely and is_new(edge)]
+    for place, head in enumerate(heads):
+        deadline.check()
+        yield list(filter(is_new, (link(other, head, False) for other in heads[place:])))
+        yield list(filter(is_new, (link(t, head, True) for t in names if t not in gates)))
+    for tail in filter(gates.__contains__, names):
+        deadline.check()
+        yield list(filter(is_new, (link(tail, head, True) for head in heads)))
 
 
 def _chosen(graph: Graph, listed: list[Link], skipped: list[str]) -> list[list[Link]]:
@@ -220,7 +196,9 @@ def _suspects(result: Result, batch: list[Link], deadline: Deadline) -> Iterator
     if not batch or (at_once and result.steps and still_holds(result, graph, deadline)):
         return
     if len(batch) > 1:
-        for half in (batch[: len(batch) // 2], batch[len(batch) // 2 :]):
-            yield from _suspects(result, half, deadline)
+        # Where one edge does harm many do, so halves would mostly fail too.
+        size = ceil(len(batch) / 6)
+        for start in range(0, len(batch), size):
+            yield from _suspects(result, batch[start : start + size], deadline)
     elif not (graph.groups and _objection(batch[0], result.graph)):
         yield batch[0]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from reasoner.answer import accept, decision, recover, still_holds
+from reasoner.answer import accept, decision, recover
 from reasoner.limits import Deadline
 from reasoner.results.result import Result
 from reasoner.values.graph import Graph
@@ -28,14 +28,12 @@ class Trial:
     """One claim, for `in_rounds`. It keeps its result, which is None while it is undecided."""
 
     def __init__(
-        self, graph: Graph, query: Query, deadline: Deadline, like: Result | None = None
+        self, graph: Graph, query: Query, deadline: Deadline, wider: Result | None = None
     ) -> None:
-        """The derivation of `like`, on a graph with other edges, is tried before any search."""
+        """`wider` is a yes with these edges and more. Its derivation holds with fewer too."""
         deadline.check()
         self.graph, self.query = graph, query
-        self.result = (
-            replace(like, graph=graph) if like and still_holds(like, graph, deadline) else None
-        )
+        self.result = wider and replace(wider, graph=graph)
         self.exhausted = self.result is not None
         self._search = [] if self.exhausted else [decision(graph, query, deadline)]
 

@@ -62,8 +62,8 @@ def is_right(graph: Graph, query: Query, formula: Formula, deadline: Deadline) -
     trials = Trials(ClaimedEquation(graph, query, formula), Random(0), deadline)
     # The smallest model shows most wrong formulas.
     with suppress(TooLarge):
-        if not graph.groups and trials.once(graph, levels=2):
-            return False
+        if not graph.groups:
+            return not (trials.once(graph, levels=2) or trials.once(graph))
     found = cover(trials, query, formula, exhaustive=True)
     return None if isinstance(found, Gap) else isinstance(found, Covered)
 

@@ -42,6 +42,7 @@ class Sides(NamedTuple):
     asked: Array
     claimed_undefined: Array
     asked_undefined: Array
+    divided_by_zero: bool
 
     @property
     def differ(self) -> Array:
@@ -64,7 +65,8 @@ def evaluate(
     undefined = (
         one.over(axes) != other.over(axes) for one, other in zip(sides, again, strict=True)
     )
-    return Sides(axes, *np.broadcast_arrays(*(side.over(axes) for side in sides), *undefined))
+    cells = np.broadcast_arrays(*(side.over(axes) for side in sides), *undefined)
+    return Sides(axes, cells[0], cells[1], cells[2], cells[3], products.divided_by_zero)
 
 
 class _Evaluation:

@@ -83,8 +83,8 @@ class Trials:
             raise QueryError("the query has no value: monotone rules out its conditions")
         if not first.differ.any():
             return None
-        # A divisor can be a multiple of one prime by chance, so a second prime must agree.
-        second = self.sides(model, self._prime())
+        # A divisor can be a multiple of one prime by chance, so a second prime must then agree.
+        second = self.sides(model, self._prime()) if first.divided_by_zero else first
         cells = first.differ & second.differ
         return Failure(self.equation, model, cells) if cells.any() else None
 
