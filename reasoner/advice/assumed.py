@@ -15,13 +15,13 @@ from reasoner.advice.edges import Link, edited, link, links_of, read_links
 from reasoner.advice.findings import Findings, section
 from reasoner.advice.spoiling import Spoilers
 from reasoner.advice.trials import CHEAP_ROUNDS, TIME_LIMIT, Trial
-from reasoner.answer import recover, still_holds
+from reasoner.answer import accept, recover, still_holds
 from reasoner.clusters.permits import is_permitted
 from reasoner.limits import Deadline, OutOfTime
 from reasoner.logic.feasibility import fits
 from reasoner.logic.relations import Relations
 from reasoner.results.result import Result, Verdict
-from reasoner.search.schedule import in_rounds
+from reasoner.search.schedule import Decision, in_rounds
 from reasoner.values.graph import Graph
 from reasoner.values.names import natural_key
 from reasoner.values.query import Query
@@ -134,8 +134,12 @@ def find_assumptions(
 def _common_answer(drawn: Result, edges: list[Link], deadline: Deadline) -> Result | None:
     """A yes with most of these edges at once, whose derivation then saves a search for each."""
     while len(edges) > 2 and not drawn.graph.groups:
-        answer = Trial(edited(drawn.graph, edges), drawn.query, deadline).run(CHEAP_ROUNDS)
-        if answer is None or answer.obstruction is None:
+        graph, query = edited(drawn.graph, edges), drawn.query
+        if (answer := Trial(graph, query, deadline).run(1)) is None:
+            # A costlier refutation would only say what one of the edges does.
+            search = Decision.proving(Relations(graph, deadline), query)
+            return accept(graph, query, search.run(CHEAP_ROUNDS))
+        if answer.obstruction is None:
             return answer
         blamed = links_of(answer.obstruction)
         edges = [edge for edge in edges if edge not in blamed]
@@ -196,7 +200,7 @@ def _suspects(result: Result, batch: list[Link], deadline: Deadline) -> Iterator
     if not batch or (at_once and result.steps and still_holds(result, graph, deadline)):
         return
     if len(batch) > 1:
-        # Where one edge does harm many do, so halves would mostly fail too.
+        # Where one edge does harm many do, so large parts would mostly fail too.
         size = ceil(len(batch) / 6)
         for start in range(0, len(batch), size):
             yield from _suspects(result, batch[start : start + size], deadline)

@@ -124,6 +124,16 @@ def test_assumptions_equal_brute_force(options, exhaustive):
     assert counts["found"] > 5 * counts["undecided"]
 
 
+@pytest.mark.parametrize("query", ["P(Y | X)", "P(Y | do(X))"])
+def test_edges_that_act_through_unnamed_variables(query):
+    text = "A -> B -> X -> M -> Y -> D; C -> E -> R_X; F -> Y"
+    found = assumptions(text, query, time_limit=AMPLE / 20)
+    graph, formula = parse_graph(text), found.result.estimand
+    assert len(found.changing) > 10
+    for edge in found.changing:
+        assert formula_error(f"{graph}; {edge}", query, formula) > 1e-9, edge
+
+
 def test_an_edge_that_only_breaks_the_derivation_changes_nothing():
     # The formula rests on Y being apart from S, but its odds ratios stay 1 either way.
     found = assumptions("Z -> S; selected S; X; Y", "OR(Y, X | Z)", among="Y -> S; X -> Y")
