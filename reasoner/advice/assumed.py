@@ -45,17 +45,6 @@ class Assumptions(Findings[Assumption]):
         super().__init__(result)
         self.changing: list[Assumption] = []
 
-    def record(self, edge: Link, answer: Result | None, wrong: bool | None) -> None:
-        """File an edge by the answer that it gives, and by whether it makes the formula wrong."""
-        if answer is None:
-            self.undecided.append(f"{edge} (it makes the formula wrong)" if wrong else str(edge))
-        elif answer.obstruction or wrong:
-            assumption = Assumption(edge)
-            assumption.edge, assumption.result = edge, answer
-            (self if answer.obstruction else self.changing).append(assumption)
-        elif self.result.estimand is not None:
-            self.undecided.append(f"{edge} (recoverable, but perhaps by another formula)")
-
     def to_dict(self) -> dict[str, Any]:
         lists = {"assumptions": self, "changing": self.changing}
         return super().to_dict() | {key: self._shown(edges) for key, edges in lists.items()}
@@ -127,8 +116,21 @@ def find_assumptions(
         list(in_rounds(begun()))
     found.undecided += untried
     for edge in sorted(tried, key=Link.rank):
-        found.record(edge, tried[edge][0].result, tried[edge][1])
+        trial, wrong = tried[edge]
+        _record(found, edge, trial.result, wrong)
     return found
+
+
+def _record(found: Assumptions, edge: Link, answer: Result | None, wrong: bool | None) -> None:
+    """File an edge by the answer that it gives, and by whether it makes the formula wrong."""
+    if answer is None:
+        found.undecided.append(f"{edge} (it makes the formula wrong)" if wrong else str(edge))
+    elif answer.obstruction or wrong:
+        assumption = Assumption(edge)
+        assumption.edge, assumption.result = edge, answer
+        (found if answer.obstruction else found.changing).append(assumption)
+    elif found.result.estimand is not None:
+        found.undecided.append(f"{edge} (recoverable, but perhaps by another formula)")
 
 
 def _common_answer(drawn: Result, edges: list[Link], deadline: Deadline) -> Result | None:
@@ -162,7 +164,7 @@ def _batches(graph: Graph, deadline: Deadline) -> Iterator[list[Link]]:
     if structure:
         names = [structure.names_of(node)[0] for node in structure.in_order(structure.everything)]
     # In these orders an edge comes before those that can stand in for it, which then need no test.
-    heads = sorted(names[::-1], key=lambda name: name not in gates)
+    heads = sorted(names, key=gates.__contains__)[::-1]
 
     def is_new(edge: Link) -> bool:
         if structure is None or not edge.directed:

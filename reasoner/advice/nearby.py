@@ -44,6 +44,8 @@ def nearby(graph: Graph, query: Query, deadline: Deadline) -> list[Nearby]:
     >>> print(nearby(graph, parse_query("P(Y | X)"), Deadline())[0])
     OR(Y, X), the odds ratio
     """
+    if any(name in query.given for name, *_ in query.thresholds):
+        return []  # Such a condition is no part of a table, so no verdict speaks for it.
     sorts: list[dict[Query, str]] = []
     proven: dict[Query, Result] = {}
     with suppress(OutOfTime):

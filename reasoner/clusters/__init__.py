@@ -1,5 +1,5 @@
 """Cluster graphs: the graphs over variables that they stand for, and verdicts for all of those."""
 
-from reasoner.clusters.enumeration import compatible_graphs, random_compatible, random_sizes
+from reasoner.clusters.enumeration import compatible_graphs
 
-__all__ = ["compatible_graphs", "random_compatible", "random_sizes"]
+__all__ = ["compatible_graphs"]

@@ -9,7 +9,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from decimal import Decimal
 from itertools import islice
 
-from reasoner.clusters import compatible_graphs
+from reasoner.clusters.enumeration import compatible_graphs
 from reasoner.clusters.permits import over_members
 from reasoner.command.inputs import load_graph
 from reasoner.errors import ReasonerError

@@ -13,7 +13,7 @@ from reasoner import (
     merge_indicators,
     parse_graph,
 )
-from reasoner.clusters import random_compatible
+from reasoner.clusters.enumeration import random_compatible
 from reasoner.clusters.symmetry import count_maximal
 from reasoner.logic.feasibility import fits
 from reasoner.syntax.assembly import assemble

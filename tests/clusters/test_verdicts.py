@@ -20,7 +20,7 @@ from reasoner import (
     read_graph,
     recover,
 )
-from reasoner.clusters import random_compatible
+from reasoner.clusters.enumeration import random_compatible
 from reasoner.clusters.symmetry import representatives
 from reasoner.clusters.views import view_at, views
 from reasoner.limits import NEVER
