@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Set
+from collections.abc import Set
 from contextlib import suppress
 from dataclasses import replace
 
@@ -13,6 +13,7 @@ from reasoner.clusters.views import AcyclicView, View
 from reasoner.kernel.terms import query_term
 from reasoner.limits import NEVER, Deadline, OutOfTime
 from reasoner.logic.structure import Structure
+from reasoner.models.shown import observed
 from reasoner.values.graph import FrozenMap, Graph
 from reasoner.values.query import Query
 
@@ -41,7 +42,7 @@ def complete_cases_unbiased(
     spelt = over_members(graph, query)
     columns = graph.variables.intersection(spelt.names) if columns is None else columns
     indicators = (graph.missing[name] for name in columns if name in graph.missing)
-    gates = graph.selected | with_earlier(graph, indicators)
+    gates = graph.selected | observed(graph, indicators)
     # The query's own conditions and actions may keep to the recorded and selected rows.
     passing = dict.fromkeys(graph.indicators, "0") | dict.fromkeys(graph.selected, "1")
     passed = {name for name, value in spelt.values if passing.get(name) == value}
@@ -52,7 +53,7 @@ def complete_cases_unbiased(
     if dropped := gates.intersection(spelt.names) - passed:
         # The query is about rows that were dropped, unless it only sets their gates.
         return None if dropped.issubset(spelt.actions) else False
-    given = with_earlier(graph, passed.intersection(spelt.given)).union(spelt.given)
+    given = observed(graph, passed.intersection(spelt.given)).union(spelt.given)
     others = gates - given - passed
     if spelt.exposures and not spelt.actions:
         return _keeps_odds(separations, replace(spelt, given=tuple(given)), others)
@@ -66,14 +67,6 @@ def complete_cases_unbiased(
     if plain and _selects_a_cause(separations.views[0], spelt, others):
         return False
     return _gives_effect(graph, query, columns, gates, deadline)
-
-
-def with_earlier(graph: Graph, indicators: Iterable[str]) -> set[str]:
-    """These indicators, and those that dropout makes 0 when they are."""
-    found = set(indicators)
-    while more := {earlier for earlier, later in graph.dropout_edges if later in found} - found:
-        found |= more
-    return found
 
 
 def _keeps_odds(separations: Separations, query: Query, gates: Set[str]) -> bool | None:

@@ -7,11 +7,12 @@ from collections.abc import Set
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from reasoner.advice.complete_cases import complete_cases_unbiased, with_earlier
+from reasoner.advice.complete_cases import complete_cases_unbiased
 from reasoner.advice.trials import TIME_LIMIT, first_answer
 from reasoner.clusters.permits import over_members
 from reasoner.clusters.separation import Separations
 from reasoner.limits import NEVER, Deadline
+from reasoner.models.shown import observed
 from reasoner.results.result import Result, Verdict
 from reasoner.values.graph import Graph
 from reasoner.values.names import listed
@@ -98,7 +99,7 @@ def find_diagnosis(result: Result, deadline: Deadline, cutoff: Deadline = NEVER)
     if query.actions and formula is not None:
         columns |= formula.columns & measured
     complete = available = is_valid(measured)
-    if not complete and not columns.issuperset(graph.missing):
+    if not columns.issuperset(graph.missing):
         available = is_valid(columns)
     return Diagnosis(mechanism, complete, available, columns, ignorable, result)
 
@@ -125,7 +126,7 @@ def _is_ignorable(graph: Graph, separations: Separations) -> bool | None:
     inert = {name for name in graph.indicators if not view.nodes([name]) & causes}
     after = defaultdict(set)
     for name in graph.indicators:
-        after[frozenset(with_earlier(graph, [name]) - {name})].add(name)
+        after[frozenset(observed(graph, [name]) - {name})].add(name)
     answers = set()
     for earlier, indicators in after.items():
         unseen = {name for name, its in graph.missing.items() if its not in earlier}

@@ -33,8 +33,9 @@ def kinds_of(graph: Graph, query: Query, apart: Iterable[str] = ()) -> list[Kind
     """
     query = over_members(graph, query)
     values = {name: value for name, value in query.values if name in graph.indicators}
-    sides = enumerate((query.outcomes, query.given, query.actions, query.exposures))
-    place = {name: (side, values.get(name)) for side, names in sides for name in names}
+    sides = enumerate((query.outcomes, query.given, query.actions))
+    exposed = set(query.exposures)
+    place = {n: (side, values.get(n), n in exposed) for side, names in sides for n in names}
     # One value can say that all of a kind were recorded or selected, but not that none was.
     alone = {name for name, value in values.items() if value != "0"}.union(apart, *graph.monotone)
     alone |= graph.selected.intersection(query.names)

@@ -25,19 +25,23 @@ class TermReader(Tokens):
 
     def conditions(self, outcomes: tuple[Variable, ...], closing: str) -> Probability:
         """Read from the bar, if there is one, to the closing bracket."""
+        conditional = self.take("|", "∣")
+        given, actions = self._context() if conditional else ((), ())
+        self.expect(closing, f"',' or '{closing}'" if conditional else f"',', '|' or '{closing}'")
+        return Probability(outcomes, given, actions)
+
+    def _context(self, several: bool = True) -> tuple[tuple[Variable, ...], tuple[Variable, ...]]:
+        """Conditions and actions, in any order."""
         given: list[Variable] = []
         actions: list[Variable] = []
-        more = conditional = self.take("|", "∣")
-        while more:
+        while not (given or actions) or (several and self.take(",")):
             if self._at_action():
                 self.at += 2
                 actions += self.variables()
                 self.expect(")", "',' or ')'")
             else:
                 given.append(self.variable())
-            more = self.take(",")
-        self.expect(closing, f"',' or '{closing}'" if conditional else f"',', '|' or '{closing}'")
-        return Probability(outcomes, tuple(given), tuple(actions))
+        return tuple(given), tuple(actions)
 
     def odds_ratio(self) -> Probability:
         """Read the brackets of OR(Y, X | Z)."""
@@ -48,22 +52,22 @@ class TermReader(Tokens):
             self.fail(f"the outcome comes first, {form}")
         outcomes = self._compared()
         self.expect(",", f"',' and the exposure, {form}")
-        acted = self._at_action()
-        self.at += 2 * acted
-        exposures = self.variables() if acted else self._compared()
-        if acted:
-            self.expect(")", "',' or ')'")
+        braced = self.take("{")
+        given, actions = self._context(several=braced)
+        exposures = given + actions
+        if braced:
+            self.expect("}", "',' or '}'")
         if self.token == ",":
             self.fail(f"an odds ratio has one outcome and one exposure, {form}")
         if any(variable.value is not None for variable in outcomes + exposures):
             self.fail(f"OR(...) compares all values of its two variables, {form}", start)
-        rest = replace(self.conditions(outcomes, closing), exposures=exposures)
-        if acted:
-            return replace(rest, actions=exposures + rest.actions)
-        return replace(rest, given=exposures + rest.given)
+        rest = self.conditions(outcomes, closing)
+        return replace(
+            rest, given=given + rest.given, actions=actions + rest.actions, exposures=exposures
+        )
 
     def _compared(self) -> tuple[Variable, ...]:
-        """One side of an odds ratio: a variable, or several in braces that count as one."""
+        """The outcome of an odds ratio: a variable, or several in braces that count as one."""
         if not self.take("{"):
             return (self.variable(),)
         variables = self.variables()

@@ -175,6 +175,7 @@ def test_effects_agree_with_the_g_formula_on_complete_cases():
         ("X -> Y; {X, Y} -> R_W; W", "OR(Y, X)", "MAR", False, True),
         ("cluster A; A -> {X, Y, R_A}; X -> Y", "P(Y | A, do(X))", "MNAR", True, True),
         ("cluster A; A -> {X, Y, R_Y}; X -> Y; R_A", "P(Y | do(X))", "MNAR", False, False),
+        ("X -> R_V -> R_W -> R_Y; Y -> R_W; V; W", "OR(Y, X)", "MNAR", True, False),
         ("cluster A; cluster B; A -> B -> A; A -> R_B", "P(B | A)", "MAR", True, True),
         ("cluster A; cluster B; A -> B; A -> R_B", "P(B | do(A))", "MAR", True, True),
     ],

@@ -97,6 +97,11 @@ def assert_sound(result):
         (CLUSTERS + "Z -> {X, Y}; X -> Y -> S; selected S", "OR(Y, do(X) | Z)", "recoverable"),
         (CLUSTERS + "X -> Y -> S; selected S", "OR(y1, x1)", "not_recoverable"),
         (CLUSTERS + "X -> Y; selected z1, z2; X -> Z", "P(X | Z=1)", "recoverable"),
+        (
+            "cluster A = {a1, a2}; cluster B = {b1, b2}; a1 -> B -> A; B <-> B; inside drawn",
+            "OR(A, do(B))",
+            "recoverable_per_graph",
+        ),
         (CLUSTERS + "X -> Y; selected y2", "P(y1 | X)", "not_recoverable"),
     ],
 )
