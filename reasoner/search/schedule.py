@@ -78,7 +78,7 @@ _FIRST_ROUNDS: tuple[tuple[Try, ...], ...] = (
 )
 # Later rounds repeat this, each three times as often as the last. Pairs get half of the time, as
 # most claims that come this far have one; a new core gives them somewhere else to look.
-_CYCLE: tuple[Try, ...] = (_pairs, _core, 800, _pairs, _pairs, 800, _pairs)
+_CYCLE: tuple[Try, ...] = (_pairs, _core, 1500, _pairs, _pairs, 1500, _pairs)
 # Together these take about half an hour on a small graph, so even a search with no limit ends.
 ALL = 11
 # Past this many nodes, it pays to ground again without those that cannot matter.

@@ -74,6 +74,22 @@ def whole_joint(goal: Goal) -> Proposals:
     yield goal.from_joint(term, term.given & ~structure.gates, added)
 
 
+def full_conditionals(goal: Goal) -> Proposals:
+    """Build a joint from the law of each outcome given all the others, which needs only its blanket.
+
+    P(A, B) is P(B | A) times P(A), and P(A) is proportional to P(A | B) / P(B | A).
+    """
+    term, steps = goal.observed, []
+    for last in goal.structure.in_order(term.outcomes)[:0:-1]:
+        split = goal.apply("chain rule", term, term.outcomes & ~last, last)
+        turned = split and goal.apply("reweighting", split.equation.premises[1], last, 0)
+        if not split or not turned:
+            return
+        steps += [split, turned]
+        term = turned.equation.premises[0]
+    yield tuple(steps)
+
+
 def shadow(goal: Goal) -> Proposals:
     """Condition on a shield instead of summing over it, and divide by its law given outcomes."""
     for added in _shields(goal):

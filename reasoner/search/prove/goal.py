@@ -60,11 +60,17 @@ class Goal:
             return False
         for indicator in singles((self.blocked | self.unpinned) & structure.indicators):
             hidden = structure.covered_by(indicator) & term.nodes
-            ends = indicator | hidden
-            given = structure.ancestors(term.nodes | indicator, term.actions) & ~structure.latent
-            if not structure.separated(indicator, hidden, given & ~ends, term.actions & ~ends):
+            if self._inseparable(indicator, hidden) and (
+                # A condition may hide itself, as long as the outcomes can be shielded.
+                indicator & term.nodes or self._inseparable(indicator, term.outcomes)
+            ):
                 return True
         return False
+
+    def _inseparable(self, indicator: Nodes, others: Nodes) -> bool:
+        structure, term, ends = self.structure, self.term, indicator | others
+        given = structure.ancestors(term.nodes | indicator, term.actions) & ~structure.latent
+        return not structure.separated(indicator, others, given & ~ends, term.actions & ~ends)
 
     @cached_property
     def clashes(self) -> set[tuple[Nodes, Nodes]]:
