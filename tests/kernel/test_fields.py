@@ -60,6 +60,14 @@ def test_no_fact_can_be_altered(saved):
             assert not check(altered), path
 
 
+def test_no_table_of_a_pair_can_be_altered():
+    saved = next(saved for saved in CERTIFICATES if '"pair"' in json.dumps(saved))
+    for node, entries in saved["obstruction"]["witness"]["models"][0].items():
+        # Two entries trade places, so the row still sums to 1.
+        swapped = [entries[1], entries[0], *entries[2:]]
+        assert not check(changed(saved, ("obstruction", "witness", "models", 0, node), swapped))
+
+
 @each_kind
 def test_prose_is_not_read(saved):
     for path in places(saved):

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import pytest
 
-from reasoner import assumptions, check, parse_graph, parse_query, recover, repairs, verify
+from reasoner import check, diagnose, parse_graph, parse_query, recover, repairs, verify
 from reasoner.answer import accept, decision, still_holds
 from reasoner.kernel.core import Edges
 from reasoner.kernel.obstruction import Obstruction
@@ -74,10 +74,11 @@ def test_batches_and_advice_believe_no_lying_tactic(lying_tactic, inline):
     assert all(check(repair.result) for repair in found)
 
 
-def test_advice_believes_no_lying_refuter(lying_refuter):
-    # The query is in the data whatever edges are added.
-    assert not list(assumptions("X -> Y; Z; R_Y", "P(X)", time_limit=1))
-    assert not list(assumptions("X -> Y; R_Y; Y -> R_Y", "P(Y | R_Y=0)", time_limit=1))
+def test_batches_and_advice_believe_no_lying_refuter(lying_refuter, inline):
+    graph, query = YES[0]
+    table = verify([{"graph": graph, "query": query}], executor=inline)
+    assert list(table["verdict"]) == ["unknown"]
+    assert diagnose("X -> Y; Z -> R_X; Z -> R_Y", query).complete_cases_valid is not False
 
 
 def test_a_false_memory_is_passed_over(monkeypatch):
