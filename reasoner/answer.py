@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 from reasoner.errors import ReasonerError
 from reasoner.kernel.obstruction import Obstruction
-from reasoner.kernel.replay import Cover, Proof, replay
+from reasoner.kernel.offers import Cover, Proof
+from reasoner.kernel.replay import replay
 from reasoner.kernel.saved import Rejected
 from reasoner.kernel.saved_steps import read_move
 from reasoner.kernel.saving import saved_move

@@ -27,9 +27,7 @@ def examine(result: object) -> tuple[bool, str]:
     if not isinstance(saved, Mapping):
         raise ReasonerError(f"check takes a result's to_dict(), not a {type(saved).__name__}")
     if (version := saved.get("format")) not in (1, FORMAT):
-        raise ReasonerError(
-            f'the result has "format": {version!r}, and this release reads 1 and {FORMAT}'
-        )
+        raise ReasonerError(f'the result has "format": {version!r}; this release reads 1 and 2')
     if saved.get("verdict") == "unknown":
         return False, "There is no evidence to check: the verdict is unknown."
     try:

@@ -83,8 +83,7 @@ def mentions(factor: Factor) -> Joint:
 def multiply(product: Powers, other: Powers, power: int = 1) -> None:
     """Multiply `product`, in place, by a power of `other`."""
     for factor, exponent in other.items():
-        total = product.get(factor, 0) + exponent * power
-        if total:
+        if total := product.get(factor, 0) + exponent * power:
             product[factor] = total
         else:
             del product[factor]
@@ -185,11 +184,9 @@ class Algebra:
     def _open_inner_sum(bound: set[Variable], body: Powers) -> bool:
         """Merge one inner sum into this one, if its names are used nowhere else in it."""
         for inner, power in body.items():
-            if not isinstance(inner, Summed) or power != 1:
+            if not isinstance(inner, Summed) or power != 1 or inner.bound & bound:
                 continue
-            if inner.bound & bound or not inner.free & bound:
-                continue
-            if not any(
+            if inner.free & bound and not any(
                 inner.bound & mentions(other)
                 or (isinstance(other, Summed) and inner.bound & other.bound)
                 for other in body

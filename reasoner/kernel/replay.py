@@ -3,32 +3,19 @@
 from collections.abc import Iterable
 from functools import cache
 from inspect import signature
-from typing import NamedTuple
 
-from reasoner.kernel.rules import Rewrite, apply, rule_named
+from reasoner.kernel.offers import Cover as Cover
+from reasoner.kernel.offers import Proof as Proof
+from reasoner.kernel.rules import apply, rule_named
 from reasoner.kernel.saved import Rejected
 from reasoner.kernel.terms import Term, probability, query_term
 from reasoner.logic.bits import Nodes, union
 from reasoner.logic.structure import Structure
 from reasoner.values.derivation import Step
-from reasoner.values.graph import Graph
 from reasoner.values.query import Query
 
 # A rule, the term that it rewrites, and its arguments.
 Move = tuple[str, Term, tuple[Nodes, ...]]
-
-
-class Proof(NamedTuple):
-    """What a search offers for a "yes": each rewrite comes before those of its premises."""
-
-    structure: Structure
-    rewrites: tuple[Rewrite, ...]
-
-
-class Cover(NamedTuple):
-    """What a search offers for a cluster graph: a proof in each of enough compatible graphs."""
-
-    cases: tuple[tuple[Graph, Proof], ...]
 
 
 def replay(structure: Structure, query: Query, moves: Iterable[Move]) -> tuple[Step, ...]:

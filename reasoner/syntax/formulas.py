@@ -6,7 +6,6 @@ from fractions import Fraction
 
 from reasoner.errors import FormulaError
 from reasoner.syntax import limits
-from reasoner.syntax.pieces import with_pieces
 from reasoner.syntax.terms import MINUS, TermReader
 from reasoner.syntax.tokens import END, unquote
 from reasoner.values.expression import (
@@ -70,6 +69,8 @@ class _FormulaReader(TermReader):
         self._check_calls({part.name: part for part in parts if isinstance(part, Definition)})
         if not parts:
             return Formula(body)
+        from reasoner.syntax.pieces import with_pieces  # It loads the printer of terms.
+
         formula = with_pieces(body, parts)
         for part in formula.definitions:
             if unlisted := free_variables(part.body).difference(part.parameters):

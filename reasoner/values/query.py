@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 from reasoner.values.expression import Probability, Variable
-from reasoner.values.term_text import term_inside, variable_text
 
 
 @dataclass(frozen=True)
@@ -29,6 +28,8 @@ class Query:
         return self.outcomes + self.given + self.actions
 
     def __str__(self) -> str:
+        from reasoner.values.term_text import term_inside, variable_text
+
         signs = {name: f" {sign} {number}" for name, sign, number in self.thresholds}
         inside = term_inside(query_term(self), lambda v: variable_text(v) + signs.get(v.name, ""))
         return f"E[{inside}]" if self.mean else f"{'OR' if self.exposures else 'P'}({inside})"

@@ -9,7 +9,7 @@ from reasoner import check, diagnose, parse_graph, parse_query, recover, repairs
 from reasoner.answer import accept, decision, still_holds
 from reasoner.kernel.core import Edges
 from reasoner.kernel.obstruction import Obstruction
-from reasoner.kernel.replay import Cover, Proof
+from reasoner.kernel.offers import Cover, Proof
 from reasoner.kernel.rules import Equation, Rewrite
 from reasoner.limits import NEVER
 from reasoner.search.prove.strategy import METHODS, Tactic
