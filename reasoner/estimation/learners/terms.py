@@ -1,4 +1,4 @@
-"""The user's extra terms for regressions, in formulaic's notation."""
+"""The user's terms for regressions, in formulaic's notation."""
 
 from __future__ import annotations
 
@@ -39,11 +39,12 @@ class Terms:
         with self._reading():
             for base, sign in pairwise(formulaic.parser.algos.tokenize(code)):
                 if sign.token == "**" and base.kind == base.Kind.NAME:
-                    name = self._spelled(base)
+                    name = self.spelled(base)
                     raise FormulaError(f"a power of {name} is a term only as in I({name}**2)")
             formula = formulaic.Formula(code)
             if not isinstance(formula, formulaic.SimpleFormula):
                 raise ValueError("join terms with +, : or *")
+        self.formula = formula
         self.terms = [term for term in formula if term.degree]
         self._unused = list(self.terms)
 
@@ -61,10 +62,10 @@ class Terms:
         hint = f". Did you mean {quote(meant)}?" if meant else ""
         raise FormulaError(f"the terms name {quote(name)}, which is not in the graph{hint}")
 
-    def _spelled(self, code: object) -> str:
+    def spelled(self, code: object) -> str:
         return _ALIAS.sub(lambda alias: quote(self.names[int(alias[1])]), str(code))
 
-    def _variables(self, term: Any) -> set[str]:
+    def variables(self, term: Any) -> set[str]:
         return {self.names[int(number)] for number in _ALIAS.findall(str(term))}
 
     @contextmanager
@@ -75,49 +76,60 @@ class Terms:
                 warnings.simplefilter("error", errors.FormulaicWarning)
                 yield
         except (errors.FormulaicError, errors.FormulaicWarning, SyntaxError, ValueError) as error:
-            cause = self._spelled(error).splitlines()[0]
+            cause = self.spelled(error).splitlines()[0]
             raise FormulaError(f'cannot use the terms "{self.text}": {cause}') from None
 
     def unused(self) -> list[str]:
-        return [self._spelled(term) for term in self._unused]
+        return [self.spelled(term) for term in self._unused]
+
+    def matrix(self, spec: Any, data: pd.DataFrame) -> Any:
+        """A formula, or the spec of an earlier matrix, on columns that bear their own names."""
+        aliased = data.rename(columns=lambda name: f"_column{self.names.index(name)}_")
+        with self._reading():
+            found = spec.get_model_matrix(aliased, na_action="ignore")
+        if not np.isfinite(np.asarray(found, float)).all():
+            raise FormulaError(f'the terms "{self.text}" are not finite at some values')
+        return found
+
+    def first_matrix(self, formula: Any, data: pd.DataFrame) -> Any:
+        """The matrix whose rows fix the knots and the scales of all later ones."""
+        found = self.matrix(formula, data)
+        for end in (0, -1):
+            if not np.allclose(self.matrix(found.model_spec, data.iloc[[end]]), found.iloc[[end]]):
+                raise FormulaError(
+                    f'the terms "{self.text}" take a mean or the like over the rows, which would'
+                    " change at prediction. Use center() or scale(), or write the number"
+                )
+        return found
 
     def within(self, names: Collection[str], basis: Basis) -> tuple[list[str], Features | None]:
         """The terms in these variables alone, in words and as columns."""
-        terms = [term for term in self.terms if self._variables(term) <= set(names)]
+        terms = [term for term in self.terms if self.variables(term) <= set(names)]
         self._unused = [term for term in self._unused if term not in terms]
         if not terms:
             return [], None
-        columns = [basis.rows.columns[name] for name in set().union(*map(self._variables, terms))]
+        columns = [basis.rows.columns[name] for name in set().union(*map(self.variables, terms))]
         recorded = ~np.logical_or.reduce([np.zeros(basis.rows.size), *(c.absent for c in columns)])
         everyone = np.flatnonzero(recorded)
 
-        def matrix(spec: Any, at: At, places: Array) -> Any:
+        def frame(at: At, places: Array) -> pd.DataFrame:
             data = {}
             for column in columns:
                 values = basis.values(column.name, at, places)
                 if column.name not in at:  # any recorded value will do where there is none
                     values = np.where(values < 0, column.codes[everyone[0]], values)
-                data[f"_column{self.names.index(column.name)}_"] = (
+                data[column.name] = (
                     column.amounts_at(values)
                     if column.numeric
                     else pd.Categorical(column.labels[values], column.labels)
                 )
-            with self._reading():
-                found = spec.get_model_matrix(pd.DataFrame(data), na_action="ignore")
-            if not np.isfinite(np.asarray(found, float)).all():
-                raise FormulaError(f'the terms "{self.text}" are not finite at some values')
-            return found
+            return pd.DataFrame(data)
 
-        # All recorded values fix the knots and the scales.
-        found = matrix(formulaic.Formula(terms), {}, everyone)
+        found = self.first_matrix(formulaic.Formula(terms), frame({}, everyone))
         whole, spec = np.asarray(found, float), found.model_spec
-        for end in (0, -1):
-            if not np.allclose(matrix(spec, {}, everyone[[end]]), whole[end]):
-                raise FormulaError(
-                    f'the terms "{self.text}" take a mean or the like over the rows, which would'
-                    " change at prediction. Use center() or scale(), or write the number"
-                )
         centre, spread = whole.mean(axis=0), np.where(whole.std(axis=0) > 0, whole.std(axis=0), 1)
-        return [
-            self._spelled(term) for term in terms
-        ], lambda at, places: (np.asarray(matrix(spec, at, places), float) - centre) / spread
+
+        def features(at: At, places: Array) -> Array:
+            return np.asarray((self.matrix(spec, frame(at, places)).to_numpy() - centre) / spread)
+
+        return [self.spelled(term) for term in terms], features

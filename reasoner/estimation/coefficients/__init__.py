@@ -1,0 +1,1 @@
+"""Regressions as queries: the coefficients that the whole population would give."""

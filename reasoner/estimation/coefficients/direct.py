@@ -1,0 +1,129 @@
+"""The usual fit on the complete cases, from which every other fit starts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from reasoner.data.arrays import Array
+from reasoner.data.sample import Sample
+from reasoner.errors import DataError
+from reasoner.estimation.coefficients.specification import (
+    MOST_COEFFICIENTS,
+    Regressors,
+    Specification,
+    responses,
+)
+from reasoner.estimation.errors import NoEstimateError
+from reasoner.estimation.learners.regression import Training, respond, solve
+from reasoner.estimation.program import Key
+from reasoner.estimation.rows import Rows
+from reasoner.values.names import listed, quote
+
+
+@dataclass
+class Coefficients:
+    estimate: Array
+    plug_in: Array
+    # A row for each row of the sample, and for each bootstrap draw.
+    influence: Array
+    draws: Array
+    # The sample's rows that entered the fit.
+    used: Array
+    models: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+
+    def put(self, places: Array, other: Coefficients) -> None:
+        """Take some coefficients from another fit."""
+        self.estimate[places], self.plug_in[places] = other.estimate, other.plug_in
+        self.influence[:, places], self.draws[:, places] = other.influence, other.draws
+        self.used = self.used | other.used
+        self.models += other.models
+        self.remarks += other.remarks
+
+
+class CompleteCases:
+    def __init__(
+        self, specification: Specification, sample: Sample, seed: int | None, draws: int
+    ) -> None:
+        self.specification, self.sample, self.draws = specification, sample, draws
+        self.seed = np.random.SeedSequence(seed).entropy
+        self.rows = rows = Rows.of(sample, specification.names, seed, cross_fit=False)
+        self.kept = rows.where(map(Key, specification.names))
+        if not self.kept.any():
+            raise NoEstimateError(f"no estimate, since no row has all of {listed(rows.columns)}")
+        self.codes = {name: column.codes[self.kept] for name, column in rows.columns.items()}
+        for name in specification.regressors:
+            column = rows.columns[name]
+            if column.nominal and column.size > MOST_COEFFICIENTS:
+                raise _too_many(f"{quote(name)} has {column.size:,} categories")
+        self.response, self.remarks = responses(specification, rows.columns[specification.outcome])
+        self.target = self.response[self.codes[specification.outcome]]
+        self.regressors = Regressors(specification.right, rows.columns, self.codes)
+        if not 0 < len(labels := self.regressors.labels) <= MOST_COEFFICIENTS:
+            raise _too_many(f"the terms give {len(labels):,} columns")
+        if not all(kept := independent(self.regressors.complete)):
+            raise DataError(
+                f"among the {int(self.kept[rows.of_row].sum()):,} complete rows, the term"
+                f" {labels[int(kept.argmin())]} is constant or follows from those before it"
+            )
+
+    def replicates(self) -> Iterator[Array]:
+        """Each draw's mass for the merged rows."""
+        rows = self.rows
+        for weights in rows.design.replicates(np.random.default_rng(self.seed), self.draws):
+            yield np.bincount(rows.of_unit, weights, rows.size)
+
+    def orthonormal(self, design: Array) -> Array:
+        """The change of basis that makes the columns orthonormal, whatever their units."""
+        shares = self.rows.mass[self.kept] / self.rows.mass[self.kept].sum()
+        return np.linalg.inv(np.linalg.qr(design * np.sqrt(shares)[:, None], mode="r"))
+
+    def solve(self, design: Array, mass: Array) -> tuple[Array, Array]:
+        """The coefficients of orthonormal columns, and the inverse of the mean curvature."""
+        weight = mass[self.kept] / mass.sum()
+        data = Training(self.kept, self.target, weight, weight, self.specification.link)
+        zeros = np.zeros(design.shape[1])
+        # The trace of ridge keeps the steps finite where a coefficient is not.
+        found = solve(data, design, zeros + 1e-14, zeros).coefficients
+        slope = respond(data.link, design @ found)[1]
+        return found, np.linalg.pinv((design.T * (weight * slope)) @ design, 1e-15, hermitian=True)
+
+    def fit(self) -> Coefficients:
+        rows, basis = self.rows, self.orthonormal(self.regressors.complete)
+        design, reach = self.regressors.complete @ basis, abs(self.regressors.complete).max(axis=0)
+
+        def fitted(mass: Array) -> tuple[Array, Array]:
+            found, bread = self.solve(design, mass)
+            residual = self.target - respond(self.specification.link, design @ found)[0]
+            influence = (design * residual[:, None]) @ (bread @ basis.T)
+            # Where the likelihood has no maximum, a further step still moves the predictor by 1.
+            step = mass[self.kept] @ influence / mass.sum()
+            moving = (abs(step) * reach > 1e-2) & (self.specification.link != "linear")
+            return np.where(moving, np.nan, basis @ found), influence
+
+        estimate, own = fitted(rows.mass)
+        influence = np.zeros((rows.size, len(estimate)))
+        influence[self.kept] = own
+        draws = np.reshape([fitted(mass)[0] for mass in self.replicates()], (-1, len(estimate)))
+        return Coefficients(
+            estimate, estimate, influence[rows.of_row], draws, self.kept[rows.of_row]
+        )
+
+
+def independent(design: Array) -> Array:
+    """Which columns do not follow from those before them."""
+    kept = np.zeros(design.shape[1], bool)
+    triangle = np.linalg.qr(design, mode="r")
+    rest = triangle / np.linalg.norm(triangle, axis=0).clip(1e-300)
+    for place in range(len(kept)):
+        if (length := np.linalg.norm(rest[:, place])) > 1e-9:
+            kept[place] = True
+            rest = rest - np.outer(rest[:, place], rest[:, place] @ rest) / length**2
+    return kept
+
+
+def _too_many(cause: str) -> DataError:
+    return DataError(f"{cause}, and a regression takes 1 to {MOST_COEFFICIENTS} coefficients")

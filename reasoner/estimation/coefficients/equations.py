@@ -1,0 +1,148 @@
+"""Solve a regression's score equations under a recovered law, by Newton's method on the engine."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from reasoner.data.arrays import Array
+from reasoner.estimation.coefficients.direct import Coefficients, CompleteCases
+from reasoner.estimation.coefficients.specification import Codes
+from reasoner.estimation.engine import Engine
+from reasoner.estimation.learners.regression import respond
+from reasoner.estimation.learners.slot import Method
+from reasoner.estimation.program import Key, Use, known
+from reasoner.estimation.rows import Frame
+from reasoner.estimation.solution import Request
+from reasoner.formulas.normal import Powers
+from reasoner.values.graph import Graph
+
+_PLACE = Key("")
+_STEPS, _STEPS_BY_TABLES = 6, 30
+# A last step that would explain this share of the residuals' variance shows that there is no root.
+_UNSETTLED = 0.1
+# The engine holds a value for each row and function, so it gets this many functions at a time.
+_BATCH = 16
+
+
+class Population(NamedTuple):
+    """A law over `keys`, up to a constant. It holds at any value of `free`."""
+
+    formula: Powers
+    keys: tuple[Key, ...]
+    free: tuple[Key, ...] = ()
+
+    def means(self, places: Array, target: Sequence[Use]) -> Request:
+        cells = Frame.grid({_PLACE: places})
+        return Request(self.formula, cells, (), self.keys, tuple(target), free=self.free)
+
+
+class Equations:
+    """The mean score under `population`, and its slope, which needs only the regressors' law."""
+
+    def __init__(
+        self,
+        cases: CompleteCases,
+        columns: Callable[[Codes, int], Array],
+        population: Population,
+        margin: Population,
+    ) -> None:
+        self.cases, self.columns, self.population, self.margin = cases, columns, population, margin
+        self.keys = [Key(name) for name in cases.specification.regressors]
+        complete = columns(cases.codes, len(cases.target))
+        self.basis = cases.orthonormal(complete)
+        self.start = cases.solve(complete @ self.basis, cases.rows.mass)[0]
+        self._designs: dict[object, Array] = {}
+
+    def solve(self, graph: Graph, method: Method) -> Coefficients:
+        """Tables are exact, so they go first. Many covariates leave some of their strata empty."""
+        requests = [self._scores(self.start), self.margin.means(np.arange(1), ())]
+        engine = Engine(graph, self.cases.sample, requests, method)
+        found = self._newton(engine)
+        if engine.by_tables and np.isnan(found.estimate + found.influence[0]).any():
+            return self.solve(graph, replace(method, model="flexible"))
+        return found
+
+    def _newton(self, engine: Engine) -> Coefficients:
+        """Find the root of the plug-in score, and take one more step on the debiased one."""
+        at, linear = self.start, self.cases.specification.link == "linear"
+        slope, people = self._slope(engine, at), engine.sample.design.people
+        complete = (self.cases.codes[name] for name in self.cases.specification.names)
+        noise = np.mean(self._residual(at, *complete) ** 2) / np.diag(slope).mean()
+        # Learners choose their terms afresh at each step, so their steps never quite vanish.
+        close, steps = (1e-14, _STEPS_BY_TABLES) if engine.by_tables else (1 / people, _STEPS)
+        for _ in range(steps):
+            step = (bread := _inverse(slope)) @ (plain := engine.plug_in(self._scores(at)))
+            at = at + np.nan_to_num(step / (1 if linear else max(1, float(np.linalg.norm(step)))))
+            if not step @ plain > close * noise:
+                break
+            slope = slope if linear else self._slope(engine, at)
+        score, rows = engine.estimate(self._scores(at), self.cases.draws), engine.rows
+        if score.plug_in @ bread @ score.plug_in > _UNSETTLED * noise:
+            at = at * np.nan
+            score.remarks.append("NA, since the search for the coefficients does not settle.")
+        influence = score.influence
+        if influence is None:
+            influence = np.full((rows.size, len(at)), np.nan)
+        estimate, plug_in, draws = (
+            (at + values @ bread) @ self.basis.T
+            for values in (score.estimate, score.plug_in, score.draws)
+        )
+        influence = (influence @ (bread @ self.basis.T))[rows.of_row]
+        used = np.broadcast_to(engine.used, rows.size)[rows.of_row]
+        return Coefficients(estimate, plug_in, influence, draws, used, score.models, score.remarks)
+
+    def _design(self, *codes: Array) -> Array:
+        """The orthonormal columns, along a last axis, at codes that broadcast."""
+        if (key := tuple((own.shape, own.tobytes()) for own in codes)) not in self._designs:
+            shape = np.broadcast_shapes(*(own.shape for own in codes))
+            flat = {
+                key.name: np.broadcast_to(own, shape).ravel()
+                for key, own in zip(self.keys, codes, strict=True)
+            }
+            found = self.columns(flat, int(np.prod(shape))) @ self.basis
+            self._designs[key] = found.reshape(*shape, len(self.basis))
+        return self._designs[key]
+
+    def _column(self, place: Array, *codes: Array) -> Array:
+        design = np.array(self._design(*codes), ndmin=place.ndim + 1, copy=None)
+        return np.asarray(np.take_along_axis(design, place[..., None], -1)[..., 0])
+
+    def _respond(self, at: Array, *codes: Array) -> tuple[Array, ...]:
+        """The fitted mean, and its derivative by the linear predictor."""
+        linear = self._design(*codes) @ at
+        both = respond(self.cases.specification.link, np.ravel(linear))
+        return tuple(values.reshape(linear.shape) for values in both)
+
+    def _residual(self, at: Array, outcome: Array, *codes: Array) -> Array:
+        return np.asarray(self.cases.response[outcome] - self._respond(at, *codes)[0])
+
+    def _scores(self, at: Array) -> Request:
+        """The regressor is a factor apart, so that one model of the residual serves all scores."""
+        names, residual = self.cases.specification.names, partial(self._residual, at)
+        column = known(self._column, _PLACE, *self.keys, carries=True)
+        return self.population.means(
+            np.arange(len(at)), [column, known(residual, *map(Key, names), carries=True)]
+        )
+
+    def _slope(self, engine: Engine, at: Array) -> Array:
+        one, other = np.triu_indices(len(at))
+
+        def product(place: Array, *codes: Array) -> Array:
+            both = self._column(one[place], *codes) * self._column(other[place], *codes)
+            return np.asarray(both * self._respond(at, *codes)[1])
+
+        target = [known(product, _PLACE, *self.keys, carries=True)]
+        slope = np.zeros((len(at), len(at)))
+        for places in np.array_split(np.arange(len(one)), -(-len(one) // _BATCH)):
+            values = engine.plug_in(self.margin.means(places, target))
+            slope[one[places], other[places]] = slope[other[places], one[places]] = values
+        return slope
+
+
+def _inverse(slope: Array) -> Array:
+    return np.linalg.pinv(slope, hermitian=True) if np.isfinite(slope).all() else slope * np.nan

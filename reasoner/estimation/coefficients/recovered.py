@@ -1,0 +1,97 @@
+"""From a recovered formula to a law under which a regression can be fitted."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from reasoner.data.arrays import Array
+from reasoner.errors import DataError
+from reasoner.estimation.coefficients.direct import Coefficients, CompleteCases, independent
+from reasoner.estimation.coefficients.equations import Equations, Population
+from reasoner.estimation.coefficients.grounds import Ground, Grounds, Law
+from reasoner.estimation.coefficients.odds import free_terms
+from reasoner.estimation.coefficients.specification import Codes, Regressors
+from reasoner.estimation.compiler import DensityError
+from reasoner.estimation.learners.slot import Method
+from reasoner.estimation.learners.terms import Terms
+from reasoner.estimation.program import Key, keys_of
+from reasoner.estimation.solution import members, names_in
+from reasoner.formulas.normal import Powers, free_in, joint, multiply
+from reasoner.formulas.reading import normal_form
+from reasoner.results.result import Result
+from reasoner.values.graph import Graph
+from reasoner.values.names import quote
+
+
+def _population(result: Result, names: Sequence[str], recorded: Sequence[str] = ()) -> Population:
+    """A result's formula, times the law of some variables in the rows that have them."""
+    assert result.estimand is not None
+    graph, keys = result.graph, tuple(map(Key, names))
+    formula = dict(normal_form(result.estimand, graph.selected))
+    varying = members(graph, (key.name for key in keys_of(free_in(formula))))
+    multiply(formula, _recorded(graph, recorded))
+    return Population(formula, keys, tuple(sorted(set(varying).difference(keys))))
+
+
+def _recorded(graph: Graph, names: Sequence[str]) -> Powers:
+    pins = (Key(graph.missing[name], value="0") for name in names if name in graph.missing)
+    return joint(frozenset(map(Key, names)).union(pins))
+
+
+def under_law(
+    grounds: Grounds, ground: Ground, cases: CompleteCases, method: Method
+) -> Coefficients:
+    """A conditional law is completed by the regressors as they were recorded."""
+    graph, names, regressors = (
+        grounds.graph,
+        cases.specification.names,
+        cases.specification.regressors,
+    )
+    conditional = ground.law is Law.CONDITIONAL
+    population = margin = _population(ground.result, names, regressors * conditional)
+    if conditional or not regressors:
+        margin = Population(_recorded(graph, regressors), tuple(map(Key, regressors)))
+    elif (own := grounds.regressors_law()).estimand:
+        shorter = _population(own, regressors)
+        margin = (
+            shorter if names_in(shorter.formula, graph) <= cases.sample.columns.keys() else margin
+        )
+    return Equations(cases, cases.regressors.at, population, margin).solve(graph, method)
+
+
+def under_odds(ground: Ground, cases: CompleteCases, method: Method) -> Coefficients:
+    """Fit the exposure's columns beside a free part, in a law that has the formula's odds ratios."""
+    graph, (outcome, *regressors) = ground.result.graph, cases.specification.names
+    exposure, *others = ground.result.query.given
+    own = cases.regressors.involving(exposure)
+    free = Regressors(
+        Terms(free_terms(cases, exposure), graph.variables), cases.rows.columns, cases.codes
+    )
+    kept = independent(np.hstack([free.complete, cases.regressors.complete[:, own]]))
+    if not kept[len(free.labels) :].all():
+        raise DataError(f"{quote(exposure)} follows from the other regressors")
+
+    def columns(codes: Codes, size: int) -> Array:
+        both = free.at(codes, size), cases.regressors.at(codes, size)[:, own]
+        return np.hstack(both)[:, kept]
+
+    # A factor that lacks the outcome or the exposure changes no odds ratio.
+    for recorded in regressors, [outcome, *others], others, []:
+        population = _population(ground.result, [outcome, *regressors], recorded)
+        if population.free:
+            break
+        with suppress(DensityError):
+            found = Equations(cases, columns, population, population).solve(graph, method)
+            last = slice(-int(own.sum()), None)
+            return replace(
+                found,
+                estimate=found.estimate[last],
+                plug_in=found.plug_in[last],
+                influence=found.influence[:, last],
+                draws=found.draws[:, last],
+            )
+    raise DensityError(f"the formula for {ground.result.query} has no regression form")

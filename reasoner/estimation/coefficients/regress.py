@@ -1,0 +1,129 @@
+"""From a graph, a regression and data to a table of coefficients."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from reasoner.data.arrays import Array
+from reasoner.data.files import Data
+from reasoner.data.options import DataOptions
+from reasoner.data.sample import Sample, read_sample
+from reasoner.estimation.coefficients.direct import Coefficients, CompleteCases
+from reasoner.estimation.coefficients.grounds import Ground, Grounds, Law
+from reasoner.estimation.coefficients.odds import on_complete_cases
+from reasoner.estimation.coefficients.recovered import under_law, under_odds
+from reasoner.estimation.coefficients.remarks import on_grounds, on_usual_fit
+from reasoner.estimation.coefficients.specification import Specification
+from reasoner.estimation.compiler import DensityError
+from reasoner.estimation.contrasts import Numbers
+from reasoner.estimation.intervals import Intervals
+from reasoner.estimation.learners.slot import Method
+from reasoner.estimation.outcome import Estimate
+from reasoner.estimation.rows import Rows
+from reasoner.estimation.solution import members
+from reasoner.values.graph import Graph
+
+
+def regress(
+    graph: Graph,
+    text: str,
+    family: str | None,
+    data: Data,
+    options: DataOptions,
+    method: Method,
+    draws: int,
+    time_limit: float,
+) -> Estimate:
+    """Take the strongest law that is recoverable and that these columns let us evaluate."""
+    specification = Specification(text, family, graph)
+    grounds, errors = Grounds(graph, specification, time_limit), []
+    for chosen in grounds.best_first():
+        named = (ground.result.estimand.columns for ground in chosen if ground.result.estimand)
+        needed = {key.name for key in members(graph, set(specification.names).union(*named))}
+        sample = read_sample(graph, needed, data, options, auxiliary=graph.nodes)
+        with np.errstate(all="ignore"):
+            cases = CompleteCases(specification, sample, method.seed, draws)
+            usual = cases.fit()
+            try:
+                found = _coefficients(grounds, chosen, cases, usual, method)
+            except DensityError as error:
+                error.result = chosen[0].result
+                errors.append(error)
+                continue
+            remarks = [*graph.remarks, *sample.remarks, *cases.remarks]
+            remarks += (f"A stronger law is recoverable, but {error}." for error in errors[:1])
+            remarks += (*on_grounds(chosen, cases), *on_usual_fit(grounds, cases))
+            return _tabulate(chosen, cases, found, usual, remarks)
+    raise errors[0]
+
+
+def _coefficients(
+    grounds: Grounds,
+    chosen: list[Ground],
+    cases: CompleteCases,
+    usual: Coefficients,
+    method: Method,
+) -> Coefficients:
+    law, _, direct = chosen[0]
+    if law is not Law.ODDS:
+        nothing_lost = cases.kept.all() and (direct or not grounds.graph.selected)
+        if nothing_lost or (direct and law is Law.CONDITIONAL):
+            return usual
+        found = under_law(grounds, chosen[0], cases, method)
+        return replace(found, estimate=found.estimate + 0 * usual.estimate)
+    blank = (values * np.nan for values in (usual.estimate, usual.plug_in, usual.influence))
+    whole = Coefficients(next(blank), next(blank), next(blank), usual.draws * np.nan, usual.used)
+    for ground in chosen:
+        exposure = ground.result.query.exposures[0]
+        if ground.direct:
+            found = on_complete_cases(cases, exposure, usual.estimate, method)
+        else:
+            found = under_odds(ground, cases, method)
+        whole.put(cases.regressors.involving(exposure), found)
+    return whole
+
+
+def _tabulate(
+    chosen: list[Ground],
+    cases: CompleteCases,
+    found: Coefficients,
+    usual: Coefficients,
+    remarks: list[str],
+) -> Estimate:
+    sample, design, terms = cases.sample, cases.sample.design, cases.regressors.labels
+    unknown = 0 * found.estimate
+    values = [found.estimate, found.plug_in + unknown, usual.estimate, found.draws, usual.draws]
+    # A simple sample gets White's standard errors, without the n / (n - 1) of a survey.
+    simple = (
+        design.psus is None and len(design.drawn) == 1 and np.all(design.weights == design.counts)
+    )
+    scale = np.sqrt(1 - simple / design.people)
+    numbers = Numbers(pd.DataFrame(), np.vstack(values), scale * found.influence, (-np.inf, np.inf))
+    each = np.arange(sample.size)
+    rows = Rows({}, design.weights, design.weights, None, each, design, each)
+    intervals = Intervals(numbers, rows, cases.draws, ratio=False, odds=False)
+    remarks += (*found.remarks, *_unbounded(terms, usual.estimate), *intervals.remarks(sample))
+    return Estimate(
+        cases.specification.text,
+        pd.DataFrame(intervals.columns, pd.Index(terms, name="term")),
+        tuple(ground.result for ground in chosen),
+        rows=len(sample.index),
+        rows_used=int(found.used.sum()),
+        complete_rows=int(usual.used.sum()),
+        models=tuple(dict.fromkeys(found.models)),
+        draws=cases.draws,
+        failed_draws=int(intervals.failed.any(axis=1).sum()),
+        degrees_of_freedom=design.degrees_of_freedom,
+        remarks=tuple(dict.fromkeys(remarks)),
+        _by_data_row=partial(Sample.by_data_row, sample, found.influence + unknown),
+    )
+
+
+def _unbounded(terms: list[str], usual: Array) -> Iterator[str]:
+    if lost := [term for term, value in zip(terms, usual, strict=True) if np.isnan(value)]:
+        yield f"NA for {', '.join(lost)}: no finite value fits, as the terms separate the outcomes."

@@ -1,0 +1,61 @@
+"""For each coefficient, what it rests on and whether the usual fit would have been unbiased."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import compress
+
+import numpy as np
+
+from reasoner.data.arrays import Array, group
+from reasoner.estimation.coefficients.direct import CompleteCases, independent
+from reasoner.estimation.coefficients.grounds import Ground, Grounds, Law
+
+
+def _terms(cases: CompleteCases, chosen: Array | bool = True) -> str:
+    labels = cases.regressors.labels
+    return ", ".join(compress(labels, np.broadcast_to(chosen, len(labels))))
+
+
+def on_grounds(chosen: list[Ground], cases: CompleteCases) -> Iterator[str]:
+    left = np.ones(len(cases.regressors.labels), bool)
+    for law, result, _ in chosen:
+        own = cases.regressors.involving(result.query.exposures[0]) if law is Law.ODDS else left
+        start = f"{_terms(cases, own)}: from {result.query}"
+        if law is Law.JOINT:
+            yield f"{start}. This is the fit of the whole population, however well it describes it."
+        elif law is Law.CONDITIONAL:
+            yield f"{start} alone, so the model must be right."
+        else:
+            freely = " The other regressors' part was fitted freely." * bool(result.query.given[1:])
+            yield f"{start} alone, so the model must be right.{freely}"
+        left = left & ~own
+    if left.any():
+        yield (
+            f"{_terms(cases, left)}: NA. Only odds ratios are known to be recoverable, since the"
+            " loss of rows adds an unknown function of the other regressors to the logit."
+        )
+
+
+def on_usual_fit(grounds: Grounds, cases: CompleteCases) -> Iterator[str]:
+    start, sound = "The usual fit on complete cases", np.zeros(len(cases.regressors.labels), bool)
+    if grounds.keeps(Law.JOINT):
+        yield f"{start} is unbiased for every coefficient."
+        return
+    if grounds.keeps(Law.CONDITIONAL):
+        sound[:] = True
+    elif cases.specification.family == "binomial":
+        distorted = grounds.distorted()
+        within = np.array([names <= distorted for names in cases.regressors.variables])
+        sound = ~within & _spans_all_functions(cases, distorted, within)
+    if sound.any():
+        yield f"{start} is unbiased for {_terms(cases, sound)} if the regression is well specified."
+    if not sound.all():
+        yield f"{start} can be biased for {_terms(cases, ~sound)}."
+
+
+def _spans_all_functions(cases: CompleteCases, names: set[str], within: Array) -> bool:
+    """Whether the columns in these variables alone can absorb any shift of the logit."""
+    combinations = group([cases.codes[name] for name in names], len(cases.target))[1]
+    columns = cases.regressors.complete[combinations][:, within]
+    return bool(within.any() and independent(columns).sum() == len(combinations))

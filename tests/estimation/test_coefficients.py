@@ -1,0 +1,237 @@
+"""Regressions as queries, against statsmodels, exact laws and known coefficients."""
+
+import json
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+import statsmodels.formula.api as smf
+from scipy.special import expit
+
+from reasoner import NoEstimateError, ReasonerError, estimate
+from reasoner.command import main
+
+FAMILIES = {
+    "gaussian": sm.families.Gaussian(),
+    "binomial": sm.families.Binomial(),
+    "poisson": sm.families.Poisson(),
+}
+WHOLE = "{Z, G} -> {X, Y}; X -> Y"
+CASE_CONTROL = "{Z, W} -> {X, Y, S}; X -> Y -> S; selected S"
+
+
+def whole(family="gaussian", n=600, seed=0):
+    rng = np.random.default_rng(seed)
+    z, g = rng.normal(50, 10, n), rng.choice(list("abc"), n)
+    x = rng.binomial(3, expit(z / 10 - 5))
+    mean = 0.4 * x + np.sin(z / 10) - (g == "b")
+    y = {
+        "gaussian": mean + (1 + x) * rng.normal(size=n),
+        "binomial": rng.binomial(1, expit(mean)),
+        "poisson": rng.poisson(np.exp(mean)),
+    }[family]
+    return pd.DataFrame({"Z": z, "G": g, "X": x, "Y": y})
+
+
+def case_control(shift, n=30_000, seed=0):
+    rng = np.random.default_rng(seed)
+    z, w = rng.normal(size=(2, n))
+    x = rng.binomial(1, expit(0.6 * z * w + 0.5 * z**2 - 0.7))
+    y = rng.binomial(1, expit(-2 + 0.8 * x + 0.5 * z - 0.5 * w))
+    kept = rng.random(n) < np.where(y, expit(1 + shift(z, w)), 0.12)
+    return pd.DataFrame({"Z": z, "W": w, "X": x, "Y": y})[kept]
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize(
+    "text", ["Y ~ X + Z", "Y ~ X * G + np.log(Z)", "Y ~ C(X) + Z - 1", "Y ~ 1"]
+)
+def test_with_nothing_missing_the_fit_is_the_robust_one(family, text):
+    data = whole(family)
+    table = estimate(WHOLE, text, data, family=family).table
+    fit = smf.glm(text, data, family=FAMILIES[family]).fit(cov_type="HC0", tol=1e-12)
+    assert set(table.index) == set(fit.params.index)
+    assert table["estimate"].to_dict() == pytest.approx(fit.params.to_dict(), abs=1e-7)
+    assert table["se"].to_dict() == pytest.approx(fit.bse.to_dict(), rel=1e-5)
+
+
+def test_clusters_of_rows_get_the_cluster_robust_error():
+    data = whole().assign(site=np.arange(600) // 20)
+    table = estimate(WHOLE, "Y ~ X + Z", data, psu="site").table
+    options = {"groups": data["site"], "use_correction": False}
+    fit = smf.ols("Y ~ X + Z", data).fit(cov_type="cluster", cov_kwds=options)
+    assert table["se"].to_numpy() == pytest.approx(fit.bse * np.sqrt(30 / 29))
+
+
+def law(seen, chance_of_y, selected=lambda **_: 1):
+    """The exact law of binary W, Z, X and Y, and what is recorded of it."""
+    full, recorded = [], []
+    for w, z, x, y in product((0, 1), repeat=4):
+        row = {"W": w, "Z": z, "X": x, "Y": y}
+        chances = 0.4, 0.3, 0.2 + 0.5 * z, chance_of_y(**row)
+        p = np.prod([c if v else 1 - c for c, v in zip(chances, row.values(), strict=True)])
+        full.append(row | {"p": p})
+        for hidden in product((False, True), repeat=len(seen)):
+            own, share = dict(row), p * selected(**row)
+            for (name, chance), gone in zip(seen.items(), hidden, strict=True):
+                share *= 1 - chance(**row) if gone else chance(**row)
+                own[name] = np.nan if gone else row[name]
+            recorded.append(own | {"p": share})
+    return pd.DataFrame(full), pd.DataFrame(recorded)
+
+
+def population_fit(full, family):
+    model = smf.glm("Y ~ X + Z", full, family=FAMILIES[family], var_weights=full["p"])
+    return model.fit(tol=1e-13).params.to_dict()
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_recoverable_joint_gives_the_fit_of_a_wrong_model(family):
+    seen = {"X": lambda Y, Z, **_: 0.9 - 0.5 * Y * Z, "Y": lambda X, **_: 0.4 + 0.4 * X}
+    full, data = law(seen, lambda X, Z, **_: 0.2 + 0.6 * (X == Z))
+    graph = "Z -> {X, Y, R_X}; X -> Y -> R_X; X -> R_Y"
+    found = estimate(graph, "Y ~ X + Z", data, weights="p", family=family)
+    assert found.table["estimate"].to_dict() == pytest.approx(
+        population_fit(full, family), abs=1e-6
+    )
+    assert "must be right" not in " ".join(found.remarks)
+    biased = "Intercept, Z" if family == "binomial" else "Intercept, X, Z"
+    assert f"can be biased for {biased}." in " ".join(found.remarks)
+
+
+@pytest.mark.parametrize("through_w", [0, 1])
+def test_a_recoverable_conditional_gives_the_fit_of_a_right_model(through_w):
+    seen = {"X": lambda X, **_: 0.9 - 0.5 * X, "Y": lambda W, **_: 0.9 - 0.6 * W * through_w}
+    full, data = law(seen, lambda X, Z, W, **_: 0.1 + 0.3 * X + 0.2 * Z + 0.3 * W)
+    graph = "Z -> {X, Y}; X -> {Y, R_X}; W -> Y; R_Y" + "; W -> R_Y" * through_w
+    found = estimate(graph, "Y ~ X + Z", data, weights="p")
+    truth = population_fit(full, "gaussian")
+    assert found.table["estimate"].to_dict() == pytest.approx(truth, abs=1e-6)
+    assert "the model must be right" in " ".join(found.remarks)
+    right = found.table["complete_cases"].to_dict() == pytest.approx(truth, abs=1e-6)
+    assert right == ("is unbiased for" in " ".join(found.remarks)) == (not through_w)
+
+
+def test_a_recoverable_odds_ratio_gives_that_coefficient_alone():
+    _, data = law(
+        {}, lambda X, Z, W, **_: expit(0.8 * X + Z - W), lambda Y, Z, W, **_: 0.1 + 0.8 * Y * Z * W
+    )
+    found = estimate(CASE_CONTROL, "Y ~ X + Z + W", data, weights="p", family="binomial")
+    assert found.table["estimate"].dropna().to_dict() == pytest.approx({"X": 0.8}, abs=1e-6)
+    assert abs(found.table["complete_cases"]["X"] - 0.8) > 1e-4
+    assert "Intercept, Z, W: NA" in " ".join(found.remarks)
+    assert "can be biased for Intercept, X, Z, W" in " ".join(found.remarks)
+
+
+def test_an_odds_ratio_that_complete_cases_distort_is_recovered():
+    seen = {"X": lambda W, Y, **_: 0.9 - 0.7 * W * Y}
+    _, data = law(
+        seen, lambda X, Z, W, **_: 0.2 + 0.1 * Z + X * 0.6 * W, lambda Y, **_: 0.2 + Y / 2
+    )
+    full, _ = law({}, lambda X, Z, W, **_: 0.2 + 0.1 * Z + X * 0.6 * W)
+    graph = "Z -> {X, Y}; X -> Y -> S; W -> {Y, R_X}; Y -> R_X; selected S"
+    found = estimate(graph, "Y ~ X * Z", data, weights="p", family="binomial").table
+    model = smf.glm("Y ~ X * Z", full, family=FAMILIES["binomial"], var_weights=full["p"])
+    truth = model.fit(tol=1e-13).params.drop("Intercept").to_dict()
+    assert found["estimate"].dropna().to_dict() == pytest.approx(truth, abs=1e-6)
+    assert abs(found["complete_cases"]["X"] - truth["X"]) > 0.1
+
+
+@pytest.mark.parametrize("shift", [lambda z, w: 3 * z * w - 2, lambda z, w: 1 - 1.5 * z**2])
+def test_selection_on_curved_covariates_spoils_the_usual_fit_but_not_ours(shift):
+    row = estimate(CASE_CONTROL, "Y ~ X + Z + W", case_control(shift), family="binomial").table.loc[
+        "X"
+    ]
+    assert abs(row["estimate"] - 0.8) < 2.5 * row["se"] < abs(row["complete_cases"] - 0.8)
+
+
+def test_selection_on_the_outcome_alone_loses_only_the_intercept():
+    graph = "{Z, W} -> {X, Y}; X -> Y -> S; selected S"
+    found = estimate(graph, "Y ~ X + Z + W", case_control(lambda z, w: 0), family="binomial")
+    slopes = found.table["estimate"].dropna().to_dict()
+    assert slopes == pytest.approx({"X": 0.8, "Z": 0.5, "W": -0.5}, abs=0.12)
+    assert "is unbiased for X, Z, W" in " ".join(found.remarks)
+
+
+def test_amounts_that_hide_each_other():
+    rng = np.random.default_rng(0)
+    z, x, y = rng.normal(size=(3, 6000))
+    y += 0.5 * (x := x + 0.5 * z) + 0.5 * z
+    data = pd.DataFrame({"Z": z, "X": x, "Y": y})
+    data.loc[rng.random(6000) > expit(1 - 0.9 * y), "X"] = np.nan
+    data.loc[rng.random(6000) > expit(1.5 - 0.5 * x), "Y"] = np.nan
+    found = estimate("Z -> {X, Y, R_X}; X -> Y -> R_X; X -> R_Y", "Y ~ X + Z", data)
+    row = found.table.loc["Intercept"]
+    assert row["low"] < 0 < row["high"] and row["complete_cases"] < -0.15
+    assert found.table.loc["X", "estimate"] == pytest.approx(0.5, abs=0.06)
+    assert found.influence.std().to_numpy() / 6000**0.5 == pytest.approx(
+        found.table["se"], rel=0.01
+    )
+
+
+def test_the_bootstrap_agrees_with_the_standard_error():
+    data = whole()
+    data.loc[::3, "Y"] = np.nan
+    tables = [
+        estimate(WHOLE + "; G -> R_Y", "Y ~ X + G", data, bootstrap=n).table for n in (0, 200)
+    ]
+    assert tables[1]["se"].to_numpy() == pytest.approx(tables[0]["se"], rel=0.2)
+
+
+def test_a_level_without_events_has_no_coefficient():
+    data = whole("binomial")
+    data.loc[data["G"] == "c", "Y"] = 0
+    found = estimate(WHOLE, "Y ~ X + G", data, family="binomial")
+    rest = smf.logit("Y ~ X + G", data[data["G"] != "c"]).fit(disp=0).params.to_dict()
+    assert found.table["estimate"].dropna().to_dict() == pytest.approx(rest, abs=1e-4)
+    assert "NA for G[T.c]" in " ".join(found.remarks)
+
+
+def test_names_are_written_as_in_the_graph():
+    data = whole().rename(columns={"X": "daily dose", "Z": "I"})
+    graph = 'cluster Before = {I, G}; Before -> {"daily dose", Y}; "daily dose" -> Y'
+    found = estimate(graph, 'I(Y > 1) ~ "daily dose" + Before', data, family="binomial").table
+    fit = smf.logit("B ~ X + G + Z", whole().assign(B=(data["Y"] > 1) * 1)).fit(disp=0)
+    assert found["estimate"].to_numpy() == pytest.approx(fit.params.iloc[[0, 3, 1, 2, 4]])
+
+
+@pytest.mark.parametrize(
+    ("text", "family", "word"),
+    [
+        ("Y ~ X + Z", "probit", "family"),
+        ("E[Y]", "binomial", "regression"),
+        ("Y ~ X + z", None, "Did you mean Z"),
+        ("Y ~", None, "write a regression"),
+        ("Y ~ do(X)", None, "do()"),
+        ("Y + X ~ Z", None, "one outcome"),
+        ("Y ~ Y + X", None, "both sides"),
+        ("Y ~ X | Z", None, "join terms"),
+        ("Y ~ X + I(2 * X)", None, "follows from"),
+        ("Y ~ I(X - X.mean())", None, "only arithmetic"),
+        ("Y ~ I(print(X))", None, "only arithmetic"),
+        ("Y ~ log(X)", None, "not finite"),
+        ("Y ~ X", "binomial", "two values"),
+        ("Y ~ X", "poisson", "negative"),
+        ("G ~ X", None, "needs numbers"),
+    ],
+)
+def test_bad_input_names_its_cause(text, family, word):
+    with pytest.raises(ReasonerError) as caught:
+        estimate(WHOLE, text, whole(), family=family)
+    assert word in str(caught.value)
+
+
+def test_with_nothing_recoverable_there_is_no_estimate():
+    with pytest.raises(NoEstimateError, match="not recoverable") as caught:
+        estimate("X -> Y -> R_Y", "Y ~ X", whole())
+    assert caught.value.result.verdict == "not_recoverable"
+
+
+def test_the_command_prints_json(tmp_path, capsys):
+    whole("poisson").to_csv(path := tmp_path / "data.csv", index=False)
+    assert main(["estimate", WHOLE, "Y ~ X", str(path), "--family", "poisson", "--json"]) == 0
+    rows = json.loads(capsys.readouterr().out)["table"]
+    fit = smf.poisson("Y ~ X", whole("poisson")).fit(disp=0)
+    assert {row["cell"]["term"]: row["estimate"] for row in rows} == pytest.approx(dict(fit.params))
