@@ -28,7 +28,7 @@ def seconds(job: Callable[[], object]) -> float:
 
 def cost_in_estimate(job: Callable[[], object]) -> float:
     """The time with the tests, none of them remembered, over the time without."""
-    with patch("reasoner.estimation.estimating.doubts", return_value=[]):
+    with patch("reasoner.estimation.plan.doubts", return_value=[]):
         alone = seconds(job)
     return seconds(lambda: (remarks._bearing.cache_clear(), job())) / alone
 

@@ -24,7 +24,8 @@ from reasoner.data.options import DataOptions
 from reasoner.data.sample import read_sample
 from reasoner.errors import DataError
 from reasoner.estimation.errors import NoEstimateError
-from reasoner.estimation.estimating import Plan, choose_method
+from reasoner.estimation.estimating import choose_method
+from reasoner.estimation.plan import Plan
 from reasoner.limits import Deadline, OutOfTime
 from reasoner.syntax.graphs import as_graph
 from reasoner.syntax.queries import parse_query

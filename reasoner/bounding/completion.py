@@ -25,8 +25,8 @@ from reasoner.data.arrays import Array
 from reasoner.data.columns import Column, Kind
 from reasoner.data.sample import Sample
 from reasoner.errors import DataError, QueryError
-from reasoner.estimation.estimating import Plan
 from reasoner.estimation.learners.slot import Learners, Method
+from reasoner.estimation.plan import Plan
 from reasoner.estimation.rows import Rows
 from reasoner.limits import NEVER
 from reasoner.values.expression import Probability, walk

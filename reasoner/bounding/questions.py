@@ -16,8 +16,7 @@ from reasoner.data.columns import Column
 from reasoner.data.numerals import read_number
 from reasoner.errors import DataError, QueryError
 from reasoner.estimation.presentation import table_index
-from reasoner.estimation.question import _SIGNS as SIGNS
-from reasoner.estimation.question import continuous_outcome
+from reasoner.estimation.question import SIGNS, continuous_outcome
 from reasoner.estimation.solution import members
 from reasoner.values.graph import Graph
 from reasoner.values.names import listed, quote

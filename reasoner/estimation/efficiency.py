@@ -112,7 +112,7 @@ class Controls:
         self.mechanism, self.learners, self.by_strata = mechanism, learners, by_strata
         self.rows, self.graph = learners.rows, mechanism.graph
         self.odds: dict[str, Array] = {}
-        self._smoothers: dict[object, Smoother] = {}
+
         for indicator in mechanism.causes:
             if (odds := self._odds(indicator)) is not None:
                 self.odds[indicator] = odds
@@ -166,6 +166,7 @@ class Controls:
 
     def _controls(self, parts: Sequence[Part]) -> Iterator[Array]:
         """For each gap, a control for each cell."""
+        centres = {j: self._smoother(self.mechanism.causes[j], frozenset({j})) for j in self.odds}
         for gap in self.gaps:
             later = frozenset().union(*(_later(self.graph, j) for j in gap))
             shown = _shown(self.graph, self.mechanism.variables, gap | later)
@@ -177,7 +178,7 @@ class Controls:
             complete = self._having(gap, ())
             alike = [g for g in self.gaps if np.array_equal(self._having(g, ()), complete)]
             share = 1 / (1 + np.sum([self._gap_odds(g) for g in alike], axis=0))[:, None, None]
-            smooth = self._smoother(shown, complete)
+            smooth = self._smoother(shown, gap)
             guess = np.zeros(lost[0].residual.shape[:2])
             for _, residual, factor in lost:
                 scale = 1 if factor is None else smooth(factor * share)
@@ -185,26 +186,27 @@ class Controls:
             control = self._contrast(gap)[:, None] * guess
             # This offsets the error of the fitted odds.
             for j in sorted(gap):
-                centre = self._smoother(self.mechanism.causes[j], complete)
-                mean = centre(guess * self._gap_odds(gap - {j})[:, None])
+                mean = centres[j](guess * self._gap_odds(gap - {j})[:, None])
                 control -= self._contrast(frozenset({j}))[:, None] * mean
             yield control
 
-    def _smoother(self, names: Collection[str], chosen: Array) -> Smoother:
-        if (key := (*sorted(names), chosen.tobytes())) not in self._smoothers:
-            self._smoothers[key] = Smoother(self.learners, sorted(names), chosen)
-        return self._smoothers[key]
+    def _smoother(self, names: Collection[str], gap: frozenset[str]) -> Smoother:
+        return Smoother(self.learners, sorted(names), self._having(gap, ()), self._having(gap, gap))
 
     def best(self, parts: Sequence[Part], influence: Array) -> Array:
         """What to add to each cell's influence values: zeros, unless the gain is beyond chance."""
-        rows, control = self.rows, sum(self._controls(parts), np.zeros(influence.shape))
-        influence = influence - np.average(influence, 0, rows.mass)
-        shared, own = rows.squares @ (control * influence), rows.squares @ control**2
-        gain = shared**2 / own / (rows.squares @ influence**2)
-        people = rows.mass.sum() ** 2 / rows.squares.sum()
-        # A guess that points the wrong way, or is all but zero, is noise.
-        useful = (gain > 0.01 + 8 / people) & (shared < 0) & (-shared < 5 * own)
-        return np.where(useful, -control * shared / own, 0)
+        rows, added = self.rows, np.zeros(influence.shape)
+        controls = np.dstack([added, *self._controls(parts)])
+        root, people = np.sqrt(rows.squares), rows.mass.sum() ** 2 / rows.squares.sum()
+        for cell, values in enumerate((influence - np.average(influence, 0, rows.mass)).T):
+            own = controls[:, cell, controls[:, cell].std(axis=0) > 1e-6 * values.std()]
+            # A coefficient for each gap adds noise and some bias, so one for all is tried first.
+            for design, margin in (own.sum(axis=1, keepdims=True), 0.01), (own, 0.05):
+                best = -design @ np.linalg.lstsq(design * root[:, None], values * root)[0]
+                before, after = (rows.squares @ (values + a) ** 2 for a in (added[:, cell], best))
+                if after < before * (1 - margin - (5 + 3 * design.shape[1]) / people):
+                    added[:, cell] = best
+        return added
 
     def remark(self, auxiliary: Collection[str]) -> str:
         used = np.logical_or.reduce([self._having(gap, gap) for gap in self.gaps])

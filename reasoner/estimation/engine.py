@@ -12,6 +12,7 @@ from tqdm.auto import tqdm
 from reasoner.clusters.separation import Separations
 from reasoner.data.arrays import Array
 from reasoner.data.sample import Sample
+from reasoner.errors import QueryError
 from reasoner.estimation import efficiency
 from reasoner.estimation.compiler import Compiler, DensityError
 from reasoner.estimation.errors import NoEstimateError
@@ -25,6 +26,8 @@ from reasoner.limits import NEVER
 from reasoner.values.cached import cached_property
 from reasoner.values.graph import Graph
 from reasoner.values.query import Query
+
+MOST_DRAWN = 25_000_000
 
 
 @dataclass(frozen=True)
@@ -122,6 +125,11 @@ class Engine:
         return Fitted(request, compiler, self.learners, mass, debias)
 
     def estimate(self, request: Request, draws: int = 0) -> Estimates:
+        if request.cells.size * draws > MOST_DRAWN:
+            raise QueryError(
+                f"{draws:,} draws of this table are more than {MOST_DRAWN:,} values;"
+                " take fewer draws, or choose values in the query"
+            )
         rows = self.rows
         solver = self._prepare(request, rows.mass, debias=True)
         found = solver.solve()

@@ -2,30 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
-from functools import partial, reduce
+from collections.abc import Mapping, Sequence
 from numbers import Integral
-from operator import or_
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from reasoner.data.arrays import Array
 from reasoner.data.files import Data
 from reasoner.data.options import Bins, Codes, DataOptions, Names
-from reasoner.data.sample import Sample, read_sample
-from reasoner.errors import QueryError, ReasonerError
-from reasoner.estimation.contrasts import ESTIMATE, Numbers, contrast, odds_ratios
-from reasoner.estimation.engine import Engine
-from reasoner.estimation.errors import NoEstimateError
-from reasoner.estimation.intervals import MOST_DRAWN, Intervals
+from reasoner.errors import ReasonerError
 from reasoner.estimation.learners.slot import Method
 from reasoner.estimation.outcome import Estimate
-from reasoner.estimation.question import Cells, Question, continuous_outcome, is_gate
-from reasoner.estimation.solution import Request
-from reasoner.falsification.remarks import doubts
+from reasoner.estimation.plan import Plan
 from reasoner.syntax.graphs import as_graph
 from reasoner.syntax.queries import parse_query
 from reasoner.values.graph import Graph
@@ -118,152 +104,3 @@ def choose_method(
 def _check_count(name: str, value: object) -> None:
     if value is True or not isinstance(value, Integral) or int(value) < 0:
         raise ReasonerError(f"{name} must be a whole number from 0, such as 1000, not {value!r}")
-
-
-class Plan:
-    """A query with its formulas, ready for any sample."""
-
-    def __init__(self, graph: Graph, query: Query | Contrast, time_limit: float) -> None:
-        self.graph, self.query = graph, query
-        self.sides = (query.left, query.right) if isinstance(query, Contrast) else (query,)
-        alike: dict[Query, list[Query]] = {}
-        for side in dict.fromkeys(self.sides):
-            values = tuple((name, value * is_gate(name, graph)) for name, value in side.values)
-            alike.setdefault(replace(side, values=values), []).append(side)
-        try:
-            self.questions = {Question(graph, own[0], time_limit): own for own in alike.values()}
-        except NoEstimateError as error:
-            error.unanswered = query
-            raise
-        self.needed = frozenset().union(*(question.needed for question in self.questions))
-
-    def read(self, data: Data, options: DataOptions) -> Sample:
-        optional = {key.name for question in self.questions for key in question.conditions}
-        return read_sample(
-            self.graph, self.needed, data, options, optional=optional, auxiliary=self.graph.nodes
-        )
-
-    def estimate(self, sample: Sample, method: Method, draws: int = 0) -> Estimate:
-        try:
-            with np.errstate(all="ignore"):
-                return self._estimate(sample, method, draws)
-        except NoEstimateError as error:
-            error.result = next(iter(self.questions)).result
-            raise
-
-    def _estimate(self, sample: Sample, method: Method, draws: int) -> Estimate:
-        query, remarks, models = self.query, [*self.graph.remarks, *sample.remarks], []
-        asked = {q: q.request(sides, sample) for q, sides in self.questions.items()}
-        engine = Engine(self.graph, sample, [request for request, _ in asked.values()], method)
-        numbers, results = {}, {}
-        for question, (request, sides) in asked.items():
-            _check_request(request, engine, draws)
-            found = engine.estimate(request, draws)
-            complete = engine.complete_cases(question.naive(request), question.needed, draws)
-            values = np.vstack(
-                [found.estimate, found.plug_in, complete[0], found.draws, complete[1:]]
-            )
-            for pattern in question.lacking(engine.rows):
-                remarks.append(
-                    f"No estimate: the formula needs rows with {pattern}, and the data have none."
-                )
-                values[:2] = np.nan
-            if not question.query.mean and np.any(found.plug_in < 0):
-                remarks.append(
-                    "The formula subtracts, and gives a negative probability on these data."
-                )
-            influence = (
-                np.zeros((0, request.cells.size)) if found.influence is None else found.influence
-            )
-            start = 0
-            for cells in sides:
-                own = slice(start, start := start + cells.frame.size)
-                numbers[cells.query] = self._side(
-                    cells, request, values[:, own], influence[:, own], engine
-                )
-                results[cells.query] = (
-                    replace(question.result, query=cells.query)
-                    if cells is not sides[0]
-                    else question.result
-                )
-                remarks += cells.remarks
-            remarks += found.remarks
-            models += found.models
-        table = numbers[self.sides[0]]
-        if isinstance(query, Contrast):
-            table = contrast(table, query.operator, numbers[query.right])
-            if query.operator == "/" and np.any(numbers[query.right].values[ESTIMATE] == 0):
-                remarks.append(f"NA where the divisor {query.right} is 0.")
-        ratio = not isinstance(query, Contrast) or query.operator == "/"
-        odds = ratio and all(side.exposures for side in self.sides)
-        intervals = Intervals(
-            table, engine.rows, draws, (isinstance(query, Contrast) and ratio) or odds, odds
-        )
-        remarks += (*intervals.remarks(sample), *self._remarks(table, method))
-        remarks += doubts([question.result for question in asked], sample)
-        used = reduce(or_, (question.rows_used(engine.rows) for question in asked), engine.used)
-        return Estimate(
-            query,
-            pd.DataFrame(intervals.columns, _index(table.labels, query)),
-            tuple(results[side] for side in self.sides),
-            rows=len(sample.index),
-            rows_used=int(used[engine.rows.of_row].sum()),
-            complete_rows=int(sample.complete.sum()),
-            models=tuple(dict.fromkeys(models)),
-            draws=draws,
-            failed_draws=int(intervals.failed.any(axis=1).sum()),
-            degrees_of_freedom=sample.design.degrees_of_freedom,
-            remarks=tuple(dict.fromkeys(remarks)),
-            _by_data_row=partial(_by_data_row, intervals.influence, engine.rows.of_row, sample),
-        )
-
-    def _side(
-        self, cells: Cells, request: Request, values: Array, influence: Array, engine: Engine
-    ) -> Numbers:
-        limits = (0.0, 1.0)
-        if cells.query.mean:
-            limits = tuple(engine.sample.columns[request.summed[0].name].numbers[[0, -1]])
-        table = Numbers(cells.labels(), values, influence, limits)
-        whole = cells.complete and request.whole and not request.target
-        table = table.within_limits(cells.width if whole else None)
-        if cells.query.exposures:
-            table = odds_ratios(table, cells, engine.rows.variance)
-        else:
-            table = table.take(cells.wanted())
-        if isinstance(self.query, Contrast):
-            chosen = [key.name for key in cells.typed]
-            table = replace(table, labels=table.labels.drop(columns=chosen))
-        return table
-
-    def _remarks(self, table: Numbers, method: Method) -> Iterator[str]:
-        if any(side.exposures for side in self.sides):
-            yield "Odds ratios are against the first value of each; se is that of the logarithm."
-            if np.isnan(table.values[ESTIMATE]).any():
-                yield "An odds ratio is NA where one of its four cells is 0 or NA."
-        for term in method.terms.unused() if method.terms else ():
-            yield f"No regression has all the variables of the term {term}."
-
-
-def _check_request(request: Request, engine: Engine, draws: int) -> None:
-    for key in () if engine.by_tables else request.listed:
-        if (column := engine.sample.columns[key.name]).continuous:
-            raise continuous_outcome(column)
-    if request.cells.size * draws > MOST_DRAWN:
-        raise QueryError(
-            f"{draws:,} draws of this table are more than {MOST_DRAWN:,} values;"
-            " take fewer draws, or choose values in the query"
-        )
-
-
-def _by_data_row(influence: Array, of_row: Array, sample: Sample) -> pd.DataFrame:
-    if not len(influence):
-        raise QueryError("the table is too large for influence values; choose values in the query")
-    return sample.by_data_row(influence[of_row])
-
-
-def _index(labels: pd.DataFrame, query: Query | Contrast) -> pd.Index:
-    if len(labels.columns) > 1:
-        return pd.MultiIndex.from_frame(labels)
-    return (
-        pd.Index(labels.iloc[:, 0]) if len(labels.columns) else pd.Index([str(query)], name="query")
-    )

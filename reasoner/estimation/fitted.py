@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from itertools import islice
 from math import prod
 
@@ -10,15 +11,17 @@ from tqdm.auto import tqdm
 
 from reasoner.data.arrays import Array
 from reasoner.estimation.backward import backward
-from reasoner.estimation.compiler import Compiler, Factors, raised, times
+from reasoner.estimation.compiler import Compiler, DensityError, Factors, raised, times
 from reasoner.estimation.errors import NoEstimateError
 from reasoner.estimation.learners.slot import Learners
 from reasoner.estimation.overlap import Overlap
 from reasoner.estimation.predictions import Axes, Predictions
 from reasoner.estimation.program import NOTHING, Product, happens, keys_of, pins_of
-from reasoner.estimation.solution import Part, Request, Solution
+from reasoner.estimation.rows import Frame
+from reasoner.estimation.solution import Part, Request, Solution, exact_amount, middle
 
 MOST_MEANS = 400
+_FEW_ROWS = 50
 
 
 def _compile(request: Request, compiler: Compiler) -> Product:
@@ -40,8 +43,24 @@ class Fitted:
     def __init__(
         self, request: Request, compiler: Compiler, learners: Learners, mass: Array, debias: bool
     ) -> None:
-        self.request, self.learners, self.mass = request, learners, mass
-        self.program = _compile(request, compiler)
+        self.request, self.learners, self.mass, self.remarks = request, learners, mass, list[str]()
+        try:
+            self.program = _compile(request, compiler)
+        except DensityError:
+            # A free amount that cannot be averaged over is fixed, as any value serves.
+            fixed = {
+                key: middle(compiler.columns[key.name])
+                for key in request.free
+                if key.name in compiler.amounts
+            }
+            cells = request.cells.cross(
+                Frame.grid({key: np.array([v]) for key, v in fixed.items()})
+            )
+            request = replace(
+                request, cells=cells, free=tuple(k for k in request.free if k not in fixed)
+            )
+            self.program = _compile(request, compiler)
+            self.remarks = [exact_amount(key, amount) for key, amount in fixed.items()]
         parts = backward(compiler, self.program, {}, NOTHING)
         self.parts = list(islice(parts, MOST_MEANS + 1)) if debias else []
         if len(self.parts) > MOST_MEANS:
@@ -89,7 +108,9 @@ class Fitted:
             plug_in, parts = self._run(found, overlap)
         parts = parts or [Part(NOTHING, np.zeros((len(self.mass), len(plug_in), 1)))]
         unknown = ~np.isfinite(plug_in + sum(part.influence.sum(axis=0) for part in parts))
-        remarks = overlap.remarks()
+        remarks = self.remarks + overlap.remarks()
+        if found.models and found.fewest < _FEW_ROWS:
+            remarks.append(f"A model rests on only {found.fewest} rows, so the interval is rough.")
         if unknown.any():
             causes = [f"no row has {stratum}" for stratum in found.empty if stratum][:5]
             causes = causes or ["a model has no rows to be fitted on"]

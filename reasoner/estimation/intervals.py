@@ -13,7 +13,6 @@ from reasoner.estimation.rows import Rows
 
 # With a greater share of failed draws, the rest no longer show the sampling error.
 MOST_FAILED = 0.05
-MOST_DRAWN = 25_000_000
 
 
 class Intervals:

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable
 from dataclasses import dataclass
-from html import escape
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from reasoner.errors import QueryError
+from reasoner.estimation.presentation import Presented, coding_fact
 from reasoner.values.cached import cached_property
-from reasoner.values.names import listed
 from reasoner.values.query import Contrast, Query
 
 if TYPE_CHECKING:
@@ -20,11 +18,9 @@ if TYPE_CHECKING:
 
     from reasoner.results.result import Result
 
-_SHOWN_ROWS = 200
-
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Estimate:
+class Estimate(Presented):
     query: Query | Contrast | str
     # The columns are `estimate`, `se`, `low`, `high`, `plug_in` and `complete_cases`. A bootstrap
     # adds `complete_low` and `complete_high`.
@@ -67,9 +63,6 @@ class Estimate:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain JSON values, with null for a cell that has no estimate."""
-        index = self.table.index.to_frame()
-        cells = json.loads(index.to_json(orient="records", date_format="iso", double_precision=15))
-        numbers = self.table.astype(object).where(self.table.notna(), None).to_dict("records")
         return {
             "format": 1,
             "graph": str(self.result.graph),
@@ -77,7 +70,7 @@ class Estimate:
             "estimands": [str(result.estimand) for result in self.results],
             "partially_observed": sorted(self.result.graph.missing),
             "observed_when": "R=0",
-            "table": [{"cell": cell, **row} for cell, row in zip(cells, numbers, strict=True)],
+            "table": self._json_rows(),
             "rows": self.rows,
             "rows_used": self.rows_used,
             "complete_rows": self.complete_rows,
@@ -96,11 +89,7 @@ class Estimate:
 
     def _facts(self) -> list[str]:
         formulas = dict.fromkeys(str(result.estimand) for result in self.results)
-        partial = listed(self.result.graph.missing)
-        facts = [f"Formula: {formula}" for formula in formulas]
-        facts.append(
-            f"Partially observed: {f'{partial} (R=0 means observed)' if partial else 'none'}"
-        )
+        facts = [*(f"Formula: {formula}" for formula in formulas), coding_fact(self.result.graph)]
         facts += [f"Fitted: {model}" for model in self.models]
         facts.append(
             f"Rows: {self.rows_used:,} of {self.rows:,} used;"
@@ -113,29 +102,3 @@ class Estimate:
         else:
             facts.append(f"Intervals: 95%, with {self.degrees_of_freedom:,} degrees of freedom")
         return facts + [f"Note: {remark}" for remark in self.remarks]
-
-    def _flat(self) -> pd.DataFrame:
-        return self.table.reset_index(allow_duplicates=True)
-
-    def text(self, most_rows: int | None = None) -> str:
-        table = self._flat().to_string(
-            index=False, na_rep="NA", float_format=_number, max_rows=most_rows
-        )
-        title = [] if self.table.index.names == ["query"] else [str(self.query), ""]
-        return "\n".join([*title, table, "", *self._facts()])
-
-    def __repr__(self) -> str:
-        return self.text(_SHOWN_ROWS)
-
-    def _repr_html_(self) -> str:
-        table = self._flat().to_html(
-            index=False, na_rep="NA", float_format=_number, max_rows=_SHOWN_ROWS
-        )
-        facts = "".join(f"<li>{escape(fact)}</li>" for fact in self._facts())
-        title = f"<p><strong>{escape(str(self.query))}</strong></p>"
-        # The classes keep notebooks from reading dollar signs in names as mathematics.
-        return f'<div class="tex2jax_ignore mathjax_ignore">{title}{table}<ul>{facts}</ul></div>'
-
-
-def _number(value: float) -> str:
-    return f"{value:.4f}" if value == 0 or 1e-3 <= abs(value) < 1e9 else f"{value:.3e}"

@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from reasoner.errors import QueryError
+from reasoner.estimation.presentation import row_labels
 
 MOST_CELLS = 200
 _SERIES = (
@@ -26,18 +27,11 @@ def plot_table(table: pd.DataFrame, title: str, axes: Axes | None) -> Axes:
         axes.plot(table[centre], rows + offset, marker, color=colour, label=label)
         if low in table:
             axes.hlines(rows + offset, table[low], table[high], color=colour)
-    labels = [
-        ", ".join(f"{name}={value}" for name, value in cell.items() if name != "query")
-        + " (no estimate)" * unknown
-        for cell, unknown in zip(
-            table.index.to_frame().astype(object).to_dict("records"),
-            table["estimate"].isna(),
-            strict=True,
-        )
-    ]
+    cells = zip(row_labels(table.index), table["estimate"].isna(), strict=True)
+    labels = [label + " (no estimate)" * unknown for label, unknown in cells]
     axes.set_yticks(rows, labels, parse_math=False)
     axes.set_ylim(len(table) - 0.5, -0.5)
-    axes.set_xlabel(title + ", with 95% intervals" * ("low" in table), parse_math=False)
+    axes.set_xlabel(f"{title}, with 95% intervals", parse_math=False)
     axes.grid(axis="x", alpha=0.3)
     axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, frameon=False)
     return axes

@@ -39,13 +39,16 @@ MOST_VALUES = 2**25
 
 
 class Predictions:
-    def __init__(self, learners: Learners, mass: Array, tick: Callable[[], object] = int) -> None:
-        """`tick` is called at each fit."""
+    def __init__(
+        self, learners: Learners, mass: Array, tick: Callable[[], object] | None = None
+    ) -> None:
+        """With a `tick`, which is called at each fit, the models are also described."""
         self.learners, self.rows, self.mass, self.tick = learners, learners.rows, mass, tick
         # The models that were fitted, in words, and the strata for which they had no rows.
         self.models: dict[str, None] = {}
         self.empty: dict[str, None] = {}
-        self.used = np.zeros(self.rows.size, bool)
+        # The rows that entered some model, and the fewest people that one was fitted on.
+        self.used, self.fewest = np.zeros(self.rows.size, bool), self.rows.design.people
         # A divisor is kept above this share of its mean, which falls as the rows grow.
         people = max(self.rows.design.people, 100)
         self._floor = 10 / (sqrt(people) * log(people))
@@ -143,9 +146,14 @@ class Predictions:
         names, target, weight = self._training(step, at)
         fit = self.learners.fit(names, target, weight, positive=not step.carries)
         self.used |= weight != 0
-        self.tick()
-        if fit.terms:
-            self.models[self._describe(step, fit, weight != 0)] = None
+
+        if fit.terms and self.tick:
+            self.tick()
+            count = int((weight != 0)[self.rows.of_row].sum())
+            self.models[self._describe(step, fit, count)] = None
+            self.fewest = min(
+                self.fewest, int(self.rows.design.counts @ (weight != 0)[self.rows.of_unit])
+            )
 
         def predict(point: At) -> Array:
             own = {Key(name): code.item() for name, code in point.items()}
@@ -173,11 +181,16 @@ class Predictions:
         point = {key.name: level for key, level in own.items() if key in mean.given}
         return self.learners.regression(names, data).lever(point, pull).predict
 
-    def _describe(self, step: Mean, fit: Fit, used: Array) -> str:
+    def _describe(self, step: Mean, fit: Fit, count: int) -> str:
         pins = self.rows.describe({}, pins_of(step.given))
-        where = [fit.kind, "weighted" * bool(step.weight), f"where {pins}" * bool(pins)]
-        count = f"{used[self.rows.of_row].sum():,} rows"
-        return f"{_label(step)} ~ {fit.terms} ({', '.join(filter(None, [*where, count]))})"
+        where = [
+            fit.kind,
+            "weighted" * bool(step.weight),
+            f"where {pins}" * bool(pins),
+            f"{count:,} rows",
+        ]
+
+        return f"{_label(step)} ~ {fit.terms} ({', '.join(filter(None, where))})"
 
 
 def _points(axes: Axes) -> Iterator[dict[Key, int]]:

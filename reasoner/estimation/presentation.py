@@ -18,7 +18,7 @@ _SHOWN_ROWS = 200
 
 
 class Presented(ABC):
-    query: Query | Contrast
+    query: Query | Contrast | str
     table: pd.DataFrame
 
     @abstractmethod
@@ -48,7 +48,7 @@ class Presented(ABC):
         return self.table.reset_index(allow_duplicates=True)
 
     def _json_rows(self) -> list[dict[str, Any]]:
-        index = self.table.index.to_frame(allow_duplicates=True)
+        index = self.table[[]].reset_index(allow_duplicates=True)
         cells = json.loads(index.to_json(orient="records", date_format="iso", double_precision=15))
         return [
             {"cell": cell} | {name: json_number(value) for name, value in row.items()}
@@ -56,7 +56,7 @@ class Presented(ABC):
         ]
 
 
-def table_index(labels: pd.DataFrame, query: Query | Contrast) -> pd.Index:
+def table_index(labels: pd.DataFrame, query: Query | Contrast | str) -> pd.Index:
     """The values of the query's variables, or else the query itself."""
     if len(labels.columns) > 1:
         return pd.MultiIndex.from_frame(labels)

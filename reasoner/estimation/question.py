@@ -19,9 +19,10 @@ from reasoner.errors import DataError, QueryError
 from reasoner.estimation.errors import NoEstimateError, without_formula
 from reasoner.estimation.program import Key, Use, keys_of, known
 from reasoner.estimation.rows import Frame, Rows
-from reasoner.estimation.solution import Request, members, names_in
+from reasoner.estimation.solution import Request, exact_amount, members, middle, names_in
 from reasoner.formulas.normal import Powers, free_in, joint, multiply
 from reasoner.formulas.reading import normal_form
+from reasoner.results.result import Result
 from reasoner.syntax.formulas import parse_formula
 from reasoner.values.expression import Probability, Variable, mentions, walk
 from reasoner.values.graph import Graph
@@ -32,7 +33,7 @@ from reasoner.values.query import Query
 MOST_CELLS = 2**20
 # Up to this many outcomes, one that is chosen is read off the whole distribution.
 _FEW_OUTCOMES = 32
-_SIGNS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+SIGNS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
 def is_gate(name: str, graph: Graph) -> bool:
@@ -40,11 +41,20 @@ def is_gate(name: str, graph: Graph) -> bool:
     return name in graph.indicator_names or name in graph.selected
 
 
+def to_recover(query: Query) -> Query:
+    """A threshold on a condition needs the joint law of that condition and the outcomes."""
+    if not (cut := tuple(name for name, _, _ in query.thresholds if name in query.given)):
+        return query
+    given = tuple(name for name in query.given if name not in cut)
+    values = tuple(pair for pair in query.values if pair[0] not in query.outcomes)
+    return Query(query.outcomes + cut, given, query.actions, values)
+
+
 class Question:
     """What queries have in common that differ only in the values which they choose."""
 
-    def __init__(self, graph: Graph, query: Query, time_limit: float) -> None:
-        self.graph, self.query = graph, query
+    def __init__(self, graph: Graph, sides: Sequence[Query], time_limit: float) -> None:
+        self.graph, self.sides, self.query = graph, sides, (query := sides[0])
         single = [name for name, _ in query.values if name not in graph.indicator_clusters]
         for name in single + [query.outcomes[0]] * query.mean:
             if len(own := members(graph, [name])) > 1:
@@ -52,11 +62,7 @@ class Question:
                     f"{quote(name)} has several members, so it has no one value or mean;"
                     f" name a member, such as {quote(own[0].name)}"
                 )
-        asked = query
-        if cut := tuple(name for name, _, _ in query.thresholds if name in query.given):
-            given = tuple(name for name in query.given if name not in cut)
-            values = tuple(pair for pair in query.values if pair[0] not in query.outcomes)
-            asked = Query(query.outcomes + cut, given, query.actions, values)
+        asked = to_recover(query)
         self.result = recover(graph, asked, time_limit=time_limit)
         if self.result.estimand is None:
             raise without_formula(self.result, time_limit)
@@ -73,7 +79,12 @@ class Question:
         # The variables and indicators that the data must show.
         self.needed = names_in(self.formula, graph).union(compared)
 
-    def request(self, sides: Sequence[Query], sample: Sample) -> tuple[Request, list[Cells]]:
+    def result_for(self, side: Query) -> Result:
+        if side == self.query:
+            return self.result
+        return replace(self.result, query=to_recover(side))
+
+    def request(self, sample: Sample) -> tuple[Request, list[Cells]]:
         """One request for all these queries, and the cells of each within it."""
         query, columns = self.query, sample.columns
         limits = {Key(name): self._limit(columns[name], *rest) for name, *rest in query.thresholds}
@@ -88,7 +99,7 @@ class Question:
         ]
         # An average of tables would not keep their odds ratios, so those are pooled afterwards.
         pooled = self.free if query.exposures else ()
-        cells = [Cells(self, side, sample, conditions + list(pooled), shown) for side in sides]
+        cells = [Cells(self, side, sample, conditions + list(pooled), shown) for side in self.sides]
         frames = [own.frame for own in cells]
         stacked = {k: np.concatenate([f.columns[k] for f in frames]) for k in frames[0].columns}
         request = Request(
@@ -105,7 +116,7 @@ class Question:
         return request, cells
 
     def _limit(self, column: Column, sign: str, number: str) -> Use:
-        within = _SIGNS[sign](column.amounts("a threshold"), float(number))
+        within = SIGNS[sign](column.amounts("a threshold"), float(number))
         return known(
             within.__getitem__, Key(column.name), carries=column.name in self.query.outcomes
         )
@@ -188,16 +199,14 @@ class Cells:
     def _amount(self, key: Key, column: Column, amount: float) -> float:
         name, (low, high) = quote(key.name), column.numbers[[0, -1]]
         if key in self.question.free:
-            amount = column.numbers[column.size // 2]
+            amount = middle(column)
         elif not math.isfinite(amount):
             raise DataError(
                 f"the column {name} is continuous ({column.size:,} values). Choose a number for it,"
                 f' or cut it with bins={{"{key.name}": 4}} (--bins {name}=4)'
             )
         if key.name in self.question.needed:
-            self.remarks.append(
-                f"{name}={amount:g} is an exact amount, so the estimate rests on its model."
-            )
+            self.remarks.append(exact_amount(key, amount))
         if not low <= amount <= high:
             self.remarks.append(
                 f"{name}={amount:g} lies outside the data, which run from {low:g} to {high:g}."

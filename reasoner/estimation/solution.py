@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reasoner.data.arrays import Array
+from reasoner.data.columns import Column
 from reasoner.data.sample import Sample
 from reasoner.estimation.compiler import Factors
 from reasoner.estimation.program import Key, Use, known
@@ -17,13 +18,22 @@ from reasoner.formulas.normal import Added, Joint, Powers, Summed, mentions
 from reasoner.formulas.reading import normal_form
 from reasoner.results.result import Result
 from reasoner.values.graph import Graph
-from reasoner.values.names import natural_key
+from reasoner.values.names import natural_key, quote
 
 RowFunction = Callable[[Mapping[str, Array]], Array]
 
 
 def members(graph: Graph, names: Iterable[str]) -> tuple[Key, ...]:
     return tuple(Key(m) for name in names for m in sorted(graph.members(name), key=natural_key))
+
+
+def middle(column: Column) -> float:
+    """The amount at which a variable is fixed where any would do."""
+    return float(column.numbers[column.size // 2])
+
+
+def exact_amount(key: Key, amount: float) -> str:
+    return f"{quote(key.name)}={amount:g} is an exact amount, so the estimate rests on its model."
 
 
 def names_in(formula: Powers, graph: Graph) -> frozenset[str]:

@@ -10,51 +10,61 @@ import numpy as np
 from reasoner.data.arrays import Array, group
 from reasoner.estimation.learners.basis import Block, Term
 from reasoner.estimation.learners.slot import Learners
+from reasoner.values.cached import cached_property
 
-_PEOPLE_FOR_A_COLUMN, _MOST_COLUMNS, _MOST_VALUES = 10, 150, 2**22
+_PEOPLE_FOR_A_COLUMN, _MOST_COLUMNS = 10, 64
 
 
 class Smoother:
     """It is linear in the target, so the guess of a difference is the difference of the guesses."""
 
-    def __init__(self, learners: Learners, names: Sequence[str], chosen: Array) -> None:
-        rows = learners.rows
-        self.weight, self.folds = rows.mass * chosen, learners.folds
-        columns, self.design = [rows.columns[name] for name in names], None
-        self.strata = group((column.codes for column in columns), rows.size)[0]
-        people = self.weight.sum() ** 2 / (rows.squares @ chosen)
-        most = people / _PEOPLE_FOR_A_COLUMN
-        if len(np.unique(self.strata[chosen])) <= most / 2:
-            return
-        most = min(most, _MOST_COLUMNS, _MOST_VALUES / rows.size)
-        everyone = np.arange(rows.size)
-        blocks = [
-            learners.basis.matrix(learners.basis.main_effects(names, learners.cells), {}, everyone)
-        ]
-        ridges = [np.full(blocks[0].shape[1], 0.1)]
-        for ridge, terms in _richer(learners, names):
-            width = learners.basis.matrix([(), *terms], {}, everyone[:1]).shape[1] - 1
-            if terms and width + sum(map(len, ridges)) <= most:
-                blocks.append(learners.basis.matrix(terms, {}, everyone))
-                ridges.append(np.full(width, ridge))
-        self.design, ridges[0][0] = np.hstack(blocks), 1e-6
-        self.places = [np.flatnonzero(self.folds == fold) for fold in np.unique(self.folds)]
-        grams = [(self.design[at].T * self.weight[at]) @ self.design[at] for at in self.places]
-        ridge = np.diag(np.concatenate(ridges)) * self.weight.sum() / people
-        self.inverses = np.linalg.inv(_others(np.array(grams)) + ridge)
+    def __init__(
+        self, learners: Learners, names: Sequence[str], chosen: Array, wanted: Array
+    ) -> None:
+        """It is fitted on the `chosen` rows, and gives 0 outside them and the `wanted`."""
+        rows, self.learners, self.names = learners.rows, learners, names
+        self.places = np.flatnonzero(chosen | wanted)
+        self.weight = (rows.mass * chosen)[self.places]
+        self.people = self.weight.sum() ** 2 / (rows.squares @ chosen)
+        codes = [rows.columns[name].codes[self.places] for name in names]
+        self.strata, examples = group(codes, len(self.places))
+        self.saturated = len(examples) <= self.people / _PEOPLE_FOR_A_COLUMN / 2
+
+    @cached_property
+    def _folds(self) -> list[tuple[Array, Array, Array]]:
+        """Each fold's rows and design, and the inverse of the Gram matrix of the other folds."""
+        basis, folds = self.learners.basis, self.learners.folds[self.places]
+
+        def width(terms: list[Term]) -> int:
+            return int(basis.matrix([(), *terms], {}, self.places[:1]).shape[1] - 1)
+
+        terms = basis.main_effects(self.names, self.learners.cells)
+        ridges = [1e-6] + [0.1] * (width(terms) - 1)
+        for ridge, more in _richer(self.learners, self.names):
+            if len(ridges) + width(more) <= min(self.people / _PEOPLE_FOR_A_COLUMN, _MOST_COLUMNS):
+                terms, ridges = terms + more, ridges + [ridge] * width(more)
+        order = np.argsort(folds, kind="stable")
+        ends = np.flatnonzero(np.diff(folds[order])) + 1
+        rows, designs = (
+            np.split(order, ends),
+            np.split(basis.matrix(terms, {}, self.places[order]), ends),
+        )
+        grams = np.array([(x.T * self.weight[at]) @ x for at, x in zip(rows, designs, strict=True)])
+        inverses = np.linalg.inv(_others(grams) + np.diag(ridges) * self.weight.sum() / self.people)
+        return list(zip(rows, designs, inverses, strict=True))
 
     def __call__(self, targets: Array) -> Array:
-        """The fit at every row. The targets have the rows first."""
-        weighted = targets.reshape(len(targets), -1) * self.weight[:, None]
-        if self.design is None:
+        """The targets have the rows first."""
+        weighted = targets.reshape(len(targets), -1)[self.places] * self.weight[:, None]
+        fitted = np.zeros((len(targets), weighted.shape[1]))
+        if self.saturated:
             totals = np.array([np.bincount(self.strata, v) for v in (self.weight, *weighted.T)])
-            fitted = np.nan_to_num(totals[1:] / totals[0]).T[self.strata]
+            fitted[self.places] = np.nan_to_num(totals[1:] / totals[0]).T[self.strata]
         else:
-            scores = np.array([self.design[at].T @ weighted[at] for at in self.places])
-            fitted = np.empty(weighted.shape)
-            for at, coefficients in zip(self.places, self.inverses @ _others(scores), strict=True):
-                fitted[at] = self.design[at] @ coefficients
-        return np.asarray(fitted.reshape(targets.shape))
+            scores = _others(np.array([design.T @ weighted[at] for at, design, _ in self._folds]))
+            for (at, design, inverse), score in zip(self._folds, scores, strict=True):
+                fitted[self.places[at]] = design @ (inverse @ score)
+        return fitted.reshape(targets.shape)
 
 
 def _others(by_fold: Array) -> Array:

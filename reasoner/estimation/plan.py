@@ -1,0 +1,150 @@
+"""From a query's formulas and a sample to its table."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from reasoner.data.arrays import Array
+from reasoner.data.files import Data
+from reasoner.data.options import DataOptions
+from reasoner.data.sample import Sample, read_sample
+from reasoner.errors import QueryError
+from reasoner.estimation.contrasts import ESTIMATE, Numbers, contrast, odds_ratios
+from reasoner.estimation.engine import Engine
+from reasoner.estimation.errors import NoEstimateError
+from reasoner.estimation.intervals import Intervals
+from reasoner.estimation.learners.slot import Method
+from reasoner.estimation.outcome import Estimate
+from reasoner.estimation.presentation import table_index
+from reasoner.estimation.question import Cells, Question, continuous_outcome, is_gate
+from reasoner.estimation.solution import Request
+from reasoner.falsification.remarks import doubts
+from reasoner.values.graph import Graph
+from reasoner.values.query import Contrast, Query
+
+
+class Plan:
+    """A query with its formulas, ready for any sample."""
+
+    def __init__(self, graph: Graph, query: Query | Contrast, time_limit: float) -> None:
+        self.graph, self.query = graph, query
+        self.sides = (query.left, query.right) if isinstance(query, Contrast) else (query,)
+        alike: dict[Query, list[Query]] = {}
+        for side in dict.fromkeys(self.sides):
+            values = tuple((name, value * is_gate(name, graph)) for name, value in side.values)
+            alike.setdefault(replace(side, values=values), []).append(side)
+        try:
+            self.questions = [Question(graph, sides, time_limit) for sides in alike.values()]
+        except NoEstimateError as error:
+            error.unanswered = query
+            raise
+        self.needed = frozenset().union(*(question.needed for question in self.questions))
+
+    def read(self, data: Data, options: DataOptions) -> Sample:
+        optional = {key.name for question in self.questions for key in question.conditions}
+        return read_sample(
+            self.graph, self.needed, data, options, optional=optional, auxiliary=self.graph.nodes
+        )
+
+    def estimate(self, sample: Sample, method: Method, draws: int = 0) -> Estimate:
+        try:
+            with np.errstate(all="ignore"):
+                return self._estimate(sample, method, draws)
+        except NoEstimateError as error:
+            error.result = self.questions[0].result
+            raise
+
+    def _estimate(self, sample: Sample, method: Method, draws: int) -> Estimate:
+        query, remarks, models = self.query, [*self.graph.remarks, *sample.remarks], []
+        asked = {question: question.request(sample) for question in self.questions}
+        engine = Engine(self.graph, sample, [request for request, _ in asked.values()], method)
+        tables: dict[Query, Numbers] = {}
+        for question, (request, sides) in asked.items():
+            for key in () if engine.by_tables else request.listed:
+                if sample.columns[key.name].continuous:
+                    raise continuous_outcome(sample.columns[key.name])
+            found = engine.estimate(request, draws)
+            complete = engine.complete_cases(question.naive(request), question.needed, draws)
+            values = np.vstack(
+                [found.estimate, found.plug_in, complete[0], found.draws, complete[1:]]
+            )
+            for pattern in question.lacking(engine.rows):
+                remarks.append(
+                    f"No estimate: the formula needs rows with {pattern}, and the data have none."
+                )
+                values[:2] = np.nan
+            if not question.query.mean and np.any(found.plug_in < 0):
+                remarks.append("The formula subtracts, and its plug-in is a negative probability.")
+            influence = np.zeros((0, len(values.T))) if found.influence is None else found.influence
+            ends = np.cumsum([cells.frame.size for cells in sides])[:-1]
+            for cells, *own in zip(
+                sides, np.hsplit(values, ends), np.hsplit(influence, ends), strict=True
+            ):
+                tables[cells.query] = self._side(cells, request, engine, *own)
+                remarks += cells.remarks
+            remarks += found.remarks
+            models += found.models
+
+        table, divides = tables[self.sides[0]], False
+        odds = all(side.exposures for side in self.sides)
+        if isinstance(query, Contrast):
+            table = contrast(table, query.operator, tables[query.right])
+            divides = query.operator == "/"
+            odds &= divides
+            if divides and np.any(tables[query.right].values[ESTIMATE] == 0):
+                remarks.append(f"NA where the divisor {query.right} is 0.")
+        intervals = Intervals(table, engine.rows, draws, divides or odds, odds)
+        remarks += (*intervals.remarks(sample), *self._remarks(table, method, odds))
+        remarks += doubts([question.result for question in asked], sample)
+        used = engine.used | np.any([question.rows_used(engine.rows) for question in asked], axis=0)
+        results = {side: q.result_for(side) for q in asked for side in q.sides}
+        return Estimate(
+            query,
+            pd.DataFrame(intervals.columns, table_index(table.labels, query)),
+            tuple(results[side] for side in self.sides),
+            rows=len(sample.index),
+            rows_used=int(used[engine.rows.of_row].sum()),
+            complete_rows=int(sample.complete.sum()),
+            models=tuple(dict.fromkeys(models)),
+            draws=draws,
+            failed_draws=int(intervals.failed.any(axis=1).sum()),
+            degrees_of_freedom=sample.design.degrees_of_freedom,
+            remarks=tuple(dict.fromkeys(remarks)),
+            _by_data_row=partial(_by_data_row, intervals.influence, engine.rows.of_row, sample),
+        )
+
+    def _side(
+        self, cells: Cells, request: Request, engine: Engine, values: Array, influence: Array
+    ) -> Numbers:
+        limits = (0.0, 1.0)
+        if cells.query.mean:
+            numbers = engine.sample.columns[request.summed[0].name].numbers
+            limits = numbers.min(), numbers.max()
+        whole = cells.complete and request.whole and not request.target
+        table = Numbers(cells.labels(), values, influence, limits)
+        table = table.within_limits(cells.width if whole else None)
+        if cells.query.exposures:
+            table = odds_ratios(table, cells, engine.rows.variance)
+        else:
+            table = table.take(cells.wanted())
+        chosen = [key.name for key in cells.typed if isinstance(self.query, Contrast)]
+        return replace(table, labels=table.labels.drop(columns=chosen))
+
+    def _remarks(self, table: Numbers, method: Method, odds: bool) -> Iterator[str]:
+        if odds:
+            yield "Odds ratios are against the first value of each; se is that of the logarithm."
+            if np.isnan(table.values[ESTIMATE]).any():
+                yield "An odds ratio is NA where one of its four cells is 0 or NA."
+        for term in method.terms.unused() if method.terms else ():
+            yield f"No regression has all the variables of the term {term}."
+
+
+def _by_data_row(influence: Array, of_row: Array, sample: Sample) -> pd.DataFrame:
+    if not len(influence):
+        raise QueryError("the table is too large for influence values; choose values in the query")
+    return sample.by_data_row(influence[of_row])
