@@ -174,12 +174,13 @@ class _Ends:
         if not sure:
             self._refuse_bare_summary()
             return set()
-        if doubtful:
+        subtotals = set(self._subtotals(block))
+        if doubtful and block[-1] not in subtotals:
             raise DataError(
                 f"{self._source.place(block[-1])} looks like a summary. Delete it, or move it up if"
                 " it is a person"
             )
-        return {*block, *self._subtotals(block)}
+        return subtotals.union(block)
 
     def _subtotals(self, block: list[int]) -> Iterator[int]:
         """Above a grand total, a spreadsheet's subtotals: `North Total` below the rows of North."""
