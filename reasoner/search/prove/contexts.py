@@ -22,6 +22,23 @@ def reverse_in_context(goal: Goal) -> Proposals:
             yield goal.from_joint(term, moved, 0)
 
 
+def reverse_and_weigh(goal: Goal) -> Proposals:
+    """For a propensity whose causes hide behind indicators that it affects itself.
+
+    Bayes' rule asks for the joint of the indicator and those causes. That is the recorded joint
+    over the chance of being recorded, which may rest on laws that do not involve the indicator.
+    """
+    structure, hiding = goal.structure, goal.blocked & goal.structure.indicators
+    moved = structure.covered_by(hiding) & goal.observed.given
+    if moved and not goal.term.outcomes & ~structure.indicators:
+        for term in dict.fromkeys([goal.gated(), *_contexts(goal, moved)]):
+            if turned := goal.from_joint(term, moved, 0):
+                joints = dict.fromkeys(turned.equation.premises)
+                weighted = [goal.apply("weighting", joint, hiding, hiding) for joint in joints]
+                if all(weighted):
+                    yield turned, *filter(None, weighted)
+
+
 def _contexts(goal: Goal, observed: Nodes) -> Iterator[Term]:
     structure, term = goal.structure, goal.gated()
     actions = goal.term.actions & ~observed

@@ -75,7 +75,7 @@ def whole_joint(goal: Goal) -> Proposals:
 
 
 def full_conditionals(goal: Goal) -> Proposals:
-    """Build a joint from the law of each outcome given all the others, which needs only its blanket.
+    """Build a joint from the law of each outcome given the others, which involves few nodes.
 
     P(A, B) is P(B | A) times P(A), and P(A) is proportional to P(A | B) / P(B | A).
     """

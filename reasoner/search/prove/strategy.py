@@ -78,6 +78,7 @@ SYSTEMATIC: Line = (
     Tactic(causal.c_factors, resume=0.03),
     Tactic(factoring.shadow, entry=0.05, resume=0, widest=_SMALL),
     Tactic(fixing.full_law, entry=0.05, resume=0, widest=_SMALL),
+    Tactic(contexts.reverse_and_weigh, resume=0.02),
     Tactic(factoring.full_conditionals, follow=0.5, resume=0, widest=_SMALL),
     Tactic(contexts.reverse_in_context, follow=0.7, resume=0.02),
     Tactic(factoring.whole_joint, follow=0.3, resume=0),
