@@ -13,7 +13,7 @@ from typing import Protocol, TypeVar
 from reasoner.errors import QueryError
 from reasoner.kernel.dropout import impossible
 from reasoner.kernel.obstruction import Obstruction
-from reasoner.kernel.replay import Proof
+from reasoner.kernel.offers import Proof
 from reasoner.kernel.terms import Term, query_term
 from reasoner.limits import Deadline
 from reasoner.logic.relations import Relations

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from heapq import heappop, heappush
 from itertools import count
 
-from reasoner.kernel.replay import Proof
+from reasoner.kernel.offers import Proof
 from reasoner.kernel.rules import Rewrite, apply
 from reasoner.kernel.terms import Term
 from reasoner.logic.relations import Relations

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from itertools import pairwise
 
-from reasoner.kernel.replay import Proof
+from reasoner.kernel.offers import Proof
 from reasoner.kernel.rules import Rewrite, apply
 from reasoner.kernel.terms import Term
 from reasoner.logic.bits import union

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from reasoner.search.prove import (
     causal,
-    contexts,
     exhaustive,
     factoring,
     fixing,
     indicators,
     odds,
+    propensities,
     weighting,
 )
 from reasoner.search.prove.goal import Goal, Proposals
@@ -59,8 +59,6 @@ FAMILIAR: Line = (
     Tactic(weighting.weigh, follow=0.3, widest=_SMALL),
     Tactic(factoring.factorise, follow=0.3, widest=_SMALL),
     Tactic(weighting.release, follow=0.3, classic=False),
-    Tactic(contexts.reverse_in_context, follow=0.3, resume=0.2, classic=False),
-    Tactic(factoring.whole_joint, follow=0.3, resume=0.3, classic=False),
     Tactic(indicators.subtract, follow=0.3, classic=False),
     Tactic(exhaustive.small_moves, entry=2, follow=0.3, resume=0.05, classic=False),
     Tactic(fixing.fewer_odds_ratios, resume=0.1, classic=False),
@@ -78,9 +76,8 @@ SYSTEMATIC: Line = (
     Tactic(causal.c_factors, resume=0.03),
     Tactic(factoring.shadow, entry=0.05, resume=0, widest=_SMALL),
     Tactic(fixing.full_law, entry=0.05, resume=0, widest=_SMALL),
-    Tactic(contexts.reverse_and_weigh, resume=0.02),
+    Tactic(propensities.reverse_and_weigh, resume=0.02),
     Tactic(factoring.full_conditionals, follow=0.5, resume=0, widest=_SMALL),
-    Tactic(contexts.reverse_in_context, follow=0.7, resume=0.02),
     Tactic(factoring.whole_joint, follow=0.3, resume=0),
 )
 
