@@ -28,9 +28,8 @@ def decided_table(graph: Graph, query: Query) -> Query:
 
 
 def graph_in(saved: Saved) -> Graph:
-    text = field(saved, "graph", str)
-    with at('"graph"'):
-        return parse_graph(text)
+    with at('"graph" cannot be read'):
+        return parse_graph(field(saved, "graph", str))
 
 
 def read_claim(saved: Saved) -> tuple[Graph, Query]:
@@ -40,9 +39,9 @@ def read_claim(saved: Saved) -> tuple[Graph, Query]:
     for other, names in _EVIDENCE.items():
         for name in names if other != verdict else ():
             require(saved.get(name) is None, f'"{name}" does not go with the "verdict" {verdict}')
-    asked, table = field(saved, "query", str), field(saved, "decided_for", str)
-    with at('"query"'):
-        query = as_query(asked, graph)
+    with at('"query" cannot be read'):
+        query = as_query(field(saved, "query", str), graph)
+    table = field(saved, "decided_for", str)
     with at('"decided_for"'):
         same = as_query(table, graph) == decided_table(graph, query)
         require(same, 'it is not the whole table of the "query"')

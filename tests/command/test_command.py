@@ -3,7 +3,6 @@ import os
 import signal
 import subprocess
 import sys
-from dataclasses import replace
 
 import pytest
 
@@ -78,11 +77,12 @@ def test_members_of_a_queried_cluster_are_not_called_spare():
 
 
 def test_a_formula_with_named_parts_reads_back_from_the_report():
-    formula = parse_formula("w1(X) w2(Y) where w1(X) = P(X* | R_X=0); w2(Y) = P(Y)")
-    result = replace(recover("X; Y; R_X", "P(X, Y)"), estimand=formula)
+    result = recover(
+        "A -> {B C D}; B -> C -> D; {A C D} -> R_B; {B D} -> R_C; B -> R_D", "P(B | D)"
+    )
     equation = str(result).split("\n\n")[1]
-    assert "\n  where w1(" in equation
-    assert parse_formula(equation.removeprefix("  P(X, Y) = ")) == result.estimand
+    assert " where\n" in equation
+    assert parse_formula(equation.removeprefix("  P(B | D) = ")) == result.estimand
 
 
 @pytest.mark.parametrize(
