@@ -17,6 +17,11 @@ def add_arguments(parser: ArgumentParser) -> None:
         choices=["flexible", "glm"],
         help="cross-fitted learners, or listed regressions (default: tables where they serve)",
     )
+    parser.add_argument(
+        "--family",
+        choices=["gaussian", "binomial", "poisson"],
+        help='for a query such as "Y ~ X + Z" (default: gaussian)',
+    )
     parser.add_argument("--terms", metavar="TEXT", help='for glm, as in "I(age**2) + x:age"')
     parser.add_argument(
         "--bootstrap", type=int, default=0, metavar="N", help="take the intervals from N draws"
@@ -38,6 +43,7 @@ def run(arguments: Namespace) -> int:
             arguments.data,
             model=arguments.model,
             terms=arguments.terms,
+            family=arguments.family,
             bootstrap=arguments.bootstrap,
             seed=arguments.seed,
             time_limit=arguments.time_limit,

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from numbers import Integral
 from typing import Any
 
 from reasoner.data.files import Data
 from reasoner.data.options import Bins, Codes, DataOptions, Names
-from reasoner.errors import ReasonerError
+from reasoner.errors import QueryError, ReasonerError
 from reasoner.estimation.learners.slot import Method
 from reasoner.estimation.outcome import Estimate
 from reasoner.estimation.plan import Plan
@@ -16,6 +17,9 @@ from reasoner.syntax.graphs import as_graph
 from reasoner.syntax.queries import parse_query
 from reasoner.values.graph import Graph
 from reasoner.values.query import Contrast, Query
+
+# A tilde outside quotes. Inside P(...) or E[...] it is a logician's "not".
+_REGRESSION = re.compile(r"""(?!\s*(?:P|E|OR)\s*[(\[])(?:"[^"]*"|[^~"])*~""")
 
 
 def estimate(
@@ -37,6 +41,7 @@ def estimate(
     categorical: Names = None,
     numeric: Names = None,
     encoding: str | None = None,
+    family: str | None = None,
 ) -> Estimate:
     """Estimate a query, or the difference or ratio of two, from a DataFrame or a file.
 
@@ -48,6 +53,9 @@ def estimate(
     for missing, and `bins` cuts columns. `bootstrap` is a number of draws, for intervals by
     resampling. `seed` fixes them and the folds.
 
+    A query such as "Y ~ X + Z" fits a regression, whose `family` is "gaussian" by default, or
+    "binomial" or "poisson".
+
     Raises NoEstimateError, which carries the result of `recover`, if there is no formula.
 
     >>> data = pd.DataFrame({"X": [0, 1, None, None], "Y": [0, 1, 1, 1]})
@@ -55,7 +63,6 @@ def estimate(
     0.75
     """
     graph = as_graph(graph)
-    query = parse_query(str(query), graph)
     _check_count("bootstrap", bootstrap)
     method = choose_method(graph, model, terms, learners, seed)
     options = DataOptions.of(
@@ -69,7 +76,13 @@ def estimate(
         numeric=numeric,
         encoding=encoding,
     )
-    plan = Plan(graph, query, time_limit)
+    if _REGRESSION.match(text := str(query)):
+        from reasoner.estimation.coefficients.regress import regress  # formulaic is slow to load
+
+        return regress(graph, text, family, data, options, method, int(bootstrap), time_limit)
+    if family is not None:
+        raise QueryError(f'a family belongs to a regression such as "Y ~ X + Z", not to {text}')
+    plan = Plan(graph, parse_query(text, graph), time_limit)
     return plan.estimate(plan.read(data, options), method, int(bootstrap))
 
 

@@ -51,7 +51,7 @@ class Presented(ABC):
         index = self.table[[]].reset_index(allow_duplicates=True)
         cells = json.loads(index.to_json(orient="records", date_format="iso", double_precision=15))
         return [
-            {"cell": cell} | {name: json_number(value) for name, value in row.items()}
+            {"cell": cell} | {str(name): json_number(value) for name, value in row.items()}
             for cell, row in zip(cells, self.table.to_dict("records"), strict=True)
         ]
 
@@ -61,7 +61,7 @@ def table_index(labels: pd.DataFrame, query: Query | Contrast | str) -> pd.Index
     if len(labels.columns) > 1:
         return pd.MultiIndex.from_frame(labels)
     if len(labels.columns):
-        return pd.Index(labels.iloc[:, 0])
+        return labels.set_index(labels.columns[0]).index
     return pd.Index([str(query)], name="query")
 
 

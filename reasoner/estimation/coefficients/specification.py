@@ -114,7 +114,7 @@ class Regressors:
             own = codes[column.name]
             if column.nominal:
                 data[column.name] = pd.Categorical.from_codes(
-                    own % column.size, pd.Index(column.labels)
+                    own % column.size, pd.Index(column.labels.tolist())
                 )
             else:
                 data[column.name] = column.numbers[own]
