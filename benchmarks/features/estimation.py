@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from causaldata import nhefs
 
-from benchmarks.families.studies import coin, record as hide
+from benchmarks.families.samples import coin, record as hide
 from benchmarks.targets import Row, row
 from reasoner import estimate
 

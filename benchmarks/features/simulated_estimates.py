@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from benchmarks.families.studies import STUDIES
+from benchmarks.families.samples import STUDIES
 from benchmarks.targets import Row, row
 
 

@@ -64,7 +64,7 @@ def under_law(
 
 
 def under_odds(ground: Ground, cases: CompleteCases, method: Method) -> Coefficients:
-    """Fit the exposure's columns beside a free part, in a law that has the formula's odds ratios."""
+    """Fit the exposure's columns beside a free part, in a law with the formula's odds ratios."""
     graph, (outcome, *regressors) = ground.result.graph, cases.specification.names
     exposure, *others = ground.result.query.given
     own = cases.regressors.involving(exposure)
