@@ -1,6 +1,7 @@
 """The ASP walks against networkx."""
 
 import random
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import combinations
 
@@ -8,6 +9,7 @@ import networkx as nx
 import pytest
 
 from reasoner.logic.relations import Relations
+from reasoner.logic.walks import Walks
 from reasoner.values.graph import Graph
 
 
@@ -51,6 +53,21 @@ def test_separation_under_mutilation(seed):
         one, other, given, actions = sets = roles(rng, names)
         expected = nx.is_d_separator(mutilated(graph, actions), one, other, given | actions)
         assert structure.separated(*map(structure.nodes, sets)) == expected
+
+
+def test_threads_can_share_the_programs_of_small_graphs():
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(test_separation_under_mutilation, range(30, 70)))
+
+
+def test_a_small_graph_gives_the_same_answers_once_it_has_a_program_of_its_own():
+    rng = random.Random(0)
+    edges = [(one, other) for one in range(12) for other in range(12) if rng.random() < 0.1]
+    graph = 12, (1 << 12) - 1, edges, [(7, 2), (3, 4)]
+    walks = Walks(*graph)
+    for _ in range(60):
+        question = rng.getrandbits(3), (closed := rng.getrandbits(12)), closed & rng.getrandbits(12)
+        assert walks.run(*question) == Walks(*graph).run(*question)
 
 
 @pytest.mark.parametrize("seed", range(30))

@@ -4,7 +4,10 @@ import json
 
 import pytest
 
-from reasoner import QueryError, check, recover
+from reasoner import Query, QueryError, check, parse_graph, recover
+from reasoner.answer import accept
+from reasoner.logic.relations import Relations
+from reasoner.search.schedule import Decision
 from tests.truth import formula_error
 
 
@@ -39,6 +42,30 @@ def test_a_claim_that_needs_the_rule_gets_a_right_formula(rule, graph, query):
     assert rule in {step.rule for step in result.derivation}
     assert formula_error(graph, query, result.estimand, seed=0) < 1e-9
     assert check(saved(result))
+
+
+@pytest.mark.parametrize(
+    ("graph", "query"),
+    [
+        # Tian 2017, Fig. 5(a): the propensity of R_B is found where D is set.
+        ("{A B} -> C -> D; {B D R_B} -> R_A; {A D} -> R_B", "P(A, B, C, D)"),
+        # The propensity of R_C is found among the rows that record B.
+        ("A -> {B R_B R_C}; B -> {C D}; C -> R_D; D -> {R_B R_C}; R_C -> R_D", "P(A | B)"),
+        ("R_A -> {R_B R_C}; A -> {B R_B}; B -> {C R_C}; C -> R_A", "P(B)"),
+    ],
+)
+def test_a_propensity_whose_causes_hide_behind_its_children(graph, query):
+    assert formula_error(graph, query, recover(graph, query).estimand, seed=0) < 1e-9
+
+
+def test_a_joint_from_its_full_conditionals():
+    graph = (
+        "A -> {B D F}; B -> {C D H R_D R_F}; C -> {D E F H R_E}; D -> {E H R_F}; F -> R_D;"
+        "H -> {R_C R_E}; R_C -> {R_D R_E}; R_D -> {R_E R_F}; R_C <-> R_E; R_D <-> R_F; A <-> B"
+    )
+    graph, query = parse_graph(graph), Query(("C",), ("E", "F"))
+    result = accept(graph, query, Decision.proving(Relations(graph), query).run(4))
+    assert formula_error(graph, query, result.estimand, seed=0) < 1e-9
 
 
 def test_conditions_that_dropout_rules_out_are_an_error():

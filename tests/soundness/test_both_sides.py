@@ -1,4 +1,4 @@
-"""The prover and the refuter, each run alone to its own limit, never both succeed."""
+"""The prover and the refuter, each run alone, never both succeed."""
 
 from collections import Counter
 
@@ -7,22 +7,21 @@ from reasoner.kernel.terms import query_term
 from reasoner.logic.relations import Relations
 from reasoner.search.prove.search import Prover
 from reasoner.search.refute.search import Refuter
-from reasoner.search.schedule import tries
 from reasoner.syntax.queries import as_query
 from tests.truth import random_claim
 
 
 def test_no_claim_is_both_proved_and_refuted(exhaustive):
     outcomes = Counter()
-    for seed in range(3000 if exhaustive else 20):
-        text = random_claim(seed, size=None if exhaustive else 3, unusual=seed % 2 == 0)
+    for seed in range(3000 if exhaustive else 24):
+        size, selected, odds = None if exhaustive else 3, seed % 3 == 0, seed % 4 == 1
+        text = random_claim(seed, size, unusual=seed % 2 == 0, selected=selected, odds=odds)
         graph = parse_graph(text[0])
         query, structure = as_query(text[1], graph), Relations(graph)
-        prover, refuter = Prover(structure, query_term(structure, query)), Refuter(structure, query)
-        calls = [call for number in (1, 2, 3) for call in tries(number) if callable(call)]
-        refuted = any(call(refuter, prover) for call in calls)
-        proved = prover.run(3000 if exhaustive else 300)
+        proved = Prover(structure, query_term(structure, query)).run(3000 if exhaustive else 300)
+        refuter = Refuter(structure, query)
+        refuted = refuter.by_parity(20_000) or refuter.by_rank(exhaustive) or refuter.by_pair(1)
         assert not (proved and refuted), text
-        outcomes.update(proved=bool(proved), refuted=refuted)
+        outcomes.update(proved=bool(proved), refuted=bool(refuted))
     assert outcomes["proved"]
     assert outcomes["refuted"]

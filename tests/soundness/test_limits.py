@@ -17,11 +17,6 @@ CLAIMS = {
 each_claim = pytest.mark.parametrize("claim", CLAIMS, ids=str)
 
 
-@pytest.fixture(autouse=True)
-def always_search(monkeypatch):
-    monkeypatch.setattr("reasoner.answer.recall", lambda *_: None)
-
-
 @each_claim
 def test_the_lowest_limit_gives_the_right_answer_or_names_the_limit(claim):
     result = recover(*claim, time_limit=0)

@@ -12,14 +12,22 @@ from tests.soundness.judge import assert_sound
 from tests.truth import random_claim
 from tests.truth.claims import FEATURES
 
-MIXES = {"plain": False, "mixed": True} | {feature: [feature] for feature in FEATURES}
+MIXES = {
+    "plain": {},
+    "mixed": {"unusual": True},
+    **{feature: {"unusual": [feature]} for feature in FEATURES},
+    "selected": {"selected": True},
+    "selected dropout": {"selected": True, "unusual": ["monotone"]},
+    "odds": {"odds": True},
+    "everything": {"selected": True, "odds": True, "unusual": True},
+}
 
 
 @pytest.mark.parametrize("mix", MIXES)
 def test_answers_are_sound_and_nearly_all_claims_get_one(mix, exhaustive):
     verdicts = Counter()
     for seed in range(1000 if exhaustive else 15):
-        result = recover(*random_claim(seed, unusual=MIXES[mix]))
+        result = recover(*random_claim(seed, **MIXES[mix]))
         assert_sound(result)
         verdicts[result.verdict] += 1
     assert verdicts["recoverable"]
