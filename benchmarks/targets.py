@@ -116,7 +116,7 @@ def scaling_rows(runs: Runs) -> Iterator[Row]:
 
 def deadline_rows(runs: Runs) -> Iterator[Row]:
     overrun = max(each.seconds - each.claim["time_limit"] for each in runs["reasoner"])
-    yield row("Worst overrun of the time limit, to 300 variables", overrun, "s", "under 0.2")
+    yield row("Worst overrun of the time limit, to 2,000 variables", overrun, "s", "under 0.5")
 
 
 def cluster_rows(runs: Runs) -> Iterator[Row]:

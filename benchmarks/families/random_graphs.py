@@ -104,4 +104,11 @@ def deadline(
         claims.append(
             {"id": name, "graph": str(sketch), "query": query, "size": size, "time_limit": limit}
         )
-    return claims
+    return claims + [long_chain(2000, limit) for limit in limits]
+
+
+def long_chain(size: int, limit: float) -> Claim:
+    """Each variable causes the next, and whether the next is recorded."""
+    edges = (f"V{number} -> {{V{number + 1} R_V{number + 1}}}" for number in range(1, size))
+    claim = {"id": f"deadline-chain-{limit}", "graph": "; ".join(edges), "query": f"P(V{size})"}
+    return claim | {"size": size, "time_limit": limit}

@@ -6,7 +6,6 @@ import pytest
 
 from reasoner import limits, parse_graph, recover
 from reasoner.limits import NEVER
-from reasoner.search import schedule
 from reasoner.search.schedule import Decision, in_rounds, settle
 from reasoner.syntax.queries import as_query
 
@@ -56,4 +55,5 @@ def test_a_restricted_method_stops_once_the_claim_is_known_not_to_fail():
     claim = parsed("Z -> {A W R_Z}; {A W} -> Y -> R_W -> R_Y", "P(Y | do(A), R_Y=1)")
     assert settle(*claim, NEVER)
     decision = Decision(*claim, NEVER, "recoverall")
-    assert decision.run(schedule.ALL) is None
+    assert decision.run(5) is None
+    assert decision.exhausted

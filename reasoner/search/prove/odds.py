@@ -1,7 +1,4 @@
-"""Tactics for OR(Y, X | Z), which move to a context in which one of its two tables is recoverable.
-
-After Didelez, Kreiner and Keiding (2010), and Bareinboim and Pearl (2012).
-"""
+"""Tactics for OR(Y, X | Z): move to a context in which one of its two tables is recoverable."""
 
 from __future__ import annotations
 
