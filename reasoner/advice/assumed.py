@@ -14,7 +14,7 @@ from typing import Any
 from reasoner.advice.edges import Link, edited, link, links_of, read_links
 from reasoner.advice.findings import Findings, section
 from reasoner.advice.spoiling import Spoilers
-from reasoner.advice.trials import CHEAP_ROUNDS, TIME_LIMIT, Trial
+from reasoner.advice.trials import CHEAP_ROUNDS, TIME_LIMIT, AnyFormulaTrial, Trial
 from reasoner.answer import accept, recover, still_holds
 from reasoner.clusters.permits import is_permitted
 from reasoner.limits import Deadline, OutOfTime
@@ -104,7 +104,7 @@ def find_assumptions(
             common = _common_answer(result, suspects, deadline)
             for edge in suspects:
                 wider = common if common and edge.is_in(common.graph) else None
-                trial = Trial(edited(graph, [edge]), result.query, deadline, wider)
+                trial = AnyFormulaTrial(edited(graph, [edge]), result.query, deadline, wider)
                 lost = (answer := trial.run(1)) and answer.obstruction
                 wrong = bool(lost) or (spoilers.spoils(edge) if spoilers else None)
                 if wrong is not False:

@@ -5,8 +5,11 @@ from __future__ import annotations
 from dataclasses import replace
 
 from reasoner.answer import accept, decision, recover
+from reasoner.clusters.search import ClusterDecision
+from reasoner.kernel.offers import Cover
 from reasoner.limits import Deadline
 from reasoner.results.result import Result
+from reasoner.search.schedule import Decision, Evidence
 from reasoner.values.graph import Graph
 from reasoner.values.query import Query
 
@@ -39,7 +42,17 @@ class Trial:
 
     def run(self, rounds: int) -> Result | None:
         for search in self._search:
-            self.result = accept(self.graph, self.query, search.run(rounds))
-            if search.exhausted:
+            self.result = accept(self.graph, self.query, self._evidence(search, rounds))
+            if self.result or search.exhausted:
                 self._search, self.exhausted = [], True  # Its solver takes room.
         return self.result
+
+    def _evidence(self, search: Decision | ClusterDecision, rounds: int) -> Evidence | Cover | None:
+        return search.run(rounds)
+
+
+class AnyFormulaTrial(Trial):
+    """A formula for each compatible graph will do, so the search for a common one ends there."""
+
+    def _evidence(self, search: Decision | ClusterDecision, rounds: int) -> Evidence | Cover | None:
+        return search.run(rounds) or (None if isinstance(search, Decision) else search.cases())

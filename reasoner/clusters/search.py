@@ -19,7 +19,7 @@ from reasoner.clusters.sizes import unknown_clusters, with_sizes
 from reasoner.clusters.symmetry import representatives
 from reasoner.clusters.views import views
 from reasoner.kernel.obstruction import Obstruction
-from reasoner.kernel.replay import Cover, Proof
+from reasoner.kernel.offers import Cover, Proof
 from reasoner.limits import Deadline, OutOfTime
 from reasoner.logic.feasibility import fits
 from reasoner.search.schedule import Decision
@@ -66,11 +66,11 @@ class ClusterDecision:
             try:
                 evidence = self._next_round()
             except OutOfTime:
-                if not (evidence := self._cases()):
+                if not (evidence := self.cases()):
                     raise
             idle = self._rounds >= _MOST_ACTIVE and not self._open
             if idle or self._rounds > _ROUNDS_BEFORE_CASES:
-                evidence = evidence or self._cases()
+                evidence = evidence or self.cases()
             self.exhausted = idle or bool(evidence)
         return evidence
 
@@ -90,7 +90,7 @@ class ClusterDecision:
         entries, self._open = chain(self._open, self._joining()), []
         for entry in entries:
             rounds = self._rounds - entry.joined + 1
-            if rounds > _ROUNDS_BEFORE_CASES and self._cases():
+            if rounds > _ROUNDS_BEFORE_CASES and self.cases():
                 continue
             evidence = entry.decision.run(rounds)
             if evidence is None:
@@ -103,7 +103,8 @@ class ClusterDecision:
                 self._proofs[entry.graph] = evidence
         return None
 
-    def _cases(self) -> Cover | None:
+    def cases(self) -> Cover | None:
+        """A proof in each maximal graph, once all have one."""
         cases = [(graph, proof) for graph in self._cover if (proof := self._proofs.get(graph))]
         return Cover(tuple(cases)) if cases and len(cases) == len(self._cover) else None
 
