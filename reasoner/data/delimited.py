@@ -7,6 +7,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain, islice
 
 from reasoner.errors import DataError
@@ -31,6 +32,7 @@ class Delimited:
     rows: Iterator[tuple[int, list[str]]]
 
 
+@lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
     """What is left of a column's name when case, outer spaces and Unicode forms are ignored."""
     return unicodedata.normalize("NFKC", name).strip().casefold()

@@ -114,9 +114,11 @@ class _Ends:
         self._source, self._filled, self._partial = source, filled, partial
         self._first: list[int] = filled[:_USUAL_ROWS].tolist()
         self._last: list[int] = filled[-_MOST_SUMMARIES:].tolist()
-        seen = sorted({*self._first, *self._last})
-        rows = source.frame.iloc[seen].astype(object).to_numpy()
-        self._rows = dict(zip(seen, map(_cells, rows), strict=True))
+        self._rows: dict[int, list[str]] = {}
+        for end in filter(None, (self._first, self._last)):
+            # Picking rows from the whole frame would first copy each of Arrow's columns.
+            near = source.frame.iloc[end[0] : end[-1] + 1].loc[end]
+            self._rows |= zip(end, map(_cells, near.to_numpy(object)), strict=True)
 
     def descriptions(self) -> list[int]:
         """Qualtrics puts the questions below the header, and then a row of identifiers."""
