@@ -114,6 +114,7 @@ class Structure:
         return found
 
     def _solve(self, sources: Nodes, closed: Nodes, acted: Nodes) -> Reach:
+        """A subclass may spare the question by what it knows."""
         return self._run(sources, closed, acted)
 
     def _run(self, sources: Nodes, closed: Nodes, acted: Nodes) -> Reach:

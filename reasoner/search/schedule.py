@@ -26,8 +26,8 @@ Evidence = Proof | Obstruction
 Key = TypeVar("Key")
 Found = TypeVar("Found", covariant=True)
 
-# A try is a number of moves for the prover, or a call on the refuter, which is told where the
-# prover has stalled.
+# A try is a number of moves off the prover's first line, or a call on the refuter, which can see
+# where the prover has stalled.
 Try = int | Callable[[Refuter, Prover], Evidence | None]
 
 
@@ -76,8 +76,8 @@ _FIRST_ROUNDS: tuple[tuple[Try, ...], ...] = (
     # The rank test is sharpest on few edges, or with many levels.
     (_core, 320, _more_levels),
 )
-# Later rounds repeat this, each three times as often as the last. Pairs get half of the time, as
-# most claims that come this far have one; a new core gives them somewhere else to look.
+# Later rounds repeat this, each three times as often as the last. Pairs get the most time, as most
+# claims that come this far have one; a new core gives them somewhere else to look.
 _CYCLE: tuple[Try, ...] = (_pairs, _core, 1500, _pairs, _pairs, 1500, _pairs)
 # Together these take about half an hour on a small graph, so even a search with no limit ends.
 ALL = 11
@@ -148,7 +148,7 @@ class Decision:
         """Do what is left of the first `rounds` rounds."""
         while self._rounds < rounds and not self.exhausted:
             self._rounds += 1
-            for attempt in tries(self._rounds):
+            for attempt in _tries(self._rounds):
                 evidence = self._make(attempt)
                 self.exhausted = bool(evidence) or (self._prover.finished and not self._refuter)
                 if self.exhausted:
@@ -165,7 +165,7 @@ class Decision:
         return self._prover.run(attempt)
 
 
-def tries(number: int) -> Iterable[Try]:
+def _tries(number: int) -> Iterable[Try]:
     """The tries of a round. The first is round 1."""
     if number <= len(_FIRST_ROUNDS):
         return _FIRST_ROUNDS[number - 1]

@@ -1,4 +1,1 @@
-"""Find and replay derivations.
-
-Only `rules`, with `terms` and `dropout`, is trusted. Tactics propose, so a wrong one costs reach.
-"""
+"""Find derivations. Tactics only propose and the kernel checks, so a wrong one costs reach."""

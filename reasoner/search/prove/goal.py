@@ -88,7 +88,7 @@ class Goal:
         return list(dict.fromkeys([self.observed, self._acting_on(actions)]))
 
     def gated(self, others: Nodes = 0, form: Term | None = None) -> Term:
-        """A form, given R=0 for each gate, of it or of `others`, that Rule 1 can add."""
+        """A form, with each gate of it or of `others` that Rule 1 can add as an open condition."""
         term = form or self.observed
         wanted = self.needed | self.structure.indicators_of(others)
         idle = wanted & ~term.nodes & ~(self.reach.nodes | self.blocked | others)

@@ -18,7 +18,7 @@ from reasoner.logic.relations import Relations
 from reasoner.search.prove.canonical import canonical
 from reasoner.search.prove.goal import Goal
 from reasoner.search.prove.steps import derivation
-from reasoner.search.prove.strategy import METHODS
+from reasoner.search.prove.strategy import METHODS, Line, Tactic
 
 # What it costs a goal to turn to each line of tactics from another. The query pays less for the
 # last, since the goals at which the first line stalls are often hopeless.
@@ -29,6 +29,20 @@ _LARGE_TERM = 12
 _PUT_OFF = 50
 # The search keeps all that it has met, so this bounds its memory.
 _MOST_MOVES = 200_000
+
+
+# Each tactic with each chain of rewrites that it proposes. None marks the way into a costly one.
+_Moves = Iterator[tuple[Tactic, Sequence[Rewrite] | None]]
+
+
+def _moves(goal: Goal, line: Line) -> _Moves:
+    term = goal.term
+    for tactic in line:
+        if tactic.odds == bool(term.exposures) and term.outcomes.bit_count() <= tactic.widest:
+            if tactic.entry:
+                yield tactic, None
+            for move in tactic.propose(goal):
+                yield tactic, (move,) if isinstance(move, Rewrite) else move or ()
 
 
 @dataclass(slots=True)
@@ -55,7 +69,7 @@ class Prover:
         self._goals: dict[Term, Goal] = {}
         self._waiting: dict[Term, list[_Attempt]] = {}
         # Each goal's moves on a line wait here, at the least cost at which they were asked for.
-        self._agenda: list[tuple[float, int, Term, int, Iterator[float] | None]] = []
+        self._agenda: list[tuple[float, int, Term, int, _Moves | None]] = []
         self._asked: dict[tuple[Term, int], float] = {}
         self._tried: set[tuple[Term, tuple[Term, ...], int]] = set()
         self._ticket = count(0, -1)
@@ -84,10 +98,10 @@ class Prover:
                 continue
             if moves is None:
                 self._asked[term, line] = -1
-                moves = self._moves(self._goals[term], line, cost)
+                moves = _moves(self._goals[term], self._lines[line])
             self._spent += cost > 0
             ticket = next(self._ticket)
-            if (later := next(moves, None)) is not None:
+            if (later := self._go_on(term, line, cost, moves)) is not None:
                 heappush(self._agenda, (later, ticket, term, line, moves))
         return self._root in self._proved
 
@@ -116,25 +130,18 @@ class Prover:
                 self._asked[term, line] = cost
                 heappush(self._agenda, (cost, next(self._ticket), term, line, None))
 
-    def _moves(self, goal: Goal, line: int, cost: float) -> Iterator[float]:
-        """Make the goal's moves, and pause with the cost of going on after each useful one."""
-        scale = 1 + goal.term.nodes.bit_count() / _LARGE_TERM
-        for tactic in self._lines[line]:
-            if tactic.odds != bool(goal.term.exposures):
-                continue
-            if goal.term.outcomes.bit_count() > tactic.widest:
-                continue
-            if tactic.entry:
+    def _go_on(self, term: Term, line: int, cost: float, moves: _Moves) -> float | None:
+        """Make the goal's moves up to the next useful one, and return the cost of going on."""
+        scale = 1 + term.nodes.bit_count() / _LARGE_TERM
+        for tactic, chain in moves:
+            self.structure.deadline.check()
+            if chain is None:
                 if line == len(self._lines) - 1:
-                    self._stalled[goal.term] = None
-                cost += tactic.entry * scale
-                yield cost
-            for move in tactic.propose(goal):
-                self.structure.deadline.check()
-                chain = (move,) if isinstance(move, Rewrite) else move
-                if chain and self._attempt(goal.term, chain, line, cost + tactic.follow * scale):
-                    cost += tactic.resume * scale
-                    yield cost
+                    self._stalled[term] = None
+                return cost + tactic.entry * scale
+            if chain and self._attempt(term, chain, line, cost + tactic.follow * scale):
+                return cost + tactic.resume * scale
+        return None
 
     def _attempt(self, goal: Term, chain: Sequence[Rewrite], line: int, cost: float) -> bool:
         """Start on a move, and say whether it led anywhere new."""

@@ -67,7 +67,7 @@ FAMILIAR: Line = (
     Tactic(exhaustive.larger_moves, entry=1, follow=0.3, resume=0.02, classic=False),
 )
 
-# The published algorithms. They lead only to c-factors, which are few, so moves cost little.
+# The published algorithms, then the derived rules. They lead to few terms, so moves cost little.
 SYSTEMATIC: Line = (
     Tactic(indicators.use_dropout, resume=0),
     Tactic(factoring.peel, resume=0),
