@@ -119,7 +119,11 @@ class DiscreteBounds:
         projection = Projection(graph, law.rows, limits, frozenset().union(*self._actions))
         diagram = projection.diagram
         free = diagram.nodes - diagram.pooled
-        scopes = (diagram.size(diagram.scope(district)) for district in diagram.districts(free))
+        # A hidden cause has at least two levels.
+        scopes = (
+            diagram.size(diagram.scope(own)) << sum(its <= own for its in diagram.causes.values())
+            for own in diagram.districts(free)
+        )
         if (size := max([diagram.strata.size * diagram.size(free), *scopes])) > MOST_CELLS:
             raise TooLargeError(
                 f"the variables and indicators have {size:,} combinations of values, and bounds take"
@@ -146,6 +150,7 @@ class DiscreteBounds:
             other.bound_linearly(found.relaxation)
             for end, its in zip(search.ends, other.ends, strict=True):
                 end.proofs = [end.proofs[0], max(end.bound, its.bound)]
+                end.attained, end.witness = its.attained, its.witness
         return search.ends
 
     def _in_compatible_graphs(

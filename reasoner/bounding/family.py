@@ -74,7 +74,7 @@ class Family:
         self, tables: Mapping[str, Array], random: np.random.Generator, spread: float = 1
     ) -> Model:
         """The model with these tables, whose rows may have any scale, and others drawn at random."""
-        point = np.empty(self.size)
+        point = np.zeros(self.size)
         for node, rows in self.rows.items():
             shape = rows.size, self.levels[node]
             table = (
@@ -108,8 +108,7 @@ class Family:
         self.size, count, products = 0, 1, [(np.zeros(1, int), list[Array](), 1.0)]
         self._sticks, self._entries, self._free = {}, {}, {}
 
-        def places(*shape: int) -> tuple[Array, Array]:
-            """New entries in this shape, and new coordinates for all but a table's first column."""
+        def places(*shape: int) -> Array:
             nonlocal count
             count += prod(shape)
             return np.arange(count - prod(shape), count).reshape(shape)
@@ -118,7 +117,7 @@ class Family:
             self.size += prod(shape)
             return np.arange(1 + self.size - prod(shape), 1 + self.size).reshape(shape)
 
-        limits = [(np.zeros((4, 0), int), np.zeros(0))]
+        limits, relative = [(np.zeros((4, 0), int), np.zeros(0))], [True] * len(self.law.chances)
         for node, rows in self.rows.items():
             free = self._free[node] = ~self.diagram.dropped(node, rows)
             entries = self._entries[node] = places(rows.size, self.levels[node])
@@ -130,6 +129,9 @@ class Family:
             if self.diagram.limited(node):
                 one, other, gamma = self.diagram.compared(node, rows)
                 limits.append((np.r_[entries[one].T[::-1], entries[other].T[::-1]], gamma))
+                relative += [node in self.diagram.selected] * len(gamma)
+        # The outputs that count relative to the chance of selection, which may be tiny.
+        self.relative = np.flatnonzero(relative)
         self._gamma = np.concatenate([gamma for _, gamma in limits])
         strata = self.diagram.strata.size * bool(self.diagram.pooled)
         self._strata_sticks, self._slacks = coordinates(strata), coordinates(len(self._gamma))
@@ -240,7 +242,7 @@ class Model:
         """The chances of the recorded law, and then the limits on odds."""
         outputs, count = self._unscaled.copy(), len(self.family.law.chances)
         if self.family.diagram.selected:
-            outputs[:count] /= outputs[:count].sum()
+            outputs[self.family.relative] /= outputs[:count].sum()
         return outputs
 
     @property
@@ -256,9 +258,9 @@ class Model:
         slopes = self.family.outputs.slopes(self._kernels) @ self._kernel_slopes
         if self.family.diagram.selected:
             slopes = slopes if isinstance(slopes, np.ndarray) else slopes.toarray()
-            recorded = slopes[: len(self.chances)]
-            recorded -= np.outer(self.chances, recorded.sum(0))
-            recorded /= self._unscaled[: len(recorded)].sum()
+            relative, count = self.family.relative, len(self.chances)
+            slopes[relative] -= np.outer(self.outputs[relative], slopes[:count].sum(0))
+            slopes[relative] /= self._unscaled[:count].sum()
         return slopes
 
     def means(self, target: Target) -> dict[Mean, float]:

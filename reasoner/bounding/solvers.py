@@ -93,7 +93,9 @@ class _Scip:
         self._off = pyscipopt.SCIP_PARAMSETTING.OFF
         self._model = model = pyscipopt.Model()
         model.hideOutput()
-        model.setParam("misc/catchctrlc", False)
+        # With finer tolerances the LP solver would complain on standard error.
+        model.setParam("constraints/nonlinear/tightenlpfeastol", False)
+        model.setParam("propagating/obbt/dualfeastol", 1e-7)
         self._variables: list[Any] = [_SCALE]
         self._variables += (model.addVar(ub=_SCALE) for _ in range(program.originals.shape[1] - 1))
         self._named: dict[tuple[bytes, bytes], Any] = {}
@@ -141,6 +143,8 @@ class _Scip:
             model.optimize()
         except Exception:  # pyscipopt reports numerical trouble as a plain Exception.
             return Outcome(inf), 0
+        if model.getStatus() == "userinterrupt":
+            raise KeyboardInterrupt
         left, bound = max(seconds - model.getSolvingTime(), 0), model.getDualbound()
         if model.getStatus() == "infeasible":
             return Outcome(-inf), left
