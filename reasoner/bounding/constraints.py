@@ -276,6 +276,7 @@ class Constraints:
         # The odds in this table are the chances of selection, up to a common factor.
         causes = diagram.grid(name for name in diagram.scope(districts) if name not in last)
         table = builder.table(causes.size, 2)
-        builder.shares(table[cells.index(causes.levels), 1], shown, shown, everyone)
+        halves = [terms._replace(weights=0.5) for terms in (shown, everyone)]
+        builder.shares(table[cells.index(causes.levels), 1], halves[0], *halves)
         if plain and len(last) == 1:
             builder.limit_odds(table, *diagram.compared(min(last), causes))

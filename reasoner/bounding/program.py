@@ -89,6 +89,7 @@ class Builder:
         self.shares(variables, Terms(each, variables), Terms(each, 0 * each + ONE), needed=False)
 
     def shares(self, shares: Array, part: Terms, *whole: Terms, needed: bool = True) -> None:
+        """No whole may exceed 1."""
         self._part.add(len(shares), part)
         self._whole.add(len(shares), *whole)
         self._shares.append(shares)
