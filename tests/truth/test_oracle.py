@@ -21,6 +21,7 @@ from tests.truth import (
 
 NAPKIN = "A -> B -> X -> Y; X <-> A <-> Y; R_Y"
 CROSSED = "X -> Y -> R_X; X -> R_Y"
+CASE_CONTROL = "Z -> {X Y}; X -> Y -> S; selected S"
 
 
 def test_an_effect_equals_the_truncated_product():
@@ -54,6 +55,13 @@ def test_an_effect_equals_the_truncated_product():
             "sum[M](P(M | X) sum[X'](P(Y | X, M) P(X')))",
         ),
         (
+            CASE_CONTROL,
+            "OR(Y, do(X) | Z)",
+            "P(X | Y, Z, S=1)",
+            "P(Y | X, S=1)",
+        ),
+        ("Z -> {Y S}; selected S", "P(Y | Z)", "P(Y | Z, S=1)", "P(Y | S=1)"),
+        (
             CROSSED,
             "P(R_X | Y)",
             "P(R_X | R_X=0) P(R_X=0 | Y*, R_Y=0) + P(R_X | R_X=1) (1 - P(R_X=0 | Y*, R_Y=0))",
@@ -70,6 +78,12 @@ def test_right_and_wrong_formulas_are_told_apart(graph, query, right, wrong):
 def test_unrecorded_terms_are_refused(term):
     with pytest.raises(Unrecorded):
         formula_error("latent U; U -> X; R_X", "P(X)", term)
+
+
+@pytest.mark.parametrize("term", ["P(Y)", "P(Y, S=1)", "P(Y | S)", "P(Y | S=0)"])
+def test_terms_outside_the_selected_rows_are_refused(term):
+    with pytest.raises(Unrecorded):
+        formula_error(CASE_CONTROL, "P(Y)", term)
 
 
 def test_cluster_names_stand_for_their_members():
@@ -92,8 +106,9 @@ def test_the_recorded_law_is_a_law():
         assert all((table.cells > 0).all() for table in law.values())
 
 
-def test_samples_follow_the_recorded_law():
-    model = random_model(CROSSED + "; X <-> Y; monotone X, Y")
+@pytest.mark.parametrize("more", ["X <-> Y; monotone X, Y", "{Y R_X} -> S; selected S"])
+def test_samples_follow_the_recorded_law(more):
+    model = random_model(f"{CROSSED}; {more}")
     exact = population(model).fillna(-1).set_index(["X", "Y"]).weight
     drawn = sample(model, 50_000).fillna(-1).value_counts(normalize=True)
     assert exact.sub(drawn, fill_value=0).abs().max() < 0.01

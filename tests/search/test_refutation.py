@@ -1,0 +1,173 @@
+"""Each kind of witness, and the counterexamples that come of it, judged by the oracle."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from reasoner import parse_graph, parse_query, recover
+from reasoner.kernel.pair import WHOLE, Pair
+from reasoner.kernel.parity import Parity
+from reasoner.kernel.rank import Rank
+from reasoner.kernel.sizes import Sizes
+from reasoner.limits import NEVER
+from reasoner.logic.relations import Relations
+from reasoner.search.refute.pairs import find_pair
+from reasoner.search.refute.search import Refuter
+from tests.soundness.judge import assert_sound, saved
+from tests.truth import check_counterexample, log_odds_ratios, random_claim, true_value
+from tests.truth.counterexamples import read_model
+
+NO_LIMIT = 1e9
+
+
+def chain(length, arrow="->"):
+    return f" {arrow} ".join(f"V{number}" for number in range(length))
+
+
+@pytest.mark.parametrize(
+    ("kind", "graph", "query"),
+    [
+        (Parity, "X -> R_Y <- R_X; Y", "P(X, R_X, R_Y)"),
+        (Parity, f"Y -> {chain(5, '<->')} <-> R_Y", "P(Y, V0, V1, V2, V3, V4)"),
+        (Parity, f"X <-> V0; X -> {chain(6)}", "P(V5 | do(X))"),
+        (Parity, "latent L, U; Y -> L -> C <- U -> R_Y", "P(Y | C)"),
+        (Parity, "X -> Y -> S; selected S", "P(Y | do(X))"),
+        (Parity, "X -> Y -> S <- X; selected S", "OR(Y, X)"),
+        (Parity, "X -> Y -> R_Y <- X", "OR(Y, do(X))"),
+        (Parity, "X -> Y; X <-> Y", "OR(Y, do(X))"),
+        (Rank, "X -> Y -> R_X -> R_Y; X -> R_Y", "P(X, Y)"),
+        (Rank, "X -> Y -> {R_X R_Y}", "P(X)"),
+        (Rank, "X -> Y -> R_X; monotone X, Y", "P(Y)"),
+        (Rank, "latent U1; X -> {Y R_Y}; Y -> R_X; X <-> Y <-> R_X", "P(Y)"),
+        (Rank, "Y -> W -> S; selected S", "P(Y)"),
+        (Rank, "Y -> R_X -> S; monotone X, Y; selected S", "P(Y)"),
+        (Rank, "Z -> {X Y}; X -> Y -> S; selected S", "OR(Y, do(X))"),
+        (Rank, "Y; selected S", "P(S=1)"),
+        (Pair, "R_X -> R_Z; X -> {Y R_Z}; Z -> {Y R_X}; Y -> R_X", "P(Y | X, Z)"),
+    ],
+)
+def test_a_claim_that_needs_the_witness_gets_right_models(kind, graph, query):
+    result = recover(graph, query, NO_LIMIT)
+    assert isinstance(result.obstruction.witness, kind)
+    assert check_counterexample(graph, query, saved(result.counterexample())) > 1e-3
+    assert_sound(result)
+
+
+@pytest.mark.parametrize(("selected", "odds"), [(True, False), (False, True), (True, True)])
+def test_selection_and_odds_ratios_get_sound_answers(selected, odds, exhaustive):
+    verdicts = Counter()
+    for seed in range(1000 if exhaustive else 20):
+        result = recover(*random_claim(seed, 3, seed % 2 == 0, selected, odds))
+        assert_sound(result)
+        verdicts[result.verdict] += 1
+    assert verdicts["not_recoverable"]
+    assert verdicts["unknown"] <= verdicts.total() / 20
+
+
+def test_no_pair_is_found_for_a_recoverable_claim(exhaustive):
+    tried = 0
+    for seed in range(1500 if exhaustive else 20):
+        claim = random_claim(seed, 3, seed % 2 == 0, selected=seed % 3 == 0, odds=seed % 5 == 0)
+        result = recover(*claim)
+        if result.verdict == "recoverable":
+            tried += 1
+            assert Refuter(Relations(result.graph), result.query).by_pair(4) is None, claim
+    assert tried
+
+
+@pytest.mark.parametrize("graph", ["Y -> W -> S; selected S", "X -> Y -> R_X; monotone X, Y"])
+def test_pairs_cover_selection_and_dropout(graph):
+    graph, query = parse_graph(graph), parse_query("P(Y)")
+    found = Refuter(Relations(graph), query).by_pair(8)
+    result = recover(graph, query)
+    obstruction = replace(result.obstruction, kept=found.kept, witness=found.witness)
+    assert check_counterexample(graph, query, obstruction.counterexample().to_dict()) >= 1e-4
+
+
+def self_censoring(*models):
+    """A pair from each model's P(Y=0), P(R_Y=0 | Y=0) and P(R_Y=0 | Y=1), as numerators."""
+    sides = ((("R_Y", (a, WHOLE - a, b, WHOLE - b)), ("Y", (y, WHOLE - y))) for y, a, b in models)
+    return Pair(Sizes(), tuple(sides))
+
+
+def with_same_data(y, seen=WHOLE // 5):
+    """The model in which P(Y=0) is y, and each value of Y is recorded so often."""
+    return y, seen * WHOLE // y, seen * WHOLE // (WHOLE - y)
+
+
+HALF, QUARTER = with_same_data(WHOLE // 2), with_same_data(WHOLE // 4)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "holds"),
+    [
+        (HALF, QUARTER, True),
+        (HALF, (QUARTER[0], QUARTER[1] + WHOLE // 10**31, QUARTER[2]), True),
+        (HALF, (QUARTER[0], QUARTER[1] + WHOLE // 10**29, QUARTER[2]), False),
+        (HALF, with_same_data(WHOLE // 2 + WHOLE // 10**4), True),
+        (HALF, with_same_data(WHOLE // 2 + WHOLE // 10**4 - 1), False),
+        (HALF, with_same_data(WHOLE // 5 + WHOLE // 10**6), True),
+        (HALF, with_same_data(WHOLE // 5 + WHOLE // 10**7), False),
+    ],
+    ids=["exact", "1e-31", "1e-29", "gap", "small gap", "entry", "small entry"],
+)
+def test_a_pair_holds_just_within_its_three_limits(first, second, holds):
+    claim = parse_graph("Y -> R_Y"), parse_query("P(Y)")
+    assert self_censoring(first, second).holds(*claim) == holds
+
+
+def test_a_pair_depends_on_its_seed_alone():
+    claim = parse_graph("X -> Y -> R_X -> R_Y; X -> R_Y"), parse_query("P(X, Y)")
+    first, again = ([find_pair(*claim, seed, NEVER) for seed in range(3)] for _ in range(2))
+    assert any(first)
+    assert first == again
+
+
+def test_a_core_is_found_among_many_variables():
+    core = "X -> Y -> R_X -> R_Y; X -> R_Y"
+    bulk = "; ".join(f"V{number} -> R_V{number + 1}" for number in range(79))
+    outcomes = ", ".join(f"V{number}" for number in range(0, 80, 3))
+    result = recover(f"{chain(80)} -> X; {bulk}; {core}", f"P(X, Y, {outcomes})", NO_LIMIT)
+    assert set(result.obstruction.edges) == {"X -> Y", "Y -> R_X", "R_X -> R_Y", "X -> R_Y"}
+
+
+def test_earlier_claims_change_neither_a_verdict_nor_the_edges_shown():
+    graph, query = "A -> B -> C <-> R_A; A -> R_A; A -> C", "P(A | C)"
+    alone = recover(graph, query).obstruction.edges
+    for earlier in ("A -> C <-> R_A; B", "A -> R_A; B; C"):
+        assert recover(earlier, query, shrink=False).verdict == "not_recoverable"
+    assert recover(graph, query).obstruction.edges == alone
+    assert recover("A -> B -> C; R_A", query, shrink=False).verdict == "recoverable"
+
+
+def test_an_obstruction_is_not_reused_without_its_selection_or_for_an_odds_ratio():
+    assert recover("X -> Y -> S; selected S", "P(Y | X)", shrink=False).obstruction
+    assert recover("X -> Y -> S", "P(Y | X)", shrink=False).estimand
+    assert recover("X -> Y -> S; selected S", "OR(Y, X)", shrink=False).estimand
+
+
+@pytest.mark.parametrize(
+    ("graph", "query"),
+    [
+        ("X -> Y; X <-> Y", "P(Y | do(X))"),
+        ("X -> Y -> R_X -> R_Y; X -> R_Y", "P(X, Y)"),
+        ("X -> R_Y <- R_X; Y", "P(R_Y=0 | X, R_X=1)"),
+        ("X -> Y -> S <- X; selected S", "OR(Y, X)"),
+    ],
+)
+def test_the_printed_answers_are_those_of_the_two_models(graph, query):
+    counterexample = recover(graph, query).counterexample()
+    cell, *printed = re.search(r"Answer: (.*\)) +(\S+) +(\S+)", str(counterexample)).groups()
+    whole = parse_graph(graph)
+    values = {name: int(value) for name, value in re.findall(r"(\w+)=(\d)", cell)}
+    for spec, number in zip(counterexample.to_dict()["models"], printed, strict=True):
+        table = true_value(read_model(whole, spec, whole.nodes), query)
+        if query.startswith("OR"):
+            exact = np.exp(log_odds_ratios(table, query).at(values).cells)
+        else:
+            exact = table.at(values).cells
+        assert float(number) == pytest.approx(exact, abs=1e-4)
+    assert printed[0] != printed[1]
