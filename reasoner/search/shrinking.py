@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 
-from reasoner.kernel.core import cut_down
+from reasoner.kernel.core import Edges, cut_down
 from reasoner.kernel.obstruction import Obstruction
 from reasoner.limits import Deadline, OutOfTime
 from reasoner.search.refute.subgraphs import singly, without
@@ -14,28 +14,42 @@ from reasoner.search.schedule import settle
 from reasoner.values.graph import Graph
 from reasoner.values.query import Query
 
-# An edge stays if the claim without it is still open after so many rounds.
-_ROUNDS = 3
+# Each edge first gets the cheap rounds, so that the costly one meets a smaller graph.
+_ROUNDS = (2, 3)
+# The edges of all the claims that are asked, which bounds the work on a very long path.
+_MOST_EDGES = 2500
 
 
 def minimal(obstruction: Obstruction, deadline: Deadline) -> Obstruction:
     """Ask again without each edge. If time runs out, what is left is still an obstruction."""
     graph, query = obstruction.graph, obstruction.query
+    needed, spent = set[Edges](), 0
     with suppress(OutOfTime):
-        for edge in singly(obstruction.kept):
-            if edge.within(obstruction.kept) and (
-                core := cut_down(graph, query, without(obstruction.kept, edge))
-            ):
-                known = _slot(*core)
-                if not known:
-                    evidence = settle(*core, deadline, rounds=_ROUNDS)
-                    known.append(evidence if isinstance(evidence, Obstruction) else None)
-                if smaller := known[0]:
-                    obstruction = replace(smaller, graph=graph, query=query)
+        for rounds in _ROUNDS:
+            for edge in singly(obstruction.kept):
+                if edge in needed or not edge.within(obstruction.kept):
+                    continue
+                if (spent := spent + obstruction.kept.size) > _MOST_EDGES:
+                    return obstruction
+                core = cut_down(graph, query, without(obstruction.kept, edge))
+                outcome = _outcome(*core, rounds, deadline) if core else True
+                if isinstance(outcome, Obstruction):
+                    obstruction = replace(outcome, graph=graph, query=query)
+                elif outcome:
+                    needed.add(edge)
     return obstruction
 
 
+def _outcome(graph: Graph, query: Query, rounds: int, deadline: Deadline) -> Obstruction | bool:
+    """An obstruction, or else whether a formula was found."""
+    known = _slot(graph, query, rounds)
+    if not known:
+        evidence = settle(graph, query, deadline, rounds=rounds)
+        known.append(evidence if isinstance(evidence, Obstruction) else evidence is not None)
+    return known[0]
+
+
 @lru_cache(maxsize=1024)
-def _slot(graph: Graph, query: Query) -> list[Obstruction | None]:
+def _slot(graph: Graph, query: Query, rounds: int) -> list[Obstruction | bool]:
     """Where a small claim's outcome is kept, since many obstructions have the same parts."""
     return []

@@ -13,6 +13,7 @@ from reasoner.kernel.rank import Rank
 from reasoner.kernel.sizes import Sizes
 from reasoner.limits import NEVER, Deadline
 from reasoner.models.contraction import Array
+from reasoner.models.logits import Logits
 from reasoner.models.network import Model, Network
 from reasoner.search.refute.polishing import polished
 from reasoner.search.refute.solver import PairSolver
@@ -29,6 +30,8 @@ _ROOM = ((50, 300), (50, 300), (90, 600), (90, 600), (110, 700), (160, 1500))
 # Differences between the answers: safely above the least that counts, and plain to a reader.
 _FAIR, _PLAIN = 2e-4, 0.02
 _MOST_STARTS = 60
+# Over so few nodes, random tables carry a difference well enough.
+_SHORT = 4
 
 
 def find_pair(graph: Graph, query: Query, seed: int, deadline: Deadline) -> Pair | None:
@@ -63,7 +66,7 @@ def float_models(witness: Rank | Pair, graph: Graph, query: Query) -> tuple[Netw
         if drawn:
             point = _from_random_start(solver, random, NEVER)
         else:
-            start = np.tile(random.normal(0, 1, len(solver.logits.free)), (2, 1))
+            start = np.tile(_far_reaching(solver.logits, random), (2, 1))
             point = solver.solve(start, 0.3 / 10 ** (seed // 2 % 4))
         enough = _PLAIN / 2**seed
         if point is not None:
@@ -91,6 +94,21 @@ def _from_random_start(
         )
     start = random.normal(0, random.choice(_SPREADS), (2, len(solver.logits.free)))
     return solver.solve(start, random.choice(_GAPS))
+
+
+def _far_reaching(logits: Logits, random: np.random.Generator) -> Array:
+    """A random model in which a difference fades neither along a path nor with each dropout."""
+    network, graph = logits.network, logits.network.graph
+    strength = np.log(max(1, len(network.parents) / _SHORT)) * 2
+    leanings = []
+    for node, parents in network.parents.items():
+        leaning = np.zeros(shape := network.shape(node))
+        if any(later == node for _, later in graph.dropout_edges):
+            leaning[..., 0] = strength
+        elif len(parents) == 1 and node in graph.variables - graph.selected:
+            leaning += strength * np.eye(*shape)
+        leanings.append((leaning - leaning[..., :1]).ravel())
+    return random.normal(np.concatenate(leanings)[logits.free], 1 / max(1, strength))
 
 
 def _draw_sizes(graph: Graph, random: np.random.Generator) -> tuple[Sizes, Network] | None:
