@@ -52,13 +52,17 @@ def long_paths(waves: int) -> Iterator[Row]:
     result = recover(graph, f"P({names[-1]})")
     start = perf_counter()
     result.counterexample()
-    yield row(f"`counterexample()` on {waves} waves of dropout", perf_counter() - start, "s", "under 2")
+    yield row(
+        f"`counterexample()` on {waves} waves of dropout", perf_counter() - start, "s", "under 2"
+    )
 
 
 def other_ways(claims: list[Claim]) -> Iterator[Row]:
     start = perf_counter()
     verify(claims, jobs=1)
-    yield row("The refuted claims in a batch", 1000 * (perf_counter() - start) / len(claims), "ms each")
+    yield row(
+        "The refuted claims in a batch", 1000 * (perf_counter() - start) / len(claims), "ms each"
+    )
     words = [sys.executable, "-m", "reasoner", "recover", "--counterexample"]
     start = perf_counter()
     subprocess.check_output([*words, "X -> {Y R_Z}; Z -> {Y R_X}; Y -> R_X -> R_Z", "P(Y | X, Z)"])

@@ -51,10 +51,7 @@ def find_parity(
         + facts("records", pairs_among(nodes, sorted(records)))
     )
     edges = len(directed) + len(bidirected)
-    if not structure.deadline.allows(
-        _SECONDS_AN_EDGE * edges + _SECONDS_A_NODE * nodes.bit_count()
-    ):
-        return
+    structure.deadline.expect(_SECONDS_AN_EDGE * edges + _SECONDS_A_NODE * nodes.bit_count())
     # Preferring false gives patterns with nothing to spare.
     options = [
         "--models=0",
