@@ -161,12 +161,13 @@ def _check_present(source: Source, names: set[str], graph: Graph) -> None:
 def _check_missing(column: Column, graph: Graph, source: Source) -> None:
     name, count = quote(column.name), int(column.absent.sum())
     if count and column.name not in graph.missing:
+        first = int(column.absent.argmax())
+        cure = f"Draw why it goes missing, as edges into {quote('R_' + column.name)}"
+        if not column.numeric and str(source.frame[column.name].iloc[first]) == "NA":
+            cure += ', or list it in categorical if "NA" is a value'
         raise DataError(
-            f"the column {name} is missing in {count:,} row(s), first in"
-            f" {source.place(int(column.absent.argmax()))}, but the graph has it fully observed."
-            f" Draw why it goes missing, as edges into {quote('R_' + column.name)}"
-            + ', or list it in categorical if "NA" is a value'
-            * (_first_gap(column, source) == "NA")
+            f"the column {name} is missing in {count:,} row(s), first in {source.place(first)},"
+            f" but the graph has it fully observed. {cure}"
         )
     if not column.size:
         raise DataError(f"the column {name} has no recorded value")
@@ -175,10 +176,6 @@ def _check_missing(column: Column, graph: Graph, source: Source) -> None:
             f"{name} is partially observed in the graph, but has no missing value in the data."
             " If a code such as 9 or -99 means missing, list it in na."
         )
-
-
-def _first_gap(column: Column, source: Source) -> str:
-    return str(source.frame[column.name].iloc[int(column.absent.argmax())]) * (not column.numeric)
 
 
 def _check_dropout(graph: Graph, columns: dict[str, Column], source: Source) -> None:

@@ -10,7 +10,8 @@ from itertools import combinations, islice, product
 from reasoner.answer import still_holds
 from reasoner.data.sample import Sample
 from reasoner.falsification.implied import Independence, Search
-from reasoner.falsification.statistic import put_to_test, random_rows, rough_p
+from reasoner.falsification.people import People
+from reasoner.falsification.statistic import put_to_test, rough_p
 from reasoner.results.result import Result
 from reasoner.values.expression import Expression, Probability, children
 from reasoner.values.graph import Graph
@@ -33,14 +34,15 @@ def doubts(results: Sequence[Result], sample: Sample) -> list[str]:
     tests = _bearing(graph, terms, asked, frozenset(sample.columns))
     if not tests:
         return []
-    among = random_rows(sample.size, max(_FEWEST_ROWS, sample.size // _ONE_ROW_IN))
-    rough = rough_p(tests, sample, among)
+    most = max(_FEWEST_ROWS, sample.size // _ONE_ROW_IN)
+    people = People(sample.columns, sample.design).thinned(most)
+    rough = rough_p(tests, people)
     suspect = sorted(
         (test for test in rough if rough[test] < _SUSPECT / len(tests)), key=rough.__getitem__
     )
     needed = (t for t in suspect[:_MOST_SUSPECTS] if any(_rests_on(its, t) for its in results))
     for test in islice(needed, _MOST_TESTS):
-        tested = put_to_test(test, sample, among)
+        tested = put_to_test(test, people)
         if tested and tested.p < _BEYOND_DOUBT / len(tests):
             return [
                 f"The data contradict the graph: {quote(test.one)} and {quote(test.other)} are"

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -18,8 +19,8 @@ from scipy.special import chdtrc, fdtrc
 from reasoner.data.arrays import Array, group, group_sums
 from reasoner.data.columns import FEW_LEVELS, Column
 from reasoner.data.design import Design
-from reasoner.data.sample import Sample
 from reasoner.falsification.implied import Independence
+from reasoner.falsification.people import People
 from reasoner.falsification.residuals import (
     NEGLIGIBLE,
     dummies,
@@ -30,10 +31,10 @@ from reasoner.falsification.residuals import (
 )
 
 # Numbers with more levels than this are scored by a cubic in their ranks.
-_FEW_NUMBERS = 8
+_FEW_NUMBERS, _DEGREE = 8, 3
 _UNITS_FOR_A_STRATUM = 3
-# Regressions take a random part of more rows than this.
-_MOST_FITTED_ROWS = 50_000
+# Past these sizes, a test takes a random part of the people.
+_MOST_FITTED_ROWS, _MOST_PRODUCTS = 50_000, 20_000_000
 _MOST_LEVERAGE = 0.9
 _RIDGE = 1e-8
 
@@ -43,31 +44,24 @@ class Tested(NamedTuple):
     rows: int
 
 
-def put_to_test(independence: Independence, sample: Sample, among: Array) -> Tested | None:
-    """Test on the rows at the positions `among`. None if a side does not vary there."""
-    for indicator in independence.observed:
-        among = among[sample.columns[indicator].codes[among] == 0]
-    if len(among) < 2:
+def put_to_test(independence: Independence, everyone: People) -> Tested | None:
+    """None if a side does not vary among the rows that can test it."""
+    rows = np.flatnonzero(everyone.observed(independence.observed))
+    if len(rows) < 2:
         return None
-    design = sample.design.subset(among)
     names = independence.one, independence.other, *independence.given
-    one, other, *given = (
-        replace(sample.columns[name], codes=sample.columns[name].codes[among]) for name in names
-    )
-    strata, examples = group((column.codes for column in given), len(among))
-    # Rows of one PSU with the same conditions are worth little more than one.
-    units = (
-        design.people if design.psus is None else len(group([design.psus, strata], len(among))[1])
-    )
-    stratified = not given or len(examples) * _UNITS_FOR_A_STRATUM <= units
-    if not stratified and len(among) > _MOST_FITTED_ROWS:
-        return put_to_test(independence, sample, among[random_rows(len(among), _MOST_FITTED_ROWS)])
+    people = everyone.part(rows, names)
+    most = _MOST_PRODUCTS // prod(max(_width(people.columns[name]), 1) for name in names[:2])
+    if _strata(people, independence.given) is None:
+        most = min(most, _MOST_FITTED_ROWS)
+    people = people.thinned(most)
+    (one, other, *given), design = people.columns.values(), people.design
     left, right = _scores(one), _scores(other)
     if not left.size or not right.size:
         return None
-    weights, terms = design.weights, np.zeros((len(among), 0))
-    if not stratified:
-        units = min(units, len(among))
+    weights, terms = design.weights, np.zeros((people.size, 0))
+    if (strata := _strata(people, independence.given)) is None:
+        units = min(_units(design, group((c.codes for c in given), people.size)[0]), people.size)
         strata = neighbourhoods(given, units)
         terms = flexible_terms(given, np.c_[left[:, 0], right[:, 0]], strata, weights, units)
     residuals = within_strata(np.c_[left, right], strata, weights)
@@ -75,50 +69,38 @@ def put_to_test(independence: Independence, sample: Sample, among: Array) -> Tes
     left, right = (_whitened(side, weights) for side in np.hsplit(residuals, [left.shape[1]]))
     if not left.size or not right.size:
         return None
-    products = (left[:, :, None] * right[:, None, :]).reshape(len(among), -1)
+    products = (left[:, :, None] * right[:, None, :]).reshape(people.size, -1)
     return Tested(_p_value(products, _leverage(strata, terms, design), design), design.people)
 
 
-def rough_p(
-    independences: Sequence[Independence], sample: Sample, among: Array
-) -> dict[Independence, float]:
+def rough_p(independences: Sequence[Independence], people: People) -> dict[Independence, float]:
     """Quick p-values from partial correlations of the scores, blind to interactions and PSUs."""
     names = {name for test in independences for name in (test.one, test.other, *test.given)}
-    blocks, places, width = [np.ones((len(among), 1))], {}, 1
+    blocks, places, width = [np.ones((people.size, 1))], {}, 1
     for name in sorted(names):
-        column = sample.columns[name]
-        codes = column.codes[among]
-        shown = _scores(replace(column, codes=codes[codes >= 0]))
-        blocks.append(np.zeros((len(among), shown.shape[1])))
-        blocks[-1][codes >= 0] = shown
+        column = people.columns[name]
+        shown = _scores(replace(column, codes=column.codes[~column.absent]))
+        blocks.append(np.zeros((people.size, shown.shape[1])))
+        blocks[-1][~column.absent] = shown
         places[name] = list(range(width, width := width + blocks[-1].shape[1]))
-    scores = np.hstack(blocks) * np.sqrt(sample.weights[among, None])
+    scores = np.hstack(blocks) * np.sqrt(people.design.weights[:, None])
     moments, found = {}, {}
     for test in independences:
         if test.observed not in moments:
-            rows = np.ones(len(among), bool)
-            for indicator in test.observed:
-                rows &= sample.columns[indicator].codes[among] == 0
+            rows = people.observed(test.observed)
             kept = scores[rows]
-            moments[test.observed] = kept.T @ kept, sample.design.counts[among][rows].sum()
-        gram, people = moments[test.observed]
+            moments[test.observed] = kept.T @ kept, people.design.counts[rows].sum()
+        gram, count = moments[test.observed]
         given = [0, *(at for name in test.given for at in places[name])]
         one, other = places[test.one], places[test.other]
-        if people and one and other:
+        if count and one and other:
             part = gram[order := given + one + other][:, order] / gram[0, 0]
             # The factor's last block holds what the other side has beyond all before it.
             factor = np.linalg.cholesky(part + _RIDGE * np.eye(len(part)))[-len(other) :]
             shared, both = factor[:, len(given) : -len(other)], factor[:, len(given) :]
             explained = np.vdot(shared, np.linalg.solve(both @ both.T, shared))
-            found[test] = float(chdtrc(len(one) * len(other), people * explained))
+            found[test] = float(chdtrc(len(one) * len(other), count * explained))
     return found
-
-
-def random_rows(size: int, most: int) -> Array:
-    """Positions in order: all, or always the same random `most`."""
-    if size <= most:
-        return np.arange(size)
-    return np.sort(np.random.default_rng(0).choice(size, most, replace=False))
 
 
 def adjusted(p: Array) -> Array:
@@ -132,10 +114,32 @@ def adjusted(p: Array) -> Array:
     return np.asarray(np.minimum(scaled, 1)[np.argsort(order)])
 
 
+def _strata(people: People, given: Sequence[str]) -> Array | None:
+    """Each row's stratum of the conditions, if those are large enough to need no regression."""
+    strata, examples = group((people.columns[name].codes for name in given), people.size)
+    enough = len(examples) * _UNITS_FOR_A_STRATUM <= _units(people.design, strata)
+    return strata if enough or not given else None
+
+
+def _units(design: Design, strata: Array) -> int:
+    """Rows of one PSU with the same conditions are worth little more than one."""
+    if design.psus is None:
+        return design.people
+    return len(group([design.psus, strata], len(strata))[1])
+
+
+def _by_rank(column: Column) -> bool:
+    return column.numeric and column.size > _FEW_NUMBERS
+
+
+def _width(column: Column) -> int:
+    return _DEGREE if _by_rank(column) else min(column.size, FEW_LEVELS) - 1
+
+
 def _scores(column: Column) -> Array:
-    if column.numeric and column.size > _FEW_NUMBERS:
-        return np.asarray(legvander(2 * shares_below(column) - 1, 3)[:, 1:])
-    return dummies(column.codes, FEW_LEVELS - 1)
+    if _by_rank(column):
+        return np.asarray(legvander(2 * shares_below(column) - 1, _DEGREE)[:, 1:])
+    return dummies(column.codes, _width(column))
 
 
 def _whitened(residuals: Array, weights: Array) -> Array:

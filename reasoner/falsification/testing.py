@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-import numpy as np
 import pandas as pd
 from tqdm.auto import tqdm
 
@@ -14,6 +13,7 @@ from reasoner.data.sample import read_sample
 from reasoner.errors import DataError
 from reasoner.falsification.implied import implied
 from reasoner.falsification.outcome import Falsification
+from reasoner.falsification.people import People
 from reasoner.falsification.statistic import adjusted, put_to_test
 from reasoner.syntax.graphs import as_graph
 from reasoner.values.graph import Graph
@@ -60,9 +60,9 @@ def falsify(
             raise DataError(f"the data have no column for {listed(lacking)}")
         remarks.append(f"The data have no column for {listed(lacking)}, so no test uses it.")
     independences, untestable = implied(graph, sample.columns)
-    everyone, rows = np.arange(sample.size), []
+    everyone, rows = People(sample.columns, sample.design), []
     for independence in tqdm(independences, unit=" tests", delay=1, leave=False, disable=None):
-        if tested := put_to_test(independence, sample, everyone):
+        if tested := put_to_test(independence, everyone):
             rows.append((str(independence), independence.edge, tested.rows, tested.p))
         else:
             untestable.append(independence.edge)

@@ -47,6 +47,16 @@ def test_a_plain_table_gets_about_pearsons_p():
     pd.testing.assert_frame_equal(found, people)
 
 
+def test_a_large_table_of_counts_is_thinned_by_people():
+    cells = pd.MultiIndex.from_product([range(20)] * 3 + [[0, 1, None]], names=list("ABCY"))
+    data = cells.to_frame(index=False).assign(n=500)
+    found = estimate("{A B C} -> Y; R_Y", "E[Y]", data, counts="n")
+    assert not any("contradict" in remark for remark in found.remarks)
+    data.loc[data.Y.isna() & (data.A == 0), "n"] = 600
+    found = estimate("{A B C} -> Y; R_Y", "E[Y]", data, counts="n")
+    assert any("A and R_Y" in remark for remark in found.remarks)
+
+
 def test_the_table():
     data = leaky()
     found = falsify("Z -> X -> {Y R_Y}; W; Absent -> Y", data)
