@@ -58,5 +58,6 @@ def measure(quick: bool) -> list[Row]:
             "lines",
             "under 2,500",
         ),
+        row("The same, for a yes and a parity no", lines_loaded(kinds[:2]), "lines", "under 2,500"),
         row("The same, for all three kinds at once", lines_loaded(kinds), "lines", "under 2,500"),
     ]

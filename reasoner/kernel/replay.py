@@ -4,8 +4,6 @@ from collections.abc import Iterable
 from functools import cache
 from inspect import signature
 
-from reasoner.kernel.offers import Cover as Cover
-from reasoner.kernel.offers import Proof as Proof
 from reasoner.kernel.rules import apply, rule_named
 from reasoner.kernel.saved import Rejected
 from reasoner.kernel.terms import Term, probability, query_term

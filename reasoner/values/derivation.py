@@ -1,4 +1,4 @@
-"""A derivation: equalities between terms, each justified by one rule."""
+"""A derivation rewrites the query, and then each term on a right side, down to the data."""
 
 from dataclasses import dataclass
 
@@ -7,10 +7,7 @@ from reasoner.values.expression import Expression, Probability
 
 @dataclass(frozen=True)
 class Step:
-    """`term` equals `equals` by `rule`, for every value of the variables on either side.
-
-    The first step rewrites the query, and later ones each term on a right side, down to the data.
-    """
+    """`term` equals `equals` by `rule`, for every value of the variables on either side."""
 
     rule: str
     term: Probability

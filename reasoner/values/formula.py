@@ -1,7 +1,5 @@
 """A formula: an expression, and the parts that it names."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 from reasoner.values.expression import Definition, Expression

@@ -1,7 +1,5 @@
 """How names are written, ordered and suggested."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from functools import lru_cache

@@ -10,6 +10,7 @@ import pytest
 
 LINES = (Path(__file__).parent / "saved" / "format-2.jsonl").read_text(encoding="utf-8")
 SAVED = [saved for saved in map(json.loads, LINES.splitlines()) if "cluster" not in saved["graph"]]
+YES, NO = ([its for its in SAVED if bool(its["estimand"]) == yes] for yes in (True, False))
 
 LOADED = """
 import json, sys
@@ -49,9 +50,9 @@ assert not any(statuses), statuses
 """
 
 
-@pytest.mark.parametrize("verdict", ["recoverable", "not_recoverable"])
-def test_check_loads_few_lines_and_no_search(verdict):
-    certificates = json.dumps([saved for saved in SAVED if saved["verdict"] == verdict])
+@pytest.mark.parametrize("saved", [YES, NO, [YES[0], NO[0]]], ids=["yes", "no", "one of each"])
+def test_check_loads_few_lines_and_no_search(saved):
+    certificates = json.dumps(saved)
     command = [sys.executable, "-c", LOADED]
     modules = json.loads(subprocess.check_output(command, input=certificates, text=True))
     assert not [name for name in modules if name.startswith("reasoner.search")]
