@@ -1,4 +1,4 @@
-"""The "no" side: each kind of witness, its counterexample, and the same by command and in a batch."""
+"""The "no" side: each kind of witness and its counterexample, by API, command and batch."""
 
 from __future__ import annotations
 

@@ -26,7 +26,7 @@ _OVERHEAD = 5000
 
 def find_rank(graph: Graph, query: Query, entries: int, deadline: Deadline) -> Rank | None:
     """Test a claim that was cut down to its edges, until the matrices had so many entries."""
-    for sizes in _choices(graph):
+    for sizes in dict.fromkeys(_choices(graph)):
         network = sizes.network(graph)
         if network is not None and network.freedom <= _MOST_FREEDOM:
             if rises(network, query, PRIMES[0], _MOST_WORK, deadline):
@@ -47,9 +47,12 @@ def _choices(graph: Graph) -> Iterator[Sizes]:
         sorter.add(child, parent)
     causes = ({parent for parent, _ in edges.directed} & graph.variables) - graph.selected
     names = [name for name in sorter.static_order() if name in causes]
-    # A variable that can go unseen most needs the room, above all one that hides itself.
+    # A variable that can go unseen is the likeliest to need the room.
     names.sort(key=lambda name: name not in graph.missing and name not in graph.latent)
-    names.sort(key=lambda name: (name, graph.missing.get(name)) not in edges.directed)
+    # Where it is missing, a variable that hides itself is a latent, and needs as many levels.
+    for name in names:
+        if (name, graph.missing.get(name)) in edges.directed:
+            yield from (Sizes(((name, many),)) for many in (4, 16))
     hidden = (2, 4) if edges.bidirected else (2,)
     yield from (Sizes((), levels) for levels in hidden[1:])
     for many in _LEVELS:
