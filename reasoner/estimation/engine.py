@@ -109,7 +109,14 @@ class Engine:
             columns[name] = replace(columns[name], codes=efficiency.filled(columns[name]))
         names |= auxiliary | {self.graph.missing.get(name, name) for name in names}
         cross_fit = not self.by_tables and self.method.model != "glm"
-        cross_fit |= bool(self._mechanism) and any(columns[name].continuous for name in names)
+        if self._mechanism:  # Guesses from amounts are cross-fitted too.
+            several = len(self._mechanism.indicators) > 1
+            shown = (
+                name
+                for name in names
+                if several or name not in self.names.intersection(self.graph.missing)
+            )
+            cross_fit |= any(columns[name].continuous for name in shown)
         return Rows.of(replace(self.sample, columns=columns), names, self.method.seed, cross_fit)
 
     @cached_property

@@ -207,30 +207,30 @@ class Strata:
             return self._chance(step, frame)
         over = keys_of(step.over)
         entries, (low, high) = frame.size * self._count(over), self._order(step.target)
-        parts: dict[Vector, Array] = {}
         # Values that no row has add nothing, unless the target may divide by zero there.
         listable = not any(key.name in self.compiler.amounts for key in over)
         if listable and entries <= (MOST_ENTRIES if low < 0 or (sign < 0 < high) else FEW_ENTRIES):
             longer, origin = self._extend(frame, over)
-        else:
-            longer, origin = self._join(step, frame)
-            present = self.groups(step.given)[0].find(frame) >= 0
-            order = present + (low if low < 0 or sign > 0 else high)
-            lost = Fixed(np.full(frame.size, np.nan), order, lambda at: self._lost(step, frame, at))
-            parts[lost] = np.arange(frame.size)
-        terms = Multiply(self._chance(step, longer), self.product(step.target, longer, sign))
-        return Add({terms: origin, **parts}, frame.size)
+            terms = Multiply(self._chance(step, longer), self.product(step.target, longer, sign))
+            return Add({terms: origin}, frame.size)
+        self._weigh(step)
+        longer, origin, partners = self._join(step, frame)
+        masses = Take(self.masses(step.given | step.over, step.given), partners)
+        order = np.full(frame.size, 1 + (low if low < 0 or sign > 0 else high))
+        lost = Fixed(np.full(frame.size, np.nan), order, lambda at: self._lost(step, frame, at))
+        terms = Multiply(masses, self.product(step.target, longer, sign))
+        total = Add({terms: origin, lost: np.arange(frame.size)}, frame.size)
+        return Multiply(total, self._look_up(step, step.given, frame), -1)
 
     def _chance(self, step: Mean, frame: Frame) -> Vector:
-        outcomes = step.event | step.over
-
-        def look_up(joint: Joint) -> Vector:
-            cells, mass = self.groups(joint)[0], self.masses(joint, step.given)
-            return Take(mass, cells.find(frame), lambda at: self._lack(step, joint, frame, at))
-
-        if keys_of(outcomes):
+        if keys_of(outcomes := step.event | step.over):
             self._weigh(step)
-        return Multiply(look_up(step.given | outcomes), look_up(step.given), -1)
+        cell, stratum = (self._look_up(step, step.given | j, frame) for j in (outcomes, NOTHING))
+        return Multiply(cell, stratum, -1)
+
+    def _look_up(self, step: Mean, joint: Joint, frame: Frame) -> Vector:
+        places, masses = self.groups(joint)[0].find(frame), self.masses(joint, step.given)
+        return Take(masses, places, lambda at: self._lack(step, joint, frame, at))
 
     def _weigh(self, step: Mean) -> None:
         """Note how many rows a recorded one stands for, in each of a factor's strata."""
@@ -251,8 +251,8 @@ class Strata:
         levels = Frame.grid({key: self.rows.levels(key.name) for key in keys})
         return frame.cross(levels), np.repeat(np.arange(frame.size), levels.size)
 
-    def _join(self, step: Mean, frame: Frame) -> tuple[Frame, Array]:
-        """As `_extend`, but only with the values that occur in each row's stratum."""
+    def _join(self, step: Mean, frame: Frame) -> tuple[Frame, Array, Array]:
+        """As `_extend`, with just the values that occur in each row's stratum, and their groups."""
         cells = self.groups(step.given | step.over)[0]
         asked, own, count = frame.only(keys_of(step.given)).align(cells)
         sizes = np.bincount(own, minlength=count)
@@ -262,7 +262,7 @@ class Strata:
         shift = (sizes.cumsum() - sizes)[asked] - (counts.cumsum() - counts)
         partners = np.argsort(own, kind="stable")[shift[origin] + np.arange(len(origin))]
         added = cells.only(keys_of(step.over)).take(partners).columns
-        return Frame(len(origin), {**frame.take(origin).columns, **added}), origin
+        return Frame(len(origin), {**frame.take(origin).columns, **added}), origin, partners
 
     def _order(self, product: Product) -> tuple[int, int]:
         """The least and the greatest order that a product has at any values."""

@@ -76,7 +76,7 @@ class Mass(Vector):
 
 class Take(Vector):
     def __init__(self, source: Vector, places: Array, why: Blame | None = None) -> None:
-        self.places, self.why = places % max(len(source.value), 1), why
+        self.places, self.why = np.where(places < 0, len(source.value) - 1, places), why
         super().__init__(source)
 
     def forward(self) -> None:

@@ -24,12 +24,13 @@ At = Mapping[str, Array]
 class Block(NamedTuple):
     """`line` is a main effect, and `cells` has a column for each combination of levels.
 
-    The others are curves in an amount: its `square`, a `bend` at each of some quantiles, and
-    cosines in its rank, of which `smooth` has the first few and `wave` many.
+    The others are curves in an amount: its `square`, a `step` at `cut`, a `bend` at each of some
+    quantiles, and cosines in its rank, of which `smooth` has the first few and `wave` many.
     """
 
-    shape: Literal["line", "cells", "square", "bend", "smooth", "wave"]
+    shape: Literal["line", "cells", "square", "step", "bend", "smooth", "wave"]
     names: tuple[str, ...]
+    cut: float = 0
 
 
 Term = tuple[Block, ...]
@@ -84,7 +85,7 @@ class Basis:
         return np.asarray(self._kept[key].take(places, axis=0))
 
     def _compute(self, block: Block, at: At, places: Array) -> Array:
-        shape, names = block
+        shape, names, cut = block
         if shape == "line" and len(names) > 1:
             return self.matrix([(Block("line", (name,)),) for name in names], at, places)
         if shape == "cells" or not self.is_amount(names[0]):
@@ -94,6 +95,8 @@ class Basis:
         amounts = column.amounts_at(values)
         z = (amounts[:, None] - centre) / spread
         root = self.rows.design.people ** (1 / 3)
+        if shape == "step":
+            return np.asarray((amounts[:, None] > cut) - 0.5)
         if shape == "bend":
             even = np.linspace(0, 1, min(int(4 + root / 2), 20))
             knots = np.interp(0.01 + 0.49 * (1 - np.cos(np.pi * even)), ranks, column.numbers)

@@ -57,11 +57,13 @@ class _Search:
         self, basis: Basis, names: Sequence[str], cells: Sequence[str], data: Training
     ) -> None:
         self.basis, self.data = basis, data
-        amounts = [name for name in names if basis.is_amount(name)]
+        self.amounts = amounts = [name for name in names if basis.is_amount(name)]
         lines = [Block("line", (name,)) for name in names]
         self.terms = basis.main_effects(names, cells)
         self.curves: list[Term] = [
-            (Block(shape, (name,)),) for name in amounts for shape in ("square", "bend", "wave")
+            (Block(shape, (name,)),)
+            for name in amounts
+            for shape in ("square", "smooth", "bend", "wave")
         ]
         if cells and (others := tuple(name for name in names if name not in cells)):
             self.curves.append((Block("cells", tuple(cells)), Block("line", others)))
@@ -125,7 +127,9 @@ class _Search:
         size = len(self.terms)
         if self.noise <= self.least_noise:
             return False
-        fresh = [term for term in (*self.curves, *self._screen()) if term not in self.terms]
+        parents = [self._matrix(term) for term in self.parents]
+        found = *self.curves, *self._screen(parents), *self._steps(parents)
+        fresh = [term for term in found if term not in self.terms]
         weighed = [(self._weigh(term)[0], term) for term in dict.fromkeys(fresh)]
         for _, term in sorted((pair for pair in weighed if pair[0] > _EVIDENCE), reverse=True):
             evidence, variance, columns = self._weigh(term)
@@ -133,16 +137,15 @@ class _Search:
                 self.terms.append(term)
                 self.design = np.hstack([self.design, columns])
                 self.precision = np.r_[self.precision, np.full(columns.shape[1], 1 / variance)]
-                if term not in self.parents and all(
-                    block in self.factors or block.shape == "square" for block in term
-                ):
-                    self.parents.append(term)
+                self.factors += (b for b in term if b.shape == "step" and b not in self.factors)
+                if all(block in self.factors or block.shape == "square" for block in term):
+                    self.parents = list(dict.fromkeys([*self.parents, term, *zip(self.factors)]))
                 self._refit()
         return len(self.terms) > size
 
-    def _screen(self) -> Iterator[Term]:
+    def _screen(self, left: list[Array]) -> Iterator[Term]:
         """The products of a parent and a factor that go with the residuals most."""
-        left, right = ([self._matrix(t) for t in ts] for ts in (self.parents, zip(self.factors)))
+        right = [self._matrix((factor,)) for factor in self.factors]
         one, other = np.hstack(left), np.hstack(right)
         scores = (one.T * (self.data.weight * self.solved.residual)) @ other
         information = (one.T**2 * self.solved.curvature) @ other**2 * self.noise
@@ -163,6 +166,27 @@ class _Search:
                 found[term] = None
         yield from found
 
+    def _steps(self, parents: list[Array]) -> Iterator[Term]:
+        """For each amount, where the residuals jump most: on their own, and along some parent."""
+        terms = [(), *(t for t, own in zip(self.parents, parents, strict=True) for _ in own.T)]
+        columns = np.hstack([self.design[:, :1], *parents])
+        scores = columns.T * (self.data.weight * self.solved.residual)
+        strengths = columns.T**2 * self.solved.curvature
+        for name in self.amounts:
+            codes = self.basis.values(name, {}, self.data.places)
+            order = np.argsort(codes, kind="stable")
+            score, strength = (values[:, order].cumsum(axis=1) for values in (scores, strengths))
+            share = (strength / (strength[:, -1:] + 1e-300)).clip(0.02, 0.98)
+            jumps = (score - share * score[:, -1:]) ** 2 / (
+                share * (1 - share) * strength[:, -1:] + 1e-300
+            )
+            jumps[:, np.diff(codes[order], append=codes.max()) == 0] = 0
+            jumps[[any(name in block.names for block in term) for term in terms]] = 0
+            for row in {0, int(jumps.max(axis=1).argmax())}:
+                if jumps[row].max() > 2 * _EVIDENCE * self.noise:
+                    cut = self.basis.rows.columns[name].numbers[codes[order[jumps[row].argmax()]]]
+                    yield tuple(sorted((*terms[row], Block("step", (name,), cut))))
+
     def _weigh(self, term: Term) -> tuple[float, float, Array]:
         """The evidence for a term, the prior variance that gives it, and the term's columns."""
         columns, solved = self._matrix(term), self.solved
@@ -181,6 +205,7 @@ class _Search:
         ratios = _GRID[:, None] / strengths[-1]
         gains = ratios * strengths.clip(0)
         evidence = (scores**2 / noise * ratios / (1 + gains) - np.log1p(gains)).sum(axis=1) / 2
-        # There are many more interactions than curves, so they need more.
-        best = evidence.max() - len(term) + 1
+        # Interactions and steps were picked from many, so they need more.
+        searched = sum(block.shape == "step" and block not in self.factors for block in term)
+        best = evidence.max() - (len(term) - 1) - 2 * searched
         return best, ratios[evidence.argmax(), 0] * noise, columns
