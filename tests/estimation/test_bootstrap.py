@@ -10,8 +10,7 @@ from tests.truth import random_model, sample
 MAR = "Z -> {Y R_Y}"
 
 
-@pytest.mark.parametrize("rows", [2_000])
-def test_the_interval_of_a_mean_is_that_of_theory(rows):
+def test_the_interval_of_a_mean_is_that_of_theory(rows=2000):
     values = np.random.default_rng(0).normal(size=rows)
     cell = estimate("Y", "E[Y]", pd.DataFrame({"Y": values}), bootstrap=1000).table.iloc[0]
     error = values.std() / rows**0.5

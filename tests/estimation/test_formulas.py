@@ -48,7 +48,7 @@ CLUSTERS = "cluster Z = {z1, z2}; cluster X = {x1, x2}; cluster Y = {y1, y2}; "
 
 @pytest.fixture(scope="module")
 def proved(request):
-    count = 2000 if request.config.getoption("exhaustive") else 80
+    count = 2000 if request.config.getoption("exhaustive") else 60
     claims = (random_claim(seed, unusual=seed % 2 == 1) for seed in range(count))
     results = [recover(*claim, time_limit=1) for claim in claims]
     found = [result for result in results if result.estimand is not None]

@@ -1,0 +1,114 @@
+"""Influence values against numerical derivatives, and standard errors against the textbook."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import t
+
+from benchmarks.families.samples import STUDIES
+from reasoner import DataError, estimate, recover
+from tests.estimation.support import by_formula, saturated
+from tests.truth import Model, Table, population, random_claim, random_model
+
+MAR = "Z -> {Y R_Y}"
+
+
+@pytest.fixture(scope="module")
+def proved(request):
+    count = 1200 if request.config.getoption("exhaustive") else 50
+    claims = (random_claim(seed, unusual=seed % 2 == 1) for seed in range(100, 100 + count))
+    results = (recover(*claim, time_limit=0.5, shrink=False) for claim in claims)
+    return [result for result in results if result.estimand is not None]
+
+
+def test_influence_is_the_derivative_of_the_formula(proved):
+    """The weights are off the graph's law, where equivalent formulas differ."""
+    random = np.random.default_rng(0)
+    for result in proved:
+        law = population(random_model(result.graph, seed=1, levels=2))
+        weights = law["weight"] * random.uniform(0.5, 2, len(law))
+        direction = weights * random.normal(size=len(law))
+        here, up, down = (
+            by_formula(
+                result.graph,
+                result.query,
+                result.estimand,
+                law.assign(weight=weights + step * direction),
+                weights="weight",
+            )
+            for step in (0, 1e-5, -1e-5)
+        )
+        slope = (up.table["plug_in"] - down.table["plug_in"]).to_numpy() / 2e-5
+        expected = direction @ here.influence.to_numpy() / weights.sum()
+        assert expected == pytest.approx(slope, abs=1e-6, nan_ok=True), result
+    assert len(proved) > 12
+
+
+def nearby(model, step):
+    random, tables = np.random.default_rng(0), {}
+    for name, table in model.tables.items():
+        cells = table.cells * (1 + step * random.normal(size=table.cells.shape))
+        tables[name] = Table(table.axes, cells / cells.sum(axis=-1, keepdims=True))
+    return Model(model.graph, tables)
+
+
+def test_the_influence_of_saturated_models_is_the_derivative_within_the_graph(proved):
+    """Models and controls lean on the graph, so only the laws that it allows can judge them."""
+    for result in proved[::2]:
+        model = random_model(result.graph, seed=1, levels=2)
+        law, near = population(model), population(nearby(model, 1e-5))
+        options = {"weights": "weight", "model": "glm", "terms": saturated(result.graph)}
+        asked = result.graph, result.query, result.estimand
+        fitted = by_formula(*asked, law.assign(n=10**9), counts="n", **options)
+        moved = (
+            by_formula(*asked, near, weights="weight").table["plug_in"] - fitted.table["plug_in"]
+        )
+        expected = (near["weight"] - law["weight"]) @ fitted.influence.to_numpy()
+        assert expected * 1e5 == pytest.approx(moved.to_numpy() * 1e5, abs=0.01), result
+
+
+def test_design_errors_are_the_textbook_linearisation():
+    data = STUDIES["survey"].data(3)
+    found = estimate(MAR, "E[Y]", data, weights="w", strata="stratum", psu="psu").table.iloc[0]
+    seen = data["w"] * data["Y"].notna()
+
+    def by_z(values):
+        return values.groupby(data["Z"]).transform("sum")
+
+    means = by_z(seen * data["Y"]) / by_z(seen)
+    linear = means + ((data["Y"] - means) * by_z(data["w"]) / by_z(seen)).fillna(0) - found.estimate
+    totals = (linear * data["w"] / data["w"].sum()).groupby([data["stratum"], data["psu"]]).sum()
+    strata = totals.groupby("stratum")
+    error = (strata.var() * strata.size()).sum() ** 0.5
+    assert found.se == pytest.approx(error)
+    assert found.high - found.estimate == pytest.approx(t.ppf(0.975, len(totals) - 4) * error)
+
+
+def test_a_stratum_with_one_psu_is_an_error():
+    data = STUDIES["survey"].data(0)
+    with pytest.raises(DataError, match="only one PSU"):
+        estimate(MAR, "E[Y]", data.assign(psu=data["psu"].clip(7)), strata="stratum", psu="psu")
+
+
+@pytest.mark.parametrize("study", ["survey", "curved_survey"])
+def test_copies_of_a_person_add_nothing(study):
+    data = STUDIES[study].data(0, 500).assign(id=range(500))
+    once, six = (estimate(MAR, "E[Y]", pd.concat([data] * k), psu="id").table["se"] for k in (1, 6))
+    assert six.item() == pytest.approx(once.item(), rel=0.1)
+
+
+@pytest.mark.parametrize("model", [None, "glm"])
+def test_a_count_is_so_many_rows(model):
+    study = STUDIES["mdag_b"]
+    counted = study.data(0).value_counts(dropna=False).reset_index()
+    found = estimate(study.graph, study.query, counted, counts="count", model=model)
+    pd.testing.assert_frame_equal(found.table, study.run(0, model=model).table)
+
+
+def test_influence_lets_users_combine_estimates():
+    study = STUDIES["cohort"]
+    data = study.data(0).set_axis(range(5, 1005))
+    arms, effect = estimate(study.graph, "E[Y | do(X)]", data), study.run(0).table.iloc[0]
+    assert arms.influence.index.equals(data.index)
+    assert arms.table["estimate"].diff().iloc[1] == pytest.approx(effect.estimate)
+    assert (arms.influence[1] - arms.influence[0]).sem() == pytest.approx(effect.se)

@@ -1,0 +1,174 @@
+"""The default learners and the user's, on data whose truth they do not assume."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.neighbors import KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import PolynomialFeatures
+
+from benchmarks.families.samples import STUDIES, coin, record
+from reasoner import NoEstimateError, ReasonerError, estimate, recover
+from tests.estimation.support import by_formula, true_cells
+from tests.truth import random_claim, random_model, sample
+
+MAR = "Z -> {Y R_Y}"
+
+
+def notes(found):
+    return " ".join(found.remarks)
+
+
+@pytest.fixture
+def random():
+    return np.random.default_rng(0)
+
+
+@pytest.mark.parametrize("name", [name for name in STUDIES if name != "no_overlap"])
+def test_each_study_comes_near_its_truth(name):
+    study = STUDIES[name]
+    cell = study.run(1).table.iloc[0]
+    assert abs(cell.estimate - study.truth) < 0.75 * (cell.high - cell.low)
+    assert cell.se < 1.15 * (study.error or 0.2)
+
+
+def test_arbitrary_tables_with_blurred_levels(random, request):
+    """A covariate's level is blurred into an amount, which leaves the truth as it was."""
+    errors = []
+    for seed in range(1500 if request.config.getoption("exhaustive") else 60):
+        result = recover(*random_claim(seed), time_limit=0.5, shrink=False)
+        if result.estimand and (blurred := result.estimand.columns - set(result.query.names)):
+            model = random_model(result.graph, seed=seed, levels=2)
+            data = sample(model, 3000, seed)
+            for name in sorted(blurred):
+                data[name] = data[name].astype(float) + random.random(len(data))
+            found = estimate(result.graph, result.query, data)
+            errors.append(
+                ((found.table["estimate"] - true_cells(found, model)) / found.table["se"]).iloc[-1]
+            )
+    assert len(errors) >= 5
+    assert np.nanmean(np.square(errors)) < 2.5
+
+
+@pytest.mark.parametrize("model", [None, "glm"])
+def test_probabilities_add_up_and_one_cell_is_that_of_the_table(model, random):
+    z = 2 * random.normal(size=1500)
+    y = coin(random, 2 * z - 1) + coin(random, -(z**2))
+    data = pd.DataFrame({"Z": z, "Y": record(random, y, -z / 2)})
+    table = estimate(MAR, "P(Y)", data, model=model).table
+    assert table["estimate"].sum() == pytest.approx(1)
+    assert table[["low", "high"]].stack().between(0, 1).all()
+    assert estimate(MAR, "P(Y=1)", data, model=model).value == pytest.approx(table["estimate"][1])
+    data["Y"] = data["Y"].clip(upper=1)
+    mean, zero = (estimate(MAR, query, data, model=model).value for query in ("E[Y]", "P(Y=0)"))
+    assert mean == pytest.approx(1 - zero)
+
+
+@pytest.mark.parametrize("model", ["flexible", "glm"])
+def test_a_rare_level_does_not_put_the_others_on_a_line(model, random):
+    level = np.r_[random.integers(0, 9, 900), 9, 9]
+    z = random.normal(size=len(level))
+    data = pd.DataFrame({"G": level, "Z": z, "Y": record(random, 5 * (level == 4) + z, 1)})
+    found = estimate("{G Z} -> Y; R_Y", "E[Y | do(G=4)]", data, model=model).table.iloc[0]
+    assert [found.estimate, found.plug_in] == pytest.approx([5 + z.mean()] * 2, abs=0.1)
+
+
+def test_a_mean_stays_within_its_column(random):
+    z = random.normal(size=500)
+    data = pd.DataFrame({"Z": z, "Y": z + random.normal(size=500)})
+    cell = estimate("Z -> Y", "E[Y | Z=50]", data, model="glm").table.iloc[0]
+    assert cell.estimate == cell.high == data["Y"].max() < cell.plug_in
+
+
+@pytest.mark.parametrize("model", [None, "glm"])
+def test_no_overlap_gives_na_and_says_who(model):
+    found = STUDIES["no_overlap"].run(0, model=model)
+    assert np.isnan(found.value)
+    assert "those with Z from 0.5" in notes(found)
+
+
+@pytest.mark.parametrize(("rows", "words"), [(40, "Weak overlap"), (160, "NA for lack of overlap")])
+def test_a_category_that_is_never_recorded(rows, words, random):
+    z, far = random.normal(size=2000), np.arange(2000) < rows
+    data = pd.DataFrame(
+        {"Z": z, "S": np.where(far, "far", "near"), "Y": record(random, z, 1 - 99 * far)}
+    )
+    found = estimate("{Z S} -> {Y R_Y}", "E[Y]", data)
+    assert words in notes(found) and "S=far" in notes(found)
+    assert np.isnan(found.value) == (rows > 100)
+
+
+def test_only_the_arm_without_overlap_is_na(random):
+    z = random.normal(size=1000)
+    x = coin(random, np.where(z < -0.5, -99, 0))
+    data = pd.DataFrame({"Z": z, "X": x, "Y": x + z + random.normal(size=1000)})
+    found = estimate("Z -> {X Y}; X -> Y", "E[Y | do(X)]", data)
+    assert found.table["estimate"].isna().tolist() == [False, True]
+
+
+def test_an_arm_with_no_recorded_outcome_is_not_borrowed_from_the_others():
+    study = STUDIES["rare_arm"]
+    data = study.data(0, 500)
+    found = estimate(study.graph, "E[Y | do(X)]", data.assign(Y=data["Y"].where(data["X"] < 3)))
+    assert found.table["estimate"].isna().tolist() == [False, False, False, True]
+    assert "X=3, R_Y=0" in notes(found)
+
+
+def test_an_auxiliary_counts_only_where_the_graph_allows():
+    study = STUDIES["auxiliary"]
+    data = study.data(0)
+    alone = estimate(study.graph, "E[Y]", data[["Z", "Y"]])
+    assert estimate(study.graph + "; A <-> R_Y", "E[Y]", data).table.equals(alone.table)
+    assert study.run(0).table["se"].item() < 0.75 * alone.table["se"].item()
+    partly = data.assign(A=data["A"].where(data.index % 5 > 0))
+    assert (
+        estimate(study.graph + "; R_A", "E[Y]", partly).table["se"].item()
+        < 0.9 * alone.table["se"].item()
+    )
+
+
+def test_an_auxiliary_that_contradicts_the_graph_is_left_out():
+    study = STUDIES["auxiliary"]
+    data = study.data(0)
+    found = estimate(study.graph, "E[Y]", data.assign(A=data["A"] + data["Y"].isna() / 2))
+    assert "disagree" in notes(found)
+    assert abs(found.value) < 0.12
+
+
+def test_the_order_of_the_rows_does_not_matter():
+    study = STUDIES["interaction"]
+    assert estimate(study.graph, study.query, study.data(0)[::-1]).value == study.run(0).value
+
+
+def test_a_factor_with_no_regression_form_is_named(random):
+    data = pd.DataFrame(random.normal(size=(300, 3)), columns=["W", "Z", "Y"])
+    with pytest.raises(NoEstimateError, match=r"the factor P\([WZ]\) has no regression form"):
+        by_formula("W -> {Z Y}; Z -> Y", "E[Y]", "sum[W, Z](P(Y | W, Z) P(W) P(Z))", data)
+
+
+def test_a_free_amount_is_fixed_where_it_cannot_be_averaged(random):
+    u, v, a, b = random.normal(size=(4, 3000))
+    a += u + v
+    x = coin(random, (b + a / 4) / 2 + u)
+    data = pd.DataFrame({"A": a, "B": b + a / 4, "X": x, "Y": x + v + random.normal(size=3000)})
+    found = estimate("A -> B -> X -> Y; X <-> A <-> Y", "E[Y | do(X=1)]", data).table.iloc[0]
+    assert abs(found.estimate - 1) < 3 * found.se < 0.2
+
+
+def test_learners_from_scikit_learn():
+    squares = make_pipeline(PolynomialFeatures(2), LinearRegression())
+    found = STUDIES["interaction"].run(0, learners=(LogisticRegression(), squares))
+    assert found.table[["estimate", "plug_in"]].iloc[0].tolist() == pytest.approx(
+        [0.5] * 2, abs=0.2
+    )
+    assert "Pipeline" in found.models[0] and "LogisticRegression" in found.models[1]
+    weighted = STUDIES["curved_survey"].run(
+        0, learners=(LogisticRegression(), KNeighborsRegressor(20))
+    )
+    assert weighted.value == pytest.approx(0.75, abs=0.25)
+
+
+def test_bad_learners():
+    with pytest.raises(ReasonerError, match="classifier"):
+        STUDIES["interaction"].run(0, learners=(LinearRegression(), LogisticRegression()))
