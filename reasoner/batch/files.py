@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import shutil
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -29,15 +28,14 @@ class Record(NamedTuple):
 
 
 @contextmanager
-def rereadable(path: Path | None) -> Iterator[Path]:
-    """The file itself, or a copy of what a pipe gives. None is standard input."""
-    if path is not None and not (path.is_fifo() or path.is_char_device()):
+def rereadable(path: Path | int) -> Iterator[Path]:
+    """The file itself, or a copy of what a pipe or an open descriptor gives."""
+    if isinstance(path, Path) and not (path.is_fifo() or path.is_char_device()):
         yield path
         return
     with TemporaryDirectory() as folder:
-        copy = Path(folder, path.name if path else "stdin")
-        source = path.open("rb") if path else open(sys.stdin.fileno(), "rb", closefd=False)  # noqa: SIM115
-        with source, copy.open("wb") as target:
+        copy = Path(folder, path.name if isinstance(path, Path) else "piped")
+        with open(path, "rb", closefd=isinstance(path, Path)) as source, copy.open("wb") as target:
             shutil.copyfileobj(source, target)
         yield copy
 

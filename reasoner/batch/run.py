@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import os
-import sys
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from itertools import count, islice, takewhile
 from numbers import Integral
@@ -38,16 +37,15 @@ class Batch:
 
 
 @contextmanager
-def open_batch(path: Path | None, output: Path | None) -> Iterator[Batch]:
-    """The claims of a file, or of standard input for None.
+def open_batch(path: Path | int, output: Path | None) -> Iterator[Batch]:
+    """The claims of a file, or those at the descriptor of standard input.
 
     A first pass counts them, and refuses a file that is unreadable.
     """
-    if output is not None and output.exists() and (path is None or path.exists()):
-        claims = path.stat() if path else os.fstat(sys.stdin.fileno())
-        if os.path.samestat(claims, output.stat()):
+    with suppress(OSError):
+        if output is not None and os.path.samefile(path, output):  # noqa: PTH121
             raise DataError(f"{output} holds the claims; choose another file for the results")
-    name = path or "standard input"
+    name = path if isinstance(path, Path) else "standard input"
     with rereadable(path) as readable:
         total, columns = survey(read_records(readable, name), name)
         folder = readable.parent if readable == path else Path()

@@ -98,11 +98,17 @@ def read_text(argument: str, most: int = -1) -> str:
     """The text of a file, or of standard input for `-`."""
     piped = argument == "-"
     try:
-        source = sys.stdin.fileno() if piped else argument
+        source = standard_input() if piped else argument
         with open(source, encoding="utf-8-sig", closefd=not piped) as file:
             return file.read(most)
     except UnicodeDecodeError:
         raise ReasonerError(f"{source_name(argument)} is not UTF-8 text") from None
+
+
+def standard_input() -> int:
+    if sys.stdin is None:
+        raise ReasonerError("standard input is closed")
+    return sys.stdin.fileno()
 
 
 def source_name(argument: str) -> str:

@@ -13,6 +13,7 @@ from reasoner.batch.pools import dask_cluster
 from reasoner.batch.run import check_options, open_batch, settle_batch
 from reasoner.batch.summary import Summary
 from reasoner.batch.values import result_row
+from reasoner.command.inputs import standard_input
 from reasoner.syntax.graphs import as_path
 
 
@@ -36,7 +37,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     jobs, executor, output = arguments.jobs, None, arguments.output
     check_options(jobs, arguments.time_limit)
-    path = None if arguments.claims == "-" else as_path(arguments.claims)
+    path = standard_input() if arguments.claims == "-" else as_path(arguments.claims)
     with ExitStack() as stack:
         batch = stack.enter_context(open_batch(path, output))
         for remark in likely_typos(batch.columns):

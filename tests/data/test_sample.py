@@ -112,6 +112,20 @@ def test_bad_paths(path):
         read(path)
 
 
+@pytest.mark.parametrize(
+    "pair",
+    [
+        pd.period_range("2020-01", periods=2, freq="M"),
+        pd.Index([b"2020-01", b"2020-02"]),
+        pd.Index(["2020-01", "2020-02"], dtype="string[pyarrow]"),
+    ],
+)
+def test_any_type_of_level_goes_into_json(pair):
+    found = estimate(GRAPH, "E[Y | G]", FRAME.assign(G=pair.take(FRAME.G)))
+    cells = [row["cell"] for row in json.loads(json.dumps(found.to_dict()))["table"]]
+    assert cells == [{"G": "2020-01"}, {"G": "2020-02"}]
+
+
 def test_the_command(tmp_path, capsys):
     path = str(written(tmp_path, FRAME.fillna(-9).to_csv()))
     assert main(["estimate", GRAPH, "E[Y]", path, "--na", "Y=-9", "--json"]) == 0
