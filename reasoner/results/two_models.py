@@ -9,13 +9,13 @@ import numpy as np
 
 from reasoner.kernel.core import cut_down
 from reasoner.kernel.obstruction import Obstruction
-from reasoner.kernel.pair import Pair
+from reasoner.kernel.pair import WHOLE, Pair
 from reasoner.kernel.parity import Bit, Parity
 from reasoner.kernel.rank import Rank
 from reasoner.models.contraction import Array
 from reasoner.models.network import Model, Network
 from reasoner.results.counterexample import COIN, NodeTable, WrittenModel
-from reasoner.search.refute.pairs import float_models
+from reasoner.search.refute.neighbours import neighbours
 from reasoner.values.graph import Graph
 
 # Where `monotone` leaves the choice, so many drop out at each step.
@@ -27,14 +27,24 @@ def two_models(obstruction: Obstruction) -> tuple[WrittenModel, WrittenModel]:
     if isinstance(witness, Parity):
         first, second = _from_parity(witness, graph)
     else:
-        core = cut_down(graph, obstruction.query, obstruction.kept)
-        assert core is not None and isinstance(witness, Rank | Pair), (
-            "only an obstruction that holds is asked for models"
-        )
-        network, models = float_models(witness, *core)
+        network, models = _solved(obstruction)
         first, second = (_written(network, model, graph) for model in models)
     rest = dict.fromkeys(sorted(graph.selected), COIN) | _plain_dropout(graph)
     return rest | first, rest | second
+
+
+def _solved(obstruction: Obstruction) -> tuple[Network, list[Model]]:
+    witness = obstruction.witness
+    core = cut_down(obstruction.graph, obstruction.query, obstruction.kept)
+    assert isinstance(witness, Rank | Pair)
+    network = core and witness.sizes.network(core[0])
+    assert core and network, "only an obstruction that holds is asked for models"
+    if isinstance(witness, Rank):
+        return neighbours(network, core[1])
+    return network, [
+        {node: (cells / WHOLE).astype(float) for node, cells in model.items()}
+        for model in witness.models(network)
+    ]
 
 
 def _written(network: Network, model: Model, graph: Graph) -> WrittenModel:

@@ -16,8 +16,8 @@ from reasoner.values.query import Query
 
 # Each edge first gets the cheap rounds, so that the costly one meets a smaller graph.
 _ROUNDS = (2, 3)
-# The edges of all the claims that are asked, which bounds the work on a very long path.
-_MOST_EDGES = 2500
+# Work is counted in the edges of the claims that are asked, and more where the last round fails.
+_MOST_WORK, _FAILURE = 2500, 800
 
 
 def minimal(obstruction: Obstruction, deadline: Deadline) -> Obstruction:
@@ -29,7 +29,7 @@ def minimal(obstruction: Obstruction, deadline: Deadline) -> Obstruction:
             for edge in singly(obstruction.kept):
                 if edge in needed or not edge.within(obstruction.kept):
                     continue
-                if (spent := spent + obstruction.kept.size) > _MOST_EDGES:
+                if (spent := spent + obstruction.kept.size) > _MOST_WORK:
                     return obstruction
                 core = cut_down(graph, query, without(obstruction.kept, edge))
                 outcome = _outcome(*core, rounds, deadline) if core else True
@@ -37,6 +37,24 @@ def minimal(obstruction: Obstruction, deadline: Deadline) -> Obstruction:
                     obstruction = replace(outcome, graph=graph, query=query)
                 elif outcome:
                     needed.add(edge)
+                elif rounds == _ROUNDS[0]:
+                    obstruction = _carried_over(obstruction, edge, deadline)
+                else:
+                    spent += _FAILURE
+    return obstruction
+
+
+def _carried_over(obstruction: Obstruction, edge: Edges, deadline: Deadline) -> Obstruction:
+    """A pair is slow to find anew, but can often be bent to do without an edge."""
+    from reasoner.kernel.pair import Pair  # These load numpy, as the rounds before did.
+    from reasoner.search.refute.pairs import carry_over
+
+    graph, query, fewer = obstruction.graph, obstruction.query, without(obstruction.kept, edge)
+    core, smaller = (cut_down(graph, query, edges) for edges in (obstruction.kept, fewer))
+    if isinstance(obstruction.witness, Pair) and core and smaller:
+        pair = carry_over(obstruction.witness, core[0], *smaller, deadline)
+        if pair and (found := Obstruction(graph, query, fewer, pair)).holds():
+            return found
     return obstruction
 
 

@@ -16,7 +16,7 @@ _AGREEMENT = 1e-31
 _FLAT = 1e-9
 
 
-def polished(solver: PairSolver, sizes: Sizes, point: Array, deadline: Deadline) -> Pair | None:
+def polished(solver: PairSolver, point: Array, sizes: Sizes, deadline: Deadline) -> Pair | None:
     """None for a near miss. A true pair gains many digits in each step, and a near miss stalls."""
     logits, network = solver.logits, solver.logits.network
     entries = solver.entries(point)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from math import prod
 
 import numpy as np
@@ -10,7 +11,7 @@ from reasoner.limits import Deadline
 from reasoner.models.answers import SUMS, answer_weights
 from reasoner.models.contraction import Array, Axes, Table
 from reasoner.models.logits import Logits, Sums
-from reasoner.models.network import Network
+from reasoner.models.network import Model, Network
 from reasoner.values.query import Query
 
 # Logits stay within this bound. Laws that agree only in the limit of a zero entry then stay apart.
@@ -26,7 +27,7 @@ _MOST_STEPS, _MOST_RETREATS = 80, 8
 # The part of a step at which its curvature is measured.
 _PROBE = 0.1
 # The factors by which to widen a gap, boldest first, unless it may be mere rounding.
-_WIDENINGS, _NOISE = (4, 2, 1.5), 1e-10
+_WIDENINGS, NOISE = (4, 2, 1.5), 1e-10
 # The first damping, where the laws agree already.
 _BOLD = 1e-5
 # Errors are the first model's values less the second's.
@@ -71,6 +72,19 @@ class PairSolver:
     def entries(self, point: Array) -> Array:
         return self.logits.entries(_BOUND * np.tanh(point / _BOUND))
 
+    def point(self, models: Sequence[Model]) -> Array:
+        """The point of two models, or the nearest within the bound."""
+        logits = self.logits
+        entries = np.array(
+            [np.concatenate([its[n] for n in logits.places], None) for its in models]
+        )
+        odds = entries[:, logits.free] / entries[:, logits.starts[logits.rows[logits.free]]]
+        return np.asarray(_BOUND * np.arctanh((np.log(odds) / _BOUND).clip(-0.99, 0.99)))
+
+    def gap(self, point: Array) -> float:
+        """The logarithm of the ratio of the two answers."""
+        return float(np.subtract(*self._log_answers(self.entries(point)))) if self._defined else 0
+
     def difference(self, point: Array) -> float:
         """How far apart the two answers are, as probabilities or as log odds ratios."""
         if not self._defined:
@@ -84,7 +98,7 @@ class PairSolver:
         This is Levenberg-Marquardt. Its valleys are narrow and bent, so each step is corrected
         for their curvature.
         """
-        if not self._defined:
+        if not self._defined or not gap:
             return None
         errors = self._errors(point, gap)
         squares = [errors @ errors]
@@ -114,9 +128,8 @@ class PairSolver:
     def widened(self, point: Array, enough: float) -> Array:
         """Keep two models' laws equal, and push their answers apart while that goes well."""
         factors = list(_WIDENINGS)
-        while factors and _NOISE < self.difference(point) < enough:
-            apart = np.subtract(*self._log_answers(self.entries(point)))
-            if (wider := self.solve(point, factors[0] * apart, _BOLD)) is None:
+        while factors and NOISE < self.difference(point) < enough:
+            if (wider := self.solve(point, factors[0] * self.gap(point), _BOLD)) is None:
                 del factors[0]
             else:
                 point = wider
