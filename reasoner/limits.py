@@ -29,12 +29,9 @@ class Deadline:
         if monotonic() >= self._end:
             raise OutOfTime
 
-    def allows(self, seconds: float) -> bool:
-        return monotonic() + seconds < self._end + _GRACE
-
     def expect(self, seconds: float) -> None:
         """Give up now, rather than start on something that would run well past the deadline."""
-        if not self.allows(seconds):
+        if monotonic() + seconds >= self._end + _GRACE:
             raise OutOfTime
 
 
