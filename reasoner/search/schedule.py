@@ -7,6 +7,7 @@ reached, but not what it is.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
 from itertools import chain, repeat
 from typing import Protocol, TypeVar
 
@@ -17,6 +18,7 @@ from reasoner.kernel.offers import Proof
 from reasoner.kernel.terms import Term, query_term
 from reasoner.limits import Deadline
 from reasoner.logic.relations import Relations
+from reasoner.search.collector import no_full_collections
 from reasoner.search.prove.search import Prover
 from reasoner.search.refute.search import SMALL, Refuter
 from reasoner.values.graph import Graph
@@ -65,7 +67,7 @@ def _more_levels(refuter: Refuter, prover: Prover) -> Evidence | None:
 
 
 def _pairs(refuter: Refuter, prover: Prover) -> Evidence | None:
-    return refuter.by_pair(4)
+    return refuter.by_pair(7)
 
 
 _FIRST_ROUNDS: tuple[tuple[Try, ...], ...] = (
@@ -83,6 +85,8 @@ _CYCLE: tuple[Try, ...] = (_pairs, _core, 1500, _pairs, _pairs, 1500, _pairs)
 ALL = 11
 # Past this many nodes, it pays to ground again without those that cannot matter.
 _LARGE = 60
+# Letting go of a long search takes time too, which must fit in the limit.
+_SECONDS_TO_FREE_A_MOVE = 7e-6
 
 
 def settle(
@@ -148,16 +152,19 @@ class Decision:
         """Do what is left of the first `rounds` rounds."""
         while self._rounds < rounds and not self.exhausted:
             self._rounds += 1
-            for attempt in _tries(self._rounds):
-                evidence = self._make(attempt)
-                self.exhausted = bool(evidence) or (self._prover.finished and not self._refuter)
-                if self.exhausted:
-                    return evidence
+            with no_full_collections() if self._rounds > len(_FIRST_ROUNDS) else nullcontext():
+                for attempt in _tries(self._rounds):
+                    evidence = self._make(attempt)
+                    self.exhausted = bool(evidence) or (self._prover.finished and not self._refuter)
+                    if self.exhausted:
+                        return evidence
             self.exhausted = self._rounds == ALL
         return None
 
     def _make(self, attempt: Try) -> Evidence | None:
-        self._prover.structure.deadline.check()
+        deadline = self._prover.structure.deadline
+        deadline.check()
+        deadline.expect(_SECONDS_TO_FREE_A_MOVE * self._prover.spent)
         if not isinstance(attempt, int):
             return attempt(self._refuter, self._prover) if self._refuter else None
         if self._full and self._full.search(attempt):

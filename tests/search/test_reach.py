@@ -32,6 +32,7 @@ def saved(result):
         ("proxy", "Z -> {X Y R_Y}; X -> {Y S}; selected S", "P(Y | X, Z)"),
         ("total probability", "X -> Y <- W; W <-> X; Z -> {X S}; selected S", "P(Y | do(X))"),
         ("no association", "X -> S <- Y; selected S", "OR(Y, X)"),
+        ("odds weighting", "Z -> {X Y}; {X Y} -> S; selected S", "OR(Y, X)"),
         ("collapsing", "X -> Y; X -> R_X; Y -> R_Y", "OR(Y, X)"),
         ("collapsing", "Z -> {X Y}; X -> Y -> S; selected S", "OR(Y, do(X) | Z)"),
         ("ruled out", "Z -> R_Z; monotone X, Y", "P(Z, R_X=1, R_Y=0)"),

@@ -1,5 +1,6 @@
 """Work is counted in rounds, so the clock decides only whether evidence is reached."""
 
+import gc
 from itertools import count
 
 import pytest
@@ -46,9 +47,10 @@ def test_every_claim_gets_a_cheap_round_before_any_gets_a_costly_one():
 def test_an_open_claim_is_searched_until_the_limit(monkeypatch):
     monkeypatch.setattr(limits, "monotonic", count().__next__)
     monkeypatch.setattr(Decision, "_make", lambda *_: deadline.check())
-    deadline = limits.Deadline(5000)
+    deadline, thresholds = limits.Deadline(5000), gc.get_threshold()
     with pytest.raises(limits.OutOfTime):
         settle(*parsed(*SLOW_NO), deadline)
+    assert gc.get_threshold() == thresholds
 
 
 def test_a_restricted_method_stops_once_the_claim_is_known_not_to_fail():

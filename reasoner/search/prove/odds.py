@@ -52,12 +52,16 @@ def shield(goal: Goal) -> Proposals:
 
 
 def weigh(goal: Goal) -> Proposals:
-    """Divide by an indicator's propensity, or multiply by the law of a condition."""
+    """Add a condition and divide by its law, or drop one and multiply. Indicators come first."""
     structure, term = goal.structure, goal.term
     for indicator in structure.in_order(structure.indicators_of(term.nodes) & ~term.nodes):
         yield goal.apply("odds weighting", term, indicator, indicator)
     for condition in singles(term.given & ~structure.gates):
         yield goal.apply("odds weighting", term, condition, 0)
+    outside = ~(term.nodes | structure.latent | structure.gates)
+    causes = structure.ancestors(term.nodes, term.actions) & outside
+    for nodes in (*singles(structure.relevant(term.nodes) & outside), causes):
+        yield goal.apply("odds weighting", term, nodes, 0)
 
 
 def act(goal: Goal) -> Proposals:

@@ -73,7 +73,7 @@ class Prover:
         self._asked: dict[tuple[Term, int], float] = {}
         self._tried: set[tuple[Term, tuple[Term, ...], int]] = set()
         self._ticket = count(0, -1)
-        self._spent = 0
+        self.spent = 0
         self._stalled: dict[Term, None] = {}
         self._root = canonical(structure, term)
         self._meet(self._root, is_query=True)
@@ -88,10 +88,10 @@ class Prover:
         return None
 
     def search(self, effort: int) -> bool:
-        effort = min(self._spent + effort, _MOST_MOVES)
+        effort = min(self.spent + effort, _MOST_MOVES)
         while self._agenda and self._root not in self._proved:
             cost = self._agenda[0][0]
-            if cost and self._spent >= effort:
+            if cost and self.spent >= effort:
                 return False
             _, _, term, line, moves = heappop(self._agenda)
             if term in self._proved or (moves is None and self._asked[term, line] != cost):
@@ -99,7 +99,7 @@ class Prover:
             if moves is None:
                 self._asked[term, line] = -1
                 moves = _moves(self._goals[term], self._lines[line])
-            self._spent += cost > 0
+            self.spent += cost > 0
             ticket = next(self._ticket)
             if (later := self._go_on(term, line, cost, moves)) is not None:
                 heappush(self._agenda, (later, ticket, term, line, moves))
@@ -108,7 +108,7 @@ class Prover:
     @property
     def finished(self) -> bool:
         """Whether more effort would change nothing."""
-        return not self._agenda or self._spent >= _MOST_MOVES or self._root in self._proved
+        return not self._agenda or self.spent >= _MOST_MOVES or self._root in self._proved
 
     def stalled(self) -> list[Term]:
         """The open goals on which the last line of tactics has made all its free moves."""
