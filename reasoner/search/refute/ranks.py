@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from graphlib import TopologicalSorter
 from itertools import combinations, islice
 from math import prod
+from time import monotonic
 
 from reasoner.kernel.core import Edges
 from reasoner.kernel.rank import PRIMES, Rank, rises
@@ -29,7 +30,10 @@ def find_rank(graph: Graph, query: Query, entries: int, deadline: Deadline) -> R
     for sizes in dict.fromkeys(_choices(graph)):
         network = sizes.network(graph)
         if network is not None and network.freedom <= _MOST_FREEDOM:
+            start = monotonic()
             if rises(network, query, PRIMES[0], _MOST_WORK, deadline):
+                # The kernel repeats this for each prime, and watches no clock.
+                deadline.expect(len(PRIMES) * (monotonic() - start))
                 return Rank(sizes)
             entries -= network.freedom * min(network.freedom, prod(network.columns.values()))
         entries -= _OVERHEAD

@@ -48,8 +48,8 @@ class PairSolver:
         weights = network.recording()
         kept: Axes = tuple(network.columns)
         if prod(network.columns.values()) > _MOST_CELLS:
-            # Laws that agree on enough random sums of their cells agree on all.
-            count = 2 * len(logits.free) + 20
+            # Nearby models that agree on enough random sums of the cells agree on all cells.
+            count = len(logits.free) + 20
             for column, states in network.columns.items():
                 weights.append(Table((column, SUMS), random.random((states, count)) ** 4))
             kept = (SUMS,)
