@@ -15,13 +15,14 @@ from reasoner.advice.edges import Link, edited, link, links_of, read_links
 from reasoner.advice.findings import Findings, section
 from reasoner.advice.spoiling import Spoilers
 from reasoner.advice.trials import CHEAP_ROUNDS, TIME_LIMIT, AnyFormulaTrial, Trial
-from reasoner.answer import accept, recover, still_holds
+from reasoner.answer import accept, recover, shrunk, still_holds
 from reasoner.clusters.permits import is_permitted
 from reasoner.limits import Deadline, OutOfTime
 from reasoner.logic.feasibility import fits
 from reasoner.logic.relations import Relations
 from reasoner.results.result import Result, Verdict
 from reasoner.search.schedule import Decision, in_rounds
+from reasoner.values.cached import cached_property
 from reasoner.values.graph import Graph
 from reasoner.values.names import natural_key
 from reasoner.values.query import Query
@@ -31,11 +32,16 @@ class Assumption(str):
     """An absent edge, as text. `result` is the answer that adding it gives, on `graph`."""
 
     edge: Link
-    result: Result
+    _answer: Result
 
     @property
     def graph(self) -> Graph:
-        return self.result.graph
+        return self._answer.graph
+
+    @cached_property
+    def result(self) -> Result:
+        """Few obstructions are ever read, so their spare edges go only now."""
+        return shrunk(self._answer, Deadline(TIME_LIMIT))
 
 
 class Assumptions(Findings[Assumption]):
@@ -127,7 +133,7 @@ def _record(found: Assumptions, edge: Link, answer: Result | None, wrong: bool |
         found.undecided.append(f"{edge} (it makes the formula wrong)" if wrong else str(edge))
     elif answer.obstruction or wrong:
         assumption = Assumption(edge)
-        assumption.edge, assumption.result = edge, answer
+        assumption.edge, assumption._answer = edge, answer
         (found if answer.obstruction else found.changing).append(assumption)
     elif found.result.estimand is not None:
         found.undecided.append(f"{edge} (recoverable, but perhaps by another formula)")

@@ -88,10 +88,10 @@ class GraphTokens(Tokens):
         while not self.take("]"):
             if self.take(",", ";", "\n"):
                 continue
-            key = self.name("a tag or ']'").lower()
-            if gives_role(key) and not of_node:
+            start, key = self.at, self.name("a tag or ']'").lower()
+            tags[key] = self.value() if self.take("=") else None
+            if not of_node and gives_role(key, tags[key]):
                 place = "an edge or the whole graph"
                 cause = f"[{key}] stands on {place} here; tag the node on a line of its own"
-                self.fail(cause, self.at - 1)
-            tags[key] = self.value() if self.take("=") else None
+                self.fail(cause, start)
         return tags

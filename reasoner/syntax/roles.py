@@ -76,14 +76,21 @@ class Roles:
                 self._labelled += [(name, shown[of]) for of in spellings.perhaps_indicated(text)]
 
     def _pair_records(self) -> None:
-        """With no node X, a childless `X_miss` can only tell where `X_obs` has gaps."""
+        """With no node X, `X_miss` can only tell where `X_obs` has gaps.
+
+        An edge from the one to the other stays open: it may be a cause, or a proxy's edge.
+        """
         draft = self.draft
-        passed = {parent for parent, _ in draft.directed}.union(self.indicator_of.values())
+        passed, edges = set(self.indicator_of.values()), set(draft.directed)
         settled = {*self.indicator_of, *draft.latent, *draft.ordinary}
         for name in filterfalse(passed.__contains__, self._open):
             stem = draft.spellings.indicator_stem(name)
             found = draft.spellings.versions(stem) if stem and stem not in draft.names else []
-            if len(found) == 1 and (record := found[0]) not in settled:
+            if (
+                len(found) == 1
+                and (record := found[0]) not in settled
+                and (name, record) not in edges
+            ):
                 settled.add(record)
                 self.indicator_of[record] = draft.missing[record] = name
                 draft.remarks.append(
@@ -143,7 +150,8 @@ class Roles:
     def refuse_open_names(self, indicators: set[str]) -> None:
         """Ask about each name that may have been meant as an indicator or a proxy."""
         draft = self.draft
-        for name in sorted(draft.tagged_indicators - indicators - draft.ordinary):
+        settled = indicators.union(draft.ordinary, draft.latent, draft.clusters, self.indicator_of)
+        for name in sorted(draft.tagged_indicators - settled):
             self._ask(name, "is tagged as an indicator", f"Add `missing X as {quote(name)}`. ")
         for name, variable in self._labelled:
             if name not in indicators and name != variable:
@@ -166,12 +174,12 @@ class Roles:
                 )
             for variable in draft.spellings.perhaps_indicated(name):
                 # `observed X_obs` settles `X_miss` too.
-                settled = (
+                is_settled = (
                     variable in draft.ordinary
                     and draft.spellings.proxy_stem(variable)
                     and variable not in name
                 )
-                if variable in unclaimed and not settled:
+                if variable in unclaimed and not is_settled:
                     self._ask_if_indicator(name, variable)
         self._remark_on_open_names(names, unclaimed)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from itertools import accumulate, groupby, product
+from itertools import accumulate, count, groupby, product
 from typing import NoReturn
 
 from reasoner.errors import GraphError
@@ -12,10 +12,10 @@ from reasoner.syntax import limits
 from reasoner.syntax.draft import Draft, Tags
 from reasoner.syntax.graph_tokens import ARROWS, ENDS, OTHER_EDGES, GraphTokens
 from reasoner.syntax.lookalikes import is_table
-from reasoner.syntax.tags import ROLES, add_edges, gives_role
+from reasoner.syntax.tags import ROLES, add_edges
 from reasoner.syntax.tokens import END, unquote
 from reasoner.values.graph import Edge
-from reasoner.values.names import listed, quote
+from reasoner.values.names import closest, listed, quote
 
 KEYWORDS = frozenset({"missing", "latent", "observed", "selected", "monotone", "cluster"})
 _HEADERS = frozenset({"dag", "digraph", "graph", "pdag"})
@@ -27,6 +27,7 @@ _RESERVED = frozenset({*KEYWORDS, *ROLES, *_HEADERS, *_OTHER_HEADERS, *_DEFAULTS
 # Outside DOT, `node [pos="1,2"]` is a variable called node.
 _OWN_TAGS = ("pos", "label", "cluster")
 _CIRCLE = re.compile(r"\so->\s|\s<-o\s")
+_ROLE_LAST = re.compile(r"\S+(?: , \S+)*( is| are)? \w+")
 _CONTINUATIONS = frozenset({"\n", "[", *OTHER_EDGES})
 
 
@@ -129,9 +130,7 @@ class GraphReader(GraphTokens):
                 return mentioned
             if token == "," and depth:
                 self.at += 1
-            elif (word := token.lower()) not in _RESERVED or not self._special(
-                word, starts_line, depth
-            ):
+            elif not self._special(starts_line, depth):
                 if not (starts_line or depth):
                     self._abut(tokens[self.at - 1], token)
                 has_edges = self._chain(depth, mentioned)
@@ -147,24 +146,23 @@ class GraphReader(GraphTokens):
             self.fail("an edge with a circle, as in o->, is not read; the edges are ->, <- and <->")
         self.draft.abutting.append((before, after))
 
-    def _special(self, word: str, starts_line: bool, depth: int) -> bool:
-        """Read a statement that begins with a reserved word, if this is one."""
+    def _special(self, starts_line: bool, depth: int) -> bool:
+        """Read a statement that is more than nodes and edges, if this is one."""
         token, following = self.tokens[self.at : self.at + 2]
-        if (word in KEYWORDS or word in ROLES) and (following == "{" or unquote(following)):
-            if not depth and self._declares(word, starts_line):
-                self._declaration(ROLES.get(word, word))
-                return True
-            if word in KEYWORDS and (depth or not starts_line):
-                self.draft.remarks.append(
-                    f"{token} is read as a variable, since a declaration must start a line"
-                    " or follow ';', outside any group."
-                )
-        elif word == "inside" and starts_line and following.lower() == "drawn":
+        if following in ARROWS:
+            return False
+        word, leads = token.lower(), following == "{" or unquote(following)
+        if leads and word in KEYWORDS and starts_line and not depth:
+            if word == "selected" and not self.only_lists():
+                return False
+            self._declaration(word)
+            return True
+        if word == "inside" and starts_line and following.lower() == "drawn":
             self.at += 2
             self.draft.inside_drawn = True
             self._end_declaration()
             return True
-        elif following == "[" and word in _DEFAULTS:
+        if following == "[" and word in _DEFAULTS:
             key, sign = self.tokens[self.at + 2 : self.at + 4]
             dot = self._header in _DOT_HEADERS or (sign == "=" and key not in _OWN_TAGS)
             if (dot or word == "graph") and not self._is_variable(token):
@@ -176,33 +174,64 @@ class GraphReader(GraphTokens):
             start = self.at
             if starts_line and self._read_header():
                 self.fail(f"'{word} {{' must come first and once; start a title with #", start)
+        elif not depth and self._loose_declaration(starts_line):
+            return True
+        if leads and word in KEYWORDS:
+            self.draft.remarks.append(
+                f"{token} is read as a variable, since a declaration must start a line"
+                " or follow ';', outside any group."
+            )
         return False
 
-    def _declares(self, word: str, starts_line: bool) -> bool:
-        """Whether a word that names follow is a keyword, and not the first of some nodes."""
-        if word in KEYWORDS and starts_line:
-            return word != "selected" or self.only_lists()
-        # A synonym, or a role right after an edge, would otherwise be lost.
-        placed = starts_line or (word in KEYWORDS and self.tokens[self.at - 2] in ARROWS)
-        if not (placed and word in ROLES and self.only_lists()) or self._is_variable(self.token):
+    def _loose_declaration(self, starts_line: bool) -> bool:
+        """Read `mising X`, `hidden U`, `X is missing` and the like, whose role would be lost."""
+        tokens, start = self.tokens, self.at
+        after_edge = tokens[start].lower() in KEYWORDS and tokens[start - 2] in ARROWS
+        is_list = unquote(tokens[start]) and tokens[start + 1] not in ENDS
+        if not ((starts_line or after_edge) and is_list and self.only_lists()):
             return False
+        end = next(at for at in count(start) if tokens[at] in ENDS)
+        written, advice = tokens[start], "A declaration starts its line, as in `{} X`."
+        if tokens[start + 1] != "," and (keyword := self._meant(written)):
+            advice = advice if after_edge else "Did you mean `{}`?"
+        else:
+            line = _ROLE_LAST.fullmatch(" ".join(tokens[start:end]))
+            if not (line and (keyword := self._meant(written := tokens[end - 1]))):
+                return False
+            verb = [";"] * bool(line[1])
+            tokens[start:end] = [written, *tokens[start : end - 1 - len(verb)], *verb]
         self.draft.remarks.append(
-            f"{self.token} is read as the keyword `{ROLES[word]}`. If it is a variable,"
-            f' write "{self.token}" in quotes.'
+            f"{written} is read as a keyword. {advice.format(keyword)} If it is a variable,"
+            f' write "{written}" in quotes.'
         )
+        self._declaration(keyword)
         return True
+
+    def _meant(self, token: str) -> str | None:
+        """The keyword that a word is another word for, or a slip for, unless it is a variable."""
+        word = token.lower()
+        # The first letter tells `latnet` from `patent`.
+        near = (keyword for keyword in KEYWORDS - {"observed"} if keyword[0] == word[0])
+        keyword = ROLES.get(word) or (word.isalpha() and closest(word, near, cutoff=0.8))
+        return keyword if keyword and not self._is_variable(token) else None
 
     def _is_variable(self, word: str) -> bool:
         """Whether a reserved word stands anywhere as no keyword could."""
+        tokens, sets_tags = self.tokens, word.lower() in _DEFAULTS
+
+        def is_beside_names(at: int) -> bool:
+            before, after = tokens[at - 1], tokens[at + 1]
+            is_declared = before in KEYWORDS or before == "as"
+            return not is_declared and bool(unquote(before if after in ENDS else after))
+
         if word not in self._variables:
-            tokens, sets_tags = self.tokens, word.lower() in _DEFAULTS
             depths = accumulate((token == "{") - (token == "}") for token in tokens)
             self._variables[word] = any(
                 tokens[at - 1] in ARROWS
                 or (
                     tokens[at + 1] != "["
                     if sets_tags
-                    else depth > bool(self._header) or not unquote(tokens[at + 1])
+                    else depth > bool(self._header) or not is_beside_names(at)
                 )
                 for at, depth in enumerate(depths)
                 if tokens[at] == word and at >= self._body
@@ -320,7 +349,7 @@ class GraphReader(GraphTokens):
         start = self.at
         key = self.name()
         self.at += 1
-        if self.token == "{" or key.lower() in KEYWORDS or gives_role(key.lower()):
+        if self.token == "{" or key.lower() in KEYWORDS or key.lower() in ROLES:
             self.fail("a declaration reads like `cluster C = {a, b}` or `missing a, b`", start)
         if not self._header and key != "bb":
             self.fail("expected an edge such as A -> B, but found '='", start + 1)

@@ -27,6 +27,7 @@ _LETTERS = {
     "a": "adjusted",
 }
 _OBSERVED = ("observed", "observable", "measured")
+_PARTLY = ("partial", "partially", "partly", "sometimes")
 # Tags whose value is the word that counts, as in [type=latent].
 _KINDS = ("kind", "type", "role", "roles", "status", "class", "node_type", "edge_type")
 _ANSWERS: dict[str | None, bool] = {
@@ -50,13 +51,17 @@ def _answer(value: str | None) -> bool | None:
     return _ANSWERS.get(value and _word(value))
 
 
-def gives_role(key: str) -> bool:
-    return key in ROLES or key in ("l", "u", "cluster", *_OBSERVED)
+def gives_role(key: str, value: str | None) -> bool:
+    """Whether a tag says more of a node than that it is an ordinary variable."""
+    if key in _OBSERVED:
+        return _answer(value) is False or _word(value or "") in _PARTLY
+    return (key in ROLES or key in ("l", "u", "cluster")) and _answer(value) is not False
 
 
 def tag_nodes(draft: Draft) -> Iterator[str]:
     """Give each node the roles that its tags name, and yield remarks on the other tags."""
     idle: dict[str, set[str]] = {}
+    yield from _bracketed_lists(draft)
     for name, tags in draft.tags.items():
         for key, value in tags.items():
             tag = _LETTERS.get(key, key) if value is None or _answer(value) else key
@@ -75,6 +80,20 @@ def tag_nodes(draft: Draft) -> Iterator[str]:
         yield f"A dashed outline has no effect. If it means never measured, add the line `{line}`."
 
 
+def _bracketed_lists(draft: Draft) -> Iterator[str]:
+    """`missing [X, Y]` is a declaration, if X and Y are nodes and the word is nowhere else."""
+    for word in sorted(ROLES.keys() & draft.tags.keys()):
+        found = [draft.spellings.twins(key) for key in draft.tags[word]]
+        declared = (draft.missing, draft.missing.values(), draft.latent, draft.ordinary)
+        edges = (*draft.directed, *draft.bidirected, *draft.monotone, *draft.clusters.values())
+        used = any(word in names for names in (*declared, draft.selected, draft.clusters, *edges))
+        if found and all(len(names) == 1 for names in found) and not used and [word] not in found:
+            del draft.names[word], draft.tags[word]
+            for (name,) in found:
+                _give(draft, name, ROLES[word])
+            yield f"{word} is read as a keyword. It needs no brackets, as in `{ROLES[word]} X`."
+
+
 def _tag_node(draft: Draft, name: str, tag: str, value: str | None) -> bool:
     """Apply one tag. Return whether it is known."""
     answer, word = _answer(value), _word(value or "")
@@ -86,7 +105,7 @@ def _tag_node(draft: Draft, name: str, tag: str, value: str | None) -> bool:
             if role := ROLES.get(kind) or ROLES.get(kind.partition("_")[0]):
                 return _tag_node(draft, name, role, None)
         return word in (*_OBSERVED, "variable", "cluster", "indicator_cluster")
-    if tag in _OBSERVED and word in ("partial", "partially", "partly", "sometimes"):
+    if tag in _OBSERVED and word in _PARTLY:
         _give(draft, name, "missing")
     elif tag in ROLES or tag in _OBSERVED:
         if answer is None and tag not in _OWN_TAGS:

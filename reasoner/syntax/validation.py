@@ -49,16 +49,9 @@ def _check_roles(graph: Graph, groups: set[str]) -> None:
         graph.latent & missing,
         "is declared latent (never measured) but has an indicator (sometimes measured); drop one",
     )
-    _refuse_any(
-        graph.selected & indicators,
-        "is an indicator, so it cannot be selected. If the incomplete rows are in the data, drop"
-        " `selected`; if they were left out, declare it `observed`, with 1 for the rows kept",
-    )
-    _refuse_any(graph.selected & missing, "is selected, so it is 1 in every row and never missing")
     _refuse_any(graph.selected & graph.latent, "is selected, so it cannot be latent")
-    _refuse_any(
-        graph.selected & groups, "is a cluster of unknown members, so it cannot be selected"
-    )
+    for name in sorted(graph.selected & {*indicators, *missing, *groups}, key=natural_key):
+        raise GraphError(f"{quote(name)} {_why_not_selected(graph, name)}")
     _refuse_any(
         (missing | graph.latent | graph.selected) - graph.variables,
         "is not a variable of the graph",
@@ -66,6 +59,19 @@ def _check_roles(graph: Graph, groups: set[str]) -> None:
     _refuse_any(set().union(*graph.monotone) - missing, "is in monotone but has no indicator")
     ends = set().union(*graph.directed, *graph.bidirected)
     _refuse_any(ends - graph.nodes - groups, "has an edge but is not a node of the graph")
+
+
+def _why_not_selected(graph: Graph, name: str) -> str:
+    if name in graph.indicator_names:
+        return (
+            "is an indicator, so it cannot be selected. If the incomplete rows are in the data,"
+            f" drop `selected`; if they were left out, add the line `observed {quote(name)}`"
+        )
+    sort = "a cluster of unknown members" if name in graph.clusters else "partially observed"
+    return (
+        f"is {sort}, whereas a selected node is 1 in every row and never missing. If rows were"
+        f" chosen by its value, drop `selected` and add the line `{quote(name)} -> S; selected S`"
+    )
 
 
 def _check_members(graph: Graph, groups: set[str]) -> None:
