@@ -25,6 +25,8 @@ class Mechanism(StrEnum):
     MCAR = "MCAR"
     MAR = "MAR"
     MNAR = "MNAR"
+    # Only on a cycle of clusters that is too long to search.
+    UNKNOWN = "unknown"
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,9 @@ class Diagnosis:
     def __str__(self) -> str:
         graph = self.result.graph
         opening = "Among the selected rows, missingness" if graph.selected else "Missingness"
-        opening += f" is {self.mechanism}" + ("" if graph.missing else ", as nothing is missing")
+        is_open = self.mechanism is Mechanism.UNKNOWN
+        opening += " may be MNAR" if is_open else f" is {self.mechanism}"
+        opening += "" if graph.missing else ", as nothing is missing"
         line = f"{opening}; complete cases {self._on_complete_cases()}."
         if self.ignorable and graph.monotone:
             within = " to the selected rows" if graph.selected else ""
@@ -79,12 +83,12 @@ def diagnose(graph: Graph | str, query: Query | str, time_limit: float = TIME_LI
 def find_diagnosis(result: Result, deadline: Deadline, cutoff: Deadline = NEVER) -> Diagnosis:
     """At the deadline, any search that an effect or a cluster graph needs ends undecided.
 
-    The mechanism needs only separations, and has no undecided value: `cutoff` raises OutOfTime.
+    Plain separations go on until `cutoff`, which raises OutOfTime.
     """
     graph, query, formula = result.graph, result.query, result.estimand
     separations = Separations(graph, query, cutoff, deadline)
     mechanism = _mechanism(graph, separations)
-    ignorable = mechanism is not Mechanism.MNAR or _is_ignorable(graph, separations)
+    ignorable = mechanism in (Mechanism.MCAR, Mechanism.MAR) or _is_ignorable(graph, separations)
     measured = graph.variables - graph.latent - graph.selected
 
     def is_valid(columns: Set[str]) -> bool | None:
@@ -109,9 +113,8 @@ def _mechanism(graph: Graph, separations: Separations) -> Mechanism:
     measured, selected = graph.variables - graph.latent, graph.selected
     if not graph.missing or separations.holds(graph.indicators, measured - selected, selected):
         return Mechanism.MCAR
-    if separations.holds(graph.indicators, graph.missing, measured.difference(graph.missing)):
-        return Mechanism.MAR
-    return Mechanism.MNAR
+    apart = separations.holds(graph.indicators, graph.missing, measured.difference(graph.missing))
+    return {True: Mechanism.MAR, False: Mechanism.MNAR, None: Mechanism.UNKNOWN}[apart]
 
 
 def _is_ignorable(graph: Graph, separations: Separations) -> bool | None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from reasoner.claims.envelope import envelope
 from reasoner.claims.equation import ClaimedEquation
 from reasoner.claims.products import TooLarge
-from reasoner.claims.trials import Failure, Trials
+from reasoner.claims.trials import FEW_CELLS, Failure, Trials
 from reasoner.clusters.enumeration import maximal_graphs, random_compatible, random_sizes
 from reasoner.clusters.sizes import unknown_clusters
 from reasoner.limits import Deadline
@@ -60,9 +60,11 @@ def cover(trials: Trials, query: Query, formula: Formula, exhaustive: bool) -> C
 def is_right(graph: Graph, query: Query, formula: Formula, deadline: Deadline) -> bool | None:
     """Whether a formula equals its query in random models. None if that was not settled."""
     trials = Trials(ClaimedEquation(graph, query, formula), Random(0), deadline)
-    # The smallest model shows most wrong formulas.
-    with suppress(TooLarge):
-        if not graph.groups:
+    if not graph.groups:
+        with suppress(TooLarge):
+            return not replace(trials, most_cells=FEW_CELLS).once(graph)
+        # Where tables are large, two levels show most wrong formulas far sooner.
+        with suppress(TooLarge):
             return not (trials.once(graph, levels=2) or trials.once(graph))
     found = cover(trials, query, formula, exhaustive=True)
     return None if isinstance(found, Gap) else isinstance(found, Covered)

@@ -5,8 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Set
 from contextlib import suppress
 
+from reasoner.clusters.kinds import thinned, within
+from reasoner.clusters.permits import over_members
+from reasoner.clusters.sizes import unknown_clusters, with_sizes
 from reasoner.clusters.views import View, views
 from reasoner.limits import Deadline, OutOfTime
+from reasoner.logic.feasibility import fits
 from reasoner.logic.relations import Relations
 from reasoner.values.graph import Graph
 from reasoner.values.query import Query
@@ -22,11 +26,11 @@ class Separations:
     def __init__(
         self, graph: Graph, query: Query, deadline: Deadline, patience: Deadline | None = None
     ) -> None:
-        self._nodes = graph.nodes
+        self._graph, self._query, self._patience = graph, query, patience or deadline
         found = views(graph, query, deadline) if graph.groups else [Relations(graph, deadline)]
         self.views: list[Relations] = list(found)
         for view in self.views[1:]:
-            view.deadline = patience or deadline
+            view.deadline = self._patience
 
     def holds(
         self,
@@ -38,16 +42,36 @@ class Separations:
         """True if separated in all compatible graphs, False if joined in one, and else None."""
         parts = [set(part) for part in (one, other, given, actions)]
         answer = self._answer(self.views[0], *parts)
+        if answer is None and not parts[3] and self._is_drawn(*parts[:2]):
+            return False
         with suppress(OutOfTime):
             for view in self.views[1:]:
                 answer = self._answer(view, *parts) if answer is None else answer
+            if answer is None and self._joined_among_few(parts):
+                return False
         return answer
+
+    def _is_drawn(self, one: Set[str], other: Set[str]) -> bool:
+        """Whether the drawing demands an edge between the two."""
+        graph = self._graph
+        ends = (map(graph.members, edge) for edge in graph.directed | graph.bidirected)
+        return any((a <= one and b <= other) or (b <= one and a <= other) for a, b in ends)
+
+    def _joined_among_few(self, parts: list[set[str]]) -> bool:
+        """A walk that is open where two members of each kind have edges is open in the whole."""
+        sized = with_sizes(self._graph, dict.fromkeys(unknown_clusters(self._graph), 2))
+        thin = thinned(sized, self._query, 2)
+        if thin == self._graph or not fits(thin):
+            return False
+        few = Separations(thin, within(thin, over_members(sized, self._query)), self._patience)
+        spelt = (thin.nodes & set().union(*map(sized.members, part)) for part in parts)
+        return few.holds(*spelt) is False
 
     def _answer(self, view: Relations, *parts: Set[str]) -> bool | None:
         masks = [view.nodes(part) for part in parts]
         if not isinstance(view, View):
             return view.separated(*masks)
-        if any(view.nodes(part) & view.nodes(self._nodes - part) for part in parts[2:]):
+        if any(view.nodes(part) & view.nodes(self._graph.nodes - part) for part in parts[2:]):
             return None  # Conditioning on a part of one node would not close it.
         if view.separated(*masks):
             return True

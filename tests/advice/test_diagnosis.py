@@ -1,13 +1,14 @@
 import operator
 import random
 from collections import Counter
-from itertools import combinations, product
+from itertools import combinations, islice, product
 
 import numpy as np
 import pytest
 
 from reasoner import compatible_graphs, diagnose, parse_graph, parse_query
 from reasoner.clusters.permits import over_members
+from tests.clusters.brute import random_graph
 from tests.truth import log_odds_ratios, random_claim, random_model, true_value
 from tests.truth.tables import combine, sum_product
 
@@ -197,3 +198,42 @@ def test_a_cluster_graph_gets_its_worst_compatible_graph(edges, query):
     spelt, found = over_members(graph, parse_query(query)), diagnose(graph, query)
     assert found.mechanism == max(map(true_mechanism, models), key=["MCAR", "MAR", "MNAR"].index)
     assert found.complete_cases_valid == all(unbiased(m, spelt, graph.variables) for m in models)
+
+
+def ring(size):
+    return "; ".join(
+        f"cluster C{k} = {{a{k}, b{k}}}; C{k} -> C{(k + 1) % size}" for k in range(size)
+    )
+
+
+@pytest.mark.parametrize("members", ["", f" = {{{', '.join(f'x{n}' for n in range(60))}}}"])
+def test_a_cycle_through_a_large_cluster_is_diagnosed(members):
+    cycle = f"cluster X{members}; X -> c -> X"
+    found = diagnose(f"{cycle}; missing X; c <-> R_X", "P(c)")
+    assert (found.mechanism, found.ignorable) == ("MNAR", False)
+    assert diagnose(f"{cycle}; X -> R_c", "P(c)").complete_cases_valid is False
+
+
+def test_what_is_not_shown_is_not_called_mnar():
+    # Only acyclicity rules out x1 -> c, and the ring leaves no room for that search.
+    graph = "cluster X = {x1, x2}; X -> c; c -> x1; c <-> R_x1; x2 -> R_x1; inside drawn"
+    assert diagnose(graph, "P(c)").mechanism == "MAR"
+    found = diagnose(f"{graph}; {ring(300)}", "P(c)", time_limit=0)
+    assert (found.mechanism, found.ignorable) == ("unknown", None)
+    assert "may be MNAR" in str(found)
+    assert diagnose(f"{ring(300)}; C5 -> R_C5", "P(C1)", time_limit=0).mechanism == "MNAR"
+
+
+def test_mechanisms_of_cluster_graphs_are_the_worst_of_their_graphs():
+    order, seen = ["MCAR", "MAR", "MNAR"], set()
+    for seed in range(40):
+        graph = random_graph(random.Random(seed), sizes=(1, 2, 3))
+        query = f"P({min(graph.variables)})"
+        graphs = list(islice(compatible_graphs(graph, maximal=True), 40))
+        if len(graphs) < 40:
+            worst = max(
+                (diagnose(g, query, time_limit=0).mechanism for g in graphs), key=order.index
+            )
+            assert diagnose(graph, query).mechanism == worst, graph
+            seen.add(worst)
+    assert seen == set(order)

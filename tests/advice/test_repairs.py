@@ -231,3 +231,13 @@ def test_a_list_cut_short_by_time_says_so(advise):
 def test_bad_options_are_refused(options, message):
     with pytest.raises(ReasonerError, match=message):
         repairs("Y -> R_Y", "P(Y)", **options)
+
+
+def test_an_assumptions_obstruction_has_no_spare_edges():
+    found = assumptions("Z -> {X, Y, R_X}; X -> Y -> W; X -> R_Y", "P(Y | do(X))")
+    assert len(found) > 5
+    for edge in found:
+        blamed = edge.result.obstruction.edges
+        for kept in combinations(blamed, len(blamed) - 1):
+            text = "; ".join([*edge.graph.nodes, *kept])
+            assert recover(text, "P(Y | do(X))").verdict == "recoverable", edge
