@@ -53,10 +53,11 @@ class Goal:
     def looks_lost(self) -> bool:
         """Whether an inducing path joins a variable to its indicator, which cannot be held at 0.
 
-        The data say nothing of such a variable where it is missing, unless dropout does.
+        The data say nothing of such a variable where it is missing, unless dropout does. Odds
+        ratios may survive all the same.
         """
         structure, term = self.structure, self.term
-        if structure.dropout:
+        if structure.dropout or term.exposures:
             return False
         for indicator in singles((self.blocked | self.unpinned) & structure.indicators):
             hidden = structure.covered_by(indicator) & term.nodes
