@@ -42,6 +42,8 @@ class Draft:
     tagged_indicators: set[str] = field(default_factory=set)
     # The tokens on either side of a mere space between two statements.
     abutting: list[tuple[str, str]] = field(default_factory=list)
+    # Keywords that stand before names, but where no declaration can start.
+    misplaced: set[str] = field(default_factory=set)
     remarks: list[str] = field(default_factory=list)
 
     @cached_property

@@ -29,6 +29,12 @@ def check_loose_names(draft: Draft, indicators: set[str]) -> None:
                 f" variables, add the line `observed {quote(name)}`",
             )
     loose.difference_update(*draft.clusters.values())
+    for name in sorted(loose & draft.misplaced - declared):
+        draft.fail(
+            name,
+            "a declaration must start a line or follow ';', outside any group. If"
+            f" {name} is a variable without edges, add the line `observed {name}`",
+        )
     _remark_on_split_names(draft, loose - declared, drawn - indicators)
     words = sorted(name for name in loose if len(name.translate(_DIGITS)) >= _SHORTEST_WORD)
     for name in words[:MOST_SEARCHES]:

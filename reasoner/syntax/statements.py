@@ -177,6 +177,9 @@ class GraphReader(GraphTokens):
         elif not depth and self._loose_declaration(starts_line):
             return True
         if leads and word in KEYWORDS:
+            # A list of nodes may well hold one that is called `selected`.
+            if word not in ("selected", "observed") or self.tokens[self.at - 2] in ARROWS:
+                self.draft.misplaced.add(token)
             self.draft.remarks.append(
                 f"{token} is read as a variable, since a declaration must start a line"
                 " or follow ';', outside any group."
@@ -210,8 +213,8 @@ class GraphReader(GraphTokens):
     def _meant(self, token: str) -> str | None:
         """The keyword that a word is another word for, or a slip for, unless it is a variable."""
         word = token.lower()
-        # The first letter tells `latnet` from `patent`.
-        near = (keyword for keyword in KEYWORDS - {"observed"} if keyword[0] == word[0])
+        # `latnet` is a slip, but `patent` and `clustered` are words.
+        near = (k for k in KEYWORDS - {"observed"} if k[0] == word[0] and len(word) <= len(k) + 1)
         keyword = ROLES.get(word) or (word.isalpha() and closest(word, near, cutoff=0.8))
         return keyword if keyword and not self._is_variable(token) else None
 
@@ -226,7 +229,7 @@ class GraphReader(GraphTokens):
 
         if word not in self._variables:
             depths = accumulate((token == "{") - (token == "}") for token in tokens)
-            self._variables[word] = any(
+            self._variables[word] = f"R_{word}" in tokens or any(
                 tokens[at - 1] in ARROWS
                 or (
                     tokens[at + 1] != "["

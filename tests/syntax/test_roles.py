@@ -70,6 +70,8 @@ def test_tags_that_give_no_role(tags):
         ("X -> Y; monotonic X, Y", "X -> Y; monotone X, Y"),
         ("patent X; X mission; X -> Y -> mission", '"patent"; X -> Y -> "mission"'),
         ("X hidden; missing hidden", 'X; missing "hidden"'),
+        ("clustered X; X partial; R_partial", '"clustered"; X; missing "partial"'),
+        ("dag { X latent Y X -> Y }; observed latent", 'X -> Y; "latent"'),
         ("X Y hidden", 'X; Y; "hidden"'),
         ("digraph { X -> Y [observed=yes, measured=2019, hidden=false] }", "X -> Y"),
         (
@@ -141,6 +143,8 @@ def test_selection_beside_a_variable_called_selected():
         ("Y -> gone; gone [type=indicator]", "`missing X as gone`"),
         ("digraph { A -> B [arrowhead=none] }", "no direction"),
         ("X o-> Y", "circle"),
+        ("dag { X -> Y latent U U -> X U -> Y }", "`observed latent`"),
+        ("digraph { subgraph wave { X; missing X }; X -> Y }", "must start a line"),
         ('dag { unobserved="U" U -> Y }', "a declaration reads like"),
         ("from,to\nX,Y", "table of edges"),
         ("X Y\nY R_Y", "table of edges"),
