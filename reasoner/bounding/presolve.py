@@ -38,7 +38,7 @@ def presolve(program: Program, deadline: Deadline, strict: bool = True) -> Progr
     """
     equations, originals, needed = program.zero, program.originals, program.needed.copy()
     kinds = vstack([program.part, program.whole - program.part, program.whole], "csr")
-    reduced = program
+    reduced, unknown = program, None
     while True:
         try:
             originals, zero = _merge(equations, originals)
@@ -66,6 +66,10 @@ def presolve(program: Program, deadline: Deadline, strict: bool = True) -> Progr
         broken = np.abs(mixing @ values.reshape(-1, points.shape[1])).max(1) > _ROUNDING
         pins = _pins(originals, points)
         if not broken.any() and not pins.shape[0]:
+            return replace(reduced, needed=needed)
+        # In a large problem, the linear algebra may be blind to what was added.
+        earlier, unknown = unknown, (len(points), np.isnan(known).sum(), broken.sum())
+        if earlier == unknown:
             return replace(reduced, needed=needed)
         if not deadline.remaining():
             return reduced
