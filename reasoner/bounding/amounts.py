@@ -15,7 +15,7 @@ def tilted_columns(
     completion: Completion, targets: list[Target], gamma: float, interval: bool
 ) -> dict[str, Array]:
     """Each mean moves by itself, which is sharp if the means rest on different rows."""
-    design, tilts = completion.sample.design, {}
+    tilts = {}
     ends: dict[Mean, list[Value]] = {}
     for mean in {mean: None for target in targets for mean in target.means}:
         ends[mean] = []

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
 from math import inf
 from typing import Any
 
@@ -17,7 +16,7 @@ from reasoner.bounding.completion import Completion, CompletionError
 from reasoner.bounding.discrete import DiscreteBounds, TooLargeError
 from reasoner.bounding.gamma import edge_text, read_gamma, without_edges
 from reasoner.bounding.outcome import Bounds, Witnesses
-from reasoner.bounding.questions import Questions, sides_of, spelt
+from reasoner.bounding.questions import Questions, sides_of, spelt, whole_tables
 from reasoner.data.arrays import Array
 from reasoner.data.files import Data
 from reasoner.data.options import DataOptions
@@ -109,10 +108,7 @@ class Analysis:
         table = pd.DataFrame(columns or self._without_data(interval), self.questions.index)
         size = table[["lower", "upper"]].abs().replace(inf, 0).max(axis="columns").clip(lower=1)
         if (table["gap"] > _NEGLIGIBLE * size).any():
-            more = "Draw the members' edges to" if graph.groups else "A longer time limit may"
-            remarks.append(
-                f"The bounds hold, but sharp ones may lie up to gap inside. {more} narrow them."
-            )
+            remarks.append("The bounds hold, but sharp ones may lie up to gap inside.")
         none: list[Witnesses] = [{"lower": None, "upper": None} for _ in range(len(table))]
         return Bounds(
             self.graph,
@@ -131,7 +127,7 @@ class Analysis:
     ) -> dict[str, Array]:
         """The columns where a formula gives every cell, and else none."""
         seconds = deadline.remaining() / (1 if self._continuous else 10)
-        tables = {whole_table(graph, side) for side in sides_of(self.query)}
+        tables = whole_tables(graph, self.query)
         if not all(recover(graph, table, seconds, shrink=False).estimand for table in tables):
             return {}
         with suppress(NoEstimateError):
@@ -171,8 +167,9 @@ class Analysis:
         means = any(side.mean for side in sides_of(self.query))
         if limit == inf and means and completion.outcome in self._continuous:
             raise DataError(
-                f"{quote(completion.outcome)} is an amount without limits, so its mean has no bounds"
-                f' without a gamma, as in gamma={{"{edge_text(edge)}": 2}} (--gamma "{edge_text(edge)}=2")'
+                f"{quote(completion.outcome)} is an amount without limits, so its mean has no"
+                f' bounds without a gamma, as in gamma={{"{edge_text(edge)}": 2}}'
+                f' (--gamma "{edge_text(edge)}=2")'
             )
         columns = tilted_columns(completion, self.questions.targets, limit, interval)
         remarks += completion.remarks
@@ -188,18 +185,3 @@ class Analysis:
         lower, upper = np.array(spans).T
         columns = {"lower": lower, "upper": upper, "gap": upper - lower}
         return columns | ({"low": lower, "high": upper} if interval else {})
-
-
-def whole_table(graph: Graph, query: Query) -> Query:
-    """The query whose formula `estimate` needs."""
-    cut = tuple(name for name, _, _ in query.thresholds if name in query.given)
-    return replace(
-        query,
-        outcomes=query.outcomes + cut,
-        given=tuple(name for name in query.given if name not in cut),
-        values=tuple(
-            pair for pair in query.values if pair[0] in graph.indicator_names | graph.selected
-        ),
-        mean=False,
-        thresholds=(),
-    )

@@ -18,7 +18,7 @@ import numpy as np
 from reasoner.answer import recover
 from reasoner.bounding.covering import permitted
 from reasoner.bounding.gamma import with_edges, without_edges
-from reasoner.bounding.questions import Questions, spelt
+from reasoner.bounding.questions import Questions, spelt, whole_tables
 from reasoner.bounding.targets import Mean, Target
 from reasoner.clusters.separation import Separations
 from reasoner.data.arrays import Array
@@ -88,9 +88,9 @@ class Completion:
         free = without_edges(graph, [(outcome, indicator)])
         given, pins = self._conditions(free, queries.values())
         self._complete, self._stand_in = _with_complete(free, outcome, pins)
-        own, own_pins = self._conditions(self._complete, queries.values())
+        own = self._conditions(self._complete, queries.values())[0] - {self._stand_in}
         self.given = sorted((given | own | causes | set(also)) - pins - graph.selected)
-        self._check(free, causes, pins, own_pins - {self._stand_in})
+        self._check(free, causes, pins)
         # With these edges no estimator can assume that the indicator ignores one of the conditions.
         base = with_edges(free, [(name, indicator) for name in self.given])
         self._plans = {
@@ -139,12 +139,12 @@ class Completion:
         return self._estimate(self._plans[mean][1], replace(self.sample, columns=columns))
 
     def shift(self, where: Mapping[str, int], log_odds: float | None = None) -> Array:
-        """Scores that add 1 to the missing values, or this much to the log odds of their last level."""
+        """Scores that add 1 to the missing values, or this much to their log odds."""
         group = np.ones(self._rows.size)
         for name, code in where.items():
             group *= self._rows.columns[name].codes == code
         if log_odds is None:
-            return group * self._missing
+            return np.asarray(group * self._missing)
         values = (self._codes == 1) * 1.0
         chance, factor = self._fit(values, self._recorded), np.exp(log_odds * group)
         divisor = 1 - chance + chance * factor
@@ -152,7 +152,7 @@ class Completion:
         return np.where(self._missing, chance * factor / divisor - chance, correction)
 
     def tilt(self, scores: Array, gamma: float) -> Array:
-        """Scores that raise the missing rows' mean of a function of the outcome as far as gamma lets."""
+        """Scores that raise the missing rows' mean of `scores` as far as gamma lets."""
         values, recorded = scores[self._codes], self._recorded
         top = mean = self._fit(values, recorded)
         excess = -self._odds * (values - mean)
@@ -207,21 +207,12 @@ class Completion:
         return replace(query, values=values, thresholds=thresholds, mean=True)
 
     def _conditions(self, graph: Graph, queries: Iterable[Query]) -> tuple[set[str], set[str]]:
-        """What the formulas condition the outcome on, and the indicators that they always set to 0."""
+        """What the formulas condition the outcome on, and the indicators that they set to 0."""
         names, pins, outcome = set[str](), [], self.outcome
-        for query in {
-            replace(
-                self._of_mean(q),
-                thresholds=(),
-                values=tuple(p for p in q.values if p[0] in graph.indicators | graph.selected),
-            )
-            for q in queries
-        }:
+        for query in {table for own in queries for table in whole_tables(graph, own)}:
             formula = recover(graph, query, self._time_limit, shrink=False).estimand
             if formula is None:
-                raise CompletionError(
-                    f"{query} has no formula even without {quote(outcome)} -> {quote(self.indicator)}"
-                )
+                raise CompletionError(f"{query} has no formula even without that edge")
             for part in (formula.body, *(definition.body for definition in formula.definitions)):
                 for term in (term for term in walk(part) if isinstance(term, Probability)):
                     mentioned = [
@@ -241,7 +232,7 @@ class Completion:
         own = {outcome, graph.missing.get(outcome)}
         return names - own, set.intersection(*pins or [set()]) - own
 
-    def _check(self, free: Graph, causes: set[str], pins: set[str], used: set[str]) -> None:
+    def _check(self, free: Graph, causes: set[str], pins: set[str]) -> None:
         graph, indicator = self._graph, self.indicator
         unseen = [n for n in self.given if n in graph.missing and graph.missing[n] not in pins]
         if unseen := unseen + [
@@ -272,7 +263,7 @@ def _outcome(graph: Graph, queries: Iterable[Query]) -> str:
 
 
 def _with_complete(graph: Graph, outcome: str, pins: set[str]) -> tuple[Graph, str]:
-    """The graph in which the outcome is missing only where one of `pins` is 1; also its indicator."""
+    """The graph in which the outcome is missing only where a pin is 1; also its indicator."""
     indicator = graph.missing[outcome]
     names = (f"R{number}" for number in count(1))
     stand_in = next(name for name in names if name not in graph.nodes and name not in graph.groups)

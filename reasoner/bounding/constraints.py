@@ -23,11 +23,13 @@ from reasoner.data.arrays import Array
 
 # The weight of the selected rows' law in the population that is read off a solution.
 _TRACE = 1e-7
-_NEVER = 1e-13
+# A row of a table with less mass than the first never occurs, and the second is rounding.
+_NEVER, _ROUNDING = 1e-13, 1e-11
 
 
 class Constraints:
-    def __init__(self, diagram: Diagram, law: Law, means: Iterable[Mean]) -> None:
+    def __init__(self, diagram: Diagram, law: Law, chances: Array, means: Iterable[Mean]) -> None:
+        """The rows of `law` have these chances, which may be fitted ones."""
         self._diagram, self._builder = diagram, Builder()
         self._kernels: dict[tuple[Nodes, bool], Kernel] = {}
         self._margins: dict[tuple[Nodes, bool], Kernel] = {}
@@ -42,8 +44,16 @@ class Constraints:
         for responses in filter(None, self._responses.values()):
             responses.make_independent(self._kernel, self._builder)
         self._shown = self._population = self._kernel(diagram.nodes, bool(diagram.selected))
+        # Rare strata would drown in the solvers' tolerances, so all count alike but in a mean.
+        self._strata = law.strata(diagram) * diagram.strata.size
         places = law.places(diagram, self._shown.cells)
-        self._builder.total(Terms(places, self._shown.variables), law.chances)
+        seen = places < law.rows.size
+        chances = chances[:-1] / self._strata[self._stratum(law.rows)]
+        self._builder.total(Terms(places[seen], self._shown.variables[seen]), chances)
+        # What is left of each stratum falls on the kinds of row that the data lack.
+        left = 1 / diagram.strata.size - np.bincount(self._stratum(law.rows), chances)
+        unseen = Terms(self._stratum(self._shown.cells)[~seen], self._shown.variables[~seen])
+        self._builder.total(unseen, np.where(left > _ROUNDING / diagram.strata.size, left, 0))
         keys = {mean: self._key(mean) for mean in means}
         if diagram.selected:
             self._select(any(diagram.selected & nodes for nodes, kept in keys.values() if not kept))
@@ -57,11 +67,12 @@ class Constraints:
         # An action on a node of the kernel is one that changes nothing.
         actions = {name: its for name, its in mean.actions.items() if name not in kernel.nodes}
         weights[:, kernel.variables] = replace(mean, actions=actions).weights(kernel.cells)
+        weights[:, kernel.variables] *= self._strata[self._stratum(kernel.cells)]
         return weights
 
     def tables(self, solution: Array) -> dict[str, Array]:
         """The tables that a solution suggests, with rows in any scale. Some may be left out."""
-        diagram, shown, tables = self._diagram, self._shown, {}
+        diagram, shown, tables = self._diagram, self._shown, dict[str, Array]()
         solution = np.maximum(solution, 0)
         for responses in filter(None, self._responses.values()):
             tables |= responses.tables(solution)
@@ -91,6 +102,9 @@ class Constraints:
                 free = solution[self._tables[node, frozenset({node})]].reshape(table.shape)
             tables[node] = np.where(table.sum(-1, keepdims=True) > _NEVER, table, free)
         return tables
+
+    def _stratum(self, cells: Cells) -> Array:
+        return cells.groups(self._diagram.strata.levels)[0]
 
     def _key(self, mean: Mean) -> tuple[Nodes, bool]:
         diagram = self._diagram

@@ -25,18 +25,22 @@ def permitted(graph: Graph, directed: bool) -> set[Edge]:
     return {(a, b) for pairs in ends for a, b in pairs if a != b}
 
 
-def covering_graph(graph: Graph, actions: Collection[frozenset[str]]) -> Graph:
-    """`actions` holds those of each side of the query."""
+def blocks_of(graph: Graph) -> dict[str, frozenset[str]]:
     network: nx.DiGraph[str] = nx.DiGraph([*permitted(graph, directed=True), *graph.dropout_edges])
     network.add_nodes_from(graph.nodes)
-    blocks = {
-        node: frozenset(its) for its in nx.strongly_connected_components(network) for node in its
+    return {
+        n: frozenset(block) for block in nx.strongly_connected_components(network) for n in block
     }
+
+
+def covering_graph(graph: Graph, actions: Collection[frozenset[str]]) -> Graph:
+    """`actions` holds those of each side of the query."""
+    blocks, edges = blocks_of(graph), permitted(graph, directed=True) | graph.dropout_edges
     acted = frozenset().union(*actions)
     groups = {
         blocks[a] | blocks[b] for a, b in permitted(graph, directed=False) if blocks[a] != blocks[b]
     }
-    directed = {(a, member) for a, b in network.edges if a not in blocks[b] for member in blocks[b]}
+    directed = {(a, member) for a, b in edges if a not in blocks[b] for member in blocks[b]}
     for block in set(blocks.values()):
         if len(block) > 1 and len({block & own for own in actions}) > 1:
             raise QueryError(

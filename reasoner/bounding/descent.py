@@ -166,7 +166,7 @@ class Quadratic:
         low, high = MARGIN - point, 1 - MARGIN - point
         free = ~np.where(gradient > 0, low > -MARGIN, high < MARGIN)
         step = np.zeros(len(point))
-        for attempt in range(8):
+        for _ in range(8):
             solve = self.solver(free, damping)
             step[free] = 0
             step += solve(-gradient - self._curvature @ step)

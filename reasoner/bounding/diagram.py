@@ -38,6 +38,10 @@ class Diagram:
     def pooled(self) -> Nodes:
         return frozenset(self.strata.levels)
 
+    @property
+    def cell_count(self) -> int:
+        return self.strata.size * self.size(self.nodes - self.pooled)
+
     def ordered(self, nodes: Collection[str]) -> tuple[str, ...]:
         return tuple(node for node in self.levels if node in nodes)
 

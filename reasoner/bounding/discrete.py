@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from contextlib import suppress
-from itertools import islice
+from dataclasses import replace
+from itertools import combinations, islice
 from math import exp, inf, isfinite, log
 from typing import Any
 
 import numpy as np
 
-from reasoner.bounding.covering import covering_graph
+from reasoner.bounding.covering import blocks_of, covering_graph
 from reasoner.bounding.family import Model
 from reasoner.bounding.fitting import fit
 from reasoner.bounding.gamma import edge_text
@@ -35,6 +36,8 @@ MOST_CELLS = 2**16
 # Witnesses are sought in this many of a cluster graph's compatible graphs.
 _MOST_GRAPHS = 4
 _LARGEST_GAMMA = 1e4
+# With many covariates and fewer people than this for each cell, a fit would chase noise.
+_WELL_FILLED = 20
 
 
 class TooLargeError(ReasonerError):
@@ -55,17 +58,39 @@ class DiscreteBounds:
         self._targets, self._means = questions.targets, list(questions.queries)
         self._actions = {frozenset(mean.actions) for mean in self._means}
         self._gamma, self._sampling, self.remarks = gamma, Sampling.of(sample), list[str]()
-        self._graph = covering_graph(graph, self._actions) if graph.groups else graph
-        self._projection, self._models = self._model(self._graph, gamma)
+        self._graph, self._kept_gamma = graph, gamma
+        if graph.groups:
+            self._graph, blocks = covering_graph(graph, self._actions), blocks_of(graph)
+            # Within a block, the covering graph's edges are not those that a gamma limits.
+            self._kept_gamma = {
+                edge: its for edge, its in gamma.items() if len(blocks[edge[1]]) == 1
+            }
+        self._projection, self._models = self._model(self._graph, self._kept_gamma)
+        diagram, self._loosened = self._projection.diagram, False
+        sparse = sample.design.people < _WELL_FILLED * diagram.cell_count
+        if diagram.pooled and sparse and not self._sampling.is_law:
+            edges = {
+                edge for edge in combinations(diagram.levels, 2) if edge[1] not in diagram.pooled
+            }
+            if not edges <= self._graph.directed:
+                self._graph, self._loosened = (
+                    replace(self._graph, directed=self._graph.directed | edges),
+                    True,
+                )
+                self._projection, self._models = self._model(self._graph, self._kept_gamma)
+                self.remarks.append(
+                    "The covariates' strata are too thin to lean on absent edges, so none was used."
+                    " To narrow the bounds, leave covariates out of the data."
+                )
         self._fit = fit(self._models, deadline)
         self.contradicted = self._sampling.contradicts(self._fit)
         if self.contradicted:
             self.remarks.append(self._contradiction(Deadline(deadline.remaining() / 3)))
-        elif self._fit.divergence:
+        elif self._fit.divergence and not self._fit.relaxation:
             self.remarks.append("The bounds are for the likeliest law that the graph allows.")
         self._found: list[tuple[Projection, Model | None]] = []
         if self._own_models():
-            self._found = [(self._projection, self._fit.model)] * 2 * len(self._targets)
+            self._found += [(self._projection, self._fit.model)] * 2 * len(self._targets)
 
     def columns(self, interval: bool, deadline: Deadline) -> dict[str, Array]:
         own = self._own_models()
@@ -124,33 +149,37 @@ class DiscreteBounds:
             diagram.size(diagram.scope(own)) << sum(its <= own for its in diagram.causes.values())
             for own in diagram.districts(free)
         )
-        if (size := max([diagram.strata.size * diagram.size(free), *scopes])) > MOST_CELLS:
+        if (size := max([diagram.cell_count, *scopes])) > MOST_CELLS:
             raise TooLargeError(
-                f"the variables and indicators have {size:,} combinations of values, and bounds take"
-                f" at most {MOST_CELLS:,}. Merge levels, or leave columns out of the data: their"
-                " variables then count as unmeasured, which can only widen the bounds"
+                f"the variables and indicators have {size:,} combinations of values, and bounds"
+                f" take at most {MOST_CELLS:,}. Merge levels, or leave columns out of the data:"
+                " their variables then count as unmeasured, which can only widen the bounds"
             )
         return projection, Models(diagram, law, self._means)
 
     def _own_models(self) -> bool:
         """Whether the models that are searched are models of the user's graph."""
         drawn, graph = self._drawn, self._graph
-        return not drawn.groups or (graph.nodes == drawn.nodes and is_compatible(graph, drawn))
+        same = graph.nodes == drawn.nodes and self._kept_gamma == self._gamma
+        return not self._loosened and (not drawn.groups or (same and is_compatible(graph, drawn)))
 
     def _search(self, deadline: Deadline) -> list[End]:
         found, models = self._fit, self._models
-        search = Search(models, found.chances, self._targets)
+        fitted = Search(models, found.chances, self._targets)
+        if found.relaxation is None:
+            fitted.offer(found.model)
+            fitted.run(Relaxation(models, found.chances, deadline, strict=False), deadline)
+            return fitted.ends
+        search = Search(models, models.law.chances, self._targets)
         search.offer(found.model)
-        with suppress(OutOfTime):
-            exact = None if found.divergence else found.relaxation
-            search.run(exact or Relaxation(models, found.chances, deadline, strict=False), deadline)
-        if found.divergence and found.relaxation:
-            # A model with the data's own law may have been missed, so the bounds allow for it.
-            other = Search(models, models.law.chances, self._targets)
-            other.bound_linearly(found.relaxation)
-            for end, its in zip(search.ends, other.ends, strict=True):
+        search.run(
+            found.relaxation, Deadline(deadline.remaining() * (0.8 if found.divergence else 1))
+        )
+        if not any(end.witness for end in search.ends) and found.divergence:
+            # It is open whether some model has the data's own law, so allow for the fit's too.
+            fitted.bound_linearly(Relaxation(models, found.chances, deadline, strict=False))
+            for end, its in zip(search.ends, fitted.ends, strict=True):
                 end.proofs = [end.proofs[0], max(end.bound, its.bound)]
-                end.attained, end.witness = its.attained, its.witness
         return search.ends
 
     def _in_compatible_graphs(
@@ -158,9 +187,12 @@ class DiscreteBounds:
     ) -> list[tuple[Projection, End]]:
         best = [(self._projection, End(end.aim, end.proofs)) for end in ends]
         with suppress(OutOfTime, TooLargeError):
-            for graph in islice(maximal_graphs(self._drawn, deadline), _MOST_GRAPHS):
+            for graph in islice(
+                maximal_graphs(self._drawn, deadline), _MOST_GRAPHS * (not self._loosened)
+            ):
                 projection, models = self._model(graph, self._gamma)
-                search = Search(models, self._fit.chances, self._targets)
+                chances = models.law.chances if self._fit.relaxation else self._fit.chances
+                search = Search(models, chances, self._targets)
                 for end, (_, earlier), outer in zip(search.ends, best, ends, strict=True):
                     end.proofs.append(outer.bound if earlier.open else -inf)
                 for _ in range(3):
@@ -175,7 +207,7 @@ class DiscreteBounds:
         """Which of the graph and the gamma is at fault."""
 
         def fits(limit: float) -> bool:
-            gamma = {edge: max(own, limit) for edge, own in self._gamma.items()}
+            gamma = {edge: max(own, limit) for edge, own in self._kept_gamma.items()}
             return not self._sampling.contradicts(fit(self._model(self._graph, gamma)[1], deadline))
 
         nearest = "The bounds are for the nearest law that is allowed, so do not rely on them."
@@ -191,5 +223,6 @@ class DiscreteBounds:
             while high - low > 0.005:
                 middle = (low + high) / 2
                 low, high = (low, middle) if fits(exp(middle)) else (middle, high)
-            return f"The data contradict gamma {edges}; the least that fits is {exp(high):.3g}. {nearest}"
+            least = f"the least that fits is {exp(high):.3g}"
+            return f"The data contradict gamma {edges}; {least}. {nearest}"
         return f"The data contradict the graph with gamma {edges}. {nearest}"

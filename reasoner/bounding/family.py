@@ -73,7 +73,7 @@ class Family:
     def model(
         self, tables: Mapping[str, Array], random: np.random.Generator, spread: float = 1
     ) -> Model:
-        """The model with these tables, whose rows may have any scale, and others drawn at random."""
+        """With these tables, whose rows may have any scale, and others drawn at random."""
         point = np.zeros(self.size)
         for node, rows in self.rows.items():
             shape = rows.size, self.levels[node]
@@ -85,7 +85,7 @@ class Family:
             table = table + 1e-300
             sticks = table[:, 1:] / table.cumsum(1)[:, 1:]
             point[self._sticks[node] - 1] = sticks[self._free[node]]
-        point[self._strata_sticks - 1] = tables.get(STRATA, self._shown_strata())
+        point[self._strata_sticks - 1] = tables.get(STRATA, self.law.strata(self.diagram))
         entries = self.entries.values(_inputs(point.clip(MARGIN, 1 - MARGIN)))
         a, b, c, d, _ = entries[self._odds_entries]
         point[self._slacks - 1] = c * b - a * d / self._gamma
@@ -196,13 +196,6 @@ class Family:
             Products(limits, [c, b], -1),
             Products(limits, [slack]),
         ]
-
-    def _shown_strata(self) -> Array:
-        if not self.diagram.pooled:
-            return np.zeros(0)
-        return np.bincount(
-            self.law.rows.groups(self.diagram.strata.levels)[0], self.law.chances[:-1]
-        )
 
 
 def _inputs(point: Array) -> Array:

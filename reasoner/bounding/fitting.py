@@ -1,10 +1,12 @@
-"""The law that the bounds are for: that of the data, or else the likeliest that the graph allows."""
+"""The law that the bounds are for: the data's, or else the likeliest that the graph allows."""
 
 from __future__ import annotations
 
 from contextlib import suppress
 from math import inf
 from typing import NamedTuple
+
+import numpy as np
 
 from reasoner.bounding.descent import EXACT, Divergence, descend
 from reasoner.bounding.family import Model
@@ -30,16 +32,16 @@ class Fit(NamedTuple):
             return self.model.family.law.chances
         chances = self.model.chances.copy()
         chances[-1] *= chances[-1] > EXACT / 10
-        return chances / chances.sum()  # type: ignore[no-any-return]
+        return np.asarray(chances / chances.sum())
 
 
 def fit(models: Models, deadline: Deadline) -> Fit:
-    """Raises OutOfTime if not even one search has run to its end."""
+    """Raises OutOfTime if the data need a fit, and not one search for it has ended."""
     divergence, relaxation, found = Divergence(models.law.chances), None, list[Model]()
     searching = Deadline(deadline.remaining() / 2)
 
     def is_exact(start: Model) -> bool:
-        found.append(descend(start, divergence, searching if found else deadline))
+        found.append(descend(start, divergence, searching if found or relaxation else deadline))
         return divergence.misfit(found[-1]) <= EXACT
 
     with suppress(Contradiction):
@@ -54,7 +56,9 @@ def fit(models: Models, deadline: Deadline) -> Fit:
         if is_exact(models.draw()):
             return Fit(found[-1], 0, relaxation)
         if relaxation and start == 2:
-            bound, solution = maximise(relaxation.program, None, searching.remaining() / 3)
+            bound, solution = maximise(
+                relaxation.program, None, Deadline(searching.remaining() / 3)
+            )
             if solution is not None and is_exact(relaxation.model(solution)):
                 return Fit(found[-1], 0, relaxation)
             relaxation = relaxation if bound > -inf else None
@@ -66,7 +70,7 @@ def fit(models: Models, deadline: Deadline) -> Fit:
             and others[0] < best * 1.001
         ):
             break
-    if len(found) == 1:
+    if len(found) == 1 and not relaxation:
         deadline.check()
     model = min(found, key=divergence)
     for stiffness in (1e5, 1e8, 1e11) if models.diagram.gamma else ():

@@ -28,6 +28,10 @@ class Law:
         places[own] = np.arange(self.rows.size)
         return np.asarray(places[theirs])
 
+    def strata(self, diagram: Diagram) -> Array:
+        """The chance of each combination of the pooled nodes."""
+        return np.bincount(self.rows.groups(diagram.strata.levels)[0], self.chances[:-1])
+
 
 def selected_rows(diagram: Diagram, cells: Cells) -> Array:
     """The positions of the cells in which every selection node is 1."""

@@ -19,7 +19,7 @@ from reasoner.limits import Deadline
 
 # Equations may be off by this much, and a form that moves less than this is fixed.
 _TOLERANCE = 1e-8
-# What is left of a coefficient after cancelling is rounding below one figure, and real above the other.
+# What cancelling leaves of a coefficient is rounding below the first, and real above the second.
 _ROUNDING, _REAL = 1e-10, 1e-5
 # Chances under this are too small to divide by.
 _SMALL = 1e-7
@@ -43,6 +43,7 @@ def presolve(program: Program, deadline: Deadline, strict: bool = True) -> Progr
         try:
             originals, zero = _merge(equations, originals)
             points = _solutions(zero)
+            pins = _pins(originals, points)
         except Contradiction:
             if strict:
                 raise
@@ -62,9 +63,8 @@ def presolve(program: Program, deadline: Deadline, strict: bool = True) -> Progr
             @ originals,
             needed=needed.copy(),
         )
-        mixing = _linear_shares(program.share, known, needed)
+        mixing = _linear_shares(program.share, known, needed, np.diff(program.whole.indptr))
         broken = np.abs(mixing @ values.reshape(-1, points.shape[1])).max(1) > _ROUNDING
-        pins = _pins(originals, points)
         if not broken.any() and not pins.shape[0]:
             return replace(reduced, needed=needed)
         # In a large problem, the linear algebra may be blind to what was added.
@@ -96,12 +96,10 @@ def _merge(equations: csr_array, originals: csr_array) -> tuple[csr_array, csr_a
             return np.bincount(rows, flags, count)[rows]
 
         length, constant = each_row(np.ones(len(rows))), columns == ONE
-        if np.any(np.abs(weights[constant & (length == 1)]) > _TOLERANCE):
-            raise Contradiction
         clear = each_row(np.abs(weights) < _REAL * sizes) == 0
         positive = each_row(weights > 0)
         one_sided = (positive == 0) | (positive == length)
-        if np.any(np.abs(weights[one_sided & constant]) > _TOLERANCE):
+        if np.any(one_sided & constant & (np.abs(weights) > _TOLERANCE * (1 + 10 * sizes))):
             raise Contradiction
         vanishing = columns[clear & one_sided & (each_row(constant) == 0)]
         pairs = clear & ~one_sided & (length == 2)
@@ -131,7 +129,7 @@ def _substitution(width: int, vanishing: Array, ends: Array, factors: Array) -> 
 def _solutions(zero: csr_array) -> Array:
     """As columns: a solution of the equations, and two random directions along which they hold."""
     width = zero.shape[1]
-    points = np.c_[np.zeros(width), np.random.default_rng(0).normal(size=(width, 2))]
+    points: Array = np.c_[np.zeros(width), np.random.default_rng(0).normal(size=(width, 2))]
     points[ONE] = 1, 0, 0
     if width > MOST_DENSE:
         zero = zero[np.diff(zero.indptr) <= _LONGEST]
@@ -168,10 +166,10 @@ def _pins(originals: csr_array, points: Array) -> csr_array:
     return csr_array((weights, (rows, columns)), (len(chosen), originals.shape[0]))
 
 
-def _linear_shares(share: Array, known: Array, needed: Array) -> csr_array:
+def _linear_shares(share: Array, known: Array, needed: Array, lengths: Array) -> csr_array:
     """New equations, over the parts, the rests and the wholes. It updates `needed`."""
     count = len(share)
-    part, rest, whole = (np.arange(count) + kind * count for kind in range(3))
+    part, rest = np.arange(count), np.arange(count) + count
 
     def largest(values: Array) -> Array:
         """For each row, the row of its share with the largest value."""
@@ -189,7 +187,8 @@ def _linear_shares(share: Array, known: Array, needed: Array) -> csr_array:
     needed[rows] = False
     # Rows in which the same side is known are multiples of one another.
     for side, other in zip(known, (rest, part, part), strict=True):
-        best = largest(side)
+        # A long sum would fill each equation, so it stands in only if no term of it can.
+        best = largest(np.where(side > _SMALL, side / lengths**4.0, 0))
         rows = np.flatnonzero(~settled & (side[best] > _SMALL) & ~np.isnan(side))
         rows = rows[rows != best[rows]]
         standing_in = best[rows[needed[rows]]]

@@ -69,21 +69,21 @@ class Relaxation:
     def __init__(self, models: Models, chances: Array, deadline: Deadline, strict: bool) -> None:
         """If `strict`, it raises Contradiction where it sees that no model has this law."""
         self._models, self._deadline = models, deadline
-        self._constraints = Constraints(models.diagram, Law(models.law.rows, chances), models.means)
+        self._constraints = Constraints(models.diagram, models.law, chances, models.means)
         self.weights = self._constraints.weights
         self.program = presolve(self._constraints.program, deadline, strict)
         self._linear = Linear(self.program)
 
     def any_solution(self) -> Outcome:
         return self._linear.maximise(
-            np.eye(1, self.program.originals.shape[0]).repeat(2, 0), self._deadline.remaining()
+            np.eye(1, self.program.originals.shape[0]).repeat(2, 0), self._deadline
         )
 
     def extreme(self, weights: Array, sign: int) -> Outcome:
         """By the linear constraints alone. It never says infeasible."""
         if not self._deadline.remaining():
             return Outcome(inf)
-        found = self._linear.maximise(weights * [[sign], [1]], self._deadline.remaining())
+        found = self._linear.maximise(weights * [[sign], [1]], self._deadline)
         return found if found.bound > -inf else Outcome(inf)
 
     def constant(self, weights: Array) -> float:

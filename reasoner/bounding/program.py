@@ -115,6 +115,9 @@ class Builder:
             self.at_most.matrix(self.width),
             self._part.matrix(self.width),
             self._whole.matrix(self.width),
-            *map(np.concatenate, (self._shares, self._needed, self._odds, self._gamma)),
+            np.concatenate(self._shares),
+            np.concatenate(self._needed),
+            np.concatenate(self._odds),
+            np.concatenate(self._gamma),
             np.c_[each == ONE, (each != ONE) * np.random.default_rng(0).normal(size=self.width)],
         )

@@ -42,7 +42,9 @@ class Projection:
         self._reaching: dict[str, set[str]] = {}
         for node in order:
             hidden = (parent for parent in self._parents[node] if parent not in measured)
-            self._reaching[node] = set(self._parents[node]).union(*map(self._reaching.get, hidden))
+            self._reaching[node] = set(self._parents[node]).union(
+                *(self._reaching[p] for p in hidden)
+            )
         causes: dict[str, Nodes] = {}
         reached = {c: frozenset(n for n in measured if c in self._reaching[n]) for c in order}
         for cause in sorted(set(order) - measured, key=lambda c: (-len(reached[c]), c)):
@@ -88,7 +90,7 @@ class Projection:
         )
 
     def written(self, model: Model) -> dict[str, Any]:
-        """A model of the graph. An unmeasured node holds all that it must pass on, as one level."""
+        """A model of the graph. The level of an unmeasured node codes all that it passes on."""
         family, tables, diagram = model.family, model.tables, self.diagram
         passed = {
             node: [name for name in family.levels if name == node or name in self._reaching[node]]
@@ -125,7 +127,7 @@ class Projection:
         return written
 
     def _written_strata(self, chances: Array) -> dict[str, Any]:
-        """By the graph's own parents where those give the same law, and else by all earlier nodes."""
+        """By the graph's parents where those give the same law, and else by all earlier nodes."""
         strata, written = self.diagram.strata, {}
         for place, node in enumerate(strata.levels):
             options = []

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from math import isfinite, prod
 
@@ -16,7 +16,7 @@ from reasoner.data.columns import Column
 from reasoner.data.numerals import read_number
 from reasoner.errors import DataError, QueryError
 from reasoner.estimation.presentation import table_index
-from reasoner.estimation.question import SIGNS, continuous_outcome
+from reasoner.estimation.question import SIGNS, continuous_outcome, is_gate, to_recover
 from reasoner.estimation.solution import members
 from reasoner.values.graph import Graph
 from reasoner.values.names import listed, quote
@@ -77,6 +77,15 @@ class Questions:
 
 def sides_of(query: Query | Contrast) -> tuple[Query, ...]:
     return (query.left, query.right) if isinstance(query, Contrast) else (query,)
+
+
+def whole_tables(graph: Graph, query: Query | Contrast) -> list[Query]:
+    """The queries whose verdicts decide this one."""
+    tables = (
+        replace(side, values=tuple(pair for pair in side.values if is_gate(pair[0], graph)))
+        for side in map(to_recover, sides_of(query))
+    )
+    return list(dict.fromkeys(replace(table, mean=False, thresholds=()) for table in tables))
 
 
 def spelt(graph: Graph, *names: str) -> tuple[str, ...]:
@@ -147,9 +156,9 @@ class _Side:
         def numbers(name: str) -> Array:
             column = self._columns[name]
             if name in self._scores or column.continuous:
-                return self._scores.get(name, np.zeros(0))
+                return np.asarray(self._scores.get(name, np.zeros(0)))
             code = column.code(self._typed[name]) if name in self._typed else row[name]
-            return np.eye(1, column.size, code)[0]
+            return np.eye(1, column.size, code).ravel()
 
         values = self._typed | {n: str(self._columns[n].labels[row[n]]) for n in self.open}
         outcomes, given, actions = self._parts

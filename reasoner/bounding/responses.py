@@ -3,7 +3,7 @@
 A response is a node's value at each value of its parents (Balke and Pearl 1997). One node, the
 centre, needs none: it has a table given the responses of the rest. Nor need a response range over
 parents that the centre shares, as the chances may simply differ between their values. This is
-exact when every hidden cause reaches the centre and no other node has two; otherwise it allows more.
+exact when every hidden cause reaches the centre and no other node has two; else it allows more.
 """
 
 from __future__ import annotations

@@ -41,6 +41,11 @@ class Sampling:
         chances = np.bincount(of_row, sample.weights) / sample.weights.sum()
         return Sampling(Law(rows.take(examples), np.r_[chances, 0]), sample.design, of_row)
 
+    @property
+    def is_law(self) -> bool:
+        """Weighted rows that all differ list a law, which has no sampling error."""
+        return self.design.people == self.law.rows.size and bool(np.ptp(self.design.weights))
+
     def people(self, influence: Array) -> float:
         """How large a simple random sample would estimate the mean of these values as well."""
         chances, design = self.law.chances[:-1], self.design
@@ -55,8 +60,7 @@ class Sampling:
         chances, model = self.law.chances, fit.model
         if not fit.divergence or fit.relaxation:
             return False
-        # Weighted rows that all differ list a law, which has no sampling error.
-        if self.design.people == self.law.rows.size and np.ptp(self.design.weights):
+        if self.is_law:
             return Divergence(chances).misfit(model) > _ROUNDING
         common = np.argsort(-chances)[:_TESTED_ROWS]
         people = self.people(np.arange(len(chances) - 1)[:, None] == common * 1.0)

@@ -18,8 +18,8 @@ from reasoner.limits import Deadline
 
 # The search stops at this gap, in units of the target.
 SHARP = 2e-5
-# The seconds that SCIP first gets for an end, and their growth from round to round.
-_FIRST_TURN, _GROWTH = 1, 4
+# Each round has three local searches for each open end, and then SCIP's turn.
+_MOST_ROUNDS = 8
 
 
 @dataclass(eq=False)
@@ -34,6 +34,8 @@ class End:
     # Set when the program can say no more.
     exhausted: bool = False
     climbs: int = 0
+    # The other end of the opposite event, which needs no search of its own.
+    mirror: End | None = None
     starts: list[Model] = field(default_factory=list)
 
     @property
@@ -65,6 +67,8 @@ class Search:
             low, high = target.span(self._spans)
             unit = 1 if target.divides else max(self._width(mean) for mean in target.means)
             self.ends += End(Aim(target, -1, unit), [-low]), End(Aim(target, 1, unit), [high])
+            if len(self.ends) > 2 and _opposite(self.ends[-3].aim.target, target):
+                self.ends[-4].mirror, self.ends[-3].mirror = self.ends[-1], self.ends[-2]
 
     def offer(self, model: Model) -> bool:
         """Whether the model fits. If so, it becomes the witness of each end that it improves."""
@@ -81,19 +85,13 @@ class Search:
 
     def run(self, relaxation: Relaxation, deadline: Deadline) -> None:
         self.bound_linearly(relaxation)
-        seconds = _FIRST_TURN
-        while deadline.remaining() and any(end.open for end in self.ends):
+        for _ in range(_MOST_ROUNDS):
             for _ in range(3):
-                self.climb(Deadline(deadline.remaining() / 4))
-            waiting = [end for end in self.ends if end.open and not end.exhausted]
+                self.climb(Deadline(deadline.remaining() / 8))
+            waiting = [end for end in self._unmirrored() if end.open and not end.exhausted]
             for left, end in zip(range(len(waiting), 0, -1), waiting, strict=True):
                 if end.open and deadline.remaining():
-                    self._branch(
-                        end, relaxation, min(seconds, deadline.remaining() / left), deadline
-                    )
-            seconds *= _GROWTH
-            if not waiting and seconds > _FIRST_TURN * _GROWTH**12:
-                break
+                    self._branch(end, relaxation, Deadline(0.9 * deadline.remaining() / left))
 
     def bound_linearly(self, relaxation: Relaxation) -> None:
         outcomes: dict[tuple[Mean, int], Outcome] = {}
@@ -122,9 +120,10 @@ class Search:
 
     def climb(self, deadline: Deadline) -> None:
         """One more local search for each open end."""
-        for left, end in zip(range(len(self.ends), 0, -1), self.ends, strict=True):
+        waiting = [end for end in self._unmirrored() if end.open]
+        for left, end in zip(range(len(waiting), 0, -1), waiting, strict=True):
             if end.open and deadline.remaining():
-                turn = Deadline(deadline.remaining() / min(left + 1, 4))
+                turn = Deadline(deadline.remaining() / min(left, 4))
                 end.climbs += 1
                 if end.starts:
                     self._climb_from(end.starts.pop(), end, turn)
@@ -132,6 +131,10 @@ class Search:
                     self._climb_from(end.witness, end, turn)
                 else:
                     self._climb_from(self._models.draw(), end, turn)
+
+    def _unmirrored(self) -> list[End]:
+        mirrors = {end.mirror for end in self.ends}
+        return [end for end in self.ends if end not in mirrors]
 
     def _climb_from(self, start: Model, end: End, deadline: Deadline) -> None:
         if self._divergence(start) < 1e-8:
@@ -142,7 +145,7 @@ class Search:
                 break
             start = self._models.blurred(start) if start is not end.witness else start
 
-    def _branch(self, end: End, relaxation: Relaxation, seconds: float, deadline: Deadline) -> None:
+    def _branch(self, end: End, relaxation: Relaxation, turn: Deadline) -> None:
         target = end.aim.target
         spans = {mean: self._spans[mean] for mean in target.means}
         if target.divides and any(
@@ -154,18 +157,31 @@ class Search:
         # The witness stays well inside, so that "infeasible" can only be the solver's error.
         known = end.attained - 50 * end.tolerance, end.bound + end.tolerance
         goal = Goal(end.aim, weights, spans, known, end.attained + end.tolerance / 2)
-        clock = Deadline(seconds)
-        bound, solution = maximise(relaxation.program, goal, seconds)
-        end.exhausted = clock.remaining() > seconds / 10
+        bound, solution = maximise(relaxation.program, goal, turn)
+        end.exhausted = turn.remaining() > turn.seconds / 10
         if bound > -inf:
             end.proofs.append(bound)
+            if end.mirror:
+                end.mirror.proofs.append(bound - end.aim.sign)
         if solution is not None and end.open:
-            self._climb_from(relaxation.model(solution), end, Deadline(deadline.remaining() / 2))
+            self._climb_from(
+                relaxation.model(solution), end, Deadline(turn.remaining() / 2 + turn.seconds / 10)
+            )
 
     @staticmethod
     def _width(mean: Mean) -> float:
         low, high = mean.span
         return high - low or 1
+
+
+def _opposite(one: Target, other: Target) -> bool:
+    """Whether two rows of a table are the chances of a binary outcome's values."""
+    if one.right or len(one.means[0].scores) > 1:
+        return False
+    first, second = ({**m.scores, **m.given, **m.actions} for m in (*one.means, *other.means))
+    (outcome,) = one.means[0].scores
+    differing = [name for name in first if not np.array_equal(first[name], second[name])]
+    return differing == [outcome] and len(first[outcome]) == 2
 
 
 def _as_one_fraction(target: Target, relaxation: Relaxation) -> Array | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from itertools import pairwise
 from math import inf
 from typing import Any, NamedTuple
 
@@ -14,13 +15,28 @@ from reasoner.bounding.descent import Aim
 from reasoner.bounding.program import ONE, Program
 from reasoner.bounding.targets import Mean, Range
 from reasoner.data.arrays import Array
+from reasoner.limits import Deadline
 
 # The solvers' tolerances are absolute, so they work on chances times this.
 _SCALE = 100.0
 # After "infeasible", each equation gets this much room, since rounding alone can cause it.
-_SLACKS = (0.0, 1e-6)
+_SLACK = 1e-6
 # A ratio past this counts as unbounded.
 HUGE = 1e6
+_SETTINGS = {
+    # Tightening the variables' ranges at every node is what closes gaps.
+    "propagating/obbt/freq": 1,
+    # These cuts cost more than they gain here, and have cut off true solutions.
+    "propagating/obbt/createbilinineqs": False,
+    "propagating/obbt/creategenvbounds": False,
+    "separating/rlt/freq": -1,
+    "separating/minor/freq": -1,
+    "nlhdlr/quadratic/enabled": False,
+    # With finer tolerances the LP solver would complain on standard error.
+    "constraints/nonlinear/tightenlpfeastol": False,
+    "propagating/obbt/dualfeastol": 1e-7,
+    "limits/memory": 2000,
+}
 
 
 class Outcome(NamedTuple):
@@ -34,11 +50,9 @@ class Linear:
     def __init__(self, program: Program) -> None:
         self._program = program
         self._matrix = vstack([program.zero, program.at_most], "csr")
-        self._floor = np.r_[
-            np.zeros(program.zero.shape[0]), np.full(program.at_most.shape[0], -inf)
-        ]
+        self._floor = np.where(np.arange(self._matrix.shape[0]) < program.zero.shape[0], 0, -inf)
 
-    def maximise(self, weights: Array, seconds: float) -> Outcome:
+    def maximise(self, weights: Array, deadline: Deadline) -> Outcome:
         """The ratio of two weighted sums of the original variables.
 
         Fixing the divisor in place of the constant makes it linear (Charnes and Cooper 1962).
@@ -46,15 +60,15 @@ class Linear:
         top, bottom = weights @ self._program.originals
         matrix, size = (
             vstack([self._matrix, csr_array(bottom[None])], "csr"),
-            np.abs(top).max() or 1,
+            np.abs(top).max() / 1e4 or 1,
         )
-        for slack in _SLACKS:
+        for slack, presolve in ((0, True), (_SLACK, True), (_SLACK, False)):
             rows = LinearConstraint(
                 matrix,
                 np.r_[self._floor - slack, _SCALE],
                 np.r_[np.full(len(self._floor), slack), _SCALE],
             )
-            options = {"time_limit": seconds, "presolve": not slack}
+            options = {"time_limit": deadline.remaining(), "presolve": presolve}
             found = milp(-top / size, constraints=rows, options=options)
             if found.status == 0:
                 solution = self._program.originals @ found.x / max(found.x[ONE], 1e-300)
@@ -73,13 +87,13 @@ class Goal(NamedTuple):
     enough: float
 
 
-def maximise(program: Program, goal: Goal | None, seconds: float) -> Outcome:
+def maximise(program: Program, goal: Goal | None, deadline: Deadline) -> Outcome:
     """By spatial branch and bound. Without a goal, it looks for any solution."""
-    for slack in _SLACKS:
+    for slack in (0, _SLACK):
         solver = _Scip(program, slack)
         if goal:
             solver.aim(goal)
-        outcome, seconds = solver.solve(seconds)
+        outcome = solver.solve(deadline.remaining())
         if outcome.bound > -inf:
             break
     return outcome
@@ -90,12 +104,10 @@ class _Scip:
         import pyscipopt  # Linear problems need not wait for it.
 
         self._program, self._sum, self._unit = program, pyscipopt.quicksum, 1.0
-        self._off = pyscipopt.SCIP_PARAMSETTING.OFF
+        self._off = pyscipopt.scip.PY_SCIP_PARAMSETTING.OFF
         self._model = model = pyscipopt.Model()
         model.hideOutput()
-        # With finer tolerances the LP solver would complain on standard error.
-        model.setParam("constraints/nonlinear/tightenlpfeastol", False)
-        model.setParam("propagating/obbt/dualfeastol", 1e-7)
+        model.setParams(_SETTINGS)
         self._variables: list[Any] = [_SCALE]
         self._variables += (model.addVar(ub=_SCALE) for _ in range(program.originals.shape[1] - 1))
         self._named: dict[tuple[bytes, bytes], Any] = {}
@@ -130,29 +142,28 @@ class _Scip:
         value = model.addVar(lb=max(low, -HUGE), ub=min(high, HUGE))
         model.addCons((value * bottom - top * (aim.sign / aim.unit)) * (_SCALE / typical) <= 0)
         model.setObjective(value, "maximize")
-        # Witnesses come from elsewhere. Tightening bounds at every node is what closes the gap.
+        # Witnesses come from elsewhere, so one heuristic is enough.
         model.setHeuristics(self._off)
-        model.setParams({"heuristics/subnlp/freq": 10, "propagating/obbt/freq": 1})
+        model.setParam("heuristics/subnlp/freq", 10)
         model.setParams({"limits/dual": max(goal.enough / aim.unit, -HUGE), "limits/absgap": 1e-6})
 
-    def solve(self, seconds: float) -> tuple[Outcome, float]:
-        """Also the seconds that are left."""
+    def solve(self, seconds: float) -> Outcome:
         model = self._model
-        model.setParams({"limits/time": min(seconds, 1e9), "limits/memory": 2000})
+        model.setParam("limits/time", min(seconds, 1e9))
         try:
             model.optimize()
         except Exception:  # pyscipopt reports numerical trouble as a plain Exception.
-            return Outcome(inf), 0
+            return Outcome(inf)
         if model.getStatus() == "userinterrupt":
             raise KeyboardInterrupt
-        left, bound = max(seconds - model.getSolvingTime(), 0), model.getDualbound()
+        bound = model.getDualbound()
         if model.getStatus() == "infeasible":
-            return Outcome(-inf), left
+            return Outcome(-inf)
         solution = None
         if model.getNSols():
             values = np.array([_SCALE, *map(model.getVal, self._variables[1:])])
             solution = self._program.originals @ values / _SCALE
-        return Outcome(bound * self._unit if abs(bound) < HUGE * 0.999 else inf, solution), left
+        return Outcome(bound * self._unit if abs(bound) < HUGE * 0.999 else inf, solution)
 
     def _rows(self, matrix: csr_array) -> list[Any]:
         columns, weights, starts = (
@@ -162,7 +173,7 @@ class _Scip:
         )
         return [
             self._sum(weights[at] * self._variables[columns[at]] for at in range(start, end))
-            for start, end in zip(starts, starts[1:], strict=False)
+            for start, end in pairwise(starts)
         ]
 
     def _single(self, matrix: csr_array, scale: float = 1) -> list[Any]:
@@ -171,7 +182,7 @@ class _Scip:
         matrix.eliminate_zeros()
         matrix.sort_indices()
         found = self._rows(matrix)
-        for place, (start, end) in enumerate(zip(matrix.indptr, matrix.indptr[1:], strict=False)):
+        for place, (start, end) in enumerate(pairwise(matrix.indptr)):
             if matrix.indices[start:end].any():
                 key = matrix.indices[start:end].tobytes(), matrix.data[start:end].tobytes()
                 if key not in self._named:

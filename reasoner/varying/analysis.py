@@ -41,11 +41,11 @@ def sensitivity(
     model: str | None = None,
     **options: Any,
 ) -> Sensitivity:
-    """Bounds at each `gamma` on an edge, or estimates at each shift `delta` of the missing outcomes.
+    """Bounds at each `gamma` on an edge, or estimates at each shift `delta` of missing outcomes.
 
-    The edge may be one that the graph lacks. `where` shifts one group alone, and `null` is the value
-    that the tipping point reaches. `time_limit` is for each gamma. `model` is that of `estimate`,
-    and `options` are its options for data.
+    The edge may be one that the graph lacks. `where` shifts one group alone, and `null` is the
+    value that the tipping point reaches. `time_limit` is for each gamma. `model` is that of
+    `estimate`, and `options` are its options for data.
 
     >>> data = pd.DataFrame({"Y": [1.5, 2.5, 5, None]})
     >>> sensitivity("Y -> R_Y", "E[Y]", data, delta=[0, 2]).table["estimate"].round(6).tolist()

@@ -17,7 +17,7 @@ from reasoner.syntax.queries import as_query
 from reasoner.values.graph import Edge
 from reasoner.values.names import listed, quote
 
-# The sizes of shift at which a tipping point is looked for: in log odds, and in standard deviations.
+# The shifts between which a tipping point is sought: in log odds, and in standard deviations.
 _LOG_ODDS, _DEVIATIONS = (0.5, 1, 2, 4, 8, 20), 2.0 ** np.arange(-6, 20, 0.25)
 
 
@@ -40,7 +40,8 @@ class ByDelta:
             )
         except CompletionError as error:
             raise QueryError(
-                f"delta shifts an outcome that hides itself, but {error}. On discrete data, gamma works"
+                f"delta shifts an outcome that hides itself, but {error}."
+                " On discrete data, gamma works"
             ) from None
         self.edge, self._column = (
             (completion.outcome, completion.indicator),

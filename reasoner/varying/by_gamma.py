@@ -9,9 +9,9 @@ import pandas as pd
 from scipy.optimize import brentq
 
 from reasoner.answer import recover
-from reasoner.bounding.analysis import Analysis, whole_table
+from reasoner.bounding.analysis import Analysis
 from reasoner.bounding.gamma import edge_text, without_edges
-from reasoner.bounding.questions import sides_of, spelt
+from reasoner.bounding.questions import sides_of, spelt, whole_tables
 from reasoner.errors import QueryError
 from reasoner.limits import Deadline
 from reasoner.values.graph import Edge, Graph
@@ -66,7 +66,7 @@ def edge_to_blame(graph: Graph, query: Query | Contrast, time_limit: float) -> E
     """An edge of the obstruction, at best one without which there is a formula."""
     side = sides_of(query)[0]
     own = [(n, graph.missing[n]) for n in spelt(graph, *side.outcomes) if n in graph.missing]
-    for table in (whole_table(graph, side) for side in sides_of(query)):
+    for table in whole_tables(graph, query):
         if obstruction := recover(graph, table, time_limit).obstruction:
             edges = [
                 (cause, child)
@@ -86,6 +86,7 @@ def edge_to_blame(graph: Graph, query: Query | Contrast, time_limit: float) -> E
             break
     if not own:
         raise QueryError(
-            'no edge into an indicator is to blame; name one, as in edge="Y -> R_Y" (--edge), or use bounds'
+            'no edge into an indicator is to blame; name one, as in edge="Y -> R_Y" (--edge),'
+            " or use bounds"
         )
     return own[0]

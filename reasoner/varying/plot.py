@@ -32,7 +32,7 @@ def plot_curve(
     order = np.argsort(values)[: np.isfinite(values).sum()]
     drawn, values = within_view(table.drop(columns=["gap", "se"], errors="ignore")), values[order]
     labels = (
-        row_labels(table.index.droplevel(0))
+        row_labels(table.droplevel(0).index)
         if count > 1
         else ["Bounds" if name == "gamma" else "Estimate"]
     )
