@@ -113,7 +113,7 @@ class Fitted:
             remarks.append(f"A model rests on only {found.fewest} rows, so the interval is rough.")
         if unknown.any():
             causes = [f"no row has {stratum}" for stratum in found.empty if stratum][:5]
-            causes = causes or ["a model has no rows to be fitted on"]
+            causes = causes or ["no row is left for some model or condition"]
             remarks += (f"NA where a stratum is empty: {cause}." for cause in causes)
         unknown |= overlap.lost.ravel()[self.places]
         for part in parts:

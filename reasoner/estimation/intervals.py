@@ -44,7 +44,7 @@ class Intervals:
         if not draws and not len(self.influence):
             yield "The table is too large for standard errors. Choose values in the query."
         if np.any(self.columns["se"] == 0):
-            yield "Where se is 0 the rows do not vary, and the interval understates the doubt."
+            yield "Where se is 0, the rows do not vary or the graph fixes the value. Doubt remains."
         if draws and (withheld := int(np.sum(self.failed.mean(axis=0) > MOST_FAILED))):
             yield (
                 f"No interval for {withheld:,} cell(s): more than {MOST_FAILED:.0%} of the draws"

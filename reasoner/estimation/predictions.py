@@ -83,13 +83,13 @@ class Predictions:
         return np.asarray((np.where(known, values, 0) * known).sum(axis=0) / known.sum(axis=0))
 
     def product(self, product: Product, axes: Axes) -> Array:
-        total = np.ones([1] * (1 + len(axes)))
+        sides = [np.ones([1] * (1 + len(axes)))] * 2
         for use, power in product:
-            values = self.value(use, axes)
-            if power < 0:
-                values = np.maximum(values, self._floor * self.average(values))
-            total = total * values**power
-        return total
+            sides[power < 0] = sides[power < 0] * self.value(use, axes) ** abs(power)
+        above, below = sides
+        if len(below) > 1:
+            below = np.maximum(below, self._floor * self.average(below))
+        return np.asarray(above / below)
 
     def value(self, use: Use, axes: Axes) -> Array:
         step, names = use.step, dict(zip(use.keys, use.step.inputs, strict=True))

@@ -79,6 +79,7 @@ class Tables:
         law_at = Take(law, np.tile(np.arange(values.size), request.cells.size))
         self.results = [*(steps.product(part, frame) for part in program), law_at]
         self.tape = Tape(*self.results)
+        steps.values.clear()  # They refer back to the steps, which would keep both alive.
 
     def _numbers(self) -> tuple[Array, list[Array], Array]:
         """The cells, their derivatives by each result, and the free values that count."""
@@ -157,7 +158,7 @@ class Strata:
         # The most rows that one row stands for, and where.
         self.heaviest = (1.0, "")
         self._groups: dict[Joint, tuple[Frame, Array, Array]] = {}
-        self._values: dict[object, Vector] = {}
+        self.values: dict[object, Vector] = {}
         self._orders: dict[Step, tuple[int, int]] = {}
 
     def groups(self, joint: Joint) -> tuple[Frame, Array, Array]:
@@ -174,7 +175,9 @@ class Strata:
 
     def product(self, product: Product, frame: Frame, sign: int = 1, scale: float = 1) -> Vector:
         """`sign` is negative where the product ends up as a divisor."""
-        vector: Vector = _fixed(np.full(frame.size, scale), vanishes=True)
+        vector: Vector = Fixed(
+            np.broadcast_to(scale or np.nan, frame.size), np.full(frame.size, not scale)
+        )
         weights, texts = np.ones(frame.size), list[str]()
         for use, power in product:
             factor = self._use(use, frame, sign * power)
@@ -191,16 +194,19 @@ class Strata:
         step, columns = use.step, [frame.columns[key] for key in use.keys]
         if isinstance(step, Known):
             return _fixed(step.function(*columns).astype(float), vanishes=not step.carries)
-        frame, places = Frame(frame.size, dict(zip(step.inputs, columns, strict=True))).distinct()
+        frame = Frame(frame.size, dict(zip(step.inputs, columns, strict=True)))
+        if isinstance(step, Mean) and step.event and frame.size > MOST_ENTRIES // 8:
+            return self._chance(step, frame)  # which spares a copy of a large frame
+        frame, places = frame.distinct()
         digest = blake2b(b"".join(column.tobytes() for column in frame.columns.values())).digest()
-        if (call := (step, sign > 0, frame.size, digest)) not in self._values:
+        if (call := (step, sign > 0, frame.size, digest)) not in self.values:
             if isinstance(step, Total):
                 longer, origin = self._extend(frame, list(step.over))
                 parts = {self.product(term, longer, sign, k): origin for k, term in step.terms}
-                self._values[call] = Add(parts, frame.size, any(k < 0 for k, _ in step.terms))
+                self.values[call] = Add(parts, frame.size, any(k < 0 for k, _ in step.terms))
             elif isinstance(step, Mean):
-                self._values[call] = self._mean(step, frame, sign)
-        return Take(self._values[call], places)
+                self.values[call] = self._mean(step, frame, sign)
+        return Take(self.values[call], places)
 
     def _mean(self, step: Mean, frame: Frame, sign: int) -> Vector:
         if step.event:

@@ -12,6 +12,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import combinations
 from math import prod
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,7 +23,7 @@ from reasoner.estimation.learners.regression import Regression, Training, solve
 # The logarithm of the likelihood ratio at which a term enters.
 _EVIDENCE = 3.0
 _MOST_COLUMNS, _WIDEST_TERM = 300, 130
-_MOST_ROUNDS = 12
+_MOST_ROUNDS, _STEP_COLUMNS = 12, 300
 # How many interactions are weighed exactly in a round, of all that were screened.
 _SHORTLIST = 6
 # Terms are chosen on at most this many rows, and fitted on all.
@@ -43,13 +44,29 @@ def fit_flexible(
     if data.link == "linear" and data.target.min() >= 0:
         links.append("log-linear")
     searches = [_Search(basis, names, cells, replace(some, link=link)) for link in links]
-    search = min(searches, key=lambda search: some.average(search.solved.residual**2))
-    for _ in range(_MOST_ROUNDS):
-        if not search.grow():
-            break
+    for search in searches:
+        for _ in range(_MOST_ROUNDS):
+            if not search.grow():
+                break
+    search = min(searches, key=_Search.misfit)
     text = " + ".join(dict.fromkeys(map(basis.label, search.terms[1:])))
     data, features = replace(data, link=search.data.link), partial(basis.matrix, search.terms)
-    return Regression.fit(text, features, data, search.noise * search.precision, folds)
+    # A row far from all others must not get a prediction far from all targets.
+    limits = (
+        data.target.min() - np.ptp(data.target) / 2,
+        data.target.max() + np.ptp(data.target) / 2,
+    )
+    fitted = Regression.fit(text, features, data, search.noise * search.precision, folds)
+    return replace(fitted, limits=limits)
+
+
+class _Weighed(NamedTuple):
+    # The log likelihood ratio for a term: a cautious one to admit it, and a plain one to rank it.
+    evidence: float
+    gain: float
+    # The prior variance of its coefficients.
+    variance: float
+    columns: Array
 
 
 class _Search:
@@ -111,6 +128,11 @@ class _Search:
     def _matrix(self, term: Term) -> Array:
         return self.basis.matrix([term], {}, self.data.places)
 
+    def misfit(self) -> float:
+        """The squared error, with a charge for each term."""
+        charge = 1 + 4 * len(self.terms) / len(self.design)
+        return self.data.average(self.solved.residual**2) * charge
+
     def _refit(self) -> None:
         if not self.binary:
             rows, columns = self.design.shape
@@ -130,9 +152,10 @@ class _Search:
         parents = [self._matrix(term) for term in self.parents]
         found = *self.curves, *self._screen(parents), *self._steps(parents)
         fresh = [term for term in found if term not in self.terms]
-        weighed = [(self._weigh(term)[0], term) for term in dict.fromkeys(fresh)]
-        for _, term in sorted((pair for pair in weighed if pair[0] > _EVIDENCE), reverse=True):
-            evidence, variance, columns = self._weigh(term)
+        weighed = [(self._weigh(term), term) for term in dict.fromkeys(fresh)]
+        passed = ((own.gain, term) for own, term in weighed if own.evidence > _EVIDENCE)
+        for _, term in sorted(passed, reverse=True):
+            evidence, _, variance, columns = self._weigh(term)
             if evidence > _EVIDENCE:
                 self.terms.append(term)
                 self.design = np.hstack([self.design, columns])
@@ -168,8 +191,11 @@ class _Search:
 
     def _steps(self, parents: list[Array]) -> Iterator[Term]:
         """For each amount, where the residuals jump most: on their own, and along some parent."""
-        terms = [(), *(t for t, own in zip(self.parents, parents, strict=True) for _ in own.T)]
-        columns = np.hstack([self.design[:, :1], *parents])
+        owners = [t for t, own in zip(self.parents, parents, strict=True) for _ in own.T]
+        # With many amounts, only the newest parents are tried.
+        most = 1 + _STEP_COLUMNS // max(len(self.amounts), 1)
+        terms = [(), *owners[-most:]]
+        columns = np.hstack([self.design[:, :1], np.hstack(parents)[:, -most:]])
         scores = columns.T * (self.data.weight * self.solved.residual)
         strengths = columns.T**2 * self.solved.curvature
         for name in self.amounts:
@@ -187,25 +213,28 @@ class _Search:
                     cut = self.basis.rows.columns[name].numbers[codes[order[jumps[row].argmax()]]]
                     yield tuple(sorted((*terms[row], Block("step", (name,), cut))))
 
-    def _weigh(self, term: Term) -> tuple[float, float, Array]:
-        """The evidence for a term, the prior variance that gives it, and the term's columns."""
+    def _weigh(self, term: Term) -> _Weighed:
         columns, solved = self._matrix(term), self.solved
         if self.design.shape[1] + columns.shape[1] > min(_MOST_COLUMNS, 20 + len(columns) / 2):
-            return 0, 1, columns
+            return _Weighed(0, 0, 1, columns)
         scaled = columns.T * solved.curvature
         shared = scaled @ self.design
         explained = np.linalg.solve(solved.hessian, shared.T)
         strengths, directions = np.linalg.eigh(scaled @ columns - shared @ explained)
         if strengths[-1] <= 1e-9 * np.sum(scaled * columns.T):
-            return 0, 1, columns
+            return _Weighed(0, 0, 1, columns)
         # Residuals that are large just where the term is must not pass for evidence.
         new = columns - self.design @ explained
         noise = max(self.noise, self._noise(np.einsum("ij,ij->i", new, new)))
         scores = (self.data.weight * solved.residual) @ columns @ directions
         ratios = _GRID[:, None] / strengths[-1]
         gains = ratios * strengths.clip(0)
-        evidence = (scores**2 / noise * ratios / (1 + gains) - np.log1p(gains)).sum(axis=1) / 2
+        explains, costs = (
+            (scores**2 * ratios / (1 + gains)).sum(axis=1),
+            np.log1p(gains).sum(axis=1),
+        )
         # Interactions and steps were picked from many, so they need more.
         searched = sum(block.shape == "step" and block not in self.factors for block in term)
-        best = evidence.max() - (len(term) - 1) - 2 * searched
-        return best, ratios[evidence.argmax(), 0] * noise, columns
+        costs += 2 * (len(term) - 1) + 4 * searched
+        evidence, gain = ((explains / scale - costs) / 2 for scale in (noise, self.noise))
+        return _Weighed(evidence.max(), gain.max(), ratios[evidence.argmax(), 0] * noise, columns)

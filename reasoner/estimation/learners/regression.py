@@ -105,6 +105,7 @@ class Regression:
     coefficients: Array
     folds: Array
     hessian: Array
+    limits: tuple[float, float] = (-np.inf, np.inf)
 
     @staticmethod
     def fit(
@@ -132,7 +133,8 @@ class Regression:
             )
 
     def predict(self, at: At) -> Array:
-        return respond(self.link, np.concatenate([linear for *_, linear in self._linear(at)]))[0]
+        linear = np.concatenate([linear for *_, linear in self._linear(at)])
+        return respond(self.link, linear)[0].clip(*self.limits)
 
     def lever(self, at: At, weight: Array) -> Regression:
         """How far each row's residual moves a weighted sum of the predictions at some values."""
@@ -141,4 +143,4 @@ class Regression:
             for places, design, linear in self._linear(at)
         )
         coefficients = np.linalg.solve(self.hessian, pull)[:, None]
-        return replace(self, link="linear", coefficients=coefficients, folds=self.folds * 0)
+        return Regression("", self.features, "linear", coefficients, self.folds * 0, self.hessian)
