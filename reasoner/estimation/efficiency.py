@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
+from tqdm.auto import tqdm
 
 from reasoner.data.arrays import Array, group
 from reasoner.data.columns import Column
@@ -167,7 +168,7 @@ class Controls:
     def _controls(self, parts: Sequence[Part]) -> Iterator[Array]:
         """For each gap, a control for each cell."""
         centres = {j: self._smoother(self.mechanism.causes[j], frozenset({j})) for j in self.odds}
-        for gap in self.gaps:
+        for gap in tqdm(self.gaps, "Using incomplete rows", leave=False, delay=0.5, disable=None):
             later = frozenset().union(*(_later(self.graph, j) for j in gap))
             shown = _shown(self.graph, self.mechanism.variables, gap | later)
             # A mean's residuals cannot be guessed from its own conditions.

@@ -45,28 +45,12 @@ class Estimates:
 
 
 class Engine:
-    """Answers requests on one sample. They share its rows, its fits and its bootstrap draws.
-
-    >>> import pandas as pd
-    >>> from reasoner import recover
-    >>> from reasoner.data.options import DataOptions
-    >>> from reasoner.data.sample import read_sample
-    >>> result = recover("X -> Y -> R_X", "P(X, Y)")
-    >>> data = pd.DataFrame({"X": [0, 1, None, None], "Y": [0, 1, 1, 1]})
-    >>> sample = read_sample(result.graph, ["X", "Y"], data, DataOptions.of())
-    >>> request = Request.means(result, sample, [lambda row: row["X"] + row["Y"]])
-    >>> Engine(result.graph, sample, [request]).estimate(request).estimate.tolist()
-    [1.5]
-    """
+    """Answers requests on one sample. They share its rows, its fits and its bootstrap draws."""
 
     def __init__(
-        self,
-        graph: Graph,
-        sample: Sample,
-        requests: Sequence[Request],
-        method: Method | None = None,
+        self, graph: Graph, sample: Sample, requests: Sequence[Request], method: Method
     ) -> None:
-        self.graph, self.sample, self.method = graph, sample, method or Method()
+        self.graph, self.sample, self.method = graph, sample, method
         self.names = frozenset().union(*(r.names(graph) for r in requests))
         cells = {key: codes for r in requests for key, codes in r.cells.columns.items()}
         self.names |= sample.columns.keys() & {key.name for key in cells}
@@ -110,12 +94,8 @@ class Engine:
         names |= auxiliary | {self.graph.missing.get(name, name) for name in names}
         cross_fit = not self.by_tables and self.method.model != "glm"
         if self._mechanism:  # Guesses from amounts are cross-fitted too.
-            several = len(self._mechanism.indicators) > 1
-            shown = (
-                name
-                for name in names
-                if several or name not in self.names.intersection(self.graph.missing)
-            )
+            alone = len(self._mechanism.indicators) == 1
+            shown = names - self.names.intersection(self.graph.missing) if alone else names
             cross_fit |= any(columns[name].continuous for name in shown)
         return Rows.of(replace(self.sample, columns=columns), names, self.method.seed, cross_fit)
 
@@ -152,7 +132,7 @@ class Engine:
                         "The estimate is over two standard errors from its plug-in, so some model"
                         " fits badly. Trust it only if the models of the chances are right."
                     )
-            if (controls := self._controls(found, influence)) is not None:
+            if influence.any() and (controls := self._controls(found, influence)) is not None:
                 added, self.used = controls, self.used | controls.any(axis=1)
                 estimate, influence = estimate + np.average(added, 0, rows.mass), influence + added
             influence -= np.average(influence, 0, rows.mass)
@@ -187,15 +167,9 @@ class Engine:
     def _controls(self, found: Solution, influence: Array) -> Array | None:
         """What the incomplete rows and the auxiliary columns add to the influence values."""
         rows, mechanism = self.rows, self._mechanism
-
         # Weighted rows that all differ list a law, which has no sampling error to cut.
         law = self.sample.weighted and rows.folds is None and 2 * rows.size > rows.design.people
-        if (
-            mechanism is None
-            or law
-            or influence.shape[1] > efficiency.MOST_CELLS
-            or not influence.any()
-        ):
+        if mechanism is None or law or len(found.plug_in) > efficiency.MOST_CELLS:
             return None
         learners = Learners(rows, Method("flexible"), self._cells)
         controls = efficiency.Controls(mechanism, learners, self.by_tables)

@@ -58,6 +58,7 @@ def estimate(
 
     Raises NoEstimateError, which carries the result of `recover`, if there is no formula.
 
+    >>> import pandas as pd
     >>> data = pd.DataFrame({"X": [0, 1, None, None], "Y": [0, 1, 1, 1]})
     >>> estimate("X -> Y -> R_X", "P(X=1)", data).value
     0.75

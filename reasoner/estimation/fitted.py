@@ -48,17 +48,11 @@ class Fitted:
             self.program = _compile(request, compiler)
         except DensityError:
             # A free amount that cannot be averaged over is fixed, as any value serves.
-            fixed = {
-                key: middle(compiler.columns[key.name])
-                for key in request.free
-                if key.name in compiler.amounts
-            }
-            cells = request.cells.cross(
-                Frame.grid({key: np.array([v]) for key, v in fixed.items()})
-            )
-            request = replace(
-                request, cells=cells, free=tuple(k for k in request.free if k not in fixed)
-            )
+            amounts = (key for key in request.free if key.name in compiler.amounts)
+            fixed = {key: middle(compiler.columns[key.name]) for key in amounts}
+            there = Frame.grid({key: np.array([amount]) for key, amount in fixed.items()})
+            free = tuple(key for key in request.free if key not in fixed)
+            request = replace(request, cells=request.cells.cross(there), free=free)
             self.program = _compile(request, compiler)
             self.remarks = [exact_amount(key, amount) for key, amount in fixed.items()]
         parts = backward(compiler, self.program, {}, NOTHING)
@@ -102,7 +96,7 @@ class Fitted:
         return np.asarray(plug_in + sum(mass @ part.influence for part in parts) / mass.sum())
 
     def solve(self) -> Solution:
-        with tqdm(desc="Fitting", unit=" models", delay=2, leave=False, disable=None) as bar:
+        with tqdm(desc="Fitting", unit=" models", delay=0.5, leave=False, disable=None) as bar:
             found = Predictions(self.learners, self.mass, bar.update)
             overlap = Overlap(found, self.axes, self.request.given)
             plug_in, parts = self._run(found, overlap)
@@ -116,10 +110,7 @@ class Fitted:
             causes = causes or ["no row is left for some model or condition"]
             remarks += (f"NA where a stratum is empty: {cause}." for cause in causes)
         unknown |= overlap.lost.ravel()[self.places]
-        for part in parts:
-            for values in part.residual, part.factor:
-                if values is not None:
-                    values[:, unknown] = 0
+        parts = [part.without(unknown) for part in parts]
         return Solution(
             np.where(unknown, np.nan, plug_in), parts, remarks, list(found.models), found.used
         )

@@ -50,7 +50,7 @@ class Predictions:
         # The rows that entered some model, and the fewest people that one was fitted on.
         self.used, self.fewest = np.zeros(self.rows.size, bool), self.rows.design.people
         # A divisor is kept above this share of its mean, which falls as the rows grow.
-        people = max(self.rows.design.people, 100)
+        people = max(self.rows.design.people, 1000)
         self._floor = 10 / (sqrt(people) * log(people))
         self._values: dict[object, Array] = {}
 
@@ -145,20 +145,15 @@ class Predictions:
     def _fit(self, step: Mean, at: Axes) -> Callable[[At], Array]:
         names, target, weight = self._training(step, at)
         fit = self.learners.fit(names, target, weight, positive=not step.carries)
-        self.used |= weight != 0
-
+        self.used |= (used := weight != 0)
         if fit.terms and self.tick:
             self.tick()
-            count = int((weight != 0)[self.rows.of_row].sum())
-            self.models[self._describe(step, fit, count)] = None
-            self.fewest = min(
-                self.fewest, int(self.rows.design.counts @ (weight != 0)[self.rows.of_unit])
-            )
+            self._describe(step, fit, used)
 
         def predict(point: At) -> Array:
             own = {Key(name): code.item() for name, code in point.items()}
             own = {key: code for key, code in own.items() if key.name in self.learners.cells}
-            there = weight != 0
+            there = used.copy()
             for key, code in own.items():
                 there &= self.rows.columns[key.name].codes == code
             if there.any():
@@ -181,16 +176,12 @@ class Predictions:
         point = {key.name: level for key, level in own.items() if key in mean.given}
         return self.learners.regression(names, data).lever(point, pull).predict
 
-    def _describe(self, step: Mean, fit: Fit, count: int) -> str:
+    def _describe(self, step: Mean, fit: Fit, used: Array) -> None:
         pins = self.rows.describe({}, pins_of(step.given))
-        where = [
-            fit.kind,
-            "weighted" * bool(step.weight),
-            f"where {pins}" * bool(pins),
-            f"{count:,} rows",
-        ]
-
-        return f"{_label(step)} ~ {fit.terms} ({', '.join(filter(None, where))})"
+        facts = fit.kind + ", weighted" * bool(step.weight) + f", where {pins}" * bool(pins)
+        count = used[self.rows.of_row].sum()
+        self.models[f"{_label(step)} ~ {fit.terms} ({facts}, {count:,} rows)"] = None
+        self.fewest = min(self.fewest, int(self.rows.design.counts @ used[self.rows.of_unit]))
 
 
 def _points(axes: Axes) -> Iterator[dict[Key, int]]:

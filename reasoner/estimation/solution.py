@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -10,17 +10,12 @@ import numpy as np
 
 from reasoner.data.arrays import Array
 from reasoner.data.columns import Column
-from reasoner.data.sample import Sample
 from reasoner.estimation.compiler import Factors
-from reasoner.estimation.program import Key, Use, known
+from reasoner.estimation.program import Key, Use
 from reasoner.estimation.rows import Frame
 from reasoner.formulas.normal import Added, Joint, Powers, Summed, mentions
-from reasoner.formulas.reading import normal_form
-from reasoner.results.result import Result
 from reasoner.values.graph import Graph
 from reasoner.values.names import natural_key, quote
-
-RowFunction = Callable[[Mapping[str, Array]], Array]
 
 
 def members(graph: Graph, names: Iterable[str]) -> tuple[Key, ...]:
@@ -69,30 +64,6 @@ class Request:
     # The conditions that are not actions. They say who is in each cell's population.
     given: tuple[Key, ...] = ()
 
-    @staticmethod
-    def means(result: Result, sample: Sample, functions: Sequence[RowFunction]) -> Request:
-        """The mean of each function under a joint law that `recover` found.
-
-        A function takes each variable's numbers, or its codes if it holds text.
-        """
-        graph = result.graph
-        keys = members(graph, result.query.outcomes)
-        columns = [sample.columns[key.name] for key in keys]
-
-        def chosen(place: Array, *codes: Array) -> Array:
-            place, *own = np.broadcast_arrays(place, *codes)
-            row = {
-                c.name: c.numbers[v] if c.numeric else v for c, v in zip(columns, own, strict=True)
-            }
-            return np.select(
-                [place == at for at in range(len(functions))], [f(row) for f in functions]
-            )
-
-        assert result.estimand is not None
-        formula = normal_form(result.estimand, graph.selected)
-        cells = Frame.grid({Key(""): np.arange(len(functions))})
-        return Request(formula, cells, (), keys, (known(chosen, Key(""), *keys, carries=True),))
-
     def names(self, graph: Graph) -> frozenset[str]:
         """The variables and indicators that the data must show."""
         return names_in(self.formula, graph).union(key.name for key in self.listed + self.summed)
@@ -111,6 +82,13 @@ class Part(NamedTuple):
     residual: Array
     # What the residuals are multiplied by, where that is kept apart.
     factor: Array | None = None
+
+    def without(self, cells: Array) -> Part:
+        """With zeros for some cells."""
+        residual, factor = (
+            None if own is None else np.where(cells[:, None], 0, own) for own in self[1:]
+        )
+        return Part(self.given, np.asarray(residual), factor)
 
     @property
     def influence(self) -> Array:
