@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from reasoner.syntax.declarations import KEYWORDS
 from reasoner.syntax.draft import Draft
-from reasoner.syntax.statements import KEYWORDS
 from reasoner.syntax.tags import ROLES
 from reasoner.values.names import closest, quote
 

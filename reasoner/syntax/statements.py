@@ -4,44 +4,33 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from itertools import accumulate, count, groupby, product
-from typing import NoReturn
+from itertools import groupby, product
 
 from reasoner.errors import GraphError
 from reasoner.syntax import limits
-from reasoner.syntax.draft import Draft, Tags
-from reasoner.syntax.graph_tokens import ARROWS, ENDS, OTHER_EDGES, GraphTokens
+from reasoner.syntax.declarations import DEFAULTS, KEYWORDS, DeclarationReader
+from reasoner.syntax.draft import Draft
+from reasoner.syntax.graph_tokens import ARROWS, ENDS, OTHER_EDGES
 from reasoner.syntax.lookalikes import is_table
 from reasoner.syntax.tags import ROLES, add_edges
 from reasoner.syntax.tokens import END, unquote
 from reasoner.values.graph import Edge
-from reasoner.values.names import closest, listed, quote
 
-KEYWORDS = frozenset({"missing", "latent", "observed", "selected", "monotone", "cluster"})
 _HEADERS = frozenset({"dag", "digraph", "graph", "pdag"})
 _OTHER_HEADERS = frozenset({"mag", "pag"})
 _DOT_HEADERS = frozenset({"digraph", "graph"})
-# Before brackets, these set the tags of the drawing, and in DOT of the nodes or edges that follow.
-_DEFAULTS = frozenset({"graph", "node", "edge"})
-_RESERVED = frozenset({*KEYWORDS, *ROLES, *_HEADERS, *_OTHER_HEADERS, *_DEFAULTS, "inside"})
+_RESERVED = frozenset({*KEYWORDS, *ROLES, *_HEADERS, *_OTHER_HEADERS, *DEFAULTS, "inside"})
 # Outside DOT, `node [pos="1,2"]` is a variable called node.
 _OWN_TAGS = ("pos", "label", "cluster")
 _CIRCLE = re.compile(r"\so->\s|\s<-o\s")
-_ROLE_LAST = re.compile(r"\S+(?: , \S+)*( is| are)? \w+")
 _CONTINUATIONS = frozenset({"\n", "[", *OTHER_EDGES})
 
 
-class GraphReader(GraphTokens):
+class GraphReader(DeclarationReader):
     """Reads the statements of a text into a Draft."""
 
     def read(self) -> Draft:
-        self.draft = Draft(self._fail_at_name)
-        self._known: dict[str, str] = {}
-        self._defaults: dict[str, Tags] = {"node": {}, "edge": {}}
         self._subgraphs: dict[str, list[str]] = {}
-        self._variables: dict[str, bool] = {}
-        # Each `selected A B`, as its first word and its names.
-        self._selections: list[tuple[str, list[str]]] = []
         self.skip_lines()
         self._header = self._read_header()
         self._body = self.at
@@ -60,30 +49,6 @@ class GraphReader(GraphTokens):
             raise GraphError("the graph is empty; write edges such as X -> Y; X -> R_Y")
         return self.draft
 
-    def _settle_selections(self) -> None:
-        """Beside a variable called `selected`, the line `selected A B` may only list nodes."""
-        draft = self.draft
-        for word, names in self._selections:
-            if word not in draft.names or word in names:
-                draft.selected.update(names)
-                continue
-            # A node of selection seldom has a child, and never an indicator.
-            unlikely = {parent for parent, _ in draft.directed}.union(
-                draft.missing, *((name, name[2:]) for name in draft.names if name.startswith("R_"))
-            )
-            line = f"{word} {listed(names)}"
-            if unlikely.intersection(names):
-                draft.remarks.append(
-                    f"{word} is a variable, so `{line}` is read as a list of nodes."
-                    f" To select on one, write `{quote(names[0])} [selected]`."
-                )
-            else:
-                draft.selected.update(names)
-                draft.remarks.append(
-                    f"`{line}` is read as a declaration, though {word} is a variable too."
-                    f' If it is a list of nodes, write "{word}" in quotes.'
-                )
-
     def _refuse_table(self) -> None:
         lines = (list(line) for _, line in groupby(self.tokens, ENDS.__contains__))
         bare = (
@@ -93,11 +58,6 @@ class GraphReader(GraphTokens):
         )
         if "\n" in self.tokens and is_table(list(bare)):
             raise GraphError("this looks like a table of edges; write each edge as A -> B")
-
-    def _fail_at_name(self, name: str, cause: str) -> NoReturn:
-        if name not in self.draft.names:
-            raise GraphError(cause)
-        self.fail(cause, self.draft.names[name])
 
     def _read_header(self) -> str:
         """Pass `dag name {`, if it is there, and return its first word."""
@@ -151,18 +111,8 @@ class GraphReader(GraphTokens):
         token, following = self.tokens[self.at : self.at + 2]
         if following in ARROWS:
             return False
-        word, leads = token.lower(), following == "{" or unquote(following)
-        if leads and word in KEYWORDS and starts_line and not depth:
-            if word == "selected" and not self.only_lists():
-                return False
-            self._declaration(word)
-            return True
-        if word == "inside" and starts_line and following.lower() == "drawn":
-            self.at += 2
-            self.draft.inside_drawn = True
-            self._end_declaration()
-            return True
-        if following == "[" and word in _DEFAULTS:
+        word = token.lower()
+        if following == "[" and word in DEFAULTS:
             key, sign = self.tokens[self.at + 2 : self.at + 4]
             dot = self._header in _DOT_HEADERS or (sign == "=" and key not in _OWN_TAGS)
             if (dot or word == "graph") and not self._is_variable(token):
@@ -174,73 +124,7 @@ class GraphReader(GraphTokens):
             start = self.at
             if starts_line and self._read_header():
                 self.fail(f"'{word} {{' must come first and once; start a title with #", start)
-        elif not depth and self._loose_declaration(starts_line):
-            return True
-        if leads and word in KEYWORDS:
-            # A list of nodes may well hold one that is called `selected`.
-            if word not in ("selected", "observed") or self.tokens[self.at - 2] in ARROWS:
-                self.draft.misplaced.add(token)
-            self.draft.remarks.append(
-                f"{token} is read as a variable, since a declaration must start a line"
-                " or follow ';', outside any group."
-            )
-        return False
-
-    def _loose_declaration(self, starts_line: bool) -> bool:
-        """Read `mising X`, `hidden U`, `X is missing` and the like, whose role would be lost."""
-        tokens, start = self.tokens, self.at
-        after_edge = tokens[start].lower() in KEYWORDS and tokens[start - 2] in ARROWS
-        is_list = unquote(tokens[start]) and tokens[start + 1] not in ENDS
-        if not ((starts_line or after_edge) and is_list and self.only_lists()):
-            return False
-        end = next(at for at in count(start) if tokens[at] in ENDS)
-        written, advice = tokens[start], "A declaration starts its line, as in `{} X`."
-        if tokens[start + 1] != "," and (keyword := self._meant(written)):
-            advice = advice if after_edge else "Did you mean `{}`?"
-        else:
-            line = _ROLE_LAST.fullmatch(" ".join(tokens[start:end]))
-            if not (line and (keyword := self._meant(written := tokens[end - 1]))):
-                return False
-            verb = [";"] * bool(line[1])
-            tokens[start:end] = [written, *tokens[start : end - 1 - len(verb)], *verb]
-        self.draft.remarks.append(
-            f"{written} is read as a keyword. {advice.format(keyword)} If it is a variable,"
-            f' write "{written}" in quotes.'
-        )
-        self._declaration(keyword)
-        return True
-
-    def _meant(self, token: str) -> str | None:
-        """The keyword that a word is another word for, or a slip for, unless it is a variable."""
-        word = token.lower()
-        # `latnet` is a slip, but `patent` and `clustered` are words.
-        near = (k for k in KEYWORDS - {"observed"} if k[0] == word[0] and len(word) <= len(k) + 1)
-        keyword = ROLES.get(word) or (word.isalpha() and closest(word, near, cutoff=0.8))
-        return keyword if keyword and not self._is_variable(token) else None
-
-    def _is_variable(self, word: str) -> bool:
-        """Whether a reserved word stands anywhere as no keyword could."""
-        tokens, sets_tags = self.tokens, word.lower() in _DEFAULTS
-
-        def is_beside_names(at: int) -> bool:
-            before, after = tokens[at - 1], tokens[at + 1]
-            is_declared = before in KEYWORDS or before == "as"
-            return not is_declared and bool(unquote(before if after in ENDS else after))
-
-        if word not in self._variables:
-            depths = accumulate((token == "{") - (token == "}") for token in tokens)
-            self._variables[word] = f"R_{word}" in tokens or any(
-                tokens[at - 1] in ARROWS
-                or (
-                    tokens[at + 1] != "["
-                    if sets_tags
-                    else depth > bool(self._header) or not is_beside_names(at)
-                )
-                for at, depth in enumerate(depths)
-                if tokens[at] == word and at >= self._body
-                if tokens[at - 1] not in ("=", "[") and tokens[at + 1] != "{"
-            )
-        return self._variables[word]
+        return self._declares(starts_line, depth)
 
     def _chain(self, depth: int, mentioned: list[str]) -> bool:
         """Read a node, a group or a chain of edges. Return whether there was an edge."""
@@ -296,10 +180,6 @@ class GraphReader(GraphTokens):
             if self.tokens[at - 1] not in ARROWS:
                 yield self._known[self.tokens[at]]
 
-    def _tag(self, names: list[str], tags: Tags) -> None:
-        for name in names:
-            self.draft.tags.setdefault(name, {}).update(tags)
-
     def _end(self, depth: int) -> list[str]:
         """One end of an edge: a name, or a group in braces."""
         token = self.tokens[self.at]
@@ -333,20 +213,6 @@ class GraphReader(GraphTokens):
         self._defaults = defaults
         return list(dict.fromkeys(names))
 
-    def _node(self) -> str:
-        token = self.tokens[self.at]
-        name = token if token[-1:] == "*" and len(token) > 1 else unquote(token)
-        if name is None:
-            self.unexpected("a name")
-        self._known[token] = name
-        if self._defaults["node"] and name not in self.draft.names:
-            self._tag([name], self._defaults["node"])
-        self.draft.names.setdefault(name, self.at)
-        if len(self.draft.names) > limits.MAX_NODES:
-            self.fail(limits.TOO_MANY_NODES)
-        self.at += 1
-        return name
-
     def _option(self) -> None:
         """Pass a setting of the drawing, such as `bb="0,0,1,1"`."""
         start = self.at
@@ -357,64 +223,3 @@ class GraphReader(GraphTokens):
         if not self._header and key != "bb":
             self.fail("expected an edge such as A -> B, but found '='", start + 1)
         self.value()
-
-    def _declaration(self, keyword: str) -> None:
-        draft, start = self.draft, self.at
-        self.at += 1
-        if keyword == "cluster":
-            members = draft.clusters.setdefault(self._node(), set())
-            if self.take("="):
-                members.update(self._names())
-        elif keyword == "missing":
-            names = self._names(until="as")
-            indicator = self._node() if self.take("as", "As", "AS") else None
-            for name in names:
-                earlier = draft.missing.get(name)
-                if earlier and indicator and earlier != indicator:
-                    both = f"{quote(earlier)} and {quote(indicator)}"
-                    self.fail(f"{quote(name)} has two indicators, {both}", start)
-                draft.missing[name] = indicator or earlier
-        elif keyword == "selected":
-            self._selections.append((self.tokens[start], self._names()))
-        elif keyword == "monotone":
-            chain = tuple(self._names())
-            if len(chain) < 2 or len(set(chain)) < len(chain):
-                self.fail("monotone needs two or more variables, each once, in order", start)
-            draft.monotone.append(chain)
-        else:
-            (draft.latent if keyword == "latent" else draft.ordinary).update(self._names())
-        self._end_declaration()
-
-    def _names(self, until: str | None = None) -> list[str]:
-        """One name or more, with optional commas and braces."""
-        braced = self.take("{")
-        while braced and self.take("\n"):
-            pass
-        names = [self._node()]
-        while True:
-            if self.take(","):
-                if not braced and self.token in ENDS:
-                    self.fail("a list that goes on to another line needs braces", self.at - 1)
-            elif braced and self.take("}"):
-                return names
-            elif braced:
-                if not self.take("\n", ";"):
-                    if self.token == END:
-                        self.unexpected("'}'")
-                    names.append(self._node())
-            elif unquote(self.token) is None or (
-                self.token.lower() == until and self.tokens[self.at - 1] != ","
-            ):
-                return names
-            elif (
-                self.token in KEYWORDS
-                and unquote(self.tokens[self.at + 1]) not in (None, until)
-                and not (self.token == "selected" and self._is_variable("selected"))
-            ):
-                self.fail("a second declaration needs a new line or ';' before it")
-            else:
-                names.append(self._node())
-
-    def _end_declaration(self) -> None:
-        if self.token not in ENDS:
-            self.unexpected("a new line or ';' after the declaration")
