@@ -26,6 +26,6 @@ def run(arguments: Namespace) -> int:
         from reasoner.falsification.testing import falsify
 
         found = falsify(graph, arguments.data, **data_options(arguments))
-        text, saved, rejected = found.text(), found.to_dict(), not found.rejected.empty
+        text, saved, rejected = found.text(), found.to_dict(), bool(found.rejected)
     print(json.dumps(saved, indent=2, ensure_ascii=False) if arguments.json else text)
     return int(rejected)

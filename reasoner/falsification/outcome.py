@@ -15,6 +15,28 @@ LEVEL = 0.05
 _SHOWN_ROWS = 60
 
 
+class TableRows(list[pd.Series]):
+    """A list of a table's rows, which also gives that table's columns and methods.
+
+    >>> rows = TableRows(pd.DataFrame({"edge": ["X -> R_Y"]}))
+    >>> bool(rows), [row.edge for row in rows], rows["edge"].tolist()
+    (True, ['X -> R_Y'], ['X -> R_Y'])
+    """
+
+    def __init__(self, table: pd.DataFrame) -> None:
+        super().__init__(row for _, row in table.iterrows())
+        self._table = table
+
+    def __getitem__(self, key: Any) -> Any:
+        return super().__getitem__(key) if isinstance(key, int | slice) else self._table[key]
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(object.__getattribute__(self, "_table"), name)
+
+    def __repr__(self) -> str:
+        return str(self._table.to_string(float_format=_number)) if self else "[]"
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Falsification:
     graph: Graph
@@ -25,8 +47,8 @@ class Falsification:
     remarks: tuple[str, ...]
 
     @property
-    def rejected(self) -> pd.DataFrame:
-        return self.table[self.table["adjusted_p"] < LEVEL]
+    def rejected(self) -> TableRows:
+        return TableRows(self.table[self.table["adjusted_p"] < LEVEL])
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -57,11 +79,11 @@ class Falsification:
         tests, rejected = len(self.table), self.rejected
         if not tests:
             return "These data can test none of the graph's absent edges."
-        if rejected.empty:
+        if not rejected:
             return f"No independence is rejected, of {tests:,}. That does not prove the graph."
         return (
             f"The data reject {len(rejected):,} of {tests:,} independences. The strongest evidence"
-            f" is for the absent edge {rejected['edge'].iloc[0]}."
+            f" is for the absent edge {rejected[0].edge}."
         )
 
     def _facts(self) -> list[str]:

@@ -19,7 +19,8 @@ _NEIGHBOURS = 3
 # In more dimensions than this, no rows are near each other.
 _MOST_HALVED = 4
 _MOST_KNOTS, _KNOTS_FOR_A_FIT = 30, 10
-_HIGHEST_DEGREE = 7
+_HIGHEST_DEGREE, _MOST_TIMES = 7, 3
+_MOST_CANDIDATES, _MOST_NUMBERS = 2_000, 20_000_000
 # Directions with less of the variance than this are rounding error.
 NEGLIGIBLE = 1e-10
 
@@ -77,12 +78,16 @@ def flexible_terms(
         fits = (leading.T * weights) @ basis @ basis.T
         return [_spline(fit, min(_KNOTS_FOR_A_FIT, room // 10)) for fit in fits]
 
+    if len(powers) > 1:
+        most = min(_MOST_CANDIDATES, _MOST_NUMBERS // len(weights))
+        candidates = [*map(_hinges, amounts), *_products(powers, most, _MOST_TIMES)]
+        terms += _telling(candidates, terms, leading, weights, room // 2)
     terms += curves_of_fits()
     for column in amounts:
         share = room // len(amounts)
         knots = min(max(share // 4, min(share * 2 // 3, 8)), _MOST_KNOTS)
         terms.append(_spline(column.numbers[column.codes], knots))
-    terms += _products(powers, room - sum(term.shape[1] for term in terms))
+    terms += _products(powers, room - sum(term.shape[1] for term in terms), _HIGHEST_DEGREE)
     terms += curves_of_fits()
     return _orthonormal(np.column_stack(terms), weights, strata)
 
@@ -100,9 +105,40 @@ def dummies(codes: Array, most: int) -> Array:
     return np.asarray(codes[:, None] == frequent, float)
 
 
-def _products(powers: list[list[Array]], room: int) -> Iterator[Array]:
+def _telling(
+    candidates: list[Array], terms: list[Array], sides: Array, weights: Array, most: int
+) -> list[Array]:
+    """The few candidates that best fit either side, taken one by one while they beat chance.
+
+    The choice is blind to whether a term moves the sides together or apart.
+    """
+    root = np.sqrt(weights)[:, None]
+    pool = np.column_stack([root[:, :0], *candidates]) * root
+    basis, sides = _orthonormal(np.column_stack(terms), weights) * root, sides * root
+    least = NEGLIGIBLE**0.5 * (sizes := np.einsum("ij,ij->j", pool, pool))
+    sizes = sizes - ((basis.T @ pool) ** 2).sum(axis=0)
+    known = basis.shape[1]
+    while basis.shape[1] - known < most and (unused := sizes > least).any():
+        sides = sides - basis @ (basis.T @ sides)
+        shared = (pool.T @ sides) ** 2 @ (1 / ((sides**2).mean(axis=0) + NEGLIGIBLE))
+        gains = shared / np.where(unused, sizes, np.inf)
+        if gains.max() < 2 * np.log(len(gains) + 1):
+            break
+        best = pool[:, gains.argmax()]
+        best = best - basis @ (basis.T @ best)
+        basis = np.c_[basis, best / np.linalg.norm(best)]
+        sizes = sizes - (basis[:, -1] @ pool) ** 2
+    return [basis[:, known:] / root]
+
+
+def _hinges(column: Column) -> Array:
+    amounts = column.numbers[column.codes]
+    return np.asarray(abs(amounts[:, None] - np.quantile(amounts, np.linspace(0.1, 0.9, 9))))
+
+
+def _products(powers: list[list[Array]], room: int, highest: int) -> Iterator[Array]:
     """All products of each degree, while they have no more columns than there is room for."""
-    for degree in range(2, _HIGHEST_DEGREE + 1):
+    for degree in range(2, highest + 1):
         products = []
         for chosen in combinations_with_replacement(range(len(powers)), degree):
             parts = Counter(chosen).items()

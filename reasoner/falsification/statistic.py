@@ -49,10 +49,22 @@ def put_to_test(independence: Independence, everyone: People) -> Tested | None:
     rows = np.flatnonzero(everyone.observed(independence.observed))
     if len(rows) < 2:
         return None
-    names = independence.one, independence.other, *independence.given
-    people = everyone.part(rows, names)
+    sides = independence.one, independence.other
+    people = everyone.part(rows, (*sides, *independence.given))
+    tested = _test(people)
+    # A dozen whole numbers may be a scale or the codes of sites, so they are tried both ways.
+    codes = [c for name in sides if (c := people.columns[name]).categorical and _by_rank(c)]
+    nominal = {column.name: replace(column, nominal=True) for column in codes}
+    if tested and codes and (again := _test(People({**people.columns, **nominal}, people.design))):
+        return Tested(min(2 * tested.p, 2 * again.p, 1), tested.rows)
+    return tested
+
+
+def _test(people: People) -> Tested | None:
+    """Test the first two columns, given the rest."""
+    names = list(people.columns)
     most = _MOST_PRODUCTS // prod(max(_width(people.columns[name]), 1) for name in names[:2])
-    if _strata(people, independence.given) is None:
+    if _strata(people, names[2:]) is None:
         most = min(most, _MOST_FITTED_ROWS)
     people = people.thinned(most)
     (one, other, *given), design = people.columns.values(), people.design
@@ -60,7 +72,7 @@ def put_to_test(independence: Independence, everyone: People) -> Tested | None:
     if not left.size or not right.size:
         return None
     weights, terms = design.weights, np.zeros((people.size, 0))
-    if (strata := _strata(people, independence.given)) is None:
+    if (strata := _strata(people, names[2:])) is None:
         units = min(_units(design, group((c.codes for c in given), people.size)[0]), people.size)
         strata = neighbourhoods(given, units)
         terms = flexible_terms(given, np.c_[left[:, 0], right[:, 0]], strata, weights, units)
@@ -129,7 +141,7 @@ def _units(design: Design, strata: Array) -> int:
 
 
 def _by_rank(column: Column) -> bool:
-    return column.numeric and column.size > _FEW_NUMBERS
+    return column.numeric and column.size > (FEW_LEVELS if column.nominal else _FEW_NUMBERS)
 
 
 def _width(column: Column) -> int:

@@ -116,3 +116,30 @@ def test_the_command_lists_implications_without_pandas():
 def test_estimate_remarks_only_on_an_edge_that_its_formula_needs_absent(graph, named):
     remarks = [text for text in estimate(graph, "E[Y]", leaky()).remarks if "contradict" in text]
     assert [named in text for text in remarks] == [True] * bool(named)
+
+
+def test_rejected_is_a_list_of_rows_with_columns():
+    data = pd.DataFrame({"X": [0, 0, 1, 1], "Y": [1, None, 1, None], "n": [90, 10, 60, 40]})
+    rejected = falsify("X -> Y; R_Y", data, counts="n").rejected
+    assert [row.edge for row in rejected] == rejected["edge"].tolist() == [rejected[0]["edge"]]
+    assert "X -> R_Y" in str(rejected)
+    assert not falsify("X -> Y; R_Y", data.assign(n=50), counts="n").rejected
+
+
+def test_many_interacting_causes_raise_no_alarm():
+    names, alarms = list("abcdefgh"), 0
+    graph = "cluster Z = {a, b, c, d, e, f, g, h}; Z -> {X Y}"
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        z = pd.DataFrame(rng.normal(size=(250, 8)), columns=names)
+        shared = z.a * z.b + z.c * z.d + z.e.abs() + z.f - z.g
+        data = z.assign(X=shared + rng.normal(size=250), Y=shared + rng.normal(size=250))
+        alarms += bool(falsify(graph, data).rejected)
+    assert alarms <= 2
+
+
+def test_a_dozen_codes_need_not_be_a_scale():
+    rng = np.random.default_rng(0)
+    site = rng.integers(0, 12, 1000)
+    y = np.where(rng.random(1000) < 0.15 + 0.25 * (site % 2), np.nan, 1)
+    assert falsify("Z -> Y; R_Y", pd.DataFrame({"Z": site, "Y": y})).rejected
