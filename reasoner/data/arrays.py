@@ -25,7 +25,7 @@ def group(columns: Iterable[Array], size: int) -> tuple[Array, Array]:
     """
     if not size:
         return np.zeros(0, np.int32), np.zeros(0, np.int32)
-    packed, span = np.zeros(size, np.int64), 1
+    packed, span = np.zeros(size, np.int16), 1
     for column in columns:
         if column.dtype.kind == "f":
             column = pd.factorize(column, sort=True, use_na_sentinel=False)[0]
@@ -33,7 +33,9 @@ def group(columns: Iterable[Array], size: int) -> tuple[Array, Array]:
         levels = int(column.max()) - low + 1
         if span * levels >= 2**62:
             packed, span = _renumber(packed, span)
-            packed = packed.astype(np.int64)
+        # Narrow numbers are much quicker.
+        widest = span * levels + abs(low)
+        packed = packed.astype(np.promote_types(packed.dtype, code_type(widest)), copy=False)
         packed *= levels
         packed += column
         if low:
@@ -69,4 +71,4 @@ def _renumber(packed: Array, span: int) -> tuple[Array, int]:
     present = np.zeros(span, bool)
     present[packed] = True
     ranks = np.cumsum(present, dtype=np.int32)
-    return ranks[packed] - 1, int(ranks[-1])
+    return (ranks - 1).take(packed), int(ranks[-1])

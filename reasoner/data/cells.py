@@ -31,6 +31,10 @@ class Cells:
         self.identifiers = name in (options.strata, options.psu)
         self.as_categories = name in options.categorical
         self.as_amounts = name in options.numeric
+        # What is done with these shows that their cells are numbers, however they are spelled.
+        uses = (*options.numeric, *options.averaged, *options.bins, options.weights, options.counts)
+        self.measured = name in uses
+        self.encoding = options.encoding or "utf-8"
         shared = () if name in options.design else options.na.get(None, ())
         self.na = [*options.na.get(name, ()), *shared]
         # The codes of `na` that some cell holds.

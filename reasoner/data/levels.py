@@ -61,7 +61,7 @@ def read_column(
     )
     kind = Kind.STEPS if amounts else Kind.CATEGORIES
     labels, numbers = cells.labels[levels], cells.numbers[levels]
-    return Column(name, table[cells.of_row], labels, numbers, kind, nominal=not amounts)
+    return Column(name, table.take(cells.of_row), labels, numbers, kind, nominal=not amounts)
 
 
 def _take_numbers(cells: Cells, values: Array) -> bool:
@@ -144,7 +144,7 @@ def _order(cells: Cells) -> tuple[Array, Array]:
     _, ranks = np.unique(keys, return_inverse=True)
     levels = np.empty(ranks.max(initial=-1) + 1, int)
     levels[ranks] = np.arange(len(ranks))
-    if cells.texts is not None and cells.labels.dtype.kind in "if" and not cells.as_amounts:
+    if cells.texts is not None and cells.labels.dtype.kind in "if" and not cells.measured:
         _refuse_merging(cells, cells.texts, levels[ranks])
     return levels, ranks
 
@@ -153,7 +153,7 @@ def _refuse_merging(cells: Cells, texts: pa.Array, leaders: Array) -> None:
     """Each cell must be spelled like the one that leads its level."""
     followers = np.flatnonzero(leaders != np.arange(len(leaders)))
     # Rounding gives -0.0 beside 0.0.
-    own, led = (pc.utf8_ltrim(texts.take(at), "+-") for at in (followers, leaders[followers]))
+    own, led = (pc.utf8_ltrim(texts.take(at), "-") for at in (followers, leaders[followers]))
     for at in followers[np.asarray(pc.not_equal(own, led))][:1]:
         both = f'"{texts[at]}" and "{texts[leaders[at]]}"'
         cells.refuse(at, f"holds {both}, one number or two codes. {SETTLE}")

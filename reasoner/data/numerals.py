@@ -18,7 +18,14 @@ Texts: TypeAlias = Sequence[str] | pa.Array
 TRUTHS = ("false", "true")
 
 _OTHER_MARK = {".": ",", ",": "."}
-_ISO_DATE = re.compile(r"\d{4}([-/])\d\d\1\d\d([ T]\d\d:.*)?")
+# Each way to write a date, with the formats that it may stand for.
+_DATES = {
+    r"\d{4}[-/]\d\d[-/]\d\d([ T]\d\d:.*)?": ["ISO8601"],
+    r"\d\d?/\d\d?/\d{4}": ["%d/%m/%Y", "%m/%d/%Y"],
+    r"\d\d?-\d\d?-\d{4}": ["%d-%m-%Y", "%m-%d-%Y"],
+    r"\d\d?\.\d\d?\.\d{4}": ["%d.%m.%Y"],
+    r"\d\d?-?[A-Za-z]{3}-?\d{4}": ["%d%b%Y", "%d-%b-%Y"],
+}
 _TICKS = re.compile(r"[1-9]\d?(,[1-9]\d?)?")
 
 
@@ -50,11 +57,15 @@ def read_numbers(texts: Texts, decimal: str = ".") -> Array:
 
 
 def read_days(texts: Texts) -> Array | None:
-    """Days since 1970, if every text is a date with its year first."""
-    if not len(texts) or not all(_ISO_DATE.fullmatch(str(text)) for text in texts):
-        return None
-    times = pd.to_datetime(pd.Index(np.asarray(texts)), format="ISO8601", utc=True, errors="coerce")
-    return None if times.hasnans else days(times)
+    """Days since 1970, if every text is a date and just one order of day and month fits."""
+    readings = [
+        pd.to_datetime(pd.Index(np.asarray(texts)), format=form, utc=True, errors="coerce")
+        for pattern, forms in _DATES.items()
+        if len(texts) and all(re.fullmatch(pattern, str(text)) for text in texts)
+        for form in forms
+    ]
+    whole = [times for times in readings if not times.hasnans]
+    return days(whole[0]) if len(whole) == 1 else None
 
 
 def days(times: pd.DatetimeIndex | pd.TimedeltaIndex) -> Array:

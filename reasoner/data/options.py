@@ -29,6 +29,8 @@ class DataOptions:
     categorical: frozenset[str]
     numeric: frozenset[str]
     encoding: str | None
+    # The columns whose mean is asked for.
+    averaged: frozenset[str] = frozenset()
 
     @classmethod
     def of(
@@ -55,7 +57,7 @@ class DataOptions:
             raise DataError(f"{listed(both)} cannot be both categorical and numeric")
         if encoding is not None:
             try:
-                codecs.lookup(encoding)
+                encoding = codecs.lookup(encoding).name
             except (LookupError, TypeError, ValueError):
                 raise DataError(
                     f'encoding must be a name such as "cp1252" or "utf-16", not {encoding!r}'

@@ -26,6 +26,7 @@ _SUMMARY = re.compile(
 )
 # These are names and answers too, so they count only among other summaries or below numbers.
 _PERHAPS_SUMMARY = re.compile(r"min|max|n|all|se|range|mode|\d\d%")
+_ANSWER_KINDS = frozenset({"Response", "Open-Ended Response"})
 _NOTE = re.compile(r"(notes?|sources?)\b.*|[*#†©].* .*|.*: .*", re.DOTALL)
 _DIGITS = re.compile(r"[-+−]?[.,]?\d[-\d.,/:+ eTZ]*", re.IGNORECASE)
 
@@ -46,7 +47,7 @@ def keep_people(source: Source, partial: Collection[int]) -> None:
     others = {
         "repeat the header": headers.tolist(),
         "describe the columns": ends.descriptions(),
-        "hold summaries or notes": sorted(ends.summaries(set(blank.tolist()))),
+        "hold summaries or notes": sorted(ends.summaries(set(blank.tolist())) | ends.top_total()),
     }
     dropped = [at for rows in others.values() for at in rows]
     source.remarks += (
@@ -99,6 +100,11 @@ def _blank_rows_and_headers(source: Source) -> tuple[Array, Array]:
             raise DataError(
                 f"{source.place(row)} repeats the header in another order; join the files by name"
             )
+    if headers and all(
+        cells.isin([cells.iloc[headers[0]]]).sum() > len(headers) for _, cells in frame.items()
+    ):
+        # Other people have each of these values too.
+        headers = []
     return rows[empty & (source.separator is not None)], np.array(headers, int)
 
 
@@ -123,7 +129,7 @@ class _Ends:
     def descriptions(self) -> list[int]:
         """Qualtrics puts the questions below the header, and then a row of identifiers."""
         for count, row in enumerate(self._first[:3], 1):
-            if any(cell.startswith('{"ImportId"') for cell in self._rows[row]):
+            if any(cell.startswith(('{"ImportId"', "{'ImportId'")) for cell in self._rows[row]):
                 return self._first[:count]
         if len(self._first) < 3:
             return []
@@ -131,13 +137,19 @@ class _Ends:
         cells = {at: cell for at, cell in enumerate(self._rows[row]) if cell}
         if any(map(_DIGITS.fullmatch, cells.values())):
             return []
+        lone = [cell for at, cell in cells.items() if self._alone(row, at)]
+        # SurveyMonkey's kinds of answer, and the rule below the header of a printed table.
+        if (0 not in cells and not _ANSWER_KINDS.isdisjoint(lone)) or (
+            len(lone) == len(self._rows[row]) > 1 and not "".join(lone).strip("-:=")
+        ):
+            return [row]
         odd = [
             cell
             for at, cell in cells.items()
             if not looks_missing(cell) and (cell.endswith("?") or self._numeric(at, [row]))
             if not re.search(r"^[<>≤≥]", cell)
         ]
-        if not odd or not all(self._alone(row, at) for at in cells):
+        if not odd or len(lone) < len(cells):
             return []
         titles = ["".join(name_key(title).split()) for title in self._source.header]
         if any("".join(name_key(cell).split()) == titles[at] for at, cell in cells.items()):
@@ -145,6 +157,17 @@ class _Ends:
         raise DataError(
             f'{self._source.place(row)} looks like a second header, with "{odd[0]}".'
             " Delete it, or mend that cell"
+        )
+
+    def top_total(self) -> set[int]:
+        """Official tables often start with their total."""
+        if (
+            len(self._first) < 3
+            or self._rows[row := self._first[0]][0].lower() not in _PLAIN_TOTALS
+        ):
+            return set()
+        return (
+            {row} if self._alone(row, 0) and (self._numeric(0, [row]) or self._sums(row)) else set()
         )
 
     def summaries(self, blank: Collection[int]) -> set[int]:
@@ -197,25 +220,26 @@ class _Ends:
         if len(self._first) < 4:
             return
         row = self._last[-1]
-        cells = self._rows[row]
-        numbers = {at: cell for at, cell in enumerate(cells) if _DIGITS.fullmatch(cell)}
-        if not any(self._unusual(row, at) for at in range(len(cells))):
-            return
-        varying = False
+        if any(self._unusual(row, at) for at in range(len(self._rows[row]))) and self._sums(row):
+            raise DataError(
+                f"{self._source.place(row)} holds the sums or means of the rows above it; delete it"
+            )
+
+    def _sums(self, row: int) -> bool:
+        """Whether each number of a row sums up its column."""
+        numbers = {at: cell for at, cell in enumerate(self._rows[row]) if _DIGITS.fullmatch(cell)}
+        varying, own_row = False, self._filled == row
         for at, cell in numbers.items():
             column = self._source.frame.iloc[self._filled, at].astype("string").fillna("")
             values = read_numbers(pa.array(column), "," if "," in cell else ".")
-            own, values = values[-1], values[:-1][~np.isnan(values[:-1])]
+            own, values = values[own_row][0], values[~own_row & ~np.isnan(values)]
             # A mean is often rounded.
             slack = 0.5 * 10.0 ** -len(re.split("[.,]", cell)[-1]) if own % 1 else 0
             summaries = [values.sum(), values.mean(), np.median(values)] if len(values) else []
             if not np.isclose(summaries, own, rtol=1e-9, atol=slack).any():
-                return
+                return False
             varying |= own not in values
-        if varying:
-            raise DataError(
-                f"{self._source.place(row)} holds the sums or means of the rows above it; delete it"
-            )
+        return varying
 
     def _unusual(self, row: int, column: int) -> bool:
         """Whether a cell is a gap in a full column, text among numbers, or a code that is new."""

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import gzip
 import io
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import reduce
 from itertools import chain, islice
 from pathlib import Path
 
@@ -27,8 +29,10 @@ Table = tuple[list[pa.ChunkedArray], pd.Index]
 _BLOCK_ROWS = 10_000
 # Empty lines are sought in this much of a file's end.
 _END_BYTES = 1_000
+_CACHED_BYTES = 2**18
 # If the long cells among the first all differ, most others will.
 _TOP_CELLS, _SHORT_BYTES = 2_000, 6
+_BARE_NA = re.compile(rb"NA(?<![^,;\t \n]NA)(?![^,;\t \r\n])")
 
 
 def read_text_file(path: Path, wanted: Collection[str], encoding: str | None) -> Source:
@@ -37,6 +41,9 @@ def read_text_file(path: Path, wanted: Collection[str], encoding: str | None) ->
         content = gzip.decompress(content)
     if encoding is not None or not content.isascii():
         content = content.decode(encoding or "utf-8").encode()
+    if _count(content, b'"NA"'):
+        # R quotes the text NA, which tells it from a missing value.
+        content = _BARE_NA.sub(b'""', content)
     table = read_delimited(
         io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", newline=""), path, wanted
     )
@@ -59,9 +66,10 @@ def distinct_texts(series: pd.Series) -> tuple[Array, pa.Array]:
     lengths = pc.binary_length(cells).to_numpy()
     if lengths.min() == lengths.max() == 1:
         start = np.frombuffer(cells.buffers()[1], np.int32)[cells.offset]
-        found = pa.array(np.frombuffer(cells.buffers()[2], np.uint8, len(cells), start))
-        found = found.dictionary_encode()
-        return found.indices.to_numpy(), pa.array(map(chr, found.dictionary.to_pylist()))
+        letters = cells.buffers()[2].slice(start, len(cells)).to_pybytes()
+        used = bytes(letter for letter in range(128) if letter in letters)
+        numbered = letters.translate(bytes.maketrans(used, bytes(range(len(used)))))
+        return np.frombuffer(numbered, np.uint8), pa.array(list(used.decode()))
     top = cells[:_TOP_CELLS].filter(lengths[:_TOP_CELLS] > _SHORT_BYTES)
     if len(pc.unique(top)) < max(len(top), _TOP_CELLS / 2):
         found = cells.dictionary_encode()
@@ -71,6 +79,17 @@ def distinct_texts(series: pd.Series) -> tuple[Array, pa.Array]:
     places = np.cumsum(~short) + (len(found.dictionary) - 1)
     places[short] = found.indices
     return places, pa.concat_arrays([found.dictionary, cells.filter(~short)])
+
+
+def _count(content: bytes, text: bytes) -> int:
+    """As `bytes.count`, which would take half as long as parsing."""
+    data, count = np.frombuffer(content, np.uint8), 0
+    for start in range(0, len(data) - len(text) + 1, _CACHED_BYTES):
+        end = min(start + _CACHED_BYTES, len(data) - len(text) + 1)
+        if content.find(text[-1:], start, end + len(text)) >= 0:
+            hits = (data[start + at : end + at] == byte for at, byte in enumerate(text))
+            count += int(np.count_nonzero(reduce(np.logical_and, hits)))
+    return count
 
 
 def _has_row_names(table: Delimited, top: Rows, content: bytes) -> bool:
@@ -89,7 +108,7 @@ def _has_row_names(table: Delimited, top: Rows, content: bytes) -> bool:
 def _regular(content: bytes, table: Delimited, width: int) -> Table | None:
     """The quick way, for a file in which each line below the header is one whole row."""
     # Arrow would keep the quotes of a cell that starts with a space.
-    if b'"' in content and f'{table.separator} "'.encode() in content:
+    if _count(content, f'{table.separator} "'.encode()):
         return None
     names = list(map(str, range(width)))
     try:
@@ -102,10 +121,16 @@ def _regular(content: bytes, table: Delimited, width: int) -> Table | None:
     except pa.ArrowInvalid:
         return None
     end = content[-_END_BYTES:]
-    breaks = np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n"))
-    last = int(breaks) - end[len(end.rstrip()) :].count(b"\n") + 1
+    last = _count(content, b"\n") - end[len(end.rstrip()) :].count(b"\n") + 1
     lines = pd.RangeIndex(table.header_line + 1, last + 1)
     return (read.columns, lines) if len(lines) == len(read) else None
+
+
+def _holds_rows(row: list[str], separator: str) -> bool:
+    """Whether a cell of several lines has just the separators that would make each a whole row."""
+    lines = separator.join(row).split("\n")
+    telling = separator == "\t" or (len(row) > 2 and separator != " ")
+    return telling and all(line.count(separator) == len(row) - 1 for line in lines)
 
 
 def _row_by_row(rows: Rows, header: Sequence[str], separator: str) -> Table:
@@ -115,6 +140,8 @@ def _row_by_row(rows: Rows, header: Sequence[str], separator: str) -> Table:
 
     def whole_rows() -> Iterator[list[str]]:
         for line, row in rows:
+            if "\n" in "".join(row) and _holds_rows(row, separator):
+                raise DataError(f"line {line}: a stray quote takes in the lines below it")
             if len(row) == width - 1 and row == header[1:]:
                 # The header of a joined file, which lacks a title for the row names.
                 row = list(header)

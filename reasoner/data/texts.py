@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from reasoner.data.arrays import Array
 from reasoner.data.cells import EXACT, SETTLE, Cells
 from reasoner.data.columns import FEW_LEVELS
-from reasoner.data.missing import MARKERS, REASONS, looks_missing
+from reasoner.data.missing import MARKERS, NO_VALUE, REASONS, looks_missing
 from reasoner.data.numerals import TRUTHS, decimal_marks, may_be_ticks, read_days, read_numbers
 from reasoner.data.source import UNREADABLE
 from reasoner.values.names import quote
@@ -29,7 +29,9 @@ def read_texts(cells: Cells, partial: bool) -> bool:
     In typed data, text is text unless it stands beside true numbers.
     """
     if cells.typed:
-        cells.texts = pa.array([_spelled(cell) for cell in cells.found], pa.string())
+        cells.texts = pa.array(
+            [_spelled(cell, cells.encoding) for cell in cells.found], pa.string()
+        )
     else:
         cells.texts = pc.utf8_trim_whitespace(pa.array(cells.found.array))
     _drop_markers(cells, partial)
@@ -56,13 +58,14 @@ def read_texts(cells: Cells, partial: bool) -> bool:
         # Nothing shows which of its meanings a comma has.
         numbers[["," in text for text in cells.labels]] = np.nan
     if not cells.identifiers:
-        _check_words(cells, literal)
+        _check_words(cells, literal, partial)
     return False
 
 
-def _spelled(cell: object) -> str:
-    raw = cell if isinstance(cell, bytes) else str(cell).encode(errors="backslashreplace")
-    return raw.decode(errors="backslashreplace")
+def _spelled(cell: object, encoding: str) -> str:
+    if isinstance(cell, bytes):
+        return cell.decode(encoding, "backslashreplace")
+    return str(cell).encode(errors="backslashreplace").decode()
 
 
 def _drop_markers(cells: Cells, partial: bool) -> None:
@@ -141,7 +144,7 @@ def _read_numbers(cells: Cells) -> Array:
     return points if marks == {"."} else commas
 
 
-def _check_words(cells: Cells, literal: bool) -> None:
+def _check_words(cells: Cells, literal: bool, partial: bool) -> None:
     """Refuse what would turn amounts into categories, such as a stray word among numbers."""
     name, labels = quote(cells.name), cells.labels
     words = np.flatnonzero(np.isnan(cells.numbers))
@@ -151,6 +154,8 @@ def _check_words(cells: Cells, literal: bool) -> None:
     among_numbers = unsettled and (
         counts[words].sum() <= counts.sum() / 2 or numbers > max(FEW_LEVELS, len(words))
     )
+    # The graph says that some values are missing, and so far none is.
+    lacking = partial and counts.sum() == len(cells.of_row)
     formatted = []
     for at in words:
         odd = not (literal or _OPEN_LEVEL.fullmatch(labels[at]))
@@ -160,6 +165,16 @@ def _check_words(cells: Cells, literal: bool) -> None:
                 at,
                 f'holds numbers, but here "{labels[at]}". Mend the cell, list it in na if it means'
                 " missing, or list the column in categorical",
+            )
+        if (
+            unsettled
+            and not literal
+            and (NO_VALUE.fullmatch(labels[at]) or (lacking and labels[at].lower() == "n/a"))
+        ):
+            cells.refuse(
+                at,
+                f'holds "{labels[at]}". List it in na if it means missing, or else list the column'
+                " in categorical",
             )
         if among_numbers and (odd or labels[at] == "None"):
             cells.doubt(labels[at])

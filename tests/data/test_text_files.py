@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from reasoner import DataError
+from reasoner import DataError, estimate
 from reasoner.data.columns import Kind
 from tests.data.support import FRAME, mean, read, written
 
@@ -40,6 +40,9 @@ SAME = {
     "joined": CLEAN.replace("b,10", "\ufeffG,Y\nb,10"),
     "Qualtrics": QUALTRICS + CLEAN[4:],
     "labels below the names": "StartDate" + WITH_ID[2:].replace("\n", "\nStart Date,Group,Km\n", 1),
+    "SurveyMonkey": WITH_ID.replace("\n", "\n,Response,Open-Ended Response\n", 1),
+    "a rule below the header": CLEAN.replace("\n", "\n-,---\n", 1),
+    "a total at the top": CLEAN.replace("\n", "\nTotal,30\n", 1),
     "totals": CLEAN + "Total,30\n",
     "summaries": WITH_ID + ",,\nMean,,6\nSD,,5.8\nMin,,0.5\nN,8,5\n",
     "a wordy summary": WITH_ID + "Column median,,4\n",
@@ -84,8 +87,17 @@ def test_what_is_left_out_gets_a_remark(form, remark, tmp_path):
         ('G,Y\n1,1\n"1,2",2\n3,1\n', '"1,2", which may be a number or a list'),
         ("G;Y\n1;1\n2,1;2\n2;1\n", '"2,1", which may be a number or a list'),
         ("G,Y\na,NA\na,EU\na,\n", '"NA" beside empty cells'),
+        ('G,Y\na,"NA"\na,"EU"\na,NA\n', '"NA" beside empty cells'),
+        ("G,Y\n+1,1\n1,2\n", "one number or two codes"),
+        ("G,Y\na,no\na,#DIV/0!\na,\n", 'line 3: the column Y holds "#DIV/0!". List it in na'),
+        ("G,Y\na,no\na,NULL\n", 'holds "NULL". List it in na'),
+        ("G,Y\na,no\na,N/A\n", 'holds "N/A". List it in na'),
+        ('G\tY\tsaid\na\t1\t"x\na\t2\ty\nb\t3\t"z\n', "line 2: a stray quote"),
         ("G,Y\nNA,1\nEU,2\n", 'fully observed.*categorical if "NA" is a value'),
-        ("G,Y\n" + "".join(f"{day}/01/2024,1\n" for day in range(1, 30)), "dates as 2024-01-31"),
+        (
+            "G,Y\n" + "".join(f"{n % 9 + 1}/{n // 9 + 1}/2024,1\n" for n in range(30)),
+            "dates as 2024-01-31",
+        ),
         ("G,Y\n" + "".join(f"{share}%,1\n" for share in range(30)), "plain numbers"),
         (CLEAN.replace("\n", "\n,km\n", 1), "line 2 looks like a second header"),
         ("G,Y\nWhich?,Do you?\na,no\na,yes\n", "line 2 looks like a second header"),
@@ -124,6 +136,7 @@ def test_a_doubtful_file_is_refused_with_its_cause(text, message, tmp_path):
         ("G,Y\nTRUE,1\nfalse,2\nTrue,2\n", {}, [False, True]),
         (f"G,Y\n{2**53},1\n{2**53 + 1},2\n", {}, [str(2**53), str(2**53 + 1)]),
         ("G,Y\nNA,1\nEU,2\n", {"categorical": "G"}, ["EU", "NA"]),
+        ("G,Y\ng,y\nh,y\ng,n\n", {}, ["g", "h"]),
         ("G,Y\nAda,1\nMax,2\n", {}, ["Ada", "Max"]),
         ("G,Y\nTotal,1\nPartial,2\nTotal,3\n", {}, ["Partial", "Total"]),
     ],
@@ -143,13 +156,19 @@ def test_a_long_column_of_amounts(tmp_path):
         read(written(tmp_path, f"{text}5000,1,{y[1]}0\n"))
 
 
-def test_dates_are_amounts(tmp_path):
+def test_a_mean_takes_a_number_however_it_is_spelled(tmp_path):
+    path = written(tmp_path, "Y,w\n2,1\n2.0,1.0\n5,1\n")
+    assert estimate("Y", "E[Y]", path, weights="w").value == pytest.approx(3)
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%d", "%m/%d/%Y", "%d/%m/%Y", "%d.%m.%Y", "%d%b%Y"])
+def test_dates_are_amounts(form, tmp_path):
     dates = pd.date_range("1970-01-01", periods=30, freq="2D")
-    text = pd.DataFrame({"G": dates[::-1], "Y": 1}).to_csv()
+    text = pd.DataFrame({"G": dates[::-1], "Y": 1}).to_csv(date_format=form)
     column = read(written(tmp_path, text)).columns["G"]
     assert column.kind is Kind.CONTINUOUS
     assert column.numbers.tolist() == list(range(0, 60, 2))
-    assert column.code("1970-01-03") == 1
+    assert column.code(dates[1].strftime(form)) == 1
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])

@@ -254,3 +254,9 @@ def test_saved_values_of_formulas(tmp_path):
             text = bare.read(name).replace(b"<f>2+2</f>", b"<f>2+2</f><v>4</v>")
             saved.writestr(name, text.replace(b"><f>T(1)", b' t="str"><f>T(1)'))
     assert mean(read(tmp_path / "data.xlsx", na="#N/A")) == 7
+
+
+def test_an_encoding_serves_bytes_and_stata_files(tmp_path):
+    pd.DataFrame({"G": ["süd"], "Y": 1}).to_stata(tmp_path / "d.dta", version=114)
+    for data in pd.DataFrame({"G": [b"s\xfcd"], "Y": 1}), tmp_path / "d.dta":
+        assert read(data, encoding="latin-1").columns["G"].labels.tolist() == ["süd"]
