@@ -14,6 +14,7 @@ from reasoner.data.files import Data
 from reasoner.data.options import DataOptions
 from reasoner.data.sample import Sample, read_sample
 from reasoner.errors import QueryError
+from reasoner.estimation.condensed import condensed
 from reasoner.estimation.contrasts import ESTIMATE, Numbers, contrast, odds_ratios
 from reasoner.estimation.engine import Engine
 from reasoner.estimation.errors import NoEstimateError
@@ -26,6 +27,8 @@ from reasoner.estimation.solution import Request
 from reasoner.falsification.remarks import doubts
 from reasoner.values.graph import Graph
 from reasoner.values.query import Contrast, Query
+
+Asked = dict[Question, tuple[Request, list[Cells]]]
 
 
 class Plan:
@@ -44,8 +47,10 @@ class Plan:
             error.unanswered = query
             raise
         self.needed = frozenset().union(*(question.needed for question in self.questions))
+        self.averaged = frozenset(q.outcomes[0].name for q in self.questions if q.query.mean)
 
     def read(self, data: Data, options: DataOptions) -> Sample:
+        options = replace(options, averaged=self.averaged)
         optional = {key.name for question in self.questions for key in question.conditions}
         return read_sample(
             self.graph, self.needed, data, options, optional=optional, auxiliary=self.graph.nodes
@@ -59,10 +64,32 @@ class Plan:
             error.result = self.questions[0].result
             raise
 
-    def _estimate(self, sample: Sample, method: Method, draws: int) -> Estimate:
-        query, remarks, models = self.query, [*self.graph.remarks, *sample.remarks], []
+    def _engine(self, sample: Sample, method: Method) -> tuple[Asked, Engine]:
         asked = {question: question.request(sample) for question in self.questions}
-        engine = Engine(self.graph, sample, [request for request, _ in asked.values()], method)
+        return asked, Engine(self.graph, sample, [request for request, _ in asked.values()], method)
+
+    def _condensed(self, sample: Sample, method: Method) -> tuple[Asked, Engine] | None:
+        """A quicker engine, if the outcome is only averaged in tables and predicts nothing."""
+        if method.model or len({(side.mean, side.outcomes) for side in self.sides}) > 1:
+            return None
+        if not self.averaged or not (short := condensed(sample, min(self.averaged))):
+            return None
+        asked, engine = self._engine(short, method)
+        if not engine.by_tables or engine.rows.folds is not None:
+            return None
+        amounts = {name for name, column in engine.rows.columns.items() if column.continuous}
+        return (asked, engine) if amounts == self.averaged else None
+
+    def _influence(self, sample: Sample, method: Method) -> pd.DataFrame:
+        with np.errstate(all="ignore"):
+            return self._estimate(sample, method, 0, condense=False).influence
+
+    def _estimate(
+        self, sample: Sample, method: Method, draws: int, condense: bool = True
+    ) -> Estimate:
+        query, remarks, models = self.query, [*self.graph.remarks, *sample.remarks], []
+        quick = self._condensed(sample, method) if condense and not draws else None
+        asked, engine = quick or self._engine(sample, method)
         tables: dict[Query, Numbers] = {}
         for question, (request, sides) in asked.items():
             for key in () if engine.by_tables else request.listed:
@@ -85,7 +112,7 @@ class Plan:
             for cells, *own in zip(
                 sides, np.hsplit(values, ends), np.hsplit(influence, ends), strict=True
             ):
-                tables[cells.query] = self._side(cells, request, engine, *own)
+                tables[cells.query] = self._side(cells, request, sample, engine, *own)
                 remarks += cells.remarks
             remarks += found.remarks
             models += found.models
@@ -115,15 +142,23 @@ class Plan:
             failed_draws=int(intervals.failed.any(axis=1).sum()),
             degrees_of_freedom=sample.design.degrees_of_freedom,
             remarks=tuple(dict.fromkeys(remarks)),
-            _by_data_row=partial(_by_data_row, intervals.influence, engine.rows.of_row, sample),
+            _by_data_row=partial(self._influence, sample, method)
+            if quick
+            else partial(_by_data_row, intervals.influence, engine.rows.of_row, sample),
         )
 
     def _side(
-        self, cells: Cells, request: Request, engine: Engine, values: Array, influence: Array
+        self,
+        cells: Cells,
+        request: Request,
+        sample: Sample,
+        engine: Engine,
+        values: Array,
+        influence: Array,
     ) -> Numbers:
         limits = (0.0, 1.0)
         if cells.query.mean:
-            numbers = engine.sample.columns[request.summed[0].name].numbers
+            numbers = sample.columns[request.summed[0].name].numbers
             limits = numbers.min(), numbers.max()
         whole = cells.complete and request.whole and not request.target
         table = Numbers(cells.labels(), values, influence, limits)

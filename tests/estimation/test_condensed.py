@@ -1,0 +1,36 @@
+"""An outcome with many values is condensed, which changes no number."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from reasoner import estimate
+from reasoner.estimation import condensed
+
+CONFOUNDED = "G -> {X Y R_Y}; X -> Y"
+
+
+@pytest.mark.parametrize(
+    ("graph", "query", "quick"),
+    [
+        (CONFOUNDED, "E[Y | do(X)]", True),
+        (CONFOUNDED, "E[Y | do(X=1)] / E[Y | do(X=0)]", True),
+        (CONFOUNDED + "; W", "E[Y | G]", True),
+        ("X -> G -> Y; X -> Y; R_Y", "E[Y | X]", True),
+        ("{G X} -> Y; R_Y", "E[Y]", True),
+        (CONFOUNDED + "; W -> Y", "E[Y | do(X)]", False),
+        ("W -> Y; R_Y", "E[Y | W <= 1]", False),
+    ],
+)
+def test_the_table_and_the_influence_values_are_the_same(graph, query, quick, monkeypatch):
+    rng = np.random.default_rng(0)
+    g, x, w = rng.integers(0, 3, 900), rng.integers(0, 2, 900), rng.normal(size=900)
+    y = np.where((g == 2) & (x == 0), 0.1, rng.lognormal(g + x + w / 2, 0.5))
+    data = pd.DataFrame({"G": g, "X": x, "W": w, "Y": np.where(rng.random(900) < 0.3, np.nan, y)})
+    whole = estimate(graph, query, data)
+    monkeypatch.setattr(condensed, "_MANY_VALUES", 10)
+    short = estimate(graph, query, data)
+    assert (short._by_data_row.func.__name__ == "_influence") == quick
+    pd.testing.assert_frame_equal(short.table, whole.table, rtol=1e-9)
+    pd.testing.assert_frame_equal(short.influence, whole.influence)
+    assert (short.rows_used, short.remarks) == (whole.rows_used, whole.remarks)
