@@ -17,7 +17,7 @@ import numpy as np
 
 from reasoner.answer import recover
 from reasoner.bounding.covering import permitted
-from reasoner.bounding.gamma import with_edges, without_edges
+from reasoner.bounding.gamma import without_edges
 from reasoner.bounding.questions import Questions, spelt, whole_tables
 from reasoner.bounding.targets import Mean, Target
 from reasoner.clusters.separation import Separations
@@ -80,9 +80,8 @@ class Completion:
         self.outcome = outcome = _outcome(graph, queries.values())
         self.indicator = indicator = graph.missing[outcome]
         self._graph, self._method, self._time_limit = graph, method, time_limit
-        causes = {a for a, b in permitted(graph, True) | graph.dropout_edges if b == indicator} - {
-            outcome
-        }
+        edges = permitted(graph, directed=True) | graph.dropout_edges
+        causes = {cause for cause, child in edges if child == indicator and cause != outcome}
         if causes & graph.latent or any(indicator in edge for edge in permitted(graph, False)):
             raise CompletionError(f"{quote(indicator)} has a hidden cause")
         free = without_edges(graph, [(outcome, indicator)])
@@ -91,17 +90,14 @@ class Completion:
         own = self._conditions(self._complete, queries.values())[0] - {self._stand_in}
         self.given = sorted((given | own | causes | set(also)) - pins - graph.selected)
         self._check(free, causes, pins)
-        # With these edges no estimator can assume that the indicator ignores one of the conditions.
-        base = with_edges(free, [(name, indicator) for name in self.given])
         self._plans = {
-            mean: (
-                Plan(base, query, time_limit),
-                Plan(self._complete, self._of_mean(query), time_limit),
-            )
-            for mean, query in queries.items()
+            m: Plan(self._complete, self._of_mean(q), time_limit) for m, q in queries.items()
         }
         needed = {outcome, indicator, *self.given, *pins, *graph.selected}
-        needed.update(*(plan.needed for plans in self._plans.values() for plan in plans))
+        # The graph without the edge serves as it is, unless it has an independence that a shift breaks.
+        plain = given - pins - graph.selected == set(self.given) and causes.issuperset(self.given)
+        plans = {mean: Plan(free, query, time_limit) for mean, query in queries.items() if plain}
+        needed.update(*(plan.needed for plan in (*self._plans.values(), *plans.values())))
         needed.update(name for query in queries.values() for name in query.names)
         needed.update(graph.missing.get(name, name) for name in list(needed))
         if lacking := needed - sample.columns.keys() - {self._stand_in}:
@@ -112,19 +108,26 @@ class Completion:
             sample, columns={n: c for n, c in sample.columns.items() if n in needed}
         )
         self.sharp = causes.issuperset(graph.nodes - {outcome, indicator}) and all(
-            (cause, outcome) in permitted(graph, True) and cause not in graph.missing
-            for cause in causes
+            (cause, outcome) in edges and cause not in graph.missing for cause in causes
         )
         self.remarks: list[str] = []
         self._prepare(pins)
         self.base = {
-            mean: self._estimate(plans[0], self.sample) for mean, plans in self._plans.items()
+            mean: self._estimate(plans[mean], self.sample)
+            if plain
+            else self.change(mean, self._completed(mean))
+            for mean in queries
         }
 
     def change(self, mean: Mean, scores: Array) -> Value:
         """What adding a score to each merged row's outcome does to a mean."""
         scores = scores[self._rows.of_row]
         counted = self._counted[self._rows.of_row]
+        if np.isnan(scores[counted]).any():
+            self.remarks.append(
+                f"NA, since {quote(self.outcome)} is never recorded at some level of"
+                f' {listed(self.given)}. To smooth over such strata, use model="flexible".'
+            )
         if np.isnan(scores[counted]).any() or not np.ptp(scores[counted]):
             return Value(float(scores[counted].mean()), np.zeros(len(scores)))
         numbers, codes = np.unique(scores[counted], return_inverse=True)
@@ -136,7 +139,7 @@ class Completion:
             self._stand_in: Column(self._stand_in, 1 - counted, np.arange(2), np.arange(2.0)),
         }
         del columns[self.indicator]
-        return self._estimate(self._plans[mean][1], replace(self.sample, columns=columns))
+        return self._estimate(self._plans[mean], replace(self.sample, columns=columns))
 
     def shift(self, where: Mapping[str, int], log_odds: float | None = None) -> Array:
         """Scores that add 1 to the missing values, or this much to their log odds."""
@@ -169,6 +172,12 @@ class Completion:
         weights = np.where(values > top, gamma, 1) / (1 + (gamma - 1) * above.clip(0, 1))
         return np.where(self._missing, top - mean, excess + self._odds * weights * (values - top))
 
+    def _completed(self, mean: Mean) -> Array:
+        """Scores for the outcome itself, as if the missing values were like the recorded ones."""
+        values = mean.scores[self.outcome][self._codes]
+        fitted = self._fit(values, self._recorded)
+        return np.where(self._missing, fitted, values + self._odds * (values - fitted))
+
     def _prepare(self, pins: set[str]) -> None:
         columns, method = self.sample.columns, self._method
         self._by_tables = method.model is None and not any(
@@ -197,8 +206,7 @@ class Completion:
 
     def _estimate(self, plan: Plan, sample: Sample) -> Value:
         found = plan.estimate(sample, self._method)
-        if sample is self.sample:
-            self.remarks += found.remarks
+        self.remarks += (remark for remark in found.remarks if remark not in self.remarks)
         return Value(found.value, found.influence.to_numpy()[sample.positions, 0])
 
     def _of_mean(self, query: Query) -> Query:

@@ -27,7 +27,7 @@ def plot_bounds(table: pd.DataFrame, title: str, axes: Axes | None) -> Axes:
     )
     if "low" in table:
         axes.hlines(rows, drawn["low"], drawn["high"], color=_COLOUR, label="95% interval")
-    unbounded = np.isinf(table.to_numpy()).any(axis=1)
+    unbounded = np.isinf(table.to_numpy()).any(axis=1).tolist()
     labels = zip(row_labels(table.index), unbounded, strict=True)
     axes.set_yticks(
         rows, [label + " (unbounded)" * more for label, more in labels], parse_math=False

@@ -1,0 +1,124 @@
+"""Bounds against closed forms, and against the oracle on random claims."""
+
+from itertools import count, islice
+from math import inf
+
+import numpy as np
+import pytest
+
+from reasoner import bounds, parse_graph, recover
+from reasoner.bounding import search
+from reasoner.bounding.solvers import Outcome
+from tests.bounding.support import checked_bounds, least_gamma, one_number
+from tests.truth import population, random_claim, random_model
+
+EFFECT = "E[Y | do(X=1)] - E[Y | do(X=0)]"
+
+
+def ends(found):
+    return found.table[["lower", "upper"]].to_numpy().ravel().tolist()
+
+
+def test_an_outcome_that_hides_itself_has_the_worst_case_bounds():
+    model = random_model("Y -> R_Y", 1, levels=3)
+    (seen, missing) = model.law(["R_Y", "Y"]).over(["R_Y", "Y"])
+    mean = seen @ [0, 1, 2]
+    assert ends(checked_bounds("Y -> R_Y", "E[Y]", model)) == pytest.approx(
+        [mean, mean + 2 * missing.sum()]
+    )
+
+
+def test_a_gamma_bounds_the_odds_of_the_missing_values():
+    model = random_model("Y -> R_Y", 2, levels=2)
+    gamma = 2 * least_gamma(model, "Y", "R_Y")
+    (no, yes), missing = model.law(["R_Y", "Y"]).over(["R_Y", "Y"])
+    wanted = [yes + missing.sum() * yes * g / (no + yes * g) for g in (1 / gamma, gamma)]
+    found = checked_bounds("Y -> R_Y", "P(Y=1)", model, {"Y -> R_Y": gamma})
+    assert ends(found) == pytest.approx(wanted)
+
+
+def test_a_confounded_effect_has_the_natural_bounds():
+    model = random_model("X -> Y; X <-> Y", 3, levels=2)
+    (_, _), (no, yes) = model.law(["X", "Y"]).over(["X", "Y"])
+    found = checked_bounds("X -> Y; X <-> Y", "P(Y=1 | do(X=1))", model)
+    assert ends(found) == pytest.approx([yes, 1 - no])
+
+
+SHARP = [
+    ("X -> Y -> R_Y", "P(Y | X)"),
+    ("X -> Y; {X, Y} -> R_X", EFFECT),
+    ("X -> Y; {X, Y} -> R_Y", "OR(Y, X)"),
+    ("X -> Y; {X, Y} -> R_Y", "P(Y=1 | X=1) / P(Y=1 | X=0)"),
+    ("Z -> X -> Y; X <-> Y", EFFECT),
+    ("Z -> X -> Y -> R_Y; U -> {X, Y, R_Y}; latent U", EFFECT),
+    ("X -> L -> Y -> R_Y; X -> R_Y; L <-> R_Y; latent L", "P(Y=1 | do(X=1))"),
+    ("X -> Y -> R_Y; X -> R_X; monotone X, Y", "P(Y=1)"),
+    ("X -> Y -> R; missing X, Y as R", "P(X, Y)"),
+    ("X -> Y -> S; selected S", EFFECT),
+    ("cluster C = {a, b}; C -> {Y, R_Y}; Y -> R_Y", "P(Y=1 | a=1)"),
+]
+
+
+@pytest.mark.parametrize(("graph", "query"), SHARP)
+def test_small_graphs_are_sharp(graph, query):
+    model = random_model(graph.replace("cluster C = {a, b}; C", "a -> b; {a, b}"), 4, levels=2)
+    assert checked_bounds(graph, query, model, time_limit=60).table["gap"].max() < 1e-4
+
+
+@pytest.mark.parametrize(
+    ("graph", "edges"),
+    [
+        ("X -> Y; {X, Y} -> R_Y", ["X -> R_Y", "Y -> R_Y"]),
+        ("X -> Y -> R_Y; Y <-> R_Y", ["Y -> R_Y"]),
+        ("X -> Y -> S; selected S", ["Y -> S"]),
+        ("X -> Y -> R_Y; X -> R_X; monotone X, Y", ["Y -> R_Y"]),
+    ],
+)
+def test_bounds_hold_under_the_true_gamma_and_widen_with_it(graph, edges):
+    model = random_model(graph, 5, levels=2)
+    least = {edge: least_gamma(model, *edge.split(" -> ")) for edge in edges}
+    narrow, wide, free = (
+        ends(checked_bounds(graph, "P(Y=1)", model, {e: g * more for e, g in least.items()}, 1))
+        for more in (1.01, 3, inf)
+    )
+    assert np.all(np.diff([free[0], wide[0], narrow[0], narrow[1], wide[1], free[1]]) > -1e-4)
+
+
+@pytest.mark.parametrize(
+    "fine", ["a -> b -> Y; a -> Y; a <-> b", "b -> a -> Y; b -> Y", "a -> Y; b -> Y; a <-> b"]
+)
+def test_cluster_bounds_hold_in_each_compatible_graph(fine):
+    model = random_model(f"{fine}; Y -> R_Y", 6, levels=2)
+    checked_bounds("cluster C = {a, b}; C -> Y -> R_Y", "P(Y=1 | do(a=1))", model, time_limit=1)
+
+
+@pytest.mark.parametrize("options", [{}, {"unusual": True}, {"selected": True}, {"odds": True}])
+def test_random_claims(options, exhaustive):
+    drawn = ((seed, *random_claim(seed, 3 + seed % 2, **options)) for seed in count())
+    lost = (claim for claim in drawn if recover(*claim[1:], 1, shrink=False).obstruction)
+    for seed, graph, query in islice(lost, 100 if exhaustive else 5):
+        query = one_number(parse_graph(graph), query, seed)
+        checked_bounds(graph, query, random_model(graph, seed, 2), time_limit=0.5)
+
+
+@pytest.mark.parametrize("time_limit", [0, 0.01])
+def test_bounds_hold_however_little_time_there_is(time_limit):
+    graph = "X -> Y; {X, Y} -> R_X"
+    checked_bounds(graph, EFFECT, random_model(graph, 7, levels=2), time_limit=time_limit)
+
+
+@pytest.mark.parametrize("claim", [-inf, -0.99])
+def test_a_solver_that_errs_does_not_narrow_the_bounds(claim, monkeypatch):
+    graph = "X -> Y; {X, Y} -> R_X"
+    data = population(random_model(graph, 7, levels=2))
+    lower, upper = ends(bounds(graph, EFFECT, data, interval=False, weights="weight"))
+    monkeypatch.setattr(search, "maximise", lambda *_: Outcome(claim))
+    found = bounds(graph, EFFECT, data, interval=False, weights="weight").table.iloc[0]
+    assert found["lower"] <= lower and upper <= found["upper"] and found["gap"] > 0.01
+
+
+def test_many_covariates_count_as_one_node():
+    graph = "{A B C D E F G} -> {Y R_Y}; Y -> R_Y"
+    model = random_model(graph, 8, levels=2)
+    (no, yes), _ = model.law(["R_Y", "Y"]).over(["R_Y", "Y"])
+    assert ends(checked_bounds(graph, "P(Y=1)", model)) == pytest.approx([yes, 1 - no])
