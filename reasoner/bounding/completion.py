@@ -94,7 +94,7 @@ class Completion:
             m: Plan(self._complete, self._of_mean(q), time_limit) for m, q in queries.items()
         }
         needed = {outcome, indicator, *self.given, *pins, *graph.selected}
-        # The graph without the edge serves as it is, unless it has an independence that a shift breaks.
+        # The graph without the edge serves, unless it has an independence that a shift breaks.
         plain = given - pins - graph.selected == set(self.given) and causes.issuperset(self.given)
         plans = {mean: Plan(free, query, time_limit) for mean, query in queries.items() if plain}
         needed.update(*(plan.needed for plan in (*self._plans.values(), *plans.values())))
@@ -143,7 +143,7 @@ class Completion:
 
     def shift(self, where: Mapping[str, int], log_odds: float | None = None) -> Array:
         """Scores that add 1 to the missing values, or this much to their log odds."""
-        group = np.ones(self._rows.size)
+        group: Array = np.ones(self._rows.size)
         for name, code in where.items():
             group *= self._rows.columns[name].codes == code
         if log_odds is None:
@@ -156,7 +156,8 @@ class Completion:
 
     def tilt(self, scores: Array, gamma: float) -> Array:
         """Scores that raise the missing rows' mean of `scores` as far as gamma lets."""
-        values, recorded = scores[self._codes], self._recorded
+        values: Array = scores[self._codes]
+        recorded = self._recorded
         top = mean = self._fit(values, recorded)
         excess = -self._odds * (values - mean)
         if isinf(gamma):
