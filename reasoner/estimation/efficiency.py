@@ -19,7 +19,7 @@ from reasoner.data.arrays import Array, group
 from reasoner.data.columns import Column
 from reasoner.estimation.compiler import Separated
 from reasoner.estimation.learners.slot import Learners
-from reasoner.estimation.learners.smoother import Smoother
+from reasoner.estimation.learners.smoother import Smoother, too_fine
 from reasoner.estimation.solution import Part
 from reasoner.values.expression import Variable
 from reasoner.values.graph import Graph
@@ -140,6 +140,8 @@ class Controls:
             chance = self.learners.strata(names, self.learners.training(missing, weight))({})
             if len(strata) * _PEOPLE_FOR_A_STRATUM > weight.sum() or np.any(chance[missing] == 1):
                 return None
+        elif any(map(too_fine, columns)):
+            return None
         else:
             chance = self.learners.fit(names, missing, weight, True).predict({}).clip(max=0.99)
         return np.where(weight > 0, chance / (1 - chance), 0)

@@ -18,6 +18,7 @@ from reasoner.estimation.compiler import Compiler, DensityError
 from reasoner.estimation.errors import NoEstimateError
 from reasoner.estimation.fitted import Fitted
 from reasoner.estimation.learners.slot import Learners, Method
+from reasoner.estimation.learners.smoother import too_fine
 from reasoner.estimation.program import Key
 from reasoner.estimation.rows import Rows
 from reasoner.estimation.solution import Request, Solution
@@ -80,9 +81,8 @@ class Engine:
         few = self.sample.design.people < efficiency.LEAST_PEOPLE
         if few or self.names.isdisjoint(self.graph.missing):
             return None
-        found = efficiency.Mechanism.of(
-            self.graph, self.names, self.sample.columns, self._separated
-        )
+        present = [name for name, column in self.sample.columns.items() if not too_fine(column)]
+        found = efficiency.Mechanism.of(self.graph, self.names, present, self._separated)
         return found if found.causes else None
 
     @cached_property

@@ -172,3 +172,13 @@ def test_learners_from_scikit_learn():
 def test_bad_learners():
     with pytest.raises(ReasonerError, match="classifier"):
         STUDIES["interaction"].run(0, learners=(LinearRegression(), LogisticRegression()))
+
+
+def test_columns_of_many_categories_do_not_stop_tables(random):
+    site = np.arange(12_000) % 600
+    y = site % 3 + random.normal(size=len(site))
+    data = pd.DataFrame({"site": site, "id": site * 2, "A": y + random.normal(size=len(y))})
+    data["Y"] = record(random, y, 1)
+    graph = "site -> {Y R_Y}; Y -> {A id}"
+    found = estimate(graph, "E[Y]", data, categorical=["site", "id"]).table.iloc[0]
+    assert abs(found.estimate - 1) < 3 * found.se

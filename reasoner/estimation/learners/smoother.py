@@ -8,11 +8,17 @@ from itertools import combinations
 import numpy as np
 
 from reasoner.data.arrays import Array, group
+from reasoner.data.columns import Column
 from reasoner.estimation.learners.basis import Block, Term
 from reasoner.estimation.learners.slot import Learners
 from reasoner.values.cached import cached_property
 
 _PEOPLE_FOR_A_COLUMN, _MOST_COLUMNS = 10, 64
+
+
+def too_fine(column: Column) -> bool:
+    """Whether it has too many categories to help a guess."""
+    return column.categorical and column.size > _MOST_COLUMNS
 
 
 class Smoother:
@@ -22,7 +28,8 @@ class Smoother:
         self, learners: Learners, names: Sequence[str], chosen: Array, wanted: Array
     ) -> None:
         """It is fitted on the `chosen` rows, and gives 0 outside them and the `wanted`."""
-        rows, self.learners, self.names = learners.rows, learners, names
+        rows, self.learners = learners.rows, learners
+        self.names = [name for name in names if not too_fine(rows.columns[name])]
         self.places = np.flatnonzero(chosen | wanted)
         self.weight = (rows.mass * chosen)[self.places]
         self.people = self.weight.sum() ** 2 / (rows.squares @ chosen)
