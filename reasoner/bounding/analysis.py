@@ -102,7 +102,7 @@ class Analysis:
             # A formula needs no model, but a model tests the graph and serves as a witness.
             with suppress(OutOfTime, *[TooLargeError] * bool(columns)):
                 fitting = Deadline(deadline.remaining() * (0.2 if columns else 0.9))
-                discrete = DiscreteBounds(graph, self.questions, self.sample, gamma, fitting)
+                discrete = DiscreteBounds(self.graph, self.questions, self.sample, gamma, fitting)
                 remarks += discrete.remarks if discrete.contradicted or not columns else []
                 columns = columns or discrete.columns(interval, deadline)
         table = pd.DataFrame(columns or self._without_data(interval), self.questions.index)

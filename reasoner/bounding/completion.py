@@ -148,11 +148,11 @@ class Completion:
             group *= self._rows.columns[name].codes == code
         if log_odds is None:
             return np.asarray(group * self._missing)
-        values = (self._codes == 1) * 1.0
+        values: Array = (self._codes == 1) * 1.0
         chance, factor = self._fit(values, self._recorded), np.exp(log_odds * group)
         divisor = 1 - chance + chance * factor
         correction = self._odds * (values - chance) * (factor / divisor**2 - 1)
-        return np.where(self._missing, chance * factor / divisor - chance, correction)
+        return np.asarray(np.where(self._missing, chance * factor / divisor - chance, correction))
 
     def tilt(self, scores: Array, gamma: float) -> Array:
         """Scores that raise the missing rows' mean of `scores` as far as gamma lets."""

@@ -14,7 +14,7 @@ import numpy as np
 from reasoner.bounding.covering import blocks_of, covering_graph
 from reasoner.bounding.family import Model
 from reasoner.bounding.fitting import fit
-from reasoner.bounding.gamma import edge_text
+from reasoner.bounding.gamma import edge_text, without_edges
 from reasoner.bounding.intervals import interval_end
 from reasoner.bounding.outcome import Witnesses
 from reasoner.bounding.problem import Models, Relaxation
@@ -66,22 +66,7 @@ class DiscreteBounds:
                 edge: its for edge, its in gamma.items() if len(blocks[edge[1]]) == 1
             }
         self._projection, self._models = self._model(self._graph, self._kept_gamma)
-        diagram, self._loosened = self._projection.diagram, False
-        sparse = sample.design.people < _WELL_FILLED * diagram.cell_count
-        if diagram.pooled and sparse and not self._sampling.is_law:
-            edges = {
-                edge for edge in combinations(diagram.levels, 2) if edge[1] not in diagram.pooled
-            }
-            if not edges <= self._graph.directed:
-                self._graph, self._loosened = (
-                    replace(self._graph, directed=self._graph.directed | edges),
-                    True,
-                )
-                self._projection, self._models = self._model(self._graph, self._kept_gamma)
-                self.remarks.append(
-                    "The covariates' strata are too thin to lean on absent edges, so none was used."
-                    " To narrow the bounds, leave covariates out of the data."
-                )
+        self._loosened = self._loosen()
         self._fit = fit(self._models, deadline)
         self.contradicted = self._sampling.contradicts(self._fit)
         if self.contradicted:
@@ -136,6 +121,7 @@ class DiscreteBounds:
 
     def _model(self, graph: Graph, gamma: Mapping[Edge, float]) -> tuple[Projection, Models]:
         law = self._sampling.law
+        graph = without_edges(graph, [edge for edge, limit in gamma.items() if limit == 1])
         limits = {
             edge: limit
             for edge, limit in gamma.items()
@@ -156,6 +142,21 @@ class DiscreteBounds:
                 " their variables then count as unmeasured, which can only widen the bounds"
             )
         return projection, Models(diagram, law, self._means)
+
+    def _loosen(self) -> bool:
+        """In thin strata of many covariates, join each node to all earlier ones. Says if it did."""
+        diagram, sampling = self._projection.diagram, self._sampling
+        filled = sampling.is_law or sampling.design.people >= _WELL_FILLED * diagram.cell_count
+        edges = {edge for edge in combinations(diagram.levels, 2) if edge[1] not in diagram.pooled}
+        if filled or not diagram.pooled or edges <= self._graph.directed:
+            return False
+        self._graph = replace(self._graph, directed=self._graph.directed | edges)
+        self._projection, self._models = self._model(self._graph, self._kept_gamma)
+        self.remarks.append(
+            "The covariates' strata are too thin to lean on absent edges, so none was used."
+            " To narrow the bounds, leave covariates out of the data."
+        )
+        return True
 
     def _own_models(self) -> bool:
         """Whether the models that are searched are models of the user's graph."""

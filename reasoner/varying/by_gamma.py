@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from math import exp, inf, log
 
-import numpy as np
 import pandas as pd
 from scipy.optimize import brentq
 
@@ -28,6 +27,7 @@ class ByGamma:
         self.edge, self._analysis, self._time_limit = edge, analysis, time_limit
         self.remarks: list[str] = []
         self.meaning = f"the most that the odds differ along {edge_text(edge)}"
+        # By the logarithm of gamma.
         self._tables: dict[float, pd.DataFrame] = {}
 
     def table(self, gamma: float, interval: bool) -> pd.DataFrame:
@@ -37,25 +37,23 @@ class ByGamma:
             for remark in found.remarks
             if not any(said.endswith(remark) for said in self.remarks)
         )
-        self._tables[gamma] = found.table
+        self._tables[log(gamma)] = found.table
         return found.table
 
     def tipping_point(self, null: float) -> float | None:
+        def table_at(logarithm: float) -> pd.DataFrame:
+            if logarithm not in self._tables:
+                gamma, deadline = {self.edge: exp(logarithm)}, Deadline(self._time_limit / 4)
+                self._tables[logarithm] = self._analysis.bounds(gamma, False, deadline).table
+            return self._tables[logarithm]
+
         def distance(logarithm: float) -> float:
-            """How far outside the nearest bounds the null lies; negative if it is inside."""
-            gamma = exp(logarithm)
-            known = (table for own, table in self._tables.items() if log(own) == logarithm)
-            if (table := next(known, None)) is None:
-                table = self._analysis.bounds(
-                    {self.edge: gamma}, False, Deadline(self._time_limit / 4)
-                ).table
-                self._tables[gamma] = table
-            return float(np.maximum(table["lower"] - null, null - table["upper"]).min() - 1e-12)
+            """How far the nearest bounds are from the null. In a sample they may pass it whole."""
+            table, above = table_at(logarithm), table_at(0)["lower"] > null
+            return float((table["lower"] - null).where(above, null - table["upper"]).min() - 1e-12)
 
         below = None
-        for above in sorted(
-            {0, log(_LARGEST), *(log(gamma) for gamma in self._tables if gamma < inf)}
-        ):
+        for above in sorted({0, log(_LARGEST), *self._tables} - {inf}):
             if distance(above) <= 0:
                 return 1.0 if below is None else exp(brentq(distance, below, above, xtol=1e-5))
             below = above

@@ -72,9 +72,10 @@ def test_a_sample_that_breaks_an_equality_is_fitted_first():
 def test_contradictions_are_told_apart():
     # The missing rows' odds are 4 times as high for Y=1: 0.1 and 0.4 of those recorded.
     shadow = counted(8000, 2000, 1600, 2000, 8000, 3400)
-    found = bounds("X -> Y -> R_Y", "P(Y=1)", shadow, {"Y -> R_Y": 2}, False, counts="n")
-    assert found.contradicted
-    assert 3 < float(found.remarks[0].split("fits is ")[1][:3]) < 4
+    for gamma in (1, 2):
+        found = bounds("X -> Y -> R_Y", "P(Y=1)", shadow, {"Y -> R_Y": gamma}, False, counts="n")
+        assert found.contradicted
+        assert 3 < float(found.remarks[-1].split("fits is ")[1][:3]) < 4
     assert not bounds("X -> Y -> R_Y", "P(Y=1)", shadow, {"Y -> R_Y": 5}, counts="n").contradicted
     found = bounds("X; Y -> R_Y", "P(Y=1)", shadow, {"Y -> R_Y": 5}, False, counts="n")
     assert "contradict the graph, whatever" in found.remarks[0]

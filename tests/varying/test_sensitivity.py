@@ -99,6 +99,13 @@ def test_tipping_points_are_solved_for():
     assert 0.38 + 0.28 * expit(np.log(19 / 17) + delta) - 0.3 == pytest.approx(0.15)
 
 
+def test_bounds_that_move_past_the_null_have_a_tipping_point():
+    graph = "X -> Y -> R_Y"
+    gamma = sensitivity(graph, "P(Y=1)", DATA, gamma=1, null=0.5, counts="n").tipping_point
+    there = bounds(graph, "P(Y=1)", DATA, {"Y -> R_Y": gamma}, False, counts="n")
+    assert there.table["upper"].iloc[0] == pytest.approx(0.5, abs=1e-4)
+
+
 def test_a_table_has_a_curve_for_each_cell():
     found = sensitivity(TRIAL, "P(Y=1 | do(X))", DATA, gamma=[2, 1], counts="n")
     assert found.table.index.names == ["gamma", "Y", "X"]
