@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import reduce
-from itertools import combinations_with_replacement, cycle
+from itertools import combinations, combinations_with_replacement, cycle, islice
 from math import prod
 
 import numpy as np
@@ -20,7 +20,9 @@ _NEIGHBOURS = 3
 _MOST_HALVED = 4
 _MOST_KNOTS, _KNOTS_FOR_A_FIT = 30, 10
 _HIGHEST_DEGREE, _MOST_TIMES = 7, 3
-_MOST_CANDIDATES, _MOST_NUMBERS = 2_000, 20_000_000
+# Terms to choose from, the values that they may hold in all, and what a pair of amounts takes.
+_MOST_CANDIDATES, _MOST_NUMBERS, _CANDIDATES_FOR_A_PAIR = 2_000, 15_000_000, 30
+_WAVES = np.array([(one, other) for one in (1, 2) for other in (-2, -1, 1, 2)], np.int8).T
 # Directions with less of the variance than this are rounding error.
 NEGLIGIBLE = 1e-10
 
@@ -81,6 +83,7 @@ def flexible_terms(
     if len(powers) > 1:
         most = min(_MOST_CANDIDATES, _MOST_NUMBERS // len(weights))
         candidates = [*map(_hinges, amounts), *_products(powers, most, _MOST_TIMES)]
+        candidates += islice(_surfaces(amounts), most // _CANDIDATES_FOR_A_PAIR)
         terms += _telling(candidates, terms, leading, weights, room // 2)
     terms += curves_of_fits()
     for column in amounts:
@@ -113,7 +116,8 @@ def _telling(
     The choice is blind to whether a term moves the sides together or apart.
     """
     root = np.sqrt(weights)[:, None]
-    pool = np.column_stack([root[:, :0], *candidates]) * root
+    pool = np.column_stack([root[:, :0], *candidates])
+    pool *= root
     basis, sides = _orthonormal(np.column_stack(terms), weights) * root, sides * root
     least = NEGLIGIBLE**0.5 * (sizes := np.einsum("ij,ij->j", pool, pool))
     sizes = sizes - ((basis.T @ pool) ** 2).sum(axis=0)
@@ -129,6 +133,14 @@ def _telling(
         basis = np.c_[basis, best / np.linalg.norm(best)]
         sizes = sizes - (basis[:, -1] @ pool) ** 2
     return [basis[:, known:] / root]
+
+
+def _surfaces(amounts: Sequence[Column]) -> Iterator[Array]:
+    """For each two amounts, slow waves in several directions, and slopes that change halfway."""
+    scores = [ndtri(shares_below(column)).astype(np.float32) for column in amounts]
+    for pair in map(np.column_stack, combinations(scores, 2)):
+        phases = pair @ _WAVES
+        yield np.c_[np.sin(phases), np.cos(phases), pair * np.sign(pair[:, ::-1])]
 
 
 def _hinges(column: Column) -> Array:

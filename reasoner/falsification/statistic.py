@@ -91,7 +91,8 @@ def rough_p(independences: Sequence[Independence], people: People) -> dict[Indep
     blocks, places, width = [np.ones((people.size, 1))], {}, 1
     for name in sorted(names):
         column = people.columns[name]
-        shown = _scores(replace(column, codes=column.codes[~column.absent]))
+        codes = column.codes[~column.absent]
+        shown = _scores(replace(column, codes=codes, nominal=column.categorical))
         blocks.append(np.zeros((people.size, shown.shape[1])))
         blocks[-1][~column.absent] = shown
         places[name] = list(range(width, width := width + blocks[-1].shape[1]))
