@@ -9,10 +9,9 @@ from threading import Lock
 from time import perf_counter
 from typing import Any
 
-from reasoner.answer import recover, shrunk
+from reasoner.answer import recover
 from reasoner.batch.values import ODDS_ONLY, Outcome, Task
 from reasoner.errors import ReasonerError
-from reasoner.limits import Deadline
 from reasoner.results.result import Result, Verdict
 from reasoner.syntax.formulas import parse_formula
 from reasoner.syntax.graphs import as_graph
@@ -63,10 +62,9 @@ def _graph(text: str) -> tuple[Graph, str]:
 def _judge(task: Task, time_limit: float) -> Outcome:
     graph, partially_observed = _graph(task.graph)
     formula = parse_formula(_right_side(task)) if task.formula else None
-    result = recover(graph, task.query, time_limit, shrink=False)
+    blames = _status(task.expect, Verdict.NOT_RECOVERABLE) == "refuted"
+    result = recover(graph, task.query, time_limit, shrink=blames)
     status = _status(task.expect, result.verdict)
-    if status == "refuted":
-        result = shrunk(result, Deadline(time_limit))
     reasons = [_reason(result, blame=status == "refuted")]
     on_formula: tuple[Any, ...] = ()
     if formula is not None:
