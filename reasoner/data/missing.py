@@ -15,8 +15,8 @@ REASONS = frozenset(
     f".{form(letter)}" for letter in "abcdefghijklmnopqrstuvwxyz_" for form in (str, str.upper)
 )
 
-# What databases and spreadsheets write for no value. It is seldom a level, but it is not empty.
-NO_VALUE = re.compile(r"NULL|null|\\N|#N/A|#[A-Z]+(/0)?[!?]")
+# What MySQL and spreadsheets write where they have no value.
+NO_VALUE = re.compile(r"\\N|#N/A|#[A-Z]+(/0)?[!?]")
 _LOOKS_MISSING = re.compile(
     r"n/?a|n\.a\.?|null|\\n|\(?(missing|blank)\)?|[-–—?.]+|#[\w/]+[!?]?|[+-]?inf(inity)?"
     r"|unknown|refused|do(n['’]?t| not) know|no (answer|response)"

@@ -18,7 +18,7 @@ from reasoner.errors import DataError
 
 # A row at either end is compared with this many of the first.
 _USUAL_ROWS = 100
-_MOST_SUMMARIES = 12
+_MOST_SUMMARIES, _FEW_NAMES = 12, 5
 _PLAIN_TOTALS = ("total", "totals", "grand total", "sum")
 _SUMMARY = re.compile(
     r"\b((grand )?totals?|subtotal|sums?|averages?|avg|means?|medians?|sd|std|variance|count"
@@ -167,7 +167,9 @@ class _Ends:
         ):
             return set()
         return (
-            {row} if self._alone(row, 0) and (self._numeric(0, [row]) or self._sums(row)) else set()
+            {row}
+            if self._alone(row, 0) and (self._numeric(0, [row]) or self._sums(row, True))
+            else set()
         )
 
     def summaries(self, blank: Collection[int]) -> set[int]:
@@ -182,11 +184,12 @@ class _Ends:
             lone = len(cells) > 1 and not any(cells[at + 1 :])
             note = lone and (_NOTE.fullmatch(label) or (row - 1 in blank and " " in label))
             summary = label.count(" ") < 4 and _SUMMARY.search(label)
-            if _SUMMARY.fullmatch(name):
-                sure = True
+            if _SUMMARY.fullmatch(name) or _PERHAPS_SUMMARY.fullmatch(name):
+                doubtful = not _SUMMARY.fullmatch(name)
+                sure |= not doubtful
             elif note or summary or _PERHAPS_SUMMARY.fullmatch(label):
                 below_numbers = self._numeric(at, [*block, row])
-                if not (below_numbers or self._alone(row, at)):
+                if not (below_numbers or self._alone(row, at) or self._among_names(row, at)):
                     break
                 sure |= bool(note or summary or below_numbers)
                 # Among words, "Max", "Total hip" or a lone "Average" may be a person's.
@@ -220,13 +223,17 @@ class _Ends:
         if len(self._first) < 4:
             return
         row = self._last[-1]
-        if any(self._unusual(row, at) for at in range(len(self._rows[row]))) and self._sums(row):
+        cells = list(enumerate(self._rows[row]))
+        labelled = any(_SUMMARY.fullmatch(c.lower()) and self._alone(row, at) for at, c in cells)
+        if (labelled or any(self._unusual(row, at) for at, _ in cells)) and self._sums(
+            row, labelled
+        ):
             raise DataError(
                 f"{self._source.place(row)} holds the sums or means of the rows above it; delete it"
             )
 
-    def _sums(self, row: int) -> bool:
-        """Whether each number of a row sums up its column."""
+    def _sums(self, row: int, labelled: bool) -> bool:
+        """Whether each number of a row sums up its column. Beside a label, one is enough."""
         numbers = {at: cell for at, cell in enumerate(self._rows[row]) if _DIGITS.fullmatch(cell)}
         varying, own_row = False, self._filled == row
         for at, cell in numbers.items():
@@ -236,9 +243,10 @@ class _Ends:
             # A mean is often rounded.
             slack = 0.5 * 10.0 ** -len(re.split("[.,]", cell)[-1]) if own % 1 else 0
             summaries = [values.sum(), values.mean(), np.median(values)] if len(values) else []
-            if not np.isclose(summaries, own, rtol=1e-9, atol=slack).any():
+            if np.isclose(summaries, own, rtol=1e-9, atol=slack).any():
+                varying |= own not in values
+            elif not labelled:
                 return False
-            varying |= own not in values
         return varying
 
     def _unusual(self, row: int, column: int) -> bool:
@@ -248,7 +256,12 @@ class _Ends:
             return column not in self._partial and all(usual)
         if not _DIGITS.fullmatch(cell):
             return self._numeric(column, [row])
-        return cell not in usual and self._recurring(column, [row]) and self._alone(row, column)
+        return self._recurring(column, [row]) and self._alone(row, column)
+
+    def _among_names(self, row: int, column: int) -> bool:
+        """Whether the column's other cells all differ, so that only a summary's label recurs."""
+        others = [cell for cell in self._usual(column, ()) if cell != self._rows[row][column]]
+        return len(set(others)) == len(others) > _FEW_NAMES
 
     def _recurring(self, column: int, besides: Collection[int]) -> bool:
         usual = self._usual(column, besides)
@@ -263,5 +276,7 @@ class _Ends:
         return sum(bool(_DIGITS.fullmatch(cell)) for cell in cells) > 0.7 * len(cells)
 
     def _alone(self, row: int, column: int) -> bool:
+        if self._rows[row][column] in self._usual(column, [row]):
+            return False
         cells = self._source.frame.iloc[:, column]
         return int(cells.isin([cells.iloc[row]]).sum()) == 1

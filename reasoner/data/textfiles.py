@@ -32,7 +32,6 @@ _END_BYTES = 1_000
 _CACHED_BYTES = 2**18
 # If the long cells among the first all differ, most others will.
 _TOP_CELLS, _SHORT_BYTES = 2_000, 6
-_BARE_NA = re.compile(rb"NA(?<![^,;\t \n]NA)(?![^,;\t \r\n])")
 
 
 def read_text_file(path: Path, wanted: Collection[str], encoding: str | None) -> Source:
@@ -41,18 +40,23 @@ def read_text_file(path: Path, wanted: Collection[str], encoding: str | None) ->
         content = gzip.decompress(content)
     if encoding is not None or not content.isascii():
         content = content.decode(encoding or "utf-8").encode()
+    table = _table(content, path, wanted)
     if _count(content, b'"NA"'):
         # R quotes the text NA, which tells it from a missing value.
-        content = _BARE_NA.sub(b'""', content)
-    table = read_delimited(
-        io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", newline=""), path, wanted
-    )
+        within = rf"[^{re.escape(table.separator)}\r\n]"
+        content = re.sub(f"NA(?<!{within}NA)(?!{within})".encode(), b'""', content)
+        table = _table(content, path, wanted)
     top = list(islice(table.rows, HEADER_ROWS))
     header = [""] * _has_row_names(table, top, content) + list(table.header)
     columns, lines = _regular(content, table, len(header)) or _row_by_row(
         chain(top, table.rows), header, table.separator
     )
     return Source(text_frame(columns), header, lines, "line", table.separator)
+
+
+def _table(content: bytes, path: Path, wanted: Collection[str]) -> Delimited:
+    lines = io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", newline="")
+    return read_delimited(lines, path, wanted)
 
 
 def text_frame(columns: Iterable[pa.Array | pa.ChunkedArray]) -> pd.DataFrame:

@@ -169,7 +169,10 @@ def _check_words(cells: Cells, literal: bool, partial: bool) -> None:
         if (
             unsettled
             and not literal
-            and (NO_VALUE.fullmatch(labels[at]) or (lacking and labels[at].lower() == "n/a"))
+            and (
+                NO_VALUE.fullmatch(labels[at])
+                or (lacking and labels[at].lower() in ("n/a", "null"))
+            )
         ):
             cells.refuse(
                 at,

@@ -39,7 +39,10 @@ def read_workbook(path: Path, wanted: Collection[str]) -> Source:
                 start = find_header(rows[:HEADER_ROWS], wanted)
                 header = ["" if cell == _MERGED else cell.strip() for cell in rows[start]]
                 score = len(locate(header, wanted)), sheet.sheet_state == "visible"
-                tables.append((score, sheet.title, header, rows[start + 1 :], start + 2))
+                # A title that is merged downwards makes the header that much deeper.
+                areas = sheet.merged_cells.ranges
+                end = max([start + 1, *(a.max_row for a in areas if a.min_row <= start + 1)])
+                tables.append((score, sheet.title, header, rows[end:], end + 1))
     if not tables:
         raise DataError(f"{path} is empty")
     _, title, header, rows, first = max(tables, key=lambda table: table[0])

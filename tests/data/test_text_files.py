@@ -45,6 +45,7 @@ SAME = {
     "a total at the top": CLEAN.replace("\n", "\nTotal,30\n", 1),
     "totals": CLEAN + "Total,30\n",
     "summaries": WITH_ID + ",,\nMean,,6\nSD,,5.8\nMin,,0.5\nN,8,5\n",
+    "a total for each group": WITH_ID.replace("\n", "\nP")[:-1] + "Total,a,6\nTotal,b,24\n",
     "a wordy summary": WITH_ID + "Column median,,4\n",
     "subtotals": CLEAN.replace("b,10", "a Total,6\nb,10") + "b Total,24\nGrand Total,30\n",
     "notes": CLEAN + ",\nSource: our survey,\n* as reported,\n",
@@ -103,6 +104,7 @@ def test_what_is_left_out_gets_a_remark(form, remark, tmp_path):
         ("G,Y\nWhich?,Do you?\na,no\na,yes\n", "line 2 looks like a second header"),
         ("G,Y\nAda,1\nMax,2\nTotal,3\n", "line 3 looks like a summary"),
         (CLEAN + "Average,6\n", "line 10 looks like a summary"),
+        (WITH_ID + "9,Total,30\n", "line 10 holds the sums or means"),
         (CLEAN + "Y,G\n1,a\n", "line 10 repeats the header in another order"),
         ("id,G,Y\n1,0,1\n2,0,2\n3,1,4\n4,1,\nYhteensä,2,7\n", "line 6 holds the sums or means"),
         (FRAME.to_csv(index=False) + "0.5,6\n", "line 10 holds the sums or means"),
@@ -136,6 +138,7 @@ def test_a_doubtful_file_is_refused_with_its_cause(text, message, tmp_path):
         ("G,Y\nTRUE,1\nfalse,2\nTrue,2\n", {}, [False, True]),
         (f"G,Y\n{2**53},1\n{2**53 + 1},2\n", {}, [str(2**53), str(2**53 + 1)]),
         ("G,Y\nNA,1\nEU,2\n", {"categorical": "G"}, ["EU", "NA"]),
+        ("G,Y\nnull,1\npresent,2\n", {}, ["null", "present"]),
         ("G,Y\ng,y\nh,y\ng,n\n", {}, ["g", "h"]),
         ("G,Y\nAda,1\nMax,2\n", {}, ["Ada", "Max"]),
         ("G,Y\nTotal,1\nPartial,2\nTotal,3\n", {}, ["Partial", "Total"]),
@@ -161,7 +164,7 @@ def test_a_mean_takes_a_number_however_it_is_spelled(tmp_path):
     assert estimate("Y", "E[Y]", path, weights="w").value == pytest.approx(3)
 
 
-@pytest.mark.parametrize("form", ["%Y-%m-%d", "%m/%d/%Y", "%d/%m/%Y", "%d.%m.%Y", "%d%b%Y"])
+@pytest.mark.parametrize("form", ["%Y-%m-%d", "%m/%d/%Y", "%d/%m/%Y", "%d.%m.%Y", "%d %b %Y"])
 def test_dates_are_amounts(form, tmp_path):
     dates = pd.date_range("1970-01-01", periods=30, freq="2D")
     text = pd.DataFrame({"G": dates[::-1], "Y": 1}).to_csv(date_format=form)

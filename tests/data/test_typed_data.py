@@ -260,3 +260,16 @@ def test_an_encoding_serves_bytes_and_stata_files(tmp_path):
     pd.DataFrame({"G": ["süd"], "Y": 1}).to_stata(tmp_path / "d.dta", version=114)
     for data in pd.DataFrame({"G": [b"s\xfcd"], "Y": 1}), tmp_path / "d.dta":
         assert read(data, encoding="latin-1").columns["G"].labels.tolist() == ["süd"]
+
+
+def test_a_description_below_a_frame_is_left_out():
+    assert mean(read(pd.concat([FRAME, FRAME.describe()]))) == 7
+
+
+def test_a_header_of_two_rows_in_a_workbook(tmp_path):
+    book = openpyxl.Workbook()
+    for row in ("G", "Y"), (None, "answer"), ("a", "yes"), ("b", "no"):
+        book.active.append(row)
+    book.active.merge_cells("A1:A2")
+    book.save(tmp_path / "d.xlsx")
+    assert read(tmp_path / "d.xlsx").columns["Y"].labels.tolist() == ["no", "yes"]
