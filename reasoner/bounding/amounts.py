@@ -29,7 +29,6 @@ def tilted_columns(
     rows = []
     for target in targets:
         spans = {m: (ends[m][0].estimate, ends[m][1].estimate) for m in target.means}
-        limits = target.span({mean: mean.span for mean in spans})
         if np.isnan(list(spans.values())).any():
             rows.append([np.nan] * 5)
             continue
@@ -41,7 +40,7 @@ def tilted_columns(
                 bound if isinf(bound) else interval_of(target, value, completion)[sign > 0]
             )
         sharp = completion.sharp and _apart(target, completion.given)
-        lower, upper, low, high = np.clip([*found, *reach], *limits)
+        lower, upper, low, high = np.clip([*found, *reach], *target.limits)
         rows.append([lower, upper, 0 if sharp else np.nan, low, high])
     names = ["lower", "upper", "gap"] + ["low", "high"] * interval
     return dict(zip(names, np.array(rows).T, strict=False))

@@ -17,6 +17,7 @@ from reasoner.bounding.discrete import DiscreteBounds, TooLargeError
 from reasoner.bounding.gamma import edge_text, read_gamma, without_edges
 from reasoner.bounding.outcome import Bounds, Witnesses
 from reasoner.bounding.questions import Questions, sides_of, spelt, whole_tables
+from reasoner.bounding.sampling import Sampling
 from reasoner.data.arrays import Array
 from reasoner.data.files import Data
 from reasoner.data.options import DataOptions
@@ -105,7 +106,7 @@ class Analysis:
                 discrete = DiscreteBounds(self.graph, self.questions, self.sample, gamma, fitting)
                 remarks += discrete.remarks if discrete.contradicted or not columns else []
                 columns = columns or discrete.columns(interval, deadline)
-        table = pd.DataFrame(columns or self._without_data(interval), self.questions.index)
+        table = pd.DataFrame(columns or self._without_graph(interval), self.questions.index)
         size = table[["lower", "upper"]].abs().replace(inf, 0).max(axis="columns").clip(lower=1)
         if (table["gap"] > _NEGLIGIBLE * size).any():
             remarks.append("The bounds hold, but sharp ones may lie up to gap inside.")
@@ -177,11 +178,11 @@ class Analysis:
             remarks.append("Where gap is NA, the graph may allow narrower bounds than these.")
         return columns
 
-    def _without_data(self, interval: bool) -> dict[str, Array]:
-        """What holds in any model, for when the time is up before one is fitted."""
-        spans = [
-            target.span({m: m.span for m in target.means}) for target in self.questions.targets
-        ]
-        lower, upper = np.array(spans).T
-        columns = {"lower": lower, "upper": upper, "gap": upper - lower}
-        return columns | ({"low": lower, "high": upper} if interval else {})
+    def _without_graph(self, interval: bool) -> dict[str, Array]:
+        """What holds in any graph, for when the time is up before one is fitted."""
+        law, targets = Sampling.of(self.sample).law, self.questions.targets
+        spans = {mean: law.span(mean, bool(self.graph.selected)) for mean in self.questions.queries}
+        lower, upper = np.array([target.span(spans) for target in targets]).T
+        low, high = np.array([target.limits for target in targets]).T
+        columns = {"lower": lower, "upper": upper, "gap": np.where(upper > lower, upper - lower, 0)}
+        return columns | ({"low": low, "high": high} if interval else {})

@@ -23,6 +23,8 @@ from reasoner.data.arrays import Array
 
 # The weight of the selected rows' law in the population that is read off a solution.
 _TRACE = 1e-7
+# Past this many terms, rows are summed over no pattern of indicators but the two extreme ones.
+_MOST_SUMMED = 2**19
 # A row of a table with less mass than the first never occurs, and the second is rounding.
 _NEVER, _ROUNDING = 1e-13, 1e-11
 
@@ -218,6 +220,7 @@ class Constraints:
             # Sums of those rows add nothing, but the data may show a sum and none of its terms.
             indicators = diagram.ordered(others.intersection(diagram.missing.values()))
             subsets = np.arange(2 ** len(indicators))
+            subsets = subsets[[0, -1]] if cells.size * len(subsets) > _MOST_SUMMED else subsets
             members, recorded = np.nonzero(cells.index(indicators)[:, None] & subsets == 0)
             numbers = np.unique(places[members] * len(subsets) + recorded, return_inverse=True)[1]
             state(members, numbers, False)

@@ -16,6 +16,8 @@ from reasoner.limits import Deadline
 
 # A model with more coordinates than this gets the delta method's interval.
 _MOST_PROFILED = 1000
+# Up to this many cells, that takes so little time that it is given past the deadline too.
+_FEW_CELLS = 2**12
 _MOST_PULLS = 6
 
 
@@ -24,7 +26,8 @@ def interval_end(
 ) -> float:
     """Signed, as the end is."""
     aim, anchor = end.aim, end.witness or fit.model
-    if end.bound >= end.proofs[0] - end.tolerance or not isfinite(aim.height(anchor)):
+    late = not deadline.remaining() and models.diagram.cell_count > _FEW_CELLS
+    if late or end.bound >= end.proofs[0] - end.tolerance or not isfinite(aim.height(anchor)):
         return end.proofs[0]
     influence = Quadratic(anchor, Divergence(fit.chances)).influence(aim.gradient(anchor))
     critical, people = sampling.design.critical_value(), sampling.people(influence)

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from math import prod
 
 import numpy as np
 
 from reasoner.bounding.cells import Cells
 from reasoner.bounding.diagram import Diagram
+from reasoner.bounding.targets import Mean, Range
 from reasoner.data.arrays import Array
 
 
@@ -27,6 +30,23 @@ class Law:
         places = np.full(count, self.rows.size)
         places[own] = np.arange(self.rows.size)
         return np.asarray(places[theirs])
+
+    def span(self, mean: Mean, selected: bool) -> Range:
+        """The mean if each row that does not show its part in it were the worst, or the best."""
+        rows, chances = self.rows, self.chances[:-1]
+
+        def shown(numbers: Mapping[str, Array], unknown: float) -> Array:
+            factors = (np.r_[its, unknown][rows.codes[name]] for name, its in numbers.items())
+            return np.asarray(prod(factors, start=np.ones(rows.size)))
+
+        scores, acted = shown(mean.scores, np.nan), shown(mean.actions, 0)
+        known = chances * acted * shown(mean.given, 0) * ~np.isnan(scores)
+        possible = 1 - chances @ (acted * (1 - shown(mean.given, 1)))
+        if selected or possible < 1e-9:
+            return mean.span
+        total, rest = known @ np.nan_to_num(scores), possible - known.sum()
+        low, high = (float(total + rest * end) / possible for end in mean.span)
+        return low, high
 
     def strata(self, diagram: Diagram) -> Array:
         """The chance of each combination of the pooled nodes."""

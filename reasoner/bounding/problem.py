@@ -81,6 +81,9 @@ class Relaxation:
 
     def extreme(self, weights: Array, sign: int) -> Outcome:
         """By the linear constraints alone. It never says infeasible."""
+        top, bottom = map(self.constant, weights)
+        if top and bottom:
+            return Outcome(sign * top / bottom)
         if not self._deadline.remaining():
             return Outcome(inf)
         found = self._linear.maximise(weights * [[sign], [1]], self._deadline)

@@ -10,6 +10,7 @@ import numpy as np
 
 from reasoner.bounding.descent import EXACT, Aim, Divergence, climb, descend
 from reasoner.bounding.family import Model
+from reasoner.bounding.law import Law
 from reasoner.bounding.problem import Models, Relaxation
 from reasoner.bounding.solvers import HUGE, Goal, Outcome, maximise
 from reasoner.bounding.targets import Mean, Target
@@ -61,12 +62,16 @@ class End:
 class Search:
     def __init__(self, models: Models, chances: Array, targets: Sequence[Target]) -> None:
         self._models, self._divergence = models, Divergence(chances)
-        self._spans = {mean: mean.span for mean in models.means}
+        law = Law(models.law.rows, chances)
+        self._spans = {mean: law.span(mean, bool(models.diagram.selected)) for mean in models.means}
         self.ends: list[End] = []
         for target in targets:
-            low, high = target.span(self._spans)
+            lows, highs = zip(target.limits, target.span(self._spans), strict=True)
             unit = 1 if target.divides else max(self._width(mean) for mean in target.means)
-            self.ends += End(Aim(target, -1, unit), [-low]), End(Aim(target, 1, unit), [high])
+            self.ends += (
+                End(Aim(target, -1, unit), [-low for low in lows]),
+                End(Aim(target, 1, unit), [*highs]),
+            )
             if len(self.ends) > 2 and _opposite(self.ends[-3].aim.target, target):
                 self.ends[-4].mirror, self.ends[-3].mirror = self.ends[-1], self.ends[-2]
 
@@ -113,7 +118,7 @@ class Search:
                 for sign in (-1, 1):
                     if (mean, sign) not in outcomes:
                         outcomes[mean, sign] = relaxation.extreme(relaxation.weights(mean), sign)
-                low, high = mean.span
+                low, high = self._spans[mean]
                 low, high = max(low, -outcomes[mean, -1].bound), min(high, outcomes[mean, 1].bound)
                 self._spans[mean] = min(low, high), max(low, high)
             end.proofs.append(max(end.aim.sign * b for b in end.aim.target.span(self._spans)))

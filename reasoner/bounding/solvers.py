@@ -23,6 +23,8 @@ _SCALE = 100.0
 _SLACK = 1e-6
 # A ratio past this counts as unbounded.
 HUGE = 1e6
+# With more products than this, SCIP takes seconds to read them and gains nothing.
+_MOST_PRODUCTS = 5000
 _SETTINGS = {
     # Tightening the variables' ranges at every node is what closes gaps.
     "propagating/obbt/freq": 1,
@@ -89,6 +91,8 @@ class Goal(NamedTuple):
 
 def maximise(program: Program, goal: Goal | None, deadline: Deadline) -> Outcome:
     """By spatial branch and bound. Without a goal, it looks for any solution."""
+    if program.needed.sum() > _MOST_PRODUCTS:
+        return Outcome(inf)
     for slack in (0, _SLACK):
         solver = _Scip(program, slack)
         if goal:

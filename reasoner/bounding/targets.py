@@ -69,6 +69,11 @@ class Target:
         parts = (part for part in (self.left, self.right) if isinstance(part, Target))
         return self.operator == "/" or any(part.divides for part in parts)
 
+    @property
+    def limits(self) -> Range:
+        """The values that it could take in any model."""
+        return self.span({mean: mean.span for mean in self.means})
+
     def fraction(self, values: Mapping[Mean, Any]) -> tuple[Any, Any]:
         """A numerator and a divisor, from the means as numbers or as a solver's variables."""
         if isinstance(self.left, Mean):

@@ -74,7 +74,7 @@ class ByDelta:
                 error /= value.estimate
             low, high = interval_of(target, value, self._completion)
             if self._binary:
-                low, high = np.clip([low, high], *target.span({m: m.span for m in target.means}))
+                low, high = np.clip([low, high], *target.limits)
             rows.append([value.estimate, error, low, high])
         table = pd.DataFrame(rows, self._questions.index, ["estimate", "se", "low", "high"])
         return table if interval else table[["estimate", "se"]]

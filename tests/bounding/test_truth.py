@@ -104,7 +104,8 @@ def test_random_claims(options, exhaustive):
 @pytest.mark.parametrize("time_limit", [0, 0.01])
 def test_bounds_hold_however_little_time_there_is(time_limit):
     graph = "X -> Y; {X, Y} -> R_X"
-    checked_bounds(graph, EFFECT, random_model(graph, 7, levels=2), time_limit=time_limit)
+    found = checked_bounds(graph, EFFECT, random_model(graph, 7, levels=2), time_limit=time_limit)
+    assert np.abs(ends(found)).max() < 1
 
 
 @pytest.mark.parametrize("claim", [-inf, -0.99])
