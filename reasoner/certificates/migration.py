@@ -19,14 +19,19 @@ from reasoner.limits import NEVER
 from reasoner.logic.structure import Structure
 from reasoner.syntax.formulas import parse_formula, parse_side
 from reasoner.syntax.queries import as_query
+from reasoner.syntax.statements import GraphReader
 from reasoner.values.derivation import Step
 from reasoner.values.expression import Probability
 from reasoner.values.graph import Graph
+from reasoner.values.names import listed
 from reasoner.values.query import Query
 
 
 def migrated(saved: Saved) -> dict[str, Any]:
+    saved = _as_it_was_read(saved)
     new = dict(saved) | {"format": FORMAT}
+    if isinstance(saved.get("obstruction"), dict):
+        new["obstruction"] = _as_it_was_read(saved["obstruction"])
     if "decided_for" not in saved:  # The first results of format 1 lack it.
         with at('"query"'):
             graph = graph_in(saved)
@@ -39,6 +44,17 @@ def migrated(saved: Saved) -> dict[str, Any]:
         new["derivation"] = [_with_parts(*numbered) for numbered in enumerate(steps, 1)]
         new |= _view_and_estimand(new)
     return new
+
+
+def _as_it_was_read(saved: Saved) -> Saved:
+    """In format 1, a name gives a role only beside its variable, as `X_miss` does beside X."""
+    with at('"graph" cannot be read'):
+        text = field(saved, "graph", str)
+        draft = GraphReader(text).read()
+    named = draft.names.keys() - draft.missing.values()
+    spellings = draft.spellings
+    plain = [name for name in named if not (spellings.indicated(name) or spellings.proxied(name))]
+    return {**saved, "graph": f"{text}\nobserved {{{listed(plain)}}}"} if plain else saved
 
 
 def _with_parts(number: int, step: Saved) -> dict[str, Any]:
