@@ -51,6 +51,7 @@ class _Builder:
         self._steps, self._names = steps, Names(graph)
         self._reader = Reader(graph.selected)
         self._widths: dict[Factor, int] = {}
+        self._needs: tuple[set[str], set[Joint]] = set(), set()
 
     def parts(self, names: Mapping[Piece, Piece]) -> Parts:
         parts = self._reader.derivation(self._steps, lambda term, _: names.get(term))
@@ -62,6 +63,7 @@ class _Builder:
     def in_pieces(self, whole: Parts) -> Parts:
         """Name every piece that may deserve it, then take back the names that do not help."""
         names, parts = self._candidates()
+        self._needs = _needs(whole)
         size = sum(len(step.term.outcomes) + len(step.term.given) for step in self._steps)
         for term in list(names)[: _MOST_READ // size]:
             fewer = {other: name for other, name in names.items() if other != term}
@@ -70,8 +72,13 @@ class _Builder:
                 names, parts = fewer, other
         return min(whole, parts, key=self._effort)
 
-    def _effort(self, parts: Parts) -> int:
-        """How hard it is to read. A propensity that takes a sum is best on its own line."""
+    def _effort(self, parts: Parts) -> tuple[int, int]:
+        """What it asks of the data beyond the whole formula, and then how hard it is to read.
+
+        Nothing cancels between pieces. A propensity that takes a sum is best on its own line.
+        """
+        (columns, patterns), (needed, widest) = _needs(parts), self._needs
+        extra = len(columns - needed) + sum(not any(map(its.issubset, widest)) for its in patterns)
         effort = 0
         for term, product in parts.items():
             head = _width(term.free) if term else 0
@@ -79,7 +86,7 @@ class _Builder:
             effort += line + 2 * max(0, line - _WIDE) + _LINE
             if term and self._is_propensity(term) and not _is_flat(product):
                 effort -= 2 * (head + _LINE)
-        return effort
+        return extra, effort
 
     def _is_propensity(self, term: Piece) -> bool:
         return all(self._names.is_indicator(variable.name) for variable in term.outcomes)
@@ -136,6 +143,21 @@ class _Builder:
             return names.get(term)
 
         return names, self._reader.derivation(self._steps, name)
+
+
+def _needs(parts: Parts) -> tuple[set[str], set[Joint]]:
+    """The names in the recorded terms, and the sets of fixed values that these have."""
+    seen, pending = set[Factor](), list(parts.values())
+    while pending:
+        for factor in pending.pop().keys() - seen:
+            seen.add(factor)
+            if isinstance(factor, Summed):
+                pending.append(factor.body)
+            elif isinstance(factor, Added):
+                pending += factor.left, factor.right
+    joints = [factor for factor in seen if isinstance(factor, frozenset)]
+    names = {variable.name for variable in frozenset().union(*joints)}
+    return names, {frozenset([v for v in joint if v.value]) for joint in joints}
 
 
 @lru_cache(maxsize=4096)
