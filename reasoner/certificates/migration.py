@@ -8,8 +8,8 @@ from typing import Any
 
 from reasoner.errors import FormulaError
 from reasoner.formulas.needs import is_recorded, required_patterns
-from reasoner.formulas.normal import Algebra, Powers, Summed, free_in, multiply
-from reasoner.formulas.reading import Reader, follows
+from reasoner.formulas.normal import Factor, Powers, Summed, free_in, multiply
+from reasoner.formulas.reading import Reader, follows, key
 from reasoner.kernel.certificate import FORMAT, decided_table, graph_in, read_claim
 from reasoner.kernel.replay import replay
 from reasoner.kernel.saved import Rejected, Saved, at, field, items
@@ -22,9 +22,13 @@ from reasoner.syntax.queries import as_query
 from reasoner.syntax.statements import GraphReader
 from reasoner.values.derivation import Step
 from reasoner.values.expression import Probability
+from reasoner.values.formula import Formula
 from reasoner.values.graph import Graph
 from reasoner.values.names import listed
 from reasoner.values.query import Query
+
+# Format 1 bracketed a product with a higher power, and no sum reached into the bracket.
+_HIGHEST_POWER = 4
 
 
 def migrated(saved: Saved) -> dict[str, Any]:
@@ -88,17 +92,18 @@ def _views(graph: Graph, query: Query) -> Iterator[tuple[Structure, Query, dict[
 
 
 def _estimand(saved: Saved, steps: Sequence[Step], graph: Graph) -> dict[str, Any]:
-    """Format 1 may take a normalising sum in two stages, which the normal form tells from one.
+    """Format 1 leaves some sums undone, and takes others in two stages.
 
-    Such a formula, if it is right and so is its `requires`, gives way to the plain one.
+    The normal form tells these from the plain formula. If such a formula is right, and so is its
+    `requires`, it gives way to the plain one.
     """
-    formula, reader = parse_formula(field(saved, "estimand", str)), Reader()
-    derived = reader.derivation(steps, lambda *_: None)[None]
+    formula, reader = parse_formula(field(saved, "estimand", str)), _FormatOneReader()
+    patterns = items(saved.get("requires"), str, '"requires"')
     if (
         follows(formula, steps, ())
-        or reader.formula(formula, literal=True)[None] not in _in_stages(derived, reader.algebra)
+        or not reader.gives(steps, formula)
         or not is_recorded(formula, graph)
-        or saved.get("requires") != list(required_patterns(formula, graph))
+        or sorted(patterns) != sorted(required_patterns(formula, graph))
     ):
         return {}
     from reasoner.formulas.estimand import whole_formula
@@ -107,11 +112,38 @@ def _estimand(saved: Saved, steps: Sequence[Step], graph: Graph) -> dict[str, An
     return {"estimand": str(plain), "requires": list(required_patterns(plain, graph))}
 
 
-def _in_stages(product: Powers, algebra: Algebra) -> Iterator[Powers]:
-    for total, power in product.items():
-        if isinstance(total, Summed) and power == -1:
-            outer = total.bound & free_in(product)
-            inner = algebra.sum(total.bound - outer, total.body)
-            staged = {factor: n for factor, n in product.items() if factor is not total}
-            multiply(staged, algebra.sum_as_written(outer, inner), -1)
-            yield staged
+class _FormatOneReader(Reader):
+    def gives(self, steps: Sequence[Step], formula: Formula) -> bool:
+        """Whether the steps come to the formula, with each high power in a bracket of its own."""
+        for step in reversed(steps):
+            product = self.read(step.equals, {})
+            if any(abs(power) > _HIGHEST_POWER for power in product.values()):
+                product = {self.algebra.summed(frozenset(), product): 1}
+            self._solved[key(step.term)] = product
+        self._solved = {}
+        forms = [product, *self._in_stages(product)]
+        # The text does not show brackets. Each compound comes after those that it holds.
+        opened: dict[Factor, Powers] = {}
+
+        def without_brackets(product: Powers) -> Powers:
+            whole: Powers = {}
+            for factor, power in product.items():
+                multiply(whole, opened.get(factor, {factor: 1}), power)
+            return whole
+
+        for part in list(self.algebra.compounds.values()):
+            if isinstance(part, Summed):
+                opened[part] = self.algebra.sum_as_written(part.bound, without_brackets(part.body))
+            else:
+                sides = map(without_brackets, (part.left, part.right))
+                opened[part] = self.algebra.add(part.operator, *sides)
+        return self.formula(formula, literal=True)[None] in map(without_brackets, forms)
+
+    def _in_stages(self, product: Powers) -> Iterator[Powers]:
+        for total, power in product.items():
+            if isinstance(total, Summed) and power == -1:
+                outer = total.bound & free_in(product)
+                inner = self.algebra.sum(total.bound - outer, total.body)
+                staged = {factor: n for factor, n in product.items() if factor is not total}
+                multiply(staged, self.algebra.sum_as_written(outer, inner), -1)
+                yield staged
