@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from itertools import count
 from typing import TYPE_CHECKING
 
 from reasoner.errors import ReasonerError
@@ -21,7 +20,7 @@ from reasoner.search.prove.strategy import METHODS
 from reasoner.search.refute.memory import recall, remember
 from reasoner.search.schedule import Decision
 from reasoner.search.self_censoring import self_censoring
-from reasoner.search.shrinking import minimal
+from reasoner.search.shrinking import is_tiny, minimal
 from reasoner.syntax.graphs import as_graph
 from reasoner.syntax.queries import as_query
 from reasoner.values.graph import Graph
@@ -56,18 +55,13 @@ def recover(
     deadline = Deadline(time_limit)
     graph = as_graph(graph)
     query = as_query(query, graph)
-    try:
-        deadline.check()
-        # The edges that are shown must not depend on which claims came before.
-        reuse = not shrink and not _has_clusters(graph)
-        if reuse and (known := accept(graph, query, recall(graph, query))):
-            return known
-        result = _decide(graph, query, deadline, method)
-    except OutOfTime:
-        reason = f"the time limit of {deadline.seconds:g} s was reached"
-        return Result(graph, query, Verdict.UNKNOWN, reason)
-    if reuse and result.obstruction:
-        remember(result.obstruction)
+    at_a_glance = deadline.remaining() and not _has_clusters(graph)
+    if at_a_glance and (plain := accept(graph, query, self_censoring(graph, query))):
+        # Its one edge is needed, unless an outcome that selects the rows fails with none.
+        return shrunk(plain, deadline) if shrink and graph.selected else plain
+    # The edges that are shown must not depend on which claims came before.
+    reuse = (not shrink or is_tiny(graph)) and not _has_clusters(graph)
+    result = _decide(graph, query, deadline, method, reuse)
     return shrunk(result, deadline) if shrink else result
 
 
@@ -122,17 +116,26 @@ def still_holds(result: Result, graph: Graph, deadline: Deadline = NEVER) -> boo
     return False
 
 
-def _decide(graph: Graph, query: Query, deadline: Deadline, method: str) -> Result:
-    if not _has_clusters(graph) and (plain := accept(graph, query, self_censoring(graph, query))):
-        return plain
-    search = decision(graph, query, deadline, method)
-    for rounds in count(1):
-        if evidence := search.run(rounds):
-            result = accept(graph, query, evidence)
-            return result or Result(graph, query, Verdict.UNKNOWN, _REJECTED)
-        if search.exhausted:
-            break
-    reason = "the search ran out of moves" if isinstance(search, Decision) else search.gap
+def _decide(graph: Graph, query: Query, deadline: Deadline, method: str, reuse: bool) -> Result:
+    reason = ""
+    try:
+        deadline.check()
+        if reuse and (result := accept(graph, query, recall(graph, query))):
+            return result
+        search, rounds = decision(graph, query, deadline, method), 1
+        while not search.exhausted:
+            if not (evidence := search.run(rounds)):
+                rounds += 1
+            elif result := accept(graph, query, evidence):
+                if reuse and result.obstruction:
+                    remember(result.obstruction)
+                return result
+            else:
+                reason = _REJECTED
+        if not reason:
+            reason = "the search ran out of moves" if isinstance(search, Decision) else search.gap
+    except OutOfTime:
+        reason = reason or f"the time limit of {deadline.seconds:g} s was reached"
     return Result(graph, query, Verdict.UNKNOWN, reason)
 
 

@@ -1,4 +1,4 @@
-"""Time `recover`, from the text of a claim to the text of its formula. A "no" is not shrunk."""
+"""Time `recover`, from the text of a claim to the text of its formula."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ def answer_all(claims: list[Claim], method: str) -> list[Outcome]:
     for claim in claims:
         start = perf_counter()
         limit = claim.get("time_limit", CAP)
-        result = recover(claim["graph"], claim["query"], limit, method, shrink=False)
+        result = recover(claim["graph"], claim["query"], limit, method)
         formula = str(result.estimand or "")
         seconds = perf_counter() - start
         outcomes.append(Outcome(claim, str(result.verdict), seconds, len(formula), peak_memory()))

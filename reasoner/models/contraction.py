@@ -32,6 +32,7 @@ class Table(NamedTuple):
 
 
 _ONE = Table((), np.ones((), np.int64))
+_RUN = 1 << 15
 
 
 class Contraction:
@@ -121,11 +122,22 @@ def _product(one: Table, other: Table, kept: frozenset[Hashable], prime: int) ->
             cells = cells.reshape(-1, own).sum(1)
         matrices.append((cells % prime if prime and own > 1 else cells).reshape(lengths))
     left, right = matrices
-    if prime:  # One product fits in 64 bits, but a sum of them does not.
-        cells = (left[..., None] * right[:, None] % prime).sum(2) % prime
+    if left.shape[2] == 1:
+        cells = left * right
     else:
-        cells = left * right if left.shape[2] == 1 else left @ right
+        cells = _modular(left, right, prime) if prime else left @ right
+    if prime:  # numpy divides by a constant several times faster than it takes a remainder.
+        cells -= cells // prime * prime
     return Table(axes, cells.reshape(shape))
+
+
+def _modular(left: Array, right: Array, prime: int) -> Array:
+    """A matrix product, up to multiples of the prime. Sums fit in 64 bits by halves and by runs."""
+    total = np.zeros((), np.int64)
+    for start in range(0, left.shape[2], _RUN):
+        one, other = left[..., start : start + _RUN], right[:, start : start + _RUN]
+        total = total % prime + ((one >> 16) @ other % prime << 16) + (one & 0xFFFF) @ other
+    return total
 
 
 @lru_cache(maxsize=4096)

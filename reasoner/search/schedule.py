@@ -6,9 +6,9 @@ reached, but not what it is.
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
-from itertools import chain, repeat
 from typing import Protocol, TypeVar
 
 from reasoner.errors import QueryError
@@ -80,7 +80,7 @@ _FIRST_ROUNDS: tuple[tuple[Try, ...], ...] = (
 )
 # Later rounds repeat this, each three times as often as the last. Pairs get the most time, as most
 # claims that come this far have one; a new core gives them somewhere else to look.
-_CYCLE: tuple[Try, ...] = (_pairs, _core, 1500, _pairs, _pairs, 1500, _pairs)
+_CYCLE: tuple[Try, ...] = (_core, _pairs, 1500, _pairs, _pairs, 1500, _pairs)
 # Together these make 3,280 cycles, so even a search with no limit ends.
 ALL = 11
 # Past this many nodes, it pays to ground again without those that cannot matter.
@@ -145,20 +145,25 @@ class Decision:
         self._prover, self._refuter = Prover(structure, term, method), refuter
         # A restricted prover may miss a formula. The full one then shows that there is no failure.
         self._full = Prover(structure, term) if refuter and method != "auto" else None
-        self._rounds = 0
+        self._rounds, self._left = 0, deque[Try]()
         self.exhausted = False
 
     def run(self, rounds: int) -> Evidence | None:
-        """Do what is left of the first `rounds` rounds."""
-        while self._rounds < rounds and not self.exhausted:
-            self._rounds += 1
+        """Do what is left of the first `rounds` rounds, up to the next evidence.
+
+        Should the kernel reject that, another call goes on with the next try.
+        """
+        while not self.exhausted and (self._left or self._rounds < rounds):
+            if not self._left:
+                self._rounds += 1
+                self._left += _tries(self._rounds)
             with no_full_collections() if self._rounds > len(_FIRST_ROUNDS) else nullcontext():
-                for attempt in _tries(self._rounds):
-                    evidence = self._make(attempt)
-                    self.exhausted = bool(evidence) or (self._prover.finished and not self._refuter)
-                    if self.exhausted:
+                while self._left and not self.exhausted:
+                    evidence = self._make(self._left.popleft())
+                    last = self._rounds == ALL and not self._left
+                    self.exhausted = last or (self._prover.finished and not self._refuter)
+                    if evidence:
                         return evidence
-            self.exhausted = self._rounds == ALL
         return None
 
     def _make(self, attempt: Try) -> Evidence | None:
@@ -172,8 +177,8 @@ class Decision:
         return self._prover.run(attempt)
 
 
-def _tries(number: int) -> Iterable[Try]:
+def _tries(number: int) -> tuple[Try, ...]:
     """The tries of a round. The first is round 1."""
     if number <= len(_FIRST_ROUNDS):
         return _FIRST_ROUNDS[number - 1]
-    return chain.from_iterable(repeat(_CYCLE, 3 ** (number - len(_FIRST_ROUNDS) - 1)))
+    return _CYCLE * int(3 ** (number - len(_FIRST_ROUNDS) - 1))

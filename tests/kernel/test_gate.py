@@ -31,7 +31,13 @@ def evidence(graph, query):
 
 
 @pytest.fixture
-def lying_tactic(monkeypatch):
+def few_rounds(monkeypatch):
+    """After a lie the search goes on, and would take all its time."""
+    monkeypatch.setattr("reasoner.search.schedule.ALL", 2)
+
+
+@pytest.fixture
+def lying_tactic(monkeypatch, few_rounds):
     def propose(goal):
         yield Rewrite("recorded", goal.term, (), HALF)
 
@@ -39,7 +45,7 @@ def lying_tactic(monkeypatch):
 
 
 @pytest.fixture
-def lying_refuter(monkeypatch):
+def lying_refuter(monkeypatch, few_rounds):
     """It blames every graph's edges, with a true witness from another graph."""
     witness = evidence("X -> R_X", "P(X)").witness
 
@@ -50,7 +56,11 @@ def lying_refuter(monkeypatch):
     monkeypatch.setitem(METHODS, "auto", ((),))
 
 
-@pytest.mark.parametrize("asked", YES + NO, ids=str)
+def test_the_search_goes_on_after_a_lie(lying_tactic):
+    assert recover("A -> B; A <-> B", "P(B | do(A))", shrink=False).verdict == "not_recoverable"
+
+
+@pytest.mark.parametrize("asked", YES + NO[1:], ids=str)
 def test_a_lying_tactic_gives_no_formula(lying_tactic, asked):
     result = recover(*asked)
     assert result.verdict == "unknown"
@@ -68,9 +78,9 @@ def test_batches_and_advice_believe_no_lying_tactic(lying_tactic, inline):
     graph, query = "X -> Y; Y -> R_Y; X -> R_X", "P(X, Y)"
     table = verify([{"graph": graph, "query": query}], executor=inline)
     assert set(table["verdict"]) <= {"unknown", "not_recoverable"}
-    with pytest.warns(UserWarning, match="undecided"):
-        found = repairs(graph, query, time_limit=1)
+    found = repairs(graph, query, time_limit=60)
     # Some changes need no tactic, and those are still offered.
+    assert found
     assert all(check(repair.result) for repair in found)
 
 

@@ -119,3 +119,9 @@ def test_random_tables_are_positive_but_for_dropout():
     assert (staying > 0).all()
     assert (staying.sum(1) == 1).all()
     assert gone.tolist() == [[0, 1]] * 3
+
+
+def test_a_long_sum_of_residues_does_not_overflow():
+    cells = np.full((300, 1000), PRIME - 1)
+    tables = [Table(("a", "b"), cells), Table(("a", "b"), cells)]
+    assert Contraction(tables, ()).gradients(tables, 0, PRIME)[0] == cells.size

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import replace
+from random import Random
 
 import numpy as np
 import pytest
@@ -14,6 +15,8 @@ from reasoner.kernel.rank import Rank
 from reasoner.kernel.sizes import Sizes
 from reasoner.limits import NEVER
 from reasoner.logic.relations import Relations
+from reasoner.search import shrinking
+from reasoner.search.refute import memory
 from reasoner.search.refute.pairs import find_pair
 from reasoner.search.refute.search import Refuter
 from tests.soundness.judge import assert_sound, saved
@@ -171,3 +174,17 @@ def test_the_printed_answers_are_those_of_the_two_models(graph, query):
             exact = table.at(values).cells
         assert float(number) == pytest.approx(exact, abs=1e-4)
     assert printed[0] != printed[1]
+
+
+def test_a_grid_of_tiny_graphs_is_blamed_alike_in_any_order():
+    def blamed(claim, afresh):
+        for cache in (memory._shelf, shrinking._answered) if afresh else ():
+            cache.cache_clear()
+        return recover(*claim, NO_LIMIT).to_dict()
+
+    edges = "X -> Y; Y -> R_X; X -> R_Y; R_X -> R_Y; X <-> R_Y; Y <-> R_X; R_X <-> R_Y; X <-> Y"
+    random = Random(0)
+    graphs = ["; ".join(random.sample(edges.split("; "), 6)) for _ in range(12)]
+    claims = [(graph, query) for graph in graphs for query in ("P(X, Y)", "P(Y | do(X))")]
+    alone = [blamed(claim, afresh=True) for claim in claims]
+    assert [blamed(claim, afresh=False) for claim in claims[::-1]] == alone[::-1]

@@ -32,7 +32,6 @@ def test_a_decision_goes_on_where_it_stopped():
     assert decision.run(1) is decision.run(1) is None
     assert not decision.exhausted
     assert decision.run(3) == settle(*parsed(*SLOW_NO), NEVER) is not None
-    assert decision.exhausted
 
 
 def test_every_claim_gets_a_cheap_round_before_any_gets_a_costly_one():

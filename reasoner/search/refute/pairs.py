@@ -14,6 +14,7 @@ from reasoner.limits import Deadline
 from reasoner.models.contraction import Array
 from reasoner.models.network import Network
 from reasoner.search.refute.polishing import polished
+from reasoner.search.refute.ranks import sizes_in
 from reasoner.search.refute.solver import NOISE, PairSolver
 from reasoner.values.graph import Graph
 from reasoner.values.query import Query
@@ -71,9 +72,7 @@ def carry_over(
     pair: Pair, graph: Graph, smaller: Graph, query: Query, deadline: Deadline
 ) -> Pair | None:
     """A pair for a graph with fewer edges, starting from tables that average over those parents."""
-    linked = Edges.of(smaller).ends
-    levels = tuple((name, many) for name, many in pair.sizes.levels if name in linked)
-    sizes = Sizes(levels, pair.sizes.hidden_levels if smaller.bidirected else 2)
+    sizes = sizes_in(smaller, pair.sizes)
     old, network = pair.sizes.network(graph), sizes.network(smaller)
     assert old is not None, "a pair that holds has models"
     assert network is not None, "fewer edges make no larger models"

@@ -12,6 +12,7 @@ from reasoner.kernel.core import Edges
 from reasoner.kernel.rank import PRIMES, Rank, rises
 from reasoner.kernel.sizes import Sizes
 from reasoner.limits import Deadline
+from reasoner.models.network import Network
 from reasoner.values.graph import Graph
 from reasoner.values.query import Query
 
@@ -30,16 +31,35 @@ def find_rank(graph: Graph, query: Query, entries: int, deadline: Deadline) -> R
     for sizes in dict.fromkeys(_choices(graph)):
         network = sizes.network(graph)
         if network is not None and network.freedom <= _MOST_FREEDOM:
-            start = monotonic()
-            if rises(network, query, PRIMES[0], _MOST_WORK, deadline):
-                # The kernel repeats this for each prime, and watches no clock.
-                deadline.expect(len(PRIMES) * (monotonic() - start))
+            if _rises(network, query, deadline):
                 return Rank(sizes)
             entries -= network.freedom * min(network.freedom, prod(network.columns.values()))
         entries -= _OVERHEAD
         if entries <= 0:
             break
     return None
+
+
+def rank_again(rank: Rank, smaller: Graph, query: Query, deadline: Deadline) -> Rank | None:
+    """The same numbers of levels, on fewer edges. Two levels for all are tried anyway."""
+    sizes = sizes_in(smaller, rank.sizes)
+    network = None if sizes == Sizes() else sizes.network(smaller)
+    return Rank(sizes) if network and _rises(network, query, deadline) else None
+
+
+def sizes_in(smaller: Graph, sizes: Sizes) -> Sizes:
+    """Those of the sizes for which a graph with fewer edges still has a use."""
+    linked = Edges.of(smaller).ends
+    levels = tuple((name, many) for name, many in sizes.levels if name in linked)
+    return Sizes(levels, sizes.hidden_levels if smaller.bidirected else 2)
+
+
+def _rises(network: Network, query: Query, deadline: Deadline) -> bool:
+    start = monotonic()
+    if found := rises(network, query, PRIMES[0], _MOST_WORK, deadline):
+        # The kernel repeats this for each prime, and watches no clock.
+        deadline.expect(len(PRIMES) * (monotonic() - start))
+    return found
 
 
 def _choices(graph: Graph) -> Iterator[Sizes]:

@@ -112,7 +112,9 @@ class Refuter:
         from reasoner.search.refute.ranks import find_rank
 
         claim = self._claim(edges)
-        return claim and self._checked(edges, find_rank(*claim, entries, self._deadline))
+        rank = claim and find_rank(*claim, entries, self._deadline)
+        # It has passed under one prime. Shrinking finds many, and only its last needs the others.
+        return rank and Obstruction(self._graph, self._query, edges, rank)
 
     def _claim(self, edges: Edges) -> tuple[Graph, Query] | None:
         if self._graph.monotone and impossible(self._structure, self._term, self._term.outcomes):
