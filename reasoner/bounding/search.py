@@ -19,7 +19,7 @@ from reasoner.limits import Deadline
 
 # The search stops at this gap, in units of the target.
 SHARP = 2e-5
-# Each round has three local searches for each open end, and then SCIP's turn.
+# Each round has five local searches for each open end, and then SCIP's turn.
 _MOST_ROUNDS = 8
 
 
@@ -91,8 +91,8 @@ class Search:
     def run(self, relaxation: Relaxation, deadline: Deadline) -> None:
         self.bound_linearly(relaxation)
         for _ in range(_MOST_ROUNDS):
-            for _ in range(3):
-                self.climb(Deadline(deadline.remaining() / 8))
+            for _ in range(5):
+                self.climb(Deadline(deadline.remaining() / 10))
             waiting = [end for end in self._unmirrored() if end.open and not end.exhausted]
             for left, end in zip(range(len(waiting), 0, -1), waiting, strict=True):
                 if end.open and deadline.remaining():

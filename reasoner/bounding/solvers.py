@@ -26,6 +26,8 @@ HUGE = 1e6
 # With more products than this, SCIP takes seconds to read them and gains nothing.
 _MOST_PRODUCTS = 5000
 _SETTINGS = {
+    # The local solver that comes with SCIP can abort the process, and we have our own.
+    "nlp/disable": True,
     # Tightening the variables' ranges at every node is what closes gaps.
     "propagating/obbt/freq": 1,
     # These cuts cost more than they gain here, and have cut off true solutions.
@@ -108,9 +110,9 @@ class _Scip:
         import pyscipopt  # Linear problems need not wait for it.
 
         self._program, self._sum, self._unit = program, pyscipopt.quicksum, 1.0
-        self._off = pyscipopt.scip.PY_SCIP_PARAMSETTING.OFF
         self._model = model = pyscipopt.Model()
         model.hideOutput()
+        model.setHeuristics(pyscipopt.scip.PY_SCIP_PARAMSETTING.OFF)
         model.setParams(_SETTINGS)
         self._variables: list[Any] = [_SCALE]
         self._variables += (model.addVar(ub=_SCALE) for _ in range(program.originals.shape[1] - 1))
@@ -146,9 +148,6 @@ class _Scip:
         value = model.addVar(lb=max(low, -HUGE), ub=min(high, HUGE))
         model.addCons((value * bottom - top * (aim.sign / aim.unit)) * (_SCALE / typical) <= 0)
         model.setObjective(value, "maximize")
-        # Witnesses come from elsewhere, so one heuristic is enough.
-        model.setHeuristics(self._off)
-        model.setParam("heuristics/subnlp/freq", 10)
         model.setParams({"limits/dual": max(goal.enough / aim.unit, -HUGE), "limits/absgap": 1e-6})
 
     def solve(self, seconds: float) -> Outcome:
