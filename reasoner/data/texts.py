@@ -166,14 +166,8 @@ def _check_words(cells: Cells, literal: bool, partial: bool) -> None:
                 f'holds numbers, but here "{labels[at]}". Mend the cell, list it in na if it means'
                 " missing, or list the column in categorical",
             )
-        if (
-            unsettled
-            and not literal
-            and (
-                NO_VALUE.fullmatch(labels[at])
-                or (lacking and labels[at].lower() in ("n/a", "null"))
-            )
-        ):
+        null = NO_VALUE.fullmatch(labels[at]) or (lacking and labels[at].lower() in ("n/a", "null"))
+        if null and unsettled and not literal:
             cells.refuse(
                 at,
                 f'holds "{labels[at]}". List it in na if it means missing, or else list the column'
