@@ -26,8 +26,6 @@ HUGE = 1e6
 # With more products than this, SCIP takes seconds to read them and gains nothing.
 _MOST_PRODUCTS = 5000
 _SETTINGS = {
-    # The local solver that comes with SCIP can abort the process, and we have our own.
-    "nlp/disable": True,
     # Tightening the variables' ranges at every node is what closes gaps.
     "propagating/obbt/freq": 1,
     # These cuts cost more than they gain here, and have cut off true solutions.
@@ -112,6 +110,7 @@ class _Scip:
         self._program, self._sum, self._unit = program, pyscipopt.quicksum, 1.0
         self._model = model = pyscipopt.Model()
         model.hideOutput()
+        # Its heuristics call a local solver that can abort the process, and we have our own.
         model.setHeuristics(pyscipopt.scip.PY_SCIP_PARAMSETTING.OFF)
         model.setParams(_SETTINGS)
         self._variables: list[Any] = [_SCALE]
