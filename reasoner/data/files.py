@@ -87,7 +87,9 @@ def _from_parquet(path: Path, wanted: Collection[str]) -> Source:
     from pyarrow.parquet import ParquetDataset
 
     schema = ParquetDataset(path).schema
-    titles = _titles(schema.names, wanted)
+    # A row of totals has its label in the first column of text, which the graph may not name.
+    texts = [field.name for field in schema if field.type in ("string", "large_string")]
+    titles = list(dict.fromkeys([*texts[:1], *_titles(schema.names, wanted)]))
     # Beside a null, plain numpy types would round long integers.
     source = _from_frame(pd.read_parquet(path, columns=titles, dtype_backend="numpy_nullable"))
     # Arrow itself restores only categories of text.

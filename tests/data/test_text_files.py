@@ -209,3 +209,10 @@ def test_what_pandas_writes_reads_back(seed, tmp_path):
     g, found = sample.columns["G"], sample.columns["Y"]
     assert g.labels[g.codes].tolist() == data.G.tolist()
     np.testing.assert_array_equal(np.r_[found.numbers, np.nan][found.codes], y)
+
+
+def test_a_code_for_missing_takes_no_other_code_with_it(tmp_path):
+    path = written(tmp_path, "G,Y\na,250.1\na,250.10\na,401.9\nb,250.10\nb,401.9\n")
+    with pytest.raises(DataError, match="one number or two codes"):
+        read(path, na=["250.1"])
+    assert read(path, na=["250.1"], categorical="Y").columns["Y"].absent.sum() == 1

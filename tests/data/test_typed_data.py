@@ -273,3 +273,9 @@ def test_a_header_of_two_rows_in_a_workbook(tmp_path):
     book.active.merge_cells("A1:A2")
     book.save(tmp_path / "d.xlsx")
     assert read(tmp_path / "d.xlsx").columns["Y"].labels.tolist() == ["no", "yes"]
+
+
+def test_a_total_in_parquet_is_known_by_a_column_that_the_graph_lacks(tmp_path):
+    total = pd.DataFrame({"who": ["Total"], "G": [4], "Y": [30]})
+    pd.concat([FRAME.assign(who=list("abcdefgh")), total]).to_parquet(tmp_path / "d.parquet")
+    assert mean(read(tmp_path / "d.parquet")) == 7
