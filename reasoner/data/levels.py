@@ -7,6 +7,7 @@ from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from reasoner.data.arrays import Array, code_type
@@ -106,10 +107,10 @@ def _drop_codes(cells: Cells) -> None:
         if code not in cells.met or cells.labels.dtype != object:
             found = matching(cells.labels, cells.numbers, code, cells.name)
             # -9 and -9.0 are one code for missing, but 250.1 and 250.10 may be two diagnoses.
-            if found and read_number(code) % 1:
-                leaders = np.arange(len(cells.kept))
-                leaders[found] = found[0]
-                _refuse_merging(cells, leaders)
+            doubtful = found and code in cells.met and read_number(code) % 1 and not cells.measured
+            if doubtful and cells.texts is not None:
+                both = f'"{code}" and "{cells.texts[found[0]]}"'
+                cells.refuse(found[0], f"holds {both}, one number or two codes. {SETTLE}")
             cells.keep(~np.isin(np.arange(len(cells.kept)), found))
             cells.met.update([code] if found else [])
 
@@ -148,14 +149,13 @@ def _order(cells: Cells) -> tuple[Array, Array]:
     _, ranks = np.unique(keys, return_inverse=True)
     levels = np.empty(ranks.max(initial=-1) + 1, int)
     levels[ranks] = np.arange(len(ranks))
-    _refuse_merging(cells, levels[ranks])
+    if cells.texts is not None and cells.labels.dtype.kind in "if" and not cells.measured:
+        _refuse_merging(cells, cells.texts, levels[ranks])
     return levels, ranks
 
 
-def _refuse_merging(cells: Cells, leaders: Array) -> None:
+def _refuse_merging(cells: Cells, texts: pa.Array, leaders: Array) -> None:
     """Each cell must be spelled like the one that leads its level."""
-    if (texts := cells.texts) is None or cells.labels.dtype.kind not in "if" or cells.measured:
-        return
     followers = np.flatnonzero(leaders != np.arange(len(leaders)))
     # Rounding gives -0.0 beside 0.0.
     own, led = (pc.utf8_ltrim(texts.take(at), "-") for at in (followers, leaders[followers]))
