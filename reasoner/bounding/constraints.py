@@ -197,12 +197,18 @@ class Constraints:
 
     def _factor(self, kernel: Kernel, node: str, district: Nodes, margin: Nodes) -> None:
         """Within an ancestral margin, a childless node depends on its district's scope alone."""
-        diagram, table = self._diagram, self._table(node, district)
+        table = self._table(node, district)
         self._agree(kernel, margin)
         self._agree(kernel, margin - {node})
-        scope = diagram.scope(margin)
+        self._share_out(kernel, margin, node, self._diagram.scope(district), table)
+
+    def _share_out(
+        self, kernel: Kernel, margin: Nodes, node: str, family: Iterable[str], table: Array
+    ) -> None:
+        """The table is the node's law given the rest of a margin, of which only `family` counts."""
+        diagram, scope = self._diagram, self._diagram.scope(margin)
         kernel = kernel.take(self._at_first_levels(kernel, scope))
-        cells, causes = kernel.cells, [name for name in diagram.scope(district) if name != node]
+        cells, causes = kernel.cells, [name for name in family if name != node]
         places, values = cells.index(causes), cells.codes[node]
 
         def state(members: Array, numbers: Array, needed: bool) -> None:
@@ -285,6 +291,15 @@ class Constraints:
             kept = population.take(selected_rows(diagram, population.cells))
             shown, selected, cells = rows(kept, diagram.ordered(before))
             builder.shares(np.full(cells.size, builder.table(1, 2)[0, 1]), selected, shown)
+        # A node depends on its neighbours alone, even in rows that the population all but lacks.
+        scopes = [diagram.scope(district) for district in diagram.districts(before)]
+        for node in diagram.ordered(before - diagram.selected):
+            near = diagram.ordered({name for scope in scopes if node in scope for name in scope})
+            if before - diagram.selected - set(near):
+                table = builder.table(
+                    diagram.size(near) // diagram.levels[node], diagram.levels[node]
+                )
+                self._share_out(self._shown, before, node, near, table)
         earlier = np.ones(population.cells.size, bool)
         for node in diagram.selected - last:
             earlier &= population.cells.codes[node] == 1

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import inf, isfinite
 
 import numpy as np
@@ -144,9 +144,11 @@ class Search:
     def _climb_from(self, start: Model, end: End, deadline: Deadline) -> None:
         if self._divergence(start) < 1e-8:
             self.offer(descend(start, self._divergence, deadline))
+        # The height of a ratio flattens far from its unit.
+        aim = replace(end.aim, unit=max(end.attained, 1)) if end.aim.target.divides else end.aim
         # A strong pull goes far, but may carry the model off to one that only nearly fits.
         for pull in (1e-3, 1e-6):
-            if not end.open or self.offer(climb(start, self._divergence, end.aim, deadline, pull)):
+            if not end.open or self.offer(climb(start, self._divergence, aim, deadline, pull)):
                 break
             start = self._models.blurred(start) if start is not end.witness else start
 

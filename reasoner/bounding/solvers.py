@@ -93,7 +93,7 @@ def maximise(program: Program, goal: Goal | None, deadline: Deadline) -> Outcome
     """By spatial branch and bound. Without a goal, it looks for any solution."""
     if program.needed.sum() > _MOST_PRODUCTS:
         return Outcome(inf)
-    for slack in (0, _SLACK):
+    for slack in (0, _SCALE * _SLACK):
         solver = _Scip(program, slack)
         if goal:
             solver.aim(goal)
