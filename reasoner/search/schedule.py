@@ -66,6 +66,10 @@ def _more_levels(refuter: Refuter, prover: Prover) -> Evidence | None:
     return refuter.by_rank(more_levels=True)
 
 
+def _drawn_levels(refuter: Refuter, prover: Prover) -> Evidence | None:
+    return refuter.by_drawn_levels(15)
+
+
 def _pairs(refuter: Refuter, prover: Prover) -> Evidence | None:
     return refuter.by_pair(7)
 
@@ -80,7 +84,7 @@ _FIRST_ROUNDS: tuple[tuple[Try, ...], ...] = (
 )
 # Later rounds repeat this, each three times as often as the last. Pairs get the most time, as most
 # claims that come this far have one; a new core gives them somewhere else to look.
-_CYCLE: tuple[Try, ...] = (_core, _pairs, 1500, _pairs, _pairs, 1500, _pairs)
+_CYCLE: tuple[Try, ...] = (_core, _drawn_levels, _pairs, 1500, _pairs, _pairs, 1500, _pairs)
 # Together these make 3,280 cycles, so even a search with no limit ends.
 ALL = 11
 # Past this many nodes, it pays to ground again without those that cannot matter.

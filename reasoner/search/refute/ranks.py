@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from graphlib import TopologicalSorter
 from itertools import combinations, islice
 from math import prod
+from random import Random
 from time import monotonic
 
 from reasoner.kernel.core import Edges
@@ -16,10 +17,11 @@ from reasoner.models.network import Network
 from reasoner.values.graph import Graph
 from reasoner.values.query import Query
 
-# The levels that a few variables get, in the order in which they most often succeed. Claims that
-# would need more have a pair of small models, which is quicker to find and easier to read.
+# The levels that a few variables get, in the order in which they most often succeed.
 _LEVELS = ((4,), (7,), (4, 4))
 _MOST_ARRANGEMENTS = 8
+# What later tests draw from, for variables and for hidden causes, and their most free entries.
+_DRAWN_LEVELS, _DRAWN_HIDDEN, _DRAWN_FREEDOM = (2, 2, 3, 3, 5, 8, 12), (2, 4, 4, 8), 300
 # Beyond these, one test would take longer than the clock may go unwatched.
 _MOST_FREEDOM, _MOST_WORK = 500, 8_000_000
 # What any test takes, in entries of a matrix.
@@ -38,6 +40,32 @@ def find_rank(graph: Graph, query: Query, entries: int, deadline: Deadline) -> R
         if entries <= 0:
             break
     return None
+
+
+def draw_rank(graph: Graph, query: Query, seed: int, deadline: Deadline) -> Rank | None:
+    """One test at random numbers of levels, lowered until it is small enough."""
+    random, names = Random(seed), (graph.variables & Edges.of(graph).ends) - graph.selected
+    levels = {name: random.choice(_DRAWN_LEVELS) for name in sorted(names)}
+    hidden = random.choice(_DRAWN_HIDDEN) if graph.bidirected else 2
+
+    def sizes(levels: dict[str, int]) -> Sizes:
+        return Sizes(tuple((name, many) for name, many in levels.items() if many > 2), hidden)
+
+    while not (network := sizes(levels).network(graph)) or network.freedom > _DRAWN_FREEDOM:
+        if not (roomy := sizes(levels).levels):
+            return None
+        name, many = random.choice(roomy)
+        levels[name] = many // 2 + 1
+    if not _rises(network, query, deadline):
+        return None
+    # Fewer levels make a counterexample quicker to find and to read.
+    for name in list(levels):
+        while levels[name] > 2:
+            fewer = levels | {name: levels[name] // 2 + 1}
+            if not (network := sizes(fewer).network(graph)) or not _rises(network, query, deadline):
+                break
+            levels = fewer
+    return Rank(sizes(levels))
 
 
 def rank_again(rank: Rank, smaller: Graph, query: Query, deadline: Deadline) -> Rank | None:

@@ -28,6 +28,8 @@ _GLANCE, _DEEP = 20, 400
 _BINARY_ONLY, _MORE_LEVELS = 1, 100_000
 # Up to this many nodes, a graph is tried as a whole.
 SMALL = 16
+# The places of successive tries, in the shares in which they succeed.
+_PAIR_PLACES, _RANK_PLACES = ("whole", "core", "nodes", "core"), ("nodes", "core", "nodes")
 
 
 class Refuter:
@@ -38,7 +40,7 @@ class Refuter:
         self._cores = Cores(structure, query)
         self._found: list[Edges] = []
         self._visited: set[Nodes] = set()
-        self._turns = self._starts = 0
+        self._turns = self._starts = self._draws = 0
 
     @property
     def nodes(self) -> Nodes:
@@ -80,23 +82,38 @@ class Refuter:
         stuck = (edges for edges in regions if cores.stuck(edges, 3 * effort + edges.size))
         return self._in_core(next(stuck, None) or cores.edges(self.nodes), effort)
 
+    def by_drawn_levels(self, draws: int) -> Obstruction | None:
+        """The rank test again, since some claims fail only when several variables have room."""
+        from reasoner.search.refute.ranks import draw_rank
+
+        for _ in range(draws):
+            self._draws += 1
+            edges = self._place(self._draws, _RANK_PLACES)
+            claim = self._claim(edges)
+            if rank := claim and draw_rank(*claim, self._draws, self._deadline):
+                return Obstruction(self._graph, self._query, edges, rank)
+        return None
+
     def by_pair(self, starts: int) -> Obstruction | None:
-        """Solve for two models from so many more starts: in cores, and in cores with more edges."""
+        """Solve for two models from so many more starts."""
         from reasoner.search.refute.pairs import find_pair
 
-        whole = self._cores.edges(self.nodes)
         for _ in range(starts):
             self._starts += 1
-            edges = Random(self._starts).choice(self._open_cores() or [whole])
-            if self._starts % 4 == 2:
-                edges = among(whole, edges.ends)
-            elif self._starts % 4 == 0 and len(whole.ends) <= SMALL:
-                edges = whole
+            edges = self._place(self._starts, _PAIR_PLACES)
             if claim := self._claim(edges):
                 pair = find_pair(*claim, self._starts, self._deadline)
                 if found := self._checked(edges, pair):
                     return found
         return None
+
+    def _place(self, turn: int, places: tuple[str, ...]) -> Edges:
+        """Where to look next: in a core, in all the edges among its nodes, or in a small whole."""
+        whole, place = self._cores.edges(self.nodes), places[turn % len(places)]
+        core = Random(turn).choice(self._open_cores() or [whole])
+        if place == "whole" and len(whole.ends) <= SMALL:
+            return whole
+        return among(whole, core.ends) if place == "nodes" else core
 
     def _open_cores(self) -> list[Edges]:
         return [core for core in self._found if self._cores.stuck(core, _DEEP)]
