@@ -131,7 +131,7 @@ class Refuter:
         claim = self._claim(edges)
         rank = claim and find_rank(*claim, entries, self._deadline)
         # It has passed under one prime. Shrinking finds many, and only its last needs the others.
-        return rank and Obstruction(self._graph, self._query, edges, rank)
+        return Obstruction(self._graph, self._query, edges, rank) if rank else None
 
     def _claim(self, edges: Edges) -> tuple[Graph, Query] | None:
         if self._graph.monotone and impossible(self._structure, self._term, self._term.outcomes):
