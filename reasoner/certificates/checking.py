@@ -26,7 +26,7 @@ def examine(result: object) -> tuple[bool, str]:
     saved = result.to_dict() if hasattr(result, "to_dict") else result
     if not isinstance(saved, Mapping):
         raise ReasonerError(f"check takes a result's to_dict(), not a {type(saved).__name__}")
-    if (version := saved.get("format")) not in (1, FORMAT):
+    if (version := saved.get("format")) not in (1, FORMAT) or version is True:
         raise ReasonerError(f'the result has "format": {version!r}; this release reads 1 and 2')
     if saved.get("verdict") == "unknown":
         return False, "There is no evidence to check: the verdict is unknown."

@@ -12,7 +12,7 @@ from reasoner.formulas.normal import Factor, Powers, Summed, free_in, multiply
 from reasoner.formulas.reading import Reader, follows, key
 from reasoner.kernel.certificate import FORMAT, decided_table, graph_in, read_claim
 from reasoner.kernel.replay import replay
-from reasoner.kernel.saved import Rejected, Saved, at, field, items
+from reasoner.kernel.saved import Rejected, Saved, at, field, items, require
 from reasoner.kernel.saved_steps import read_move
 from reasoner.kernel.saving import term_parts
 from reasoner.limits import NEVER
@@ -32,6 +32,7 @@ _HIGHEST_POWER = 4
 
 
 def migrated(saved: Saved) -> dict[str, Any]:
+    require(saved.get("format") == 1, '"format" is not 1 throughout')
     saved = _as_it_was_read(saved)
     new = dict(saved) | {"format": FORMAT}
     if isinstance(saved.get("obstruction"), dict):
