@@ -136,6 +136,7 @@ class Engine:
                 added, self.used = controls, self.used | controls.any(axis=1)
                 estimate, influence = estimate + np.average(added, 0, rows.mass), influence + added
             influence -= np.average(influence, 0, rows.mass)
+            influence *= np.sqrt(1 + found.hidden_variance)
         drawn = [solver.draw(mass) + mass @ added / mass.sum() for mass in self._replicates(draws)]
         resampled = np.reshape(drawn, (draws, len(estimate)))
         return Estimates(estimate, found.plug_in, influence, resampled, found.remarks, found.models)

@@ -49,6 +49,8 @@ class Predictions:
         self.empty: dict[str, None] = {}
         # The rows that entered some model, and the fewest people that one was fitted on.
         self.used, self.fewest = np.zeros(self.rows.size, bool), self.rows.design.people
+        # The share of noise in each model that has weights, or is of weights.
+        self.noise: dict[Step, float] = {}
         # A divisor is kept above this share of its mean, which falls as the rows grow.
         people = max(self.rows.design.people, 1000)
         self._floor = 10 / (sqrt(people) * log(people))
@@ -146,6 +148,8 @@ class Predictions:
         names, target, weight = self._training(step, at)
         fit = self.learners.fit(names, target, weight, positive=not step.carries)
         self.used |= (used := weight != 0)
+        if step.weight or not (step.carries or step.event):
+            self.noise[step] = max(self.noise.get(step, 0), fit.noise)
         if fit.terms and self.tick:
             self.tick()
             self._describe(step, fit, used)

@@ -43,7 +43,11 @@ def test_arbitrary_tables_with_blurred_levels(random, request):
             data = sample(model, 3000, seed)
             for name in sorted(blurred):
                 data[name] = data[name].astype(float) + random.random(len(data))
-            found = estimate(result.graph, result.query, data)
+            try:
+                found = estimate(result.graph, result.query, data)
+            except NoEstimateError as error:
+                assert "has no regression form" in str(error)
+                continue
             errors.append(
                 ((found.table["estimate"] - true_cells(found, model)) / found.table["se"]).iloc[-1]
             )

@@ -237,4 +237,5 @@ class _Search:
         searched = sum(block.shape == "step" and block not in self.factors for block in term)
         costs += 2 * (len(term) - 1) + 4 * searched
         evidence, gain = ((explains / scale - costs) / 2 for scale in (noise, self.noise))
+        gain = evidence if self.data.divides else gain  # a divisor must not chase its tails
         return _Weighed(evidence.max(), gain.max(), ratios[evidence.argmax(), 0] * noise, columns)

@@ -105,6 +105,8 @@ class Regression:
     coefficients: Array
     folds: Array
     hessian: Array
+    # The share of the residuals' variance that the error of a cross-fitted model makes up.
+    noise: float = 0
     limits: tuple[float, float] = (-np.inf, np.inf)
 
     @staticmethod
@@ -121,7 +123,11 @@ class Regression:
                 hessian = whole.hessian - _gram(part, whole.curvature[out])
                 score = (data.weight[out] * whole.residual[out]) @ part
                 columns[:, fold] -= np.linalg.solve(hessian, score)
-        return Regression(text, features, data.link, columns, folds, whole.hessian)
+        noise = 0.0
+        if folds.any():
+            leverage = np.sum(design @ np.linalg.inv(whole.hessian) * design, 1) * whole.curvature
+            noise = float(np.average(leverage, weights=data.squares * whole.residual**2 + 1e-300))
+        return Regression(text, features, data.link, columns, folds, whole.hessian, noise)
 
     def _linear(self, at: At) -> Iterator[tuple[Array, Array, Array]]:
         for places in np.array_split(np.arange(len(self.folds)), 1 + len(self.folds) // _CHUNK):

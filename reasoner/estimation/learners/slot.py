@@ -43,6 +43,7 @@ class Fit(NamedTuple):
     # The predictors and the kind of model, in words.
     terms: str = ""
     kind: str = ""
+    noise: float = 0
 
 
 class Learners:
@@ -92,7 +93,7 @@ class Learners:
             return Fit(self.strata(names, data), listed(names), "means of strata")
         if self.method.learners is None:
             model = self.regression(names, data)
-            return Fit(model.predict, model.text, model.link)
+            return Fit(model.predict, model.text, model.link, model.noise)
         from reasoner.estimation.learners.supplied import Supplied
 
         features = partial(self.basis.matrix, self.basis.main_effects(names, self.cells)[1:])
