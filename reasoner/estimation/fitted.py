@@ -111,5 +111,5 @@ class Fitted:
             remarks += (f"NA where a stratum is empty: {cause}." for cause in causes)
         unknown |= overlap.lost.ravel()[self.places]
         parts = [part.without(unknown) for part in parts]
-        plug_in, noise = np.where(unknown, np.nan, plug_in), min(sum(found.noise.values()), 0.3)
+        plug_in, noise = np.where(unknown, np.nan, plug_in), min(2 * sum(found.noise.values()), 0.3)
         return Solution(plug_in, parts, remarks, list(found.models), found.used, noise)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reasoner.data.arrays import Array, code_type, group
+from reasoner.data.arrays import Array, align, code_type, group
 from reasoner.data.columns import Column
 from reasoner.data.design import Design
 from reasoner.data.sample import Sample
@@ -118,9 +118,8 @@ class Frame:
 
     def align(self, other: Frame) -> tuple[Array, Array, int]:
         """Numbers for the rows of both, equal where they agree on these columns, and the count."""
-        both = (np.concatenate([own, other.columns[key]]) for key, own in self.columns.items())
-        numbers, examples = group(both, self.size + other.size)
-        return numbers[: self.size], numbers[self.size :], len(examples)
+        theirs = [other.columns[key] for key in self.columns]
+        return align(list(self.columns.values()), self.size, theirs, other.size)
 
     def find(self, other: Frame) -> Array:
         """Which of these distinct rows each row of the other agrees with, or -1."""

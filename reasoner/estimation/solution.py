@@ -105,6 +105,7 @@ class Solution:
     # The models that were fitted, and the merged rows that they used.
     models: list[str] = field(default_factory=list)
     used: Array | bool = False
-    # Under cross-fitting each pair of rows meets twice, as one is fitted and the other held out.
-    # The influence values show the variance that this adds only once, which matters with weights.
+    # The share of variance that the influence values miss, from the noise of weighted models.
+    # That noise counts twice: the terms are chosen on all rows, and under cross-fitting each pair
+    # of rows meets in both orders.
     hidden_variance: float = 0
