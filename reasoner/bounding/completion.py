@@ -161,7 +161,7 @@ class Completion:
         top = mean = self._fit(values, recorded)
         excess = -self._odds * (values - mean)
         if isinf(gamma):
-            return np.where(self._missing, scores.max() - mean, excess)
+            return np.asarray(np.where(self._missing, scores.max() - mean, excess))
         # An expectile, by asymmetric least squares. A learner's noise keeps it from settling.
         weights = np.ones(len(values))
         for _ in range(_EXPECTILE_STEPS if self._by_tables else 4):

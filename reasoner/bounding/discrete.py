@@ -22,14 +22,17 @@ from reasoner.bounding.projection import Projection
 from reasoner.bounding.questions import Questions
 from reasoner.bounding.sampling import Sampling
 from reasoner.bounding.search import End, Search
+from reasoner.bounding.targets import Mean
 from reasoner.clusters.abstraction import is_compatible
 from reasoner.clusters.enumeration import maximal_graphs
+from reasoner.clusters.separation import Separations
 from reasoner.clusters.sizes import unknown_clusters, with_sizes
 from reasoner.data.arrays import Array
 from reasoner.data.sample import Sample
 from reasoner.errors import ReasonerError
-from reasoner.limits import Deadline, OutOfTime
+from reasoner.limits import NEVER, Deadline, OutOfTime
 from reasoner.values.graph import Edge, Graph
+from reasoner.values.query import Query
 
 # The most combinations of values and indicators that a problem may have.
 MOST_CELLS = 2**16
@@ -164,14 +167,39 @@ class DiscreteBounds:
         same = graph.nodes == drawn.nodes and self._kept_gamma == self._gamma
         return not self._loosened and (not drawn.groups or (same and is_compatible(graph, drawn)))
 
+    def _new_search(self, chances: Array) -> Search:
+        search = Search(self._models, chances, self._targets)
+        for end in search.ends:
+            if len(end.aim.target.means) == 2 and self._same(*end.aim.target.means):
+                end.proofs.append(end.aim.sign * end.aim.target.divides)
+        return search
+
+    def _same(self, one: Mean, other: Mean) -> bool:
+        """Whether two means differ only in what is separated from the outcomes.
+
+        The programs miss that where a condition's chance can be 0.
+        """
+        diagram, differing = self._projection.diagram, one.differences(other)
+        acting = diagram.scope(diagram.query_nodes(one.names, one.actions))
+        alike = (
+            one.given.keys() == other.given.keys() and one.actions.keys() == other.actions.keys()
+        )
+        if not alike or differing - one.given.keys() - (one.actions.keys() - acting):
+            return False
+        given = differing & one.given.keys()
+        separations = Separations(self._graph, Query(tuple(one.names)), NEVER)
+        return not given or bool(
+            separations.holds(one.scores, given, one.given.keys() - given, one.actions)
+        )
+
     def _search(self, deadline: Deadline) -> list[End]:
         found, models = self._fit, self._models
-        fitted = Search(models, found.chances, self._targets)
+        fitted = self._new_search(found.chances)
         if found.relaxation is None:
             fitted.offer(found.model)
             fitted.run(Relaxation(models, found.chances, deadline, strict=False), deadline)
             return fitted.ends
-        search = Search(models, models.law.chances, self._targets)
+        search = self._new_search(models.law.chances)
         search.offer(found.model)
         search.run(
             found.relaxation, Deadline(deadline.remaining() * (0.8 if found.divergence else 1))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from math import inf, isfinite
 
 import numpy as np
@@ -144,11 +144,9 @@ class Search:
     def _climb_from(self, start: Model, end: End, deadline: Deadline) -> None:
         if self._divergence(start) < 1e-8:
             self.offer(descend(start, self._divergence, deadline))
-        # The height of a ratio flattens far from its unit.
-        aim = replace(end.aim, unit=max(end.attained, 1)) if end.aim.target.divides else end.aim
         # A strong pull goes far, but may carry the model off to one that only nearly fits.
         for pull in (1e-3, 1e-6):
-            if not end.open or self.offer(climb(start, self._divergence, aim, deadline, pull)):
+            if not end.open or self.offer(climb(start, self._divergence, end.aim, deadline, pull)):
                 break
             start = self._models.blurred(start) if start is not end.witness else start
 
@@ -185,10 +183,9 @@ def _opposite(one: Target, other: Target) -> bool:
     """Whether two rows of a table are the chances of a binary outcome's values."""
     if one.right or len(one.means[0].scores) > 1:
         return False
-    first, second = ({**m.scores, **m.given, **m.actions} for m in (*one.means, *other.means))
-    (outcome,) = one.means[0].scores
-    differing = [name for name in first if not np.array_equal(first[name], second[name])]
-    return differing == [outcome] and len(first[outcome]) == 2
+    (first,), (second,) = one.means, other.means
+    (outcome,) = first.scores
+    return first.differences(second) == {outcome} and len(first.scores[outcome]) == 2
 
 
 def _as_one_fraction(target: Target, relaxation: Relaxation) -> Array | None:

@@ -40,6 +40,20 @@ class Mean:
             span = _product(span, (float(scores.min()), float(scores.max())))
         return span
 
+    def differences(self, other: Mean) -> set[str]:
+        """The nodes that the two treat differently."""
+        parts = (
+            (self.scores, other.scores),
+            (self.given, other.given),
+            (self.actions, other.actions),
+        )
+        return {
+            name
+            for own, its in parts
+            for name in {*own, *its}
+            if not np.array_equal(own.get(name, ()), its.get(name, ()))
+        }
+
     def weights(self, cells: Cells) -> Array:
         """Two rows of weights for the cells of a law, whose sums are a numerator and a divisor."""
         weights = np.ones((2, cells.size))

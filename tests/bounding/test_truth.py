@@ -55,6 +55,8 @@ SHARP = [
     ("X -> Y -> R_Y; X -> R_X; monotone X, Y", "P(Y=1)"),
     ("X -> Y -> R; missing X, Y as R", "P(X, Y)"),
     ("X -> Y -> S; selected S", EFFECT),
+    ("{X, Y} -> S; selected S", "P(Y=1 | X=1) - P(Y=1 | X=0)"),
+    ("X <-> Y -> S; selected S", "P(Y=1 | do(X=1)) / P(Y=1 | do(X=0))"),
     ("X -> Y -> R_X -> S; Z -> Y; selected S", "P(X=1, Y=1, Z=1)"),
     ("cluster C = {a, b}; C -> {Y, R_Y}; Y -> R_Y", "P(Y=1 | a=1)"),
 ]
