@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
+from reasoner.certificates.old_formulas import FormatOneReader
 from reasoner.errors import FormulaError
 from reasoner.formulas.needs import is_recorded, required_patterns
-from reasoner.formulas.normal import Factor, Powers, Summed, free_in, multiply
-from reasoner.formulas.reading import Reader, follows, key
+from reasoner.formulas.reading import follows
 from reasoner.kernel.certificate import FORMAT, decided_table, graph_in, read_claim
 from reasoner.kernel.replay import replay
 from reasoner.kernel.saved import Rejected, Saved, at, field, items, require
@@ -22,13 +22,9 @@ from reasoner.syntax.queries import as_query
 from reasoner.syntax.statements import GraphReader
 from reasoner.values.derivation import Step
 from reasoner.values.expression import Probability
-from reasoner.values.formula import Formula
 from reasoner.values.graph import Graph
 from reasoner.values.names import listed
 from reasoner.values.query import Query
-
-# Format 1 bracketed a product with a higher power, and no sum reached into the bracket.
-_HIGHEST_POWER = 4
 
 
 def migrated(saved: Saved) -> dict[str, Any]:
@@ -93,16 +89,12 @@ def _views(graph: Graph, query: Query) -> Iterator[tuple[Structure, Query, dict[
 
 
 def _estimand(saved: Saved, steps: Sequence[Step], graph: Graph) -> dict[str, Any]:
-    """Format 1 leaves some sums undone, and takes others in two stages.
-
-    The normal form tells these from the plain formula. If such a formula is right, and so is its
-    `requires`, it gives way to the plain one.
-    """
-    formula, reader = parse_formula(field(saved, "estimand", str)), _FormatOneReader()
+    """A formula in the shape of format 1 gives way to the plain one, if it is right."""
+    formula = parse_formula(field(saved, "estimand", str))
     patterns = items(saved.get("requires"), str, '"requires"')
     if (
         follows(formula, steps, ())
-        or not reader.gives(steps, formula)
+        or not FormatOneReader().gives(steps, formula)
         or not is_recorded(formula, graph)
         or sorted(patterns) != sorted(required_patterns(formula, graph))
     ):
@@ -111,40 +103,3 @@ def _estimand(saved: Saved, steps: Sequence[Step], graph: Graph) -> dict[str, An
 
     plain = whole_formula(steps, graph)
     return {"estimand": str(plain), "requires": list(required_patterns(plain, graph))}
-
-
-class _FormatOneReader(Reader):
-    def gives(self, steps: Sequence[Step], formula: Formula) -> bool:
-        """Whether the steps come to the formula, with each high power in a bracket of its own."""
-        for step in reversed(steps):
-            product = self.read(step.equals, {})
-            if any(abs(power) > _HIGHEST_POWER for power in product.values()):
-                product = {self.algebra.summed(frozenset(), product): 1}
-            self._solved[key(step.term)] = product
-        self._solved = {}
-        forms = [product, *self._in_stages(product)]
-        # The text does not show brackets. Each compound comes after those that it holds.
-        opened: dict[Factor, Powers] = {}
-
-        def without_brackets(product: Powers) -> Powers:
-            whole: Powers = {}
-            for factor, power in product.items():
-                multiply(whole, opened.get(factor, {factor: 1}), power)
-            return whole
-
-        for part in list(self.algebra.compounds.values()):
-            if isinstance(part, Summed):
-                opened[part] = self.algebra.sum_as_written(part.bound, without_brackets(part.body))
-            else:
-                sides = map(without_brackets, (part.left, part.right))
-                opened[part] = self.algebra.add(part.operator, *sides)
-        return self.formula(formula, literal=True)[None] in map(without_brackets, forms)
-
-    def _in_stages(self, product: Powers) -> Iterator[Powers]:
-        for total, power in product.items():
-            if isinstance(total, Summed) and power == -1:
-                outer = total.bound & free_in(product)
-                inner = self.algebra.sum(total.bound - outer, total.body)
-                staged = {factor: n for factor, n in product.items() if factor is not total}
-                multiply(staged, self.algebra.sum_as_written(outer, inner), -1)
-                yield staged

@@ -139,13 +139,11 @@ class Algebra:
         product = _pull_out(bound, body)
         for group in _linked_groups(bound, body):
             part = {factor: power for factor, power in body.items() if group & mentions(factor)}
-            multiply(product, {self.summed(group, part): 1})
+            key = (group, frozenset(part.items()))
+            if key not in self.compounds:
+                self.compounds[key] = Summed(group, part, free_in(part) - group, _depth(part) + 1)
+            multiply(product, {self.compounds[key]: 1})
         return product
-
-    def summed(self, bound: Joint, body: Powers) -> Factor:
-        if (key := (bound, frozenset(body.items()))) not in self.compounds:
-            self.compounds[key] = Summed(bound, body, free_in(body) - bound, _depth(body) + 1)
-        return self.compounds[key]
 
     def _marginalise(self, bound: set[Variable], body: Powers) -> bool:
         """Remove some of `bound` by changing `body`, and say whether any went."""

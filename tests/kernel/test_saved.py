@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from reasoner import check
+from reasoner.certificates.migration import migrated
 
 FOLDER = Path(__file__).parent / "saved"
 RESULTS = [
@@ -32,3 +33,11 @@ def test_an_older_format_hides_no_false_fact(result):
         changes += [{"estimand": f"1 + {formula}"}, {"requires": ["R_Q=1"]}]
     for change in changes:
         assert not check(result | change), change
+
+
+def test_the_brackets_of_format_1_are_replayed(monkeypatch):
+    saved = json.loads((FOLDER / "format-1-high-power.jsonl").read_text(encoding="utf-8"))
+    # Simplifying would hide the brackets, but it cannot where a sum was also taken in stages.
+    monkeypatch.setattr("reasoner.certificates.migration.follows", lambda *_: False)
+    assert migrated(saved)["estimand"] != saved["estimand"]
+    assert check(saved)
