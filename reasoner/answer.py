@@ -10,7 +10,6 @@ from reasoner.kernel.obstruction import Obstruction
 from reasoner.kernel.offers import Cover, Proof
 from reasoner.kernel.replay import replay
 from reasoner.kernel.saved import Rejected
-from reasoner.kernel.saved_steps import read_move
 from reasoner.kernel.saving import saved_move
 from reasoner.limits import NEVER, Deadline, OutOfTime
 from reasoner.logic.structure import Structure
@@ -100,6 +99,8 @@ def decision(
 
 def still_holds(result: Result, graph: Graph, deadline: Deadline = NEVER) -> bool:
     """Whether the derivation of a "yes" also holds in another graph on the same nodes."""
+    from reasoner.kernel.saved_steps import read_move
+
     query, structure = result.query, None
     if result.view is not None:
         from reasoner.clusters.permits import over_members

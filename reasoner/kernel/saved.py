@@ -8,6 +8,7 @@ from reasoner.errors import ReasonerError
 
 Saved = Mapping[str, Any]
 Value = TypeVar("Value")
+SIDES = ("outcomes", "given", "actions", "exposures")
 
 
 class Rejected(Exception):

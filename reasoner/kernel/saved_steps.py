@@ -4,15 +4,13 @@ from reasoner.formulas.needs import is_recorded, required_patterns
 from reasoner.formulas.normal import Powers, joint
 from reasoner.formulas.reading import Reader, follows, key, plain
 from reasoner.kernel.replay import Move, replay
-from reasoner.kernel.saved import Saved, at, field, items, require
+from reasoner.kernel.saved import SIDES, Saved, at, field, items, require
 from reasoner.kernel.terms import query_term
 from reasoner.logic.structure import Structure
 from reasoner.syntax.formulas import parse_formula, parse_side
 from reasoner.values.expression import Probability, mentions
 from reasoner.values.graph import Graph
 from reasoner.values.query import Query
-
-SIDES = ("outcomes", "given", "actions", "exposures")
 
 
 class _SideReader(Reader):

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from reasoner.kernel.saved_steps import SIDES
+from reasoner.kernel.saved import SIDES
 from reasoner.values.derivation import Step
 from reasoner.values.expression import Probability
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Generic, TypeVar
 
-from reasoner.formulas.estimand import build_estimand
 from reasoner.formulas.needs import required_patterns
 from reasoner.results.obstruction import DescribedObstruction
 from reasoner.results.wording import WordedStep, worded
@@ -43,7 +42,11 @@ class Conclusion(Generic[Case]):
 
     @cached_property
     def estimand(self) -> Formula | None:
-        return build_estimand(self.steps, self.graph) if self.steps else None
+        if not self.steps:
+            return None
+        from reasoner.formulas.estimand import build_estimand  # A "no" is printed sooner without.
+
+        return build_estimand(self.steps, self.graph)
 
     @cached_property
     def derivation(self) -> tuple[WordedStep, ...]:

@@ -1,4 +1,4 @@
-"""Take edges from an obstruction until none can go."""
+"""Take from an obstruction the edges that it is found not to need."""
 
 from __future__ import annotations
 

@@ -6,6 +6,7 @@ import pytest
 
 from reasoner import parse_formula, recover
 from reasoner.formulas.estimand import whole_formula
+from reasoner.formulas.needs import required_patterns
 from reasoner.formulas.reading import normal_form
 from reasoner.values.formula import Formula
 from reasoner.values.formula_text import expression_text
@@ -58,3 +59,14 @@ def test_each_piece_is_the_probability_that_names_it(long_results):
 def test_the_normal_form_does_not_depend_on_the_pieces():
     named = parse_formula("P(X, Y) / P(Y) where P(X, Y) = P(X* | Y, R_X=0) P(Y)")
     assert normal_form(named) == normal_form(parse_formula("P(X | Y, R_X=0, S=1)"), ["S"])
+
+
+def test_pieces_ask_no_more_of_the_data_than_the_whole_formula():
+    graph = """
+        R_A -> R_B; A -> {B R_C R_D}; B -> {C D R_A R_D}; C -> {D R_B}; D -> E -> R_A
+        R_A <-> B; D <-> E
+    """
+    result = recover(graph, "P(D | C)", 600)
+    whole = whole_formula(result.steps, result.graph)
+    assert result.requires == required_patterns(whole, result.graph)
+    assert result.estimand.columns == whole.columns

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from reasoner import parse_graph, parse_query, recover
+from reasoner.answer import accept
 from reasoner.kernel.pair import WHOLE, Pair
 from reasoner.kernel.parity import Parity
 from reasoner.kernel.rank import Rank
@@ -188,3 +189,12 @@ def test_a_grid_of_tiny_graphs_is_blamed_alike_in_any_order():
     claims = [(graph, query) for graph in graphs for query in ("P(X, Y)", "P(Y | do(X))")]
     alone = [blamed(claim, afresh=True) for claim in claims]
     assert [blamed(claim, afresh=False) for claim in claims[::-1]] == alone[::-1]
+
+
+def test_a_claim_that_fails_only_when_several_variables_have_room():
+    graph = "{R_A R_C} -> R_D; B -> {C D R_C}; D -> {R_A R_B}; R_A <-> R_C <-> R_D; A"
+    graph = parse_graph(graph)
+    query = parse_query("P(C)", graph)
+    refuter = Refuter(Relations(graph), query)
+    assert not refuter.by_rank()
+    assert_sound(accept(graph, query, refuter.by_drawn_levels(200)))

@@ -27,6 +27,8 @@ _SWITCH, _QUERY_SWITCH = (0.3, 2), (0, 1)
 _LARGE_TERM = 12
 # What a move pays for a premise that looks lost. It is only put off, as that is no proof.
 _PUT_OFF = 50
+# Past this many nodes, the look costs more than it saves.
+_MOST_WARY = 60
 # The search keeps all that it has met, so this bounds its memory.
 _MOST_MOVES = 200_000
 
@@ -64,6 +66,7 @@ class Prover:
     def __init__(self, structure: Relations, term: Term, method: str = "auto") -> None:
         self.structure = structure
         self._query = term
+        self._wary = structure.everything.bit_count() <= _MOST_WARY
         self._lines = METHODS[method]
         self._proved: dict[Term, Rewrite] = {}
         self._goals: dict[Term, Goal] = {}
@@ -156,7 +159,7 @@ class Prover:
         if terms[0] != goal:
             return False
         before, promised = len(self._agenda), frozenset(terms[1:])
-        put_off = bool(cost) and self._looks_lost(chain, promised)
+        put_off = bool(cost) and self._wary and self._looks_lost(chain, promised)
         cost += _PUT_OFF * put_off
         ready = []
         for term, rewrite in zip(terms, chain, strict=True):
