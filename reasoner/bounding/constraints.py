@@ -170,7 +170,7 @@ class Constraints:
         own, rest = (factor.at(cells) for factor in factors)
         self._builder.allow_as_shares(factors[0].variables)
         whole = Terms(np.arange(cells.size), rest)
-        self._builder.shares(own, Terms(numbers, kernel.variables), whole, needed=False)
+        self._builder.shares(own, Terms(numbers, kernel.variables), whole)
 
     def _confound(self, kernel: Kernel, district: Nodes, responses: Responses | None) -> None:
         if responses is not None:
