@@ -97,7 +97,7 @@ def test_a_recoverable_joint_gives_the_fit_of_a_wrong_model(family):
         population_fit(full, family), abs=1e-6
     )
     assert "must be right" not in " ".join(found.remarks)
-    biased = "Intercept, Z" if family == "binomial" else "Intercept, X, Z"
+    biased = "Intercept, Z" if family == "binomial" else "every coefficient"
     assert f"can be biased for {biased}." in " ".join(found.remarks)
 
 
@@ -122,7 +122,7 @@ def test_a_recoverable_odds_ratio_gives_that_coefficient_alone():
     assert found.table["estimate"].dropna().to_dict() == pytest.approx({"X": 0.8}, abs=1e-6)
     assert abs(found.table["complete_cases"]["X"] - 0.8) > 1e-4
     assert "Intercept, Z, W: NA" in " ".join(found.remarks)
-    assert "can be biased for Intercept, X, Z, W" in " ".join(found.remarks)
+    assert "can be biased for every coefficient" in " ".join(found.remarks)
 
 
 def test_an_odds_ratio_that_complete_cases_distort_is_recovered():
@@ -153,6 +153,73 @@ def test_selection_on_the_outcome_alone_loses_only_the_intercept():
     slopes = found.table["estimate"].dropna().to_dict()
     assert slopes == pytest.approx({"X": 0.8, "Z": 0.5, "W": -0.5}, abs=0.12)
     assert "is unbiased for X, Z, W" in " ".join(found.remarks)
+
+
+@pytest.mark.parametrize(
+    ("right", "known"),
+    [
+        ("C(X) + Z + W - 1", {}),
+        ("Z:C(X) + W", {}),
+        ("X + I(X + Z) + W", {}),
+        ("C(X) + X:Z + W - 1", {"X:Z": 0}),
+    ],
+)
+def test_a_coefficient_that_the_free_part_could_absorb_is_withheld(right, known):
+    data = case_control(lambda z, w: z, n=10_000)
+    found = estimate(CASE_CONTROL, f"Y ~ {right}", data, family="binomial")
+    assert found.table["estimate"].dropna().to_dict() == pytest.approx(known, abs=0.3)
+
+
+@pytest.mark.parametrize(("origin", "unit"), [(2000, 1), (0, 1e9)])
+def test_the_units_of_a_modifier_do_not_change_its_test(origin, unit):
+    data = case_control(lambda z, w: z, n=10_000)
+    plain, moved = (
+        estimate(CASE_CONTROL, "Y ~ X * Z + W", own, family="binomial").table.loc["X:Z"]
+        for own in (data, data.assign(Z=origin + unit * data["Z"]))
+    )
+    assert moved["se"] * unit == pytest.approx(plain["se"], rel=0.05)
+    assert moved["estimate"] * unit == pytest.approx(plain["estimate"], abs=plain["se"] / 4)
+
+
+def test_odds_ratios_of_an_amount_do_not_give_those_of_a_threshold():
+    with pytest.raises(NoEstimateError, match="threshold"):
+        estimate("X -> Y -> S; selected S", "I(Y > 0) ~ X", whole(), family="binomial")
+
+
+def test_matched_pairs_get_no_number():
+    rng, pair, case = np.random.default_rng(0), np.arange(200) // 2, np.arange(200) % 2
+    exposed = rng.binomial(1, expit(rng.normal(size=100)[pair] + case))
+    data = pd.DataFrame({"M": pair, "X": exposed, "Y": case})
+    graph = "M -> {X, Y, S}; X -> Y -> S; selected S"
+    found = estimate(graph, "Y ~ X + M", data, family="binomial", categorical=["M"])
+    assert found.table["estimate"].isna().all()
+    assert "conditional likelihood" in " ".join(found.remarks)
+
+
+@pytest.mark.parametrize("counts", [[10**9, 5, 10**9, 20], [10**7, 10**7, 2, 8]])
+def test_rare_events_and_rare_levels_are_fitted_to_the_end(counts):
+    data = pd.DataFrame({"X": [0, 0, 1, 1], "Y": [0, 1, 0, 1], "n": counts})
+    found = estimate("X -> Y", "Y ~ X", data, counts="n", family="binomial")
+    assert found.table.loc["X", "estimate"] == pytest.approx(np.log(4), abs=1e-4)
+
+
+def test_a_column_far_from_zero_is_not_taken_for_separation():
+    data = whole("binomial")
+    plain, moved = (
+        estimate(WHOLE, "Y ~ X + Z", own, family="binomial").table.loc["Z", "estimate"]
+        for own in (data, data.assign(Z=data["Z"] + 1e8))
+    )
+    assert moved == pytest.approx(plain, rel=1e-4)
+
+
+def test_labels_keep_their_levels_and_stay_apart():
+    data = whole().rename(columns={"Z": "Intercept", "G": "a~b"})
+    data["X"] = pd.Categorical(data["X"] // 2, [1, 0])
+    graph = '{Intercept, X, "a~b"} -> Y'
+    found = estimate(graph, 'Y ~ X + Intercept + sqrt(Intercept) + "a~b"', data)
+    terms = ["Intercept", "X[T.0]", '"Intercept"', "sqrt(Intercept)", '"a~b"[T.b]', '"a~b"[T.c]']
+    assert list(found.table.index) == terms
+    assert found.remarks[0].startswith("Every coefficient: ")
 
 
 def test_amounts_that_hide_each_other():
@@ -206,6 +273,8 @@ def test_names_are_written_as_in_the_graph():
         ("Y ~", None, "write a regression"),
         ("Y ~ do(X)", None, "do()"),
         ("Y + X ~ Z", None, "one outcome"),
+        ("Y - X ~ Z", None, "one outcome"),
+        ("Y - 1 ~ Z", None, "one outcome"),
         ("Y ~ Y + X", None, "both sides"),
         ("Y ~ X | Z", None, "join terms"),
         ("Y ~ X + I(2 * X)", None, "follows from"),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -35,6 +35,15 @@ class Coefficients:
     models: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
 
+    def take(self, places: Array) -> Coefficients:
+        return replace(
+            self,
+            estimate=self.estimate[places],
+            plug_in=self.plug_in[places],
+            influence=self.influence[:, places],
+            draws=self.draws[:, places],
+        )
+
     def put(self, places: Array, other: Coefficients) -> None:
         """Take some coefficients from another fit."""
         self.estimate[places], self.plug_in[places] = other.estimate, other.plug_in
@@ -61,6 +70,7 @@ class CompleteCases:
                 raise _too_many(f"{quote(name)} has {column.size:,} categories")
         self.response, self.remarks = responses(specification, rows.columns[specification.outcome])
         self.target = self.response[self.codes[specification.outcome]]
+        self.binary = len(self.response) <= 2
         self.regressors = Regressors(specification.right, rows.columns, self.codes)
         if not 0 < len(labels := self.regressors.labels) <= MOST_COEFFICIENTS:
             raise _too_many(f"the terms give {len(labels):,} columns")
@@ -86,14 +96,17 @@ class CompleteCases:
         weight = mass[self.kept] / mass.sum()
         data = Training(self.kept, self.target, weight, weight, self.specification.link)
         zeros = np.zeros(design.shape[1])
+        # A rare event or level must settle too, however little of the likelihood it makes up.
+        close = np.clip(1e-4 * weight.min(initial=1, where=weight > 0), 1e-13, 1e-8)
         # The trace of ridge keeps the steps finite where a coefficient is not.
-        found = solve(data, design, zeros + 1e-14, zeros).coefficients
+        found = solve(data, design, zeros + 1e-14, zeros, close).coefficients
         slope = respond(data.link, design @ found)[1]
         return found, np.linalg.pinv((design.T * (weight * slope)) @ design, 1e-15, hermitian=True)
 
     def fit(self) -> Coefficients:
-        rows, basis = self.rows, self.orthonormal(self.regressors.complete)
-        design, reach = self.regressors.complete @ basis, abs(self.regressors.complete).max(axis=0)
+        rows, complete = self.rows, self.regressors.complete
+        basis = self.orthonormal(complete)
+        design, reach = complete @ basis, abs(complete).max(axis=0)
 
         def fitted(mass: Array) -> tuple[Array, Array]:
             found, bread = self.solve(design, mass)
@@ -101,7 +114,8 @@ class CompleteCases:
             influence = (design * residual[:, None]) @ (bread @ basis.T)
             # Where the likelihood has no maximum, a further step still moves the predictor by 1.
             step = mass[self.kept] @ influence / mass.sum()
-            moving = (abs(step) * reach > 1e-2) & (self.specification.link != "linear")
+            moving = abs(step) * reach > 1e-2
+            moving &= self.specification.link != "linear" and abs(complete @ step).max() > 1e-2
             return np.where(moving, np.nan, basis @ found), influence
 
         estimate, own = fitted(rows.mass)

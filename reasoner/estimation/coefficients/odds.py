@@ -14,7 +14,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from reasoner.data.arrays import Array
-from reasoner.estimation.coefficients.direct import Coefficients, CompleteCases
+from reasoner.estimation.coefficients.direct import Coefficients, CompleteCases, independent
 from reasoner.estimation.learners.slot import Learners, Method
 from reasoner.estimation.program import Key
 from reasoner.estimation.rows import Rows
@@ -26,19 +26,53 @@ _STEPS_BY_STRATA, _STEPS_BY_LEARNERS = 25, 3
 _LEAST_LEFT = 1e-4
 
 
+class Exposure:
+    """A regressor's columns, as far as they differ from any function of the other regressors."""
+
+    def __init__(self, cases: CompleteCases, name: str) -> None:
+        self.name, regressors = name, cases.regressors
+        self.others = [other for other in cases.specification.regressors if other != name]
+        own = cases.codes[name]
+        unexposed = regressors.at({**cases.codes, name: own * 0 + own.min()}, len(own))
+        changes = (regressors.complete - unexposed) * regressors.involving(name)
+        changes /= (lengths := np.linalg.norm(changes, axis=0).clip(1e-300))
+        # The columns to fit, and those among them whose coefficients the odds ratios fix.
+        self.fitted = independent(changes)
+        ties = np.linalg.lstsq(changes[:, self.fitted], changes[:, ~self.fitted])[0]
+        self.known = self.fitted.copy()
+        self.known[self.fitted] = np.all(abs(ties) < 1e-6, axis=1)
+        self._triangle = np.linalg.qr(changes[:, self.fitted], mode="r") * lengths[self.fitted]
+
+    def basis(self) -> Array:
+        """From a column such as X:year, take off the earlier ones that it nearly repeats.
+
+        The learner's errors would otherwise drown the little that sets it apart.
+        """
+        new = np.diag(self._triangle)
+        near = abs(new) < 0.3 * np.linalg.norm(self._triangle, axis=0)
+        return np.where(near, np.linalg.inv(self._triangle) * new, np.eye(len(new)))
+
+
+def matched_on(cases: CompleteCases, others: list[str]) -> list[str]:
+    """The regressors that split the people into sets too small for a free intercept in each."""
+    columns = (cases.rows.columns[name] for name in others if not _is_saturated(cases, others))
+    # The bias falls with a set's size, and beyond this it is no longer small beside the error.
+    most = 2 * _people(cases) ** 0.5
+    return [column.name for column in columns if column.categorical and column.size > most]
+
+
 def on_complete_cases(
-    cases: CompleteCases, exposure: str, usual: Array, method: Method
+    cases: CompleteCases, exposure: Exposure, usual: Array, method: Method
 ) -> Coefficients:
-    """The coefficients of the columns that involve the exposure, starting from the `usual` ones."""
+    """The coefficients of the exposure's fitted columns, starting from the `usual` ones."""
     specification, sample = cases.specification, cases.sample
-    others = [name for name in specification.regressors if name != exposure]
+    others, own, basis = exposure.others, exposure.fitted, exposure.basis()
     saturated = _is_saturated(cases, others)
     rows = cases.rows if saturated else Rows.of(sample, specification.names, method.seed, True)
     kept = rows.where(map(Key, specification.names))
     codes = {name: column.codes for name, column in rows.columns.items()}
-    codes = {name: np.where(kept, own, own[kept.argmax()]) for name, own in codes.items()}
-    own = cases.regressors.involving(exposure)
-    columns = cases.regressors.at(codes, rows.size)[:, own]
+    codes = {name: np.where(kept, code, code[kept.argmax()]) for name, code in codes.items()}
+    columns = cases.regressors.at(codes, rows.size)[:, own] @ basis
     outcome, mass = cases.response[codes[specification.outcome]], rows.mass * kept
     learners = Learners(rows, replace(method, model="flexible"), others * saturated)
 
@@ -48,27 +82,29 @@ def on_complete_cases(
     estimate, linear = np.zeros(own.sum()), np.zeros(rows.size)
     if not saturated:
         chance = learners.fit(specification.regressors, outcome, mass).predict({})
-        estimate, linear = np.nan_to_num(usual[own]), logit(chance.clip(1e-3, 1 - 1e-3))
+        estimate = np.linalg.solve(basis, np.nan_to_num(usual[own]))
+        linear = logit(chance.clip(1e-3, 1 - 1e-3))
+    units = np.outer(*[np.ptp(columns, axis=0)] * 2).clip(1e-300)
     for _ in range(_STEPS_BY_STRATA if saturated else _STEPS_BY_LEARNERS):
         chance = expit(np.where(kept, linear, 0))
         spread = (chance * (1 - chance)).clip(1e-12 if saturated else 1e-3)
         weight, working = mass * spread, linear + (outcome - chance) / spread
         centred = columns - np.column_stack([mean(column, weight) for column in columns.T])
         linear = columns @ estimate + mean(working - columns @ estimate, weight)
-        bread = np.linalg.pinv((centred.T * weight) @ centred)
+        bread = np.linalg.pinv((centred.T * weight) @ centred / units) / units
         step = bread @ ((weight * np.where(kept, working - linear, 0)) @ centred)
         estimate, linear = estimate + step, linear + centred @ step
     # Nothing is learnt of a column that the free part explains, or whose steps do not shrink.
     spreads = weight @ (columns - np.average(columns, 0, mass)) ** 2
-    lost = (weight @ centred**2 <= _LEAST_LEFT * spreads) | np.isnan(usual[own])
+    lost = weight @ centred**2 <= _LEAST_LEFT * spreads
     lost |= saturated & (abs(step) * np.ptp(columns, axis=0) > 1e-2)
-    estimate[lost] = np.nan
+    estimate = np.where((basis != 0) @ lost | np.isnan(usual[own]), np.nan, basis @ estimate)
     scores = centred * np.where(kept, outcome - expit(linear), 0)[:, None]
-    influence = (scores @ bread * rows.mass.sum())[rows.of_row]
+    influence = (scores @ bread @ basis.T * rows.mass.sum())[rows.of_row]
     drawn = sample.design.replicates(np.random.default_rng(cases.seed), cases.draws)
     draws = np.reshape([w @ influence / w.sum() for w in drawn], (-1, len(estimate))) + estimate
     how = "a mean in each stratum" if saturated else "a cross-fitted learner"
-    model = f"{quote(specification.outcome)} ~ the terms in {quote(exposure)} + {how}"
+    model = f"{quote(specification.outcome)} ~ the terms in {quote(exposure.name)} + {how}"
     models = [f"{model} of {listed(others)} (logistic, complete rows)"] if others else []
     return Coefficients(estimate, estimate, influence, draws, kept[rows.of_row], models)
 
@@ -77,14 +113,16 @@ def _is_saturated(cases: CompleteCases, others: list[str]) -> bool:
     """Whether the strata of the others have many people, or else show every combination."""
     columns = cases.rows.columns
     strata = prod(columns[name].size for name in others)
-    people = cases.kept[cases.rows.of_row] @ cases.sample.design.counts
     whole = cases.kept.sum() == prod(column.size for column in columns.values())
-    return bool(whole or people >= _WELL_FILLED * strata)
+    return bool(whole or _people(cases) >= _WELL_FILLED * strata)
 
 
-def free_terms(cases: CompleteCases, exposure: str) -> str:
+def _people(cases: CompleteCases) -> float:
+    return float(cases.kept[cases.rows.of_row] @ cases.sample.design.counts)
+
+
+def free_terms(cases: CompleteCases, others: list[str]) -> str:
     """Terms for any function of a few categories, and otherwise for curves and their products."""
-    others = [name for name in cases.specification.regressors if name != exposure]
     if _is_saturated(cases, others):
         return ":".join(f"C(`{name}`)" for name in others) or "1"
     columns = [cases.rows.columns[name] for name in others]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from reasoner.errors import DataError
 from reasoner.estimation.coefficients.direct import Coefficients, CompleteCases, independent
 from reasoner.estimation.coefficients.equations import Equations, Population
 from reasoner.estimation.coefficients.grounds import Ground, Grounds, Law
-from reasoner.estimation.coefficients.odds import free_terms
+from reasoner.estimation.coefficients.odds import Exposure, free_terms
 from reasoner.estimation.coefficients.specification import Codes, Regressors
 from reasoner.estimation.compiler import DensityError
 from reasoner.estimation.learners.slot import Method
@@ -63,17 +62,18 @@ def under_law(
     return Equations(cases, cases.regressors.at, population, margin).solve(graph, method)
 
 
-def under_odds(ground: Ground, cases: CompleteCases, method: Method) -> Coefficients:
+def under_odds(
+    ground: Ground, cases: CompleteCases, exposure: Exposure, method: Method
+) -> Coefficients:
     """Fit the exposure's columns beside a free part, in a law with the formula's odds ratios."""
     graph, (outcome, *regressors) = ground.result.graph, cases.specification.names
-    exposure, *others = ground.result.query.given
-    own = cases.regressors.involving(exposure)
+    others, own = exposure.others, exposure.fitted
     free = Regressors(
-        Terms(free_terms(cases, exposure), graph.variables), cases.rows.columns, cases.codes
+        Terms(free_terms(cases, others), graph.variables), cases.rows.columns, cases.codes
     )
     kept = independent(np.hstack([free.complete, cases.regressors.complete[:, own]]))
     if not kept[len(free.labels) :].all():
-        raise DataError(f"{quote(exposure)} follows from the other regressors")
+        raise DataError(f"{quote(exposure.name)} follows from the other regressors")
 
     def columns(codes: Codes, size: int) -> Array:
         both = free.at(codes, size), cases.regressors.at(codes, size)[:, own]
@@ -86,12 +86,5 @@ def under_odds(ground: Ground, cases: CompleteCases, method: Method) -> Coeffici
             break
         with suppress(DensityError):
             found = Equations(cases, columns, population, population).solve(graph, method)
-            last = slice(-int(own.sum()), None)
-            return replace(
-                found,
-                estimate=found.estimate[last],
-                plug_in=found.plug_in[last],
-                influence=found.influence[:, last],
-                draws=found.draws[:, last],
-            )
+            return found.take(np.arange(-own.sum(), 0))
     raise DensityError(f"the formula for {ground.result.query} has no regression form")

@@ -2,31 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from reasoner.data.arrays import Array
 from reasoner.data.files import Data
 from reasoner.data.options import DataOptions
 from reasoner.data.sample import Sample, read_sample
 from reasoner.estimation.coefficients.direct import Coefficients, CompleteCases
 from reasoner.estimation.coefficients.grounds import Ground, Grounds, Law
-from reasoner.estimation.coefficients.odds import on_complete_cases
+from reasoner.estimation.coefficients.odds import Exposure, matched_on, on_complete_cases
 from reasoner.estimation.coefficients.recovered import under_law, under_odds
-from reasoner.estimation.coefficients.remarks import on_grounds, on_usual_fit
+from reasoner.estimation.coefficients.remarks import on_grounds, on_separation, on_usual_fit
 from reasoner.estimation.coefficients.specification import Specification
 from reasoner.estimation.compiler import DensityError
 from reasoner.estimation.contrasts import Numbers
+from reasoner.estimation.errors import NoEstimateError
 from reasoner.estimation.intervals import Intervals
 from reasoner.estimation.learners.slot import Method
 from reasoner.estimation.outcome import Estimate
 from reasoner.estimation.rows import Rows
 from reasoner.estimation.solution import members
 from reasoner.values.graph import Graph
+from reasoner.values.names import listed, quote
+
+
+class _ManyOutcomesError(NoEstimateError):
+    """Odds ratios do not survive the merging of an outcome's values."""
 
 
 def regress(
@@ -51,7 +55,7 @@ def regress(
             usual = cases.fit()
             try:
                 found = _coefficients(grounds, chosen, cases, usual, method)
-            except DensityError as error:
+            except (DensityError, _ManyOutcomesError) as error:
                 error.result = chosen[0].result
                 errors.append(error)
                 continue
@@ -76,15 +80,31 @@ def _coefficients(
             return usual
         found = under_law(grounds, chosen[0], cases, method)
         return replace(found, estimate=found.estimate + 0 * usual.estimate)
+    if not cases.binary:
+        name = quote(cases.specification.outcome)
+        raise _ManyOutcomesError(
+            f"no estimate, since only odds ratios between the many values of {name} are known to be"
+            " recoverable, and they do not fix those of a threshold or a share. If rows were lost"
+            " by the two-valued outcome alone, make it a column and draw it in the graph"
+        )
     blank = (values * np.nan for values in (usual.estimate, usual.plug_in, usual.influence))
     whole = Coefficients(next(blank), next(blank), next(blank), usual.draws * np.nan, usual.used)
     for ground in chosen:
-        exposure = ground.result.query.exposures[0]
+        exposure = Exposure(cases, ground.result.query.exposures[0])
+        if not exposure.known.any():
+            continue
+        if sets := matched_on(cases, exposure.others):
+            whole.remarks.append(
+                f"NA for the terms in {quote(exposure.name)}: {listed(sets)} has few people in each"
+                " category. Matched sets need a conditional likelihood, which we do not fit."
+                " Put the variables that were matched on in their place."
+            )
+            continue
         if ground.direct:
             found = on_complete_cases(cases, exposure, usual.estimate, method)
         else:
-            found = under_odds(ground, cases, method)
-        whole.put(cases.regressors.involving(exposure), found)
+            found = under_odds(ground, cases, exposure, method)
+        whole.put(exposure.known, found.take(exposure.known[exposure.fitted]))
     return whole
 
 
@@ -107,7 +127,7 @@ def _tabulate(
     each = np.arange(sample.size)
     rows = Rows({}, design.weights, design.weights, None, each, design, each)
     intervals = Intervals(numbers, rows, cases.draws, ratio=False, odds=False)
-    remarks += (*found.remarks, *_unbounded(terms, usual.estimate), *intervals.remarks(sample))
+    remarks += (*found.remarks, *on_separation(cases, usual.estimate), *intervals.remarks(sample))
     return Estimate(
         cases.specification.text,
         pd.DataFrame(intervals.columns, pd.Index(terms, name="term")),
@@ -122,8 +142,3 @@ def _tabulate(
         remarks=tuple(dict.fromkeys(remarks)),
         _by_data_row=partial(Sample.by_data_row, sample, found.influence + unknown),
     )
-
-
-def _unbounded(terms: list[str], usual: Array) -> Iterator[str]:
-    if lost := [term for term, value in zip(terms, usual, strict=True) if np.isnan(value)]:
-        yield f"NA for {', '.join(lost)}: no finite value fits, as the terms separate the outcomes."

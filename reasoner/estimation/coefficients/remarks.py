@@ -10,18 +10,20 @@ import numpy as np
 from reasoner.data.arrays import Array, group
 from reasoner.estimation.coefficients.direct import CompleteCases, independent
 from reasoner.estimation.coefficients.grounds import Ground, Grounds, Law
+from reasoner.estimation.coefficients.odds import Exposure
 
 
-def _terms(cases: CompleteCases, chosen: Array | bool = True) -> str:
-    labels = cases.regressors.labels
-    return ", ".join(compress(labels, np.broadcast_to(chosen, len(labels))))
+def _terms(cases: CompleteCases, chosen: Array, everything: str = "every coefficient") -> str:
+    return everything if chosen.all() else ", ".join(compress(cases.regressors.labels, chosen))
 
 
 def on_grounds(chosen: list[Ground], cases: CompleteCases) -> Iterator[str]:
     left = np.ones(len(cases.regressors.labels), bool)
     for law, result, _ in chosen:
-        own = cases.regressors.involving(result.query.exposures[0]) if law is Law.ODDS else left
-        start = f"{_terms(cases, own)}: from {result.query}"
+        own = Exposure(cases, result.query.exposures[0]).known if law is Law.ODDS else left
+        if not own.any():
+            continue
+        start = f"{_terms(cases, own, 'Every coefficient')}: from {result.query}"
         if law is Law.JOINT:
             yield f"{start}. This is the fit of the whole population, however well it describes it."
         elif law is Law.CONDITIONAL:
@@ -32,9 +34,16 @@ def on_grounds(chosen: list[Ground], cases: CompleteCases) -> Iterator[str]:
         left = left & ~own
     if left.any():
         yield (
-            f"{_terms(cases, left)}: NA. Only odds ratios are known to be recoverable, since the"
-            " loss of rows adds an unknown function of the other regressors to the logit."
+            f"{_terms(cases, left, 'Every coefficient')}: NA. Only odds ratios are known to be"
+            " recoverable, since the loss of rows adds an unknown function of the other regressors"
+            " to the logit."
         )
+
+
+def on_separation(cases: CompleteCases, usual: Array) -> Iterator[str]:
+    if (lost := np.isnan(usual)).any():
+        terms = _terms(cases, lost)
+        yield f"NA for {terms}: no finite value fits, as the terms separate the outcomes."
 
 
 def on_usual_fit(grounds: Grounds, cases: CompleteCases) -> Iterator[str]:
@@ -44,7 +53,7 @@ def on_usual_fit(grounds: Grounds, cases: CompleteCases) -> Iterator[str]:
         return
     if grounds.keeps(Law.CONDITIONAL):
         sound[:] = True
-    elif cases.specification.family == "binomial":
+    elif cases.specification.family == "binomial" and cases.binary:
         distorted = grounds.distorted()
         within = np.array([names <= distorted for names in cases.regressors.variables])
         sound = ~within & _spans_all_functions(cases, distorted, within)

@@ -23,10 +23,11 @@ MOST_COEFFICIENTS = 300
 # formulaic runs a term as Python, and a query must not run what it likes.
 _FUNCTIONS = {"I", "C", "Treatment", "contr.treatment", "bs", "cr", "poly", "center", "scale"}
 _NUMPY = {"log", "log2", "log10", "log1p", "exp", "sqrt", "abs"}
-_FUNCTIONS |= {f"np.{name}" for name in _NUMPY} | {"log", "log2", "log10", "exp", "abs"}
+_FUNCTIONS |= {f"np.{name}" for name in _NUMPY} | {"log", "log2", "log10", "exp", "sqrt", "abs"}
 _PLAIN = ast.Name | ast.Constant | ast.BinOp | ast.UnaryOp | ast.Compare | ast.List | ast.Tuple
 _NAME = re.compile(r"""'[^']*'|"([^"]*)"|`([^`]*)`|(?<![\w.])([^\W\d][\w.]*+)(?!\s*\()""")
 _TILDE = re.compile(r"""((?:"[^"]*"|`[^`]*`|[^~"`])*)~(.*)""", re.DOTALL)
+_WHOLE_LEVEL = re.compile(r"(\[(?:T\.)?-?\d+)\.0\]")
 
 Codes = Mapping[str, Array]
 
@@ -43,8 +44,11 @@ class Specification:
         self.link = LINKS[self.family]
         self.left, self.right = (_read(side, graph) for side in sides.groups())
         outcomes = set().union(*map(self.left.variables, self.left.terms))
-        if len(self.left.terms) != 1 or len(outcomes) != 1:
-            raise QueryError(f'a regression has one outcome, not "{sides[1].strip()}"')
+        # formulaic would read "after - before" as "after".
+        if self.left.has_operator or len(outcomes) != 1:
+            raise QueryError(
+                f'a regression has one outcome, such as Y or I(Y - 1), not "{sides[1].strip()}"'
+            )
         self.outcome = outcomes.pop()
         named = (sorted(self.right.variables(term), key=natural_key) for term in self.right.terms)
         self.regressors = tuple(dict.fromkeys(name for names in named for name in names))
@@ -96,11 +100,15 @@ class Regressors:
         found = terms.first_matrix(terms.formula, self._frame(complete, size))
         self._spec: Any = found.model_spec
         self.complete = np.asarray(found, float)
-        self.labels = [terms.spelled(label).replace(".0]", "]") for label in found.columns]
+        self.labels = [self._label(code) for code in found.columns]
         # The variables of which each column is a function.
         self.variables = [
             terms.variables(term) for term, own in self._spec.term_indices.items() for _ in own
         ]
+
+    def _label(self, code: str) -> str:
+        label = _WHOLE_LEVEL.sub(r"\1]", self._terms.spelled(code))
+        return f'"{label}"' if label == "Intercept" != code else label
 
     def involving(self, name: str) -> Array:
         return np.array([name in names for names in self.variables])

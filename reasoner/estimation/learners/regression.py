@@ -58,7 +58,9 @@ class Solved(NamedTuple):
     hessian: Array
 
 
-def solve(data: Training, design: Array, penalty: Array, start: Array | None = None) -> Solved:
+def solve(
+    data: Training, design: Array, penalty: Array, start: Array | None = None, close: float = 1e-8
+) -> Solved:
     """The first column is the intercept. `start` may leave out the last coefficients."""
     coefficients = np.zeros(design.shape[1])
     if start is not None:
@@ -85,7 +87,7 @@ def solve(data: Training, design: Array, penalty: Array, start: Array | None = N
             while loss(coefficients + step) > before and abs(step).max() > 1e-9:
                 step /= 2
         coefficients = coefficients + step
-        if np.sum(curvature * change**2) <= 1e-8 * data.weight.sum():
+        if np.sum(curvature * change**2) <= close * data.weight.sum():
             break
     residual = data.target - respond(data.link, design @ coefficients)[0]
     return Solved(coefficients, residual, curvature, hessian)

@@ -29,15 +29,16 @@ class Terms:
     """Columns go to formulaic under aliases, so that none hides a function such as I or C."""
 
     def __init__(self, text: str, variables: Collection[str]) -> None:
-        if "~" in text:
-            raise FormulaError(
-                f'terms are a right side alone, such as "I(age**2) + x:age", not "{text}"'
-            )
         self.text, self.names = text, sorted(variables)
         # R writes a power so, and Python's meaning of the sign is of no use here.
         code = _TOKEN.sub(self._alias, text).replace("^", "**")
+        if "~" in code:
+            raise FormulaError(
+                f'terms are a right side alone, such as "I(age**2) + x:age", not "{text}"'
+            )
         with self._reading():
-            for base, sign in pairwise(formulaic.parser.algos.tokenize(code)):
+            tokens = list(formulaic.parser.algos.tokenize(code))
+            for base, sign in pairwise(tokens):
                 if sign.token == "**" and base.kind == base.Kind.NAME:
                     name = self.spelled(base)
                     raise FormulaError(f"a power of {name} is a term only as in I({name}**2)")
@@ -45,6 +46,7 @@ class Terms:
             if not isinstance(formula, formulaic.SimpleFormula):
                 raise ValueError("join terms with +, : or *")
         self.formula = formula
+        self.has_operator = any(token.kind == token.Kind.OPERATOR for token in tokens)
         self.terms = [term for term in formula if term.degree]
         self._unused = list(self.terms)
 
@@ -86,7 +88,7 @@ class Terms:
         """A formula, or the spec of an earlier matrix, on columns that bear their own names."""
         aliased = data.rename(columns=lambda name: f"_column{self.names.index(name)}_")
         with self._reading():
-            found = spec.get_model_matrix(aliased, na_action="ignore")
+            found = spec.get_model_matrix(aliased, context={"sqrt": np.sqrt}, na_action="ignore")
         if not np.isfinite(np.asarray(found, float)).all():
             raise FormulaError(f'the terms "{self.text}" are not finite at some values')
         return found
