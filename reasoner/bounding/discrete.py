@@ -77,7 +77,7 @@ class DiscreteBounds:
         elif self._fit.divergence and not self._fit.relaxation:
             self.remarks.append("The bounds are for the likeliest law that the graph allows.")
         self._found: list[tuple[Projection, Model | None]] = []
-        if self._own_models():
+        if self._own_models() and not (self._fit.divergence and self._fit.relaxation):
             self._found += [(self._projection, self._fit.model)] * 2 * len(self._targets)
 
     def columns(self, interval: bool, deadline: Deadline) -> dict[str, Array]:
