@@ -84,7 +84,7 @@ _FIRST_ROUNDS: tuple[tuple[Try, ...], ...] = (
 )
 # Later rounds repeat this, each three times as often as the last. Pairs get the most time, as most
 # claims that come this far have one; a new core gives them somewhere else to look.
-_CYCLE: tuple[Try, ...] = (_core, _drawn_levels, _pairs, 1500, _pairs, _pairs, 1500, _pairs)
+_CYCLE: tuple[Try, ...] = (_core, _drawn_levels, _pairs, 2500, _pairs, _pairs, 2500, _pairs)
 # Together these make 3,280 cycles, so even a search with no limit ends.
 ALL = 11
 # Past this many nodes, it pays to ground again without those that cannot matter.
