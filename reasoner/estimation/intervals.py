@@ -43,7 +43,7 @@ class Intervals:
         draws = len(self.failed)
         if not draws and not len(self.influence):
             yield "The table is too large for standard errors. Choose values in the query."
-        if np.any(self.columns["se"] == 0):
+        if np.any(self.columns["se"] <= 1e-13 * abs(self.columns["estimate"])):
             yield "Where se is 0, the rows do not vary or the graph fixes the value. Doubt remains."
         if draws and (withheld := int(np.sum(self.failed.mean(axis=0) > MOST_FAILED))):
             yield (

@@ -3,6 +3,7 @@
 import json
 from itertools import product
 
+import formulaic
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,6 +13,7 @@ from scipy.special import expit
 
 from reasoner import NoEstimateError, ReasonerError, estimate
 from reasoner.command import main
+from tests.truth import population, random_model
 
 FAMILIES = {
     "gaussian": sm.families.Gaussian(),
@@ -212,6 +214,38 @@ def test_a_column_far_from_zero_is_not_taken_for_separation():
     assert moved == pytest.approx(plain, rel=1e-4)
 
 
+@pytest.mark.parametrize("term", ["center(X)", "scale(X)", "poly(X, 2)", "bs(Z, df=4)"])
+def test_knots_and_scales_come_from_everyone_who_has_the_variable(term):
+    data = whole("binomial").assign(n=np.arange(600) % 3 + 1)
+    people = data.loc[data.index.repeat(data["n"])].reset_index(drop=True)
+    columns = formulaic.model_matrix(term, people)
+    lost = (data["Z"] == data["Z"].max()) | ((data["X"] > 1) & (data.index % 2 == 0))
+    seen = ~lost.repeat(data["n"]).to_numpy()
+    data["Y"] = data["Y"].mask(lost)
+    found = estimate(WHOLE + "; {X, Z} -> R_Y", f"Y ~ {term}", data, counts="n")
+    fit = sm.OLS(people["Y"][seen], columns[seen]).fit()
+    assert found.table["complete_cases"].to_numpy() == pytest.approx(fit.params.to_numpy())
+
+
+def test_an_outcome_that_never_varies_has_no_odds():
+    found = estimate(WHOLE, "Y ~ X", whole().assign(Y=1), family="binomial")
+    assert found.table["estimate"].isna().all()
+
+
+def test_an_outcome_may_be_one_of_several_words():
+    data = whole()
+    found = estimate(WHOLE, "I(G == 'a') ~ 1", data)
+    assert found.value == pytest.approx((data["G"] == "a").mean())
+
+
+def test_an_odds_ratio_whose_formula_holds_at_any_value_of_a_third_variable():
+    graph = "W -> {Y, X}; Y -> {R_W, R_Y, R_X}; X -> {R_W, R_Y}; R_X -> R_Y"
+    model = random_model(graph, seed=0, levels={"W": 3, "X": 2, "Y": 2})
+    found = estimate(graph, "Y ~ X", population(model), weights="weight", family="binomial")
+    (a, b), (c, d) = model.law(["Y", "X"]).over(["Y", "X"])
+    assert found.table.loc["X", "estimate"] == pytest.approx(np.log(a * d / b / c), abs=1e-6)
+
+
 def test_labels_keep_their_levels_and_stay_apart():
     data = whole().rename(columns={"Z": "Intercept", "G": "a~b"})
     data["X"] = pd.Categorical(data["X"] // 2, [1, 0])
@@ -280,6 +314,7 @@ def test_names_are_written_as_in_the_graph():
         ("Y ~ X + I(2 * X)", None, "follows from"),
         ("Y ~ I(X - X.mean())", None, "only arithmetic"),
         ("Y ~ I(print(X))", None, "only arithmetic"),
+        ("Y ~ C(Z)", None, "600 categories"),
         ("Y ~ log(X)", None, "not finite"),
         ("Y ~ X", "binomial", "two values"),
         ("Y ~ X", "poisson", "negative"),

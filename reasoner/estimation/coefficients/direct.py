@@ -66,12 +66,14 @@ class CompleteCases:
         self.codes = {name: column.codes[self.kept] for name, column in rows.columns.items()}
         for name in specification.regressors:
             column = rows.columns[name]
-            if column.nominal and column.size > MOST_COEFFICIENTS:
+            if (
+                column.nominal or name in specification.factors
+            ) and column.size > MOST_COEFFICIENTS:
                 raise _too_many(f"{quote(name)} has {column.size:,} categories")
         self.response, self.remarks = responses(specification, rows.columns[specification.outcome])
         self.target = self.response[self.codes[specification.outcome]]
         self.binary = len(self.response) <= 2
-        self.regressors = Regressors(specification.right, rows.columns, self.codes)
+        self.regressors = Regressors(specification.right, rows.columns, self.codes, sample)
         if not 0 < len(labels := self.regressors.labels) <= MOST_COEFFICIENTS:
             raise _too_many(f"the terms give {len(labels):,} columns")
         if not all(kept := independent(self.regressors.complete)):
@@ -114,9 +116,11 @@ class CompleteCases:
             influence = (design * residual[:, None]) @ (bread @ basis.T)
             # Where the likelihood has no maximum, a further step still moves the predictor by 1.
             step = mass[self.kept] @ influence / mass.sum()
-            moving = abs(step) * reach > 1e-2
-            moving &= self.specification.link != "linear" and abs(complete @ step).max() > 1e-2
-            return np.where(moving, np.nan, basis @ found), influence
+            settled = abs(complete @ step) <= 1e-2
+            if settled.all() or self.specification.link == "linear":
+                return basis @ found, influence
+            finite = determined(complete * (settled & (mass[self.kept] > 0))[:, None])
+            return np.where(finite & (abs(step) * reach <= 1e-2), basis @ found, np.nan), influence
 
         estimate, own = fitted(rows.mass)
         influence = np.zeros((rows.size, len(estimate)))
@@ -136,6 +140,15 @@ def independent(design: Array) -> Array:
         if (length := np.linalg.norm(rest[:, place])) > 1e-9:
             kept[place] = True
             rest = rest - np.outer(rest[:, place], rest[:, place] @ rest) / length**2
+    return kept
+
+
+def determined(design: Array) -> Array:
+    """Which columns do not follow from all the others, so that the rows fix their coefficients."""
+    design = design / np.linalg.norm(design, axis=0).clip(1e-300)
+    kept = independent(design)
+    ties = np.linalg.lstsq(design[:, kept], design[:, ~kept])[0]
+    kept[np.flatnonzero(kept)] = np.all(abs(ties) < 1e-6, axis=1)
     return kept
 
 

@@ -30,14 +30,15 @@ _BATCH = 16
 
 
 class Population(NamedTuple):
-    """A law over `keys`, up to a constant. It holds at any value of `free`."""
+    """A law over `keys`, up to a constant. It holds at any value of `free`, and at `fixed`."""
 
     formula: Powers
     keys: tuple[Key, ...]
     free: tuple[Key, ...] = ()
+    fixed: Frame = Frame(1, {})
 
     def means(self, places: Array, target: Sequence[Use]) -> Request:
-        cells = Frame.grid({_PLACE: places})
+        cells = Frame.grid({_PLACE: places}).cross(self.fixed)
         return Request(self.formula, cells, (), self.keys, tuple(target), free=self.free)
 
 

@@ -14,7 +14,12 @@ import numpy as np
 from scipy.special import expit, logit
 
 from reasoner.data.arrays import Array
-from reasoner.estimation.coefficients.direct import Coefficients, CompleteCases, independent
+from reasoner.estimation.coefficients.direct import (
+    Coefficients,
+    CompleteCases,
+    determined,
+    independent,
+)
 from reasoner.estimation.learners.slot import Learners, Method
 from reasoner.estimation.program import Key
 from reasoner.estimation.rows import Rows
@@ -35,13 +40,9 @@ class Exposure:
         own = cases.codes[name]
         unexposed = regressors.at({**cases.codes, name: own * 0 + own.min()}, len(own))
         changes = (regressors.complete - unexposed) * regressors.involving(name)
-        changes /= (lengths := np.linalg.norm(changes, axis=0).clip(1e-300))
         # The columns to fit, and those among them whose coefficients the odds ratios fix.
-        self.fitted = independent(changes)
-        ties = np.linalg.lstsq(changes[:, self.fitted], changes[:, ~self.fitted])[0]
-        self.known = self.fitted.copy()
-        self.known[self.fitted] = np.all(abs(ties) < 1e-6, axis=1)
-        self._triangle = np.linalg.qr(changes[:, self.fitted], mode="r") * lengths[self.fitted]
+        self.fitted, self.known = independent(changes), determined(changes)
+        self._triangle = np.linalg.qr(changes[:, self.fitted], mode="r")
 
     def basis(self) -> Array:
         """From a column such as X:year, take off the earlier ones that it nearly repeats.

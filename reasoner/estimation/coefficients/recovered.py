@@ -8,6 +8,7 @@ from contextlib import suppress
 import numpy as np
 
 from reasoner.data.arrays import Array
+from reasoner.data.sample import Sample
 from reasoner.errors import DataError
 from reasoner.estimation.coefficients.direct import Coefficients, CompleteCases, independent
 from reasoner.estimation.coefficients.equations import Equations, Population
@@ -18,7 +19,8 @@ from reasoner.estimation.compiler import DensityError
 from reasoner.estimation.learners.slot import Method
 from reasoner.estimation.learners.terms import Terms
 from reasoner.estimation.program import Key, keys_of
-from reasoner.estimation.solution import members, names_in
+from reasoner.estimation.rows import Frame
+from reasoner.estimation.solution import members, middle, names_in
 from reasoner.formulas.normal import Powers, free_in, joint, multiply
 from reasoner.formulas.reading import normal_form
 from reasoner.results.result import Result
@@ -39,6 +41,15 @@ def _population(result: Result, names: Sequence[str], recorded: Sequence[str] = 
 def _recorded(graph: Graph, names: Sequence[str]) -> Powers:
     pins = (Key(graph.missing[name], value="0") for name in names if name in graph.missing)
     return joint(frozenset(map(Key, names)).union(pins))
+
+
+def _typical(sample: Sample, name: str) -> Array:
+    """The middle amount of a column, or its commonest level."""
+    column = sample.columns[name]
+    if column.continuous:
+        return np.array([middle(column)])
+    shares = np.bincount(column.codes + 1, sample.design.weights)[1:]
+    return np.array([shares.argmax()], column.codes.dtype)
 
 
 def under_law(
@@ -82,8 +93,9 @@ def under_odds(
     # A factor that lacks the outcome or the exposure changes no odds ratio.
     for recorded in regressors, [outcome, *others], others, []:
         population = _population(ground.result, [outcome, *regressors], recorded)
-        if population.free:
-            break
+        # An average of laws would not keep their odds ratios.
+        fixed = {key: _typical(cases.sample, key.name) for key in population.free}
+        population = population._replace(free=(), fixed=Frame.grid(fixed))
         with suppress(DensityError):
             found = Equations(cases, columns, population, population).solve(graph, method)
             return found.take(np.arange(-own.sum(), 0))

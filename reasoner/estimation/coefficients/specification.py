@@ -9,9 +9,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from formulaic import Formula, ModelSpec
 
 from reasoner.data.arrays import Array
 from reasoner.data.columns import Column
+from reasoner.data.sample import Sample
 from reasoner.errors import DataError, FormulaError, QueryError, ReasonerError
 from reasoner.estimation.learners.regression import Link
 from reasoner.estimation.learners.terms import Terms
@@ -20,6 +22,8 @@ from reasoner.values.names import listed, natural_key, quote
 
 LINKS: dict[str, Link] = {"gaussian": "linear", "binomial": "logistic", "poisson": "log-linear"}
 MOST_COEFFICIENTS = 300
+# Greater counts are scaled down to find knots and scales.
+_MOST_PEOPLE = 1_000_000
 # formulaic runs a term as Python, and a query must not run what it likes.
 _FUNCTIONS = {"I", "C", "Treatment", "contr.treatment", "bs", "cr", "poly", "center", "scale"}
 _NUMPY = {"log", "log2", "log10", "log1p", "exp", "sqrt", "abs"}
@@ -47,7 +51,8 @@ class Specification:
         # formulaic would read "after - before" as "after".
         if self.left.has_operator or len(outcomes) != 1:
             raise QueryError(
-                f'a regression has one outcome, such as Y or I(Y - 1), not "{sides[1].strip()}"'
+                f'a regression has one outcome, such as Y or I(Y - 1), not "{sides[1].strip()}".'
+                " For one that joins two variables, make a column"
             )
         self.outcome = outcomes.pop()
         named = (sorted(self.right.variables(term), key=natural_key) for term in self.right.terms)
@@ -55,6 +60,8 @@ class Specification:
         if self.outcome in self.regressors:
             raise QueryError(f"{quote(self.outcome)} stands on both sides of the regression")
         self.names = (self.outcome, *self.regressors)
+        # The variables that stand alone in C(...).
+        self.factors = self.right.variables(re.findall(r"\bC\(\w+[,)]", str(self.right.formula)))
         if unseen := (graph.latent | graph.selected).intersection(self.names):
             raise QueryError(f"{listed(unseen)} cannot enter a regression, as the data lack it")
 
@@ -91,13 +98,22 @@ def _is_plain(node: ast.expr) -> bool:
 
 
 class Regressors:
-    """The columns of some terms. The complete cases fix their knots and scales."""
+    """The columns of some terms. The sample fixes knots and scales, or else the complete cases."""
 
-    def __init__(self, terms: Terms, columns: Mapping[str, Column], complete: Codes) -> None:
+    def __init__(
+        self,
+        terms: Terms,
+        columns: Mapping[str, Column],
+        complete: Codes,
+        sample: Sample | None = None,
+    ) -> None:
         self._terms = terms
         self._columns = [columns[name] for name in sorted(terms.variables(terms.formula))]
         size = len(next(iter(complete.values())))
         found = terms.first_matrix(terms.formula, self._frame(complete, size))
+        if sample and found.model_spec.transform_state:
+            spec = ModelSpec(terms.formula, transform_state=self._state(sample))
+            found = terms.matrix(spec, self._frame(complete, size))
         self._spec: Any = found.model_spec
         self.complete = np.asarray(found, float)
         self.labels = [self._label(code) for code in found.columns]
@@ -105,6 +121,20 @@ class Regressors:
         self.variables = [
             terms.variables(term) for term, own in self._spec.term_indices.items() for _ in own
         ]
+
+    def _state(self, sample: Sample) -> dict[str, Any]:
+        """Each term's knots and scales, from all the people who have its variables."""
+        shrink = max(1, sample.design.people / _MOST_PEOPLE)
+        people = np.repeat(
+            np.arange(sample.size), np.ceil(sample.design.counts / shrink).astype(int)
+        )
+        codes = {column.name: sample.columns[column.name].codes[people] for column in self._columns}
+        frame = self._frame(codes, len(people))
+        state: dict[str, Any] = {}
+        for term in self._terms.terms:
+            recorded = np.all([codes[name] >= 0 for name in self._terms.variables(term)], axis=0)
+            state |= self._terms.matrix(Formula([term]), frame[recorded]).model_spec.transform_state
+        return state
 
     def _label(self, code: str) -> str:
         label = _WHOLE_LEVEL.sub(r"\1]", self._terms.spelled(code))
@@ -137,7 +167,7 @@ def responses(specification: Specification, column: Column) -> tuple[Array, list
         if column.numbers.tolist() == [0, 1]:
             return column.numbers, []
         return np.arange(2.0), [f"{name}={column.labels[1]} counts as 1, and the other value as 0."]
-    values = column.amounts(f"a {family} regression")
+    values = column.amounts(f"a {family} regression") if bare or column.numeric else column.labels
     if not bare:
         found = left.first_matrix(left.formula, pd.DataFrame({column.name: values}))
         if found.shape[1] != 2 or found.model_spec.transform_state:
