@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -16,6 +17,7 @@ from reasoner.estimation.plan import Plan
 from reasoner.syntax.graphs import as_graph
 from reasoner.syntax.queries import parse_query
 from reasoner.values.graph import Graph
+from reasoner.values.names import listed
 from reasoner.values.query import Contrast, Query
 
 # A tilde outside quotes. Inside P(...) or E[...] it is a logician's "not".
@@ -80,11 +82,16 @@ def estimate(
     if _REGRESSION.match(text := str(query)):
         from reasoner.estimation.coefficients.regress import regress  # formulaic is slow to load
 
-        return regress(graph, text, family, data, options, method, int(bootstrap), time_limit)
-    if family is not None:
+        found = regress(graph, text, family, data, options, method, int(bootstrap), time_limit)
+    elif family is not None:
         raise QueryError(f'a family belongs to a regression such as "Y ~ X + Z", not to {text}')
-    plan = Plan(graph, parse_query(text, graph), time_limit)
-    return plan.estimate(plan.read(data, options), method, int(bootstrap))
+    else:
+        plan = Plan(graph, parse_query(text, graph), time_limit)
+        found = plan.estimate(plan.read(data, options), method, int(bootstrap))
+    if causes := {cause for cause, _ in graph.directed}.intersection(options.bins):
+        remark = f"The effects of {listed(causes)} are taken to depend on the bin alone."
+        return replace(found, remarks=(*found.remarks, remark))
+    return found
 
 
 def choose_method(

@@ -188,6 +188,14 @@ def test_odds_ratios_of_an_amount_do_not_give_those_of_a_threshold():
         estimate("X -> Y -> S; selected S", "I(Y > 0) ~ X", whole(), family="binomial")
 
 
+@pytest.mark.parametrize("query", ["OR(Y, X)", "Y ~ X"])
+def test_bins_of_a_cause_come_with_what_they_assume(query):
+    options = {"bins": {"Y": 2}, "family": "binomial" if "~" in query else None}
+    for graph, said in ("X -> Y -> S; selected S", True), ("X -> Y", False):
+        remarks = estimate(graph, query, whole(), **options).remarks
+        assert ("on the bin alone" in " ".join(remarks)) == said
+
+
 def test_matched_pairs_get_no_number():
     rng, pair, case = np.random.default_rng(0), np.arange(200) // 2, np.arange(200) % 2
     exposed = rng.binomial(1, expit(rng.normal(size=100)[pair] + case))
