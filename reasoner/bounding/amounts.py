@@ -39,9 +39,9 @@ def tilted_columns(
             reach.append(
                 bound if isinf(bound) else interval_of(target, value, completion)[sign > 0]
             )
-        sharp = completion.sharp and _apart(target, completion.given)
+        sharp = completion.sharp and _apart(target, completion.causes)
         lower, upper, low, high = np.clip([*found, *reach], *target.limits)
-        rows.append([lower, upper, 0 if sharp else np.nan, low, high])
+        rows.append([lower, upper, 0 if sharp or lower == upper else upper - lower, low, high])
     names = ["lower", "upper", "gap"] + ["low", "high"] * interval
     return dict(zip(names, np.array(rows).T, strict=False))
 
@@ -56,9 +56,9 @@ def interval_of(target: Target, value: Value, completion: Completion) -> tuple[f
     return value.estimate - half, value.estimate + half
 
 
-def _apart(target: Target, given: list[str]) -> bool:
+def _apart(target: Target, causes: set[str]) -> bool:
     """Whether its means can reach their ends in one model."""
     if len(target.means) != 2:
         return len(target.means) == 1
     one, other = ({**mean.given, **mean.actions} for mean in target.means)
-    return any(n in one and n in other and one[n].size and not one[n] @ other[n] for n in given)
+    return any(n in one and n in other and one[n].size and not one[n] @ other[n] for n in causes)

@@ -174,8 +174,6 @@ class Analysis:
             )
         columns = tilted_columns(completion, self.questions.targets, limit, interval)
         remarks += completion.remarks
-        if np.isnan(columns["gap"]).any():
-            remarks.append("Where gap is NA, the graph may allow narrower bounds than these.")
         return columns
 
     def _without_graph(self, interval: bool) -> dict[str, Array]:

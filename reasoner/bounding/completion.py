@@ -8,7 +8,7 @@ scores as a complete outcome, which gives the change from the graph without the 
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, replace
 from itertools import count
 from math import isinf
@@ -29,8 +29,8 @@ from reasoner.estimation.learners.slot import Learners, Method
 from reasoner.estimation.plan import Plan
 from reasoner.estimation.rows import Rows
 from reasoner.limits import NEVER
-from reasoner.values.expression import Probability, walk
-from reasoner.values.graph import FrozenMap, Graph
+from reasoner.values.expression import Probability, Variable, walk
+from reasoner.values.graph import Edge, FrozenMap, Graph
 from reasoner.values.names import listed, quote
 from reasoner.values.query import Query
 
@@ -95,8 +95,11 @@ class Completion:
         }
         needed = {outcome, indicator, *self.given, *pins, *graph.selected}
         # The graph without the edge serves, unless it has an independence that a shift breaks.
-        plain = given - pins - graph.selected == set(self.given) and causes.issuperset(self.given)
-        plans = {mean: Plan(free, query, time_limit) for mean, query in queries.items() if plain}
+        self.plain = given - pins - graph.selected == set(self.given) and (
+            causes.issuperset(self.given)
+            or (self._only_regresses(free, queries.values()) and indicator not in dict(edges))
+        )
+        self._free = plans = {m: Plan(free, query, time_limit) for m, query in queries.items()}
         needed.update(*(plan.needed for plan in (*self._plans.values(), *plans.values())))
         needed.update(name for query in queries.values() for name in query.names)
         needed.update(graph.missing.get(name, name) for name in list(needed))
@@ -107,17 +110,19 @@ class Completion:
         self.sample = replace(
             sample, columns={n: c for n, c in sample.columns.items() if n in needed}
         )
-        self.sharp = causes.issuperset(graph.nodes - {outcome, indicator}) and all(
-            (cause, outcome) in edges and cause not in graph.missing for cause in causes
-        )
+        self.causes, self.sharp = causes, self._is_sharp(edges, causes, set(sample.columns))
         self.remarks: list[str] = []
         self._prepare(pins)
         self.base = {
-            mean: self._estimate(plans[mean], self.sample)
-            if plain
+            mean: self.without_edge(mean)
+            if self.plain
             else self.change(mean, self._completed(mean))
             for mean in queries
         }
+
+    def without_edge(self, mean: Mean) -> Value:
+        """What `estimate` gives on the graph without the edge."""
+        return self._estimate(self._free[mean], self.sample)
 
     def change(self, mean: Mean, scores: Array) -> Value:
         """What adding a score to each merged row's outcome does to a mean."""
@@ -218,28 +223,48 @@ class Completion:
     def _conditions(self, graph: Graph, queries: Iterable[Query]) -> tuple[set[str], set[str]]:
         """What the formulas condition the outcome on, and the indicators that they set to 0."""
         names, pins, outcome = set[str](), [], self.outcome
+        for query, term in self._terms(graph, queries):
+            mentioned = _mentioned(graph, term.outcomes + term.given)
+            if outcome in _mentioned(graph, term.given):
+                raise CompletionError(f"the formula for {query} conditions on {quote(outcome)}")
+            if outcome in mentioned:
+                names.update(mentioned)
+                pins.append(
+                    {n for n, value in mentioned.items() if value == "0"} & graph.indicators
+                )
+        own = {outcome, graph.missing.get(outcome)}
+        return names - own, set.intersection(*pins or [set()]) - own
+
+    def _only_regresses(self, graph: Graph, queries: Iterable[Query]) -> bool:
+        """Whether the formulas need the indicator only for the outcome given all its conditions."""
+        return all(
+            _mentioned(graph, term.outcomes).keys() == {self.outcome}
+            and _mentioned(graph, term.given).keys() >= set(self.given)
+            for _, term in self._terms(graph, queries)
+            if self.indicator in _mentioned(graph, term.outcomes + term.given)
+        )
+
+    def _terms(self, graph: Graph, queries: Iterable[Query]) -> Iterator[tuple[Query, Probability]]:
         for query in {table for own in queries for table in whole_tables(graph, own)}:
             formula = recover(graph, query, self._time_limit, shrink=False).estimand
             if formula is None:
                 raise CompletionError(f"{query} has no formula even without that edge")
             for part in (formula.body, *(definition.body for definition in formula.definitions)):
-                for term in (term for term in walk(part) if isinstance(term, Probability)):
-                    mentioned = [
-                        (n, v.value)
-                        for v in term.outcomes + term.given
-                        for n in spelt(graph, v.name)
-                    ]
-                    if outcome in spelt(graph, *(variable.name for variable in term.given)):
-                        raise CompletionError(
-                            f"the formula for {query} conditions on {quote(outcome)}"
-                        )
-                    if outcome in dict(mentioned):
-                        names.update(dict(mentioned))
-                        pins.append(
-                            {n for n, value in mentioned if value == "0"} & graph.indicators
-                        )
-        own = {outcome, graph.missing.get(outcome)}
-        return names - own, set.intersection(*pins or [set()]) - own
+                yield from ((query, term) for term in walk(part) if isinstance(term, Probability))
+
+    def _is_sharp(self, edges: Set[Edge], causes: set[str], measured: set[str]) -> bool:
+        """Whether each stratum of the causes can be completed at will.
+
+        Any other variable that is tied to the outcome says something of its missing values.
+        """
+        graph, own = self._graph, {self.outcome, self.indicator}
+        if any(cause in own and child not in own for cause, child in edges) or not all(
+            (cause, self.outcome) in edges and cause not in graph.missing for cause in causes
+        ):
+            return False
+        others = (measured | graph.selected) - own - causes
+        question = Query(tuple(sorted(own | causes | others)))
+        return not others or bool(Separations(graph, question, NEVER).holds(own, others, causes))
 
     def _check(self, free: Graph, causes: set[str], pins: set[str]) -> None:
         graph, indicator = self._graph, self.indicator
@@ -255,6 +280,11 @@ class Completion:
         separations = Separations(free, question, NEVER)
         if not separations.holds([indicator], {self.outcome} | known - causes, causes):
             raise CompletionError(f"{quote(indicator)} affects what the formula conditions on")
+
+
+def _mentioned(graph: Graph, variables: Iterable[Variable]) -> dict[str, str | None]:
+    """The value, if any, of each node that these stand for."""
+    return {name: its.value for its in variables for name in spelt(graph, its.name)}
 
 
 def _outcome(graph: Graph, queries: Iterable[Query]) -> str:

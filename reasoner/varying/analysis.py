@@ -71,7 +71,7 @@ def sensitivity(
         values = [_finite("delta", shift) for shift in _listed("delta", delta)]
         analysis = Analysis(graph, query, data, model, options)
         curve = ByDelta(analysis, chosen, where, time_limit)
-    tables = {value: curve.table(value, interval) for value in dict.fromkeys(values)}
+    tables = curve.tables(list(dict.fromkeys(values)), interval)
     table = pd.concat(tables, names=[curve.name])
     if len(analysis.questions.index) == 1:
         table.index = pd.Index(list(tables), name=curve.name)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from math import isclose
+
 import numpy as np
 import pandas as pd
 from scipy.optimize import brentq
@@ -64,8 +66,22 @@ class ByDelta:
         self.meaning += f", given {listed(completion.given)}" * bool(completion.given)
         self.remarks = [*analysis.remarks, *completion.remarks]
         self._changes: dict[tuple[object, float | None], Value] = {}
+        self._at_zero = completion.base
+        if not completion.plain:
+            self._at_zero = {mean: completion.without_edge(mean) for mean in completion.base}
+            if not all(
+                isclose(its.estimate, completion.base[mean].estimate, rel_tol=1e-6)
+                for mean, its in self._at_zero.items()
+            ):
+                self.remarks.append(
+                    "Delta 0 uses an independence that any shift breaks, so the curve has a step"
+                    " there. A step well beyond se speaks against delta 0."
+                )
 
-    def table(self, delta: float, interval: bool) -> pd.DataFrame:
+    def tables(self, values: list[float], interval: bool) -> dict[float, pd.DataFrame]:
+        return {delta: self._table(delta, interval) for delta in values}
+
+    def _table(self, delta: float, interval: bool) -> pd.DataFrame:
         rows, design = [], self._completion.sample.design
         for target in self._questions.targets:
             value = self._value(target, delta)
@@ -106,7 +122,7 @@ class ByDelta:
     def _mean(self, mean: Mean, delta: float) -> Value:
         completion = self._completion
         if not delta:
-            return completion.base[mean]
+            return self._at_zero[mean]
         # A mean moves in step with its shift, so one change serves for every delta.
         log_odds = float(np.clip(delta, -100, 100)) if self._binary else None
         if (mean, log_odds) not in self._changes:

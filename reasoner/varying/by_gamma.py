@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from math import exp, inf, log
 
+import numpy as np
 import pandas as pd
 from scipy.optimize import brentq
 
 from reasoner.answer import recover
 from reasoner.bounding.analysis import Analysis
 from reasoner.bounding.gamma import edge_text, without_edges
+from reasoner.bounding.outcome import Bounds
 from reasoner.bounding.questions import sides_of, spelt, whole_tables
 from reasoner.errors import QueryError
 from reasoner.limits import Deadline
@@ -18,6 +20,7 @@ from reasoner.values.query import Contrast, Query
 
 # No tipping point is sought beyond this.
 _LARGEST = 1e4
+_ENDS = ["lower", "upper"]
 
 
 class ByGamma:
@@ -30,15 +33,26 @@ class ByGamma:
         # By the logarithm of gamma.
         self._tables: dict[float, pd.DataFrame] = {}
 
-    def table(self, gamma: float, interval: bool) -> pd.DataFrame:
-        found = self._analysis.bounds({self.edge: gamma}, interval, Deadline(self._time_limit))
-        self.remarks += (
-            remark if remark in self._analysis.remarks else f"At gamma {gamma:g}: {remark}"
-            for remark in found.remarks
-            if not any(said.endswith(remark) for said in self.remarks)
-        )
-        self._tables[log(gamma)] = found.table
-        return found.table
+    def tables(self, values: list[float], interval: bool) -> dict[float, pd.DataFrame]:
+        """A sample's likeliest law moves with gamma, so each row takes in the smaller gammas'."""
+        tables: dict[float, pd.DataFrame] = {}
+        last: Bounds | None = None
+        for gamma in sorted({1.0, *values}):
+            found = self._analysis.bounds({self.edge: gamma}, interval, Deadline(self._time_limit))
+            self._tables[log(gamma)] = table = found.table
+            # What the data rule out must not widen what they allow.
+            if last is not None and (found.contradicted or not last.contradicted):
+                table = _around(table, tables[max(tables)])
+            tables[gamma], last = table, found
+            if gamma in values:
+                self.remarks += (
+                    remark if remark in self._analysis.remarks else f"At gamma {gamma:g}: {remark}"
+                    for remark in found.remarks
+                    if not any(said.endswith(remark) for said in self.remarks)
+                )
+                if not np.allclose(table[_ENDS], found.table[_ENDS], atol=1e-6, equal_nan=True):
+                    self.remarks.append("Bounds are widened to hold those of smaller gammas.")
+        return {gamma: tables[gamma] for gamma in values}
 
     def tipping_point(self, null: float) -> float | None:
         def table_at(logarithm: float) -> pd.DataFrame:
@@ -58,6 +72,19 @@ class ByGamma:
                 return 1.0 if below is None else exp(brentq(distance, below, above, xtol=1e-5))
             below = above
         return None
+
+
+def _around(table: pd.DataFrame, inner: pd.DataFrame) -> pd.DataFrame:
+    """The table, widened to hold another. A row that moves gets the larger gap."""
+    wider = table.copy()
+    for name in table.columns.drop("gap"):
+        beyond = (
+            inner[name] < table[name] if name in ("lower", "low") else inner[name] > table[name]
+        )
+        wider[name] = table[name].mask(beyond, inner[name])
+    moved = (wider[_ENDS] != table[_ENDS]).any(axis="columns")
+    wider["gap"] = table["gap"].mask(moved & (inner["gap"] > table["gap"]), inner["gap"])
+    return wider
 
 
 def edge_to_blame(graph: Graph, query: Query | Contrast, time_limit: float) -> Edge:

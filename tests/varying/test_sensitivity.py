@@ -12,7 +12,7 @@ from benchmarks.features.simulated_bounds import shifted
 from reasoner import ReasonerError, bounds, estimate, parse_query, sensitivity
 from reasoner.command import main
 from tests.bounding.support import truth
-from tests.truth import population, random_model
+from tests.truth import population, random_model, sample
 
 TRIAL, EFFECT = "X -> Y; {X, Y} -> R_Y", "E[Y | do(X=1)] - E[Y | do(X=0)]"
 DATA = pd.DataFrame(
@@ -85,6 +85,51 @@ def test_bounds_on_an_amount_widen_and_keep_to_the_design():
     again = sensitivity(graph, EFFECT, copied, gamma=[4], psu="person").table.iloc[0]
     width = table["high"][4] - table["upper"][4]
     assert again["high"] - again["upper"] == pytest.approx(width, rel=0.25)
+
+
+@pytest.mark.parametrize("amount", [False, True])
+@pytest.mark.parametrize(
+    "free", ["X -> Y; R_Y; A", "X -> Y; A -> R_Y", "A -> X -> {Y, R_Y}; A -> Y"]
+)
+def test_a_sample_starts_at_the_estimate_and_widens(free, amount):
+    data = sample(random_model(free, 2, levels=2), 400)
+    if amount:
+        data["Y"] = data["Y"].astype(float) + np.random.default_rng(0).normal(size=len(data))
+    wanted = estimate(free, EFFECT, data).table.iloc[0]
+    shifts = sensitivity(free, EFFECT, data, delta=[0]).table
+    assert shifts.loc[0].tolist() == pytest.approx(wanted[shifts.columns].tolist())
+    table = sensitivity(free, EFFECT, data, gamma=[3, 1, 1.01, 1.2], interval=False).table
+    assert table.loc[1, ["lower", "upper"]].tolist() == pytest.approx([wanted["estimate"]] * 2)
+    table = table.sort_index()
+    assert table["lower"].is_monotonic_decreasing and table["upper"].is_monotonic_increasing
+
+
+def test_a_gamma_that_the_data_rule_out_widens_nothing():
+    model = random_model("X -> Y -> R_Y", 1, levels=2)
+    found = sensitivity(
+        "X -> Y -> R_Y", "P(Y=1)", population(model), gamma=[1, 100], weights="weight"
+    )
+    wanted = truth(model, parse_query("P(Y=1)"), {})
+    assert found.table.loc[100, ["lower", "upper"]].tolist() == pytest.approx(
+        [wanted] * 2, abs=1e-4
+    )
+
+
+@pytest.mark.parametrize(
+    ("graph", "sharp"),
+    [("A -> X -> {Y, R_Y}", True), ("A; X -> {Y, R_Y}", True), ("A -> Y; X -> {Y, R_Y}", False)],
+)
+def test_an_amount_is_called_sharp_only_where_its_levels_agree(graph, sharp):
+    graph += "; Y -> R_Y"
+    data = population(random_model(graph, 3, levels=2))
+    data = pd.concat([data.assign(Y=data["Y"].astype(float) + step / 64) for step in range(12)])
+    amounts, levels = (
+        bounds(graph, "E[Y]", data, {"Y -> R_Y": 50}, False, weights="weight", categorical=names)
+        for names in ([], ["Y"])
+    )
+    lower, upper, gap = amounts.table.iloc[0]
+    assert not amounts.levels and gap == pytest.approx(0 if sharp else upper - lower)
+    assert np.allclose([lower, upper], levels.table.iloc[0, :2], atol=1e-4) == sharp
 
 
 def test_tipping_points_are_solved_for():
