@@ -11,7 +11,7 @@ from contextlib import suppress
 from math import ceil
 from typing import Any
 
-from reasoner.advice.edges import Link, edited, link, links_of, read_links
+from reasoner.advice.edges import AnyEdge, edited, link, links_of, read_links
 from reasoner.advice.findings import Findings, section
 from reasoner.advice.spoiling import Spoilers
 from reasoner.advice.trials import CHEAP_ROUNDS, TIME_LIMIT, AnyFormulaTrial, Trial
@@ -31,7 +31,7 @@ from reasoner.values.query import Query
 class Assumption(str):
     """An absent edge, as text. `result` is the answer that adding it gives, on `graph`."""
 
-    edge: Link
+    edge: AnyEdge
     _answer: Result
 
     @property
@@ -99,10 +99,10 @@ def find_assumptions(
     batches = _batches(graph, deadline) if listed is None else _chosen(graph, listed, found.skipped)
     spoilers = result.estimand and Spoilers(graph, result.query, result.estimand, deadline)
     # For each edge that may do harm, its claim and whether it makes the formula wrong.
-    tried: dict[Link, tuple[Trial, bool | None]] = {}
+    tried: dict[AnyEdge, tuple[Trial, bool | None]] = {}
     untried = ["the edges that the time limit left untried"]
 
-    def begun() -> Iterator[tuple[Link, Trial]]:
+    def begun() -> Iterator[tuple[AnyEdge, Trial]]:
         for batch in batches:
             known = spoilers.known if spoilers else set()
             doubted = set(_suspects(result, [e for e in batch if e not in known], deadline))
@@ -121,13 +121,13 @@ def find_assumptions(
     with suppress(OutOfTime):
         list(in_rounds(begun()))
     found.undecided += untried
-    for edge in sorted(tried, key=Link.rank):
+    for edge in sorted(tried, key=AnyEdge.rank):
         trial, wrong = tried[edge]
         _record(found, edge, trial.result, wrong)
     return found
 
 
-def _record(found: Assumptions, edge: Link, answer: Result | None, wrong: bool | None) -> None:
+def _record(found: Assumptions, edge: AnyEdge, answer: Result | None, wrong: bool | None) -> None:
     """File an edge by the answer that it gives, and by whether it makes the formula wrong."""
     if answer is None:
         found.undecided.append(f"{edge} (it makes the formula wrong)" if wrong else str(edge))
@@ -139,7 +139,7 @@ def _record(found: Assumptions, edge: Link, answer: Result | None, wrong: bool |
         found.undecided.append(f"{edge} (recoverable, but perhaps by another formula)")
 
 
-def _common_answer(drawn: Result, edges: list[Link], deadline: Deadline) -> Result | None:
+def _common_answer(drawn: Result, edges: list[AnyEdge], deadline: Deadline) -> Result | None:
     """A yes with most of these edges at once, whose derivation then saves a search for each."""
     while len(edges) > 2 and not drawn.graph.groups:
         graph, query = edited(drawn.graph, edges), drawn.query
@@ -154,12 +154,12 @@ def _common_answer(drawn: Result, edges: list[Link], deadline: Deadline) -> Resu
     return None
 
 
-def _is_unlikely(edge: Link, graph: Graph) -> bool:
+def _is_unlikely(edge: AnyEdge, graph: Graph) -> bool:
     """Whether being recorded, or selected, would be the cause."""
     return edge.directed and (edge.tail in graph.indicator_names or edge.tail in graph.selected)
 
 
-def _batches(graph: Graph, deadline: Deadline) -> Iterator[list[Link]]:
+def _batches(graph: Graph, deadline: Deadline) -> Iterator[list[AnyEdge]]:
     """The edges that might be added, in batches with one end in common.
 
     In case time runs out, edges into indicators come first, and edges out of them last.
@@ -172,7 +172,7 @@ def _batches(graph: Graph, deadline: Deadline) -> Iterator[list[Link]]:
     # In these orders an edge comes before those that can stand in for it, which then need no test.
     heads = sorted(names, key=gates.__contains__)[::-1]
 
-    def is_new(edge: Link) -> bool:
+    def is_new(edge: AnyEdge) -> bool:
         if structure is None or not edge.directed:
             return not edge.is_in(graph) and (edge.tail != edge.head or edge.tail in graph.groups)
         tail, head = (structure.nodes([end]) for end in edge[:2])
@@ -187,20 +187,20 @@ def _batches(graph: Graph, deadline: Deadline) -> Iterator[list[Link]]:
         yield list(filter(is_new, (link(tail, head, True) for head in heads)))
 
 
-def _chosen(graph: Graph, listed: list[Link], skipped: list[str]) -> list[list[Link]]:
+def _chosen(graph: Graph, listed: list[AnyEdge], skipped: list[str]) -> list[list[AnyEdge]]:
     objections = {edge: _objection(edge, graph) for edge in listed}
     skipped += [f"{edge} {why}" for edge, why in objections.items() if why]
     return [[edge] for edge, why in objections.items() if not why]
 
 
-def _objection(edge: Link, graph: Graph) -> str:
+def _objection(edge: AnyEdge, graph: Graph) -> str:
     """Why the edge cannot be added, or nothing if it can."""
     if not fits(edited(graph, [edge])):
         return "would make a cycle"
     return "is already in the graph" if is_permitted(graph, edge[:2], edge.directed) else ""
 
 
-def _suspects(result: Result, batch: list[Link], deadline: Deadline) -> Iterator[Link]:
+def _suspects(result: Result, batch: list[AnyEdge], deadline: Deadline) -> Iterator[AnyEdge]:
     """The edges of a batch with which the derivation fails."""
     graph = edited(result.graph, batch)
     # A drawn edge rules out the compatible graphs that lack it, which the acyclic view would use.

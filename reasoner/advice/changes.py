@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass, replace
 
-from reasoner.advice.edges import Link, edited, link, links_of
+from reasoner.advice.edges import AnyEdge, edited, link, links_of
 from reasoner.clusters.kinds import thinned
 from reasoner.clusters.permits import drawings
 from reasoner.values.graph import FrozenMap, Graph
@@ -19,7 +19,7 @@ _MOST_ALIKE = 10
 
 @dataclass(frozen=True)
 class RemoveEdge:
-    edge: Link
+    edge: AnyEdge
 
     def __str__(self) -> str:
         return f"assume no {self.edge}"
@@ -27,15 +27,15 @@ class RemoveEdge:
     def apply(self, graph: Graph) -> Graph:
         return edited(graph, removed=[self.edge])
 
-    def touches(self, graph: Graph, blamed: Set[Link]) -> bool:
+    def touches(self, graph: Graph, blamed: Set[AnyEdge]) -> bool:
         """Whether the change can spoil a counterexample that uses only the blamed edges."""
         return any(_stands_for(self.edge, edge, graph) for edge in blamed)
 
 
 @dataclass(frozen=True)
 class NarrowEdge:
-    edge: Link
-    narrower: Link
+    edge: AnyEdge
+    narrower: AnyEdge
     # The R_Cluster that only `edge` names. The edges that it permits inside go with its name.
     dissolved: str | None = None
 
@@ -48,7 +48,7 @@ class NarrowEdge:
         graph = edited(graph, added=[self.narrower], removed=[self.edge])
         return replace(graph, indicator_clusters=FrozenMap(kept))
 
-    def touches(self, graph: Graph, blamed: Set[Link]) -> bool:
+    def touches(self, graph: Graph, blamed: Set[AnyEdge]) -> bool:
         inside = graph.members(self.dissolved) if self.dissolved else frozenset()
         return any(
             (_stands_for(self.edge, edge, graph) and not _stands_for(self.narrower, edge, graph))
@@ -67,7 +67,7 @@ class MeasureLatent:
     def apply(self, graph: Graph) -> Graph:
         return replace(graph, latent=graph.latent - {self.variable})
 
-    def touches(self, graph: Graph, blamed: Set[Link]) -> bool:
+    def touches(self, graph: Graph, blamed: Set[AnyEdge]) -> bool:
         return any(self.variable in (edge.tail, edge.head) for edge in blamed)
 
 
@@ -81,7 +81,7 @@ class CollectInFull:
     def apply(self, graph: Graph) -> Graph:
         return collected(graph, {self.variable})
 
-    def touches(self, graph: Graph, blamed: Set[Link]) -> bool:
+    def touches(self, graph: Graph, blamed: Set[AnyEdge]) -> bool:
         # An indicator without edges is a coin, which hides nothing that more rows would not show.
         indicator = graph.missing[self.variable]
         return any(indicator in edge[:2] for edge in (*blamed, *graph.dropout_edges))
@@ -97,14 +97,14 @@ class KeepAllRows:
     def apply(self, graph: Graph) -> Graph:
         return replace(graph, selected=graph.selected - {self.variable})
 
-    def touches(self, graph: Graph, blamed: Set[Link]) -> bool:
+    def touches(self, graph: Graph, blamed: Set[AnyEdge]) -> bool:
         return True  # Even with no edges, the share of rows that it keeps is unknown.
 
 
 Change = RemoveEdge | NarrowEdge | MeasureLatent | CollectInFull | KeepAllRows
 
 
-def _stands_for(drawn: Link, edge: Link, graph: Graph) -> bool:
+def _stands_for(drawn: AnyEdge, edge: AnyEdge, graph: Graph) -> bool:
     ways = drawings(graph, (edge.tail, edge.head), edge.directed)
     return drawn.directed == edge.directed and (drawn.tail, drawn.head) in ways
 
@@ -124,7 +124,7 @@ def collected(graph: Graph, variables: Set[str]) -> Graph:
     )
 
 
-def narrowings(edges: Iterable[Link], graph: Graph, query: Query) -> Iterator[NarrowEdge]:
+def narrowings(edges: Iterable[AnyEdge], graph: Graph, query: Query) -> Iterator[NarrowEdge]:
     """Each edge with one of its ends replaced by a single member."""
     thin = thinned(graph, query, _MOST_ALIKE, query.names)
     members = {n: sorted(its, key=natural_key) for n, its in thin.groups.items() if len(its) > 1}

@@ -14,7 +14,7 @@ from reasoner.values.graph import Graph
 from reasoner.values.names import closest, natural_key, quote
 
 
-class Link(NamedTuple):
+class AnyEdge(NamedTuple):
     """An edge of either kind. Build a bidirected one with `link`, which sorts its ends."""
 
     tail: str
@@ -31,17 +31,19 @@ class Link(NamedTuple):
         return (self.tail, self.head) in drawn(graph, self.directed)
 
 
-def link(tail: str, head: str, directed: bool) -> Link:
-    return Link(tail, head, directed) if directed or tail < head else Link(head, tail, directed)
+def link(tail: str, head: str, directed: bool) -> AnyEdge:
+    return (
+        AnyEdge(tail, head, directed) if directed or tail < head else AnyEdge(head, tail, directed)
+    )
 
 
-def links_of(graph: Graph | Obstruction) -> list[Link]:
-    edges = [Link(*edge, directed=True) for edge in graph.directed]
-    edges += [Link(*edge, directed=False) for edge in graph.bidirected]
-    return sorted(edges, key=Link.rank)
+def links_of(graph: Graph | Obstruction) -> list[AnyEdge]:
+    edges = [AnyEdge(*edge, directed=True) for edge in graph.directed]
+    edges += [AnyEdge(*edge, directed=False) for edge in graph.bidirected]
+    return sorted(edges, key=AnyEdge.rank)
 
 
-def edited(graph: Graph, added: Iterable[Link] = (), removed: Iterable[Link] = ()) -> Graph:
+def edited(graph: Graph, added: Iterable[AnyEdge] = (), removed: Iterable[AnyEdge] = ()) -> Graph:
     directed, bidirected = set(graph.directed), set(graph.bidirected)
     for edge in removed:
         (directed if edge.directed else bidirected).discard((edge.tail, edge.head))
@@ -50,10 +52,10 @@ def edited(graph: Graph, added: Iterable[Link] = (), removed: Iterable[Link] = (
     return replace(graph, directed=frozenset(directed), bidirected=frozenset(bidirected))
 
 
-def read_links(among: str | Iterable[str], graph: Graph) -> list[Link]:
+def read_links(among: str | Iterable[str], graph: Graph) -> list[AnyEdge]:
     """The edges in some texts, in a fixed order. Their ends must be names of the graph."""
     names = graph.nodes.union(graph.groups)
-    links: set[Link] = set()
+    links: set[AnyEdge] = set()
     for text in among if isinstance(among, Iterable) and not isinstance(among, str) else [among]:
         if not isinstance(text, str):
             raise GraphError(f'among takes edges as text, such as "Y -> R_Y", not {text!r}')
@@ -71,4 +73,4 @@ def read_links(among: str | Iterable[str], graph: Graph) -> list[Link]:
                 raise GraphError(f"among takes edges, but {quote(name)} stands alone")
         links.update(link(*edge, directed=True) for edge in draft.directed)
         links.update(link(*edge, directed=False) for edge in draft.bidirected)
-    return sorted(links, key=Link.rank)
+    return sorted(links, key=AnyEdge.rank)

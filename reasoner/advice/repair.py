@@ -23,7 +23,7 @@ from reasoner.advice.changes import (
     RemoveEdge,
     narrowings,
 )
-from reasoner.advice.edges import Link, link, links_of, read_links
+from reasoner.advice.edges import AnyEdge, link, links_of, read_links
 from reasoner.advice.findings import Findings, section
 from reasoner.advice.nearby import Nearby, nearby
 from reasoner.advice.trials import CHEAP_ROUNDS, TIME_LIMIT, Trial, first_answer
@@ -154,7 +154,7 @@ def _described(changes: Iterable[Change]) -> str:
     return "; ".join(map(str, changes))
 
 
-def _candidates(result: Result, listed: list[Link] | None, skipped: list[str]) -> list[Change]:
+def _candidates(result: Result, listed: list[AnyEdge] | None, skipped: list[str]) -> list[Change]:
     graph, query = result.graph, result.query
     # With no action, the conditions are the exposure, unless the caller has chosen the edges.
     causes = query.actions or ((query.exposures or query.given) if listed is None else ())
@@ -179,7 +179,7 @@ def _candidates(result: Result, listed: list[Link] | None, skipped: list[str]) -
     return [*changes, *narrowings(edges, graph, query)]
 
 
-def _edges_of_effect(graph: Graph, effect: Query) -> set[Link]:
+def _edges_of_effect(graph: Graph, effect: Query) -> set[AnyEdge]:
     """The drawn edges that lie on a directed path from an action to an outcome."""
     view = overview(graph, effect, NEVER)
     effect = over_members(graph, effect)
@@ -187,7 +187,7 @@ def _edges_of_effect(graph: Graph, effect: Query) -> set[Link]:
     tails = view.descendants(causes)
     heads = view.ancestors(view.nodes(effect.outcomes), causes) & ~causes
     nodes = {end: view.nodes(graph.members(end)) for end in set().union(*graph.directed)}
-    return {Link(a, b, True) for a, b in graph.directed if nodes[a] & tails and nodes[b] & heads}
+    return {AnyEdge(a, b, True) for a, b in graph.directed if nodes[a] & tails and nodes[b] & heads}
 
 
 class _Search:
@@ -259,7 +259,7 @@ class _Search:
         self._larger.update(choice | {position} for position in helpful)
 
 
-def _blamed(graph: Graph, obstruction: Obstruction) -> set[Link]:
+def _blamed(graph: Graph, obstruction: Obstruction) -> set[AnyEdge]:
     """Its edges, with a cluster's name in place of each stand-in for an unknown member."""
     if not unknown_clusters(graph):
         return set(links_of(obstruction))

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 
-from reasoner.advice.edges import Link, edited, link
+from reasoner.advice.edges import AnyEdge, edited, link
 from reasoner.clusters.enumeration import MOST_EDGES
 from reasoner.clusters.kinds import thinned
 from reasoner.clusters.permits import edges_permitted
@@ -29,7 +29,7 @@ class Spoilers:
         self._named = {v.name for part in parts for e in walk(part) for v in mentions(e)}
         self._named.update(query.names)
         # The edges that have been shown to make it wrong.
-        self.known: set[Link] = set()
+        self.known: set[AnyEdge] = set()
         # A variable that neither side names can take more levels, and pass on all that it gets.
         self._relays = set() if graph.groups else graph.variables - graph.selected - self._named
         self._relays_below: dict[str, list[str]] = defaultdict(list)
@@ -38,7 +38,7 @@ class Spoilers:
             self._relays_below[parent] += [child] * (child in self._relays)
             self._relays_above[child] += [parent] * (parent in self._relays)
 
-    def spoils(self, edge: Link) -> bool | None:
+    def spoils(self, edge: AnyEdge) -> bool | None:
         """None if the models are too large to tell."""
         if edge not in self.known:
             right = self._is_right(edited(self._graph, [edge]))
@@ -47,7 +47,7 @@ class Spoilers:
             self._add(edge)
         return True
 
-    def _add(self, edge: Link) -> None:
+    def _add(self, edge: AnyEdge) -> None:
         """Record an edge that makes the formula wrong, with all that can do what it does."""
         waiting = [edge]
         while waiting:
@@ -56,15 +56,15 @@ class Spoilers:
                 self.known.add(edge)
                 waiting += self._through_relays(edge)
 
-    def _through_relays(self, edge: Link) -> Iterator[Link]:
+    def _through_relays(self, edge: AnyEdge) -> Iterator[AnyEdge]:
         tail, head, directed = edge
         yield from (link(tail, relay, directed) for relay in self._relays_above[head])
         if directed:
-            yield from (Link(relay, head, True) for relay in self._relays_below[tail])
+            yield from (AnyEdge(relay, head, True) for relay in self._relays_below[tail])
         else:
             yield from (link(relay, head, False) for relay in self._relays_above[tail])
             ways = ((tail, head), (head, tail))
-            yield from (Link(*ends, True) for ends in ways if ends[0] in self._relays)
+            yield from (AnyEdge(*ends, True) for ends in ways if ends[0] in self._relays)
 
     def _is_right(self, graph: Graph) -> bool | None:
         # This loads numpy, which is often not needed.

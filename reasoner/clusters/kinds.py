@@ -11,7 +11,7 @@ from reasoner.values.graph import FrozenMap, Graph
 from reasoner.values.names import natural_key
 from reasoner.values.query import Query
 
-Kind = tuple[str, ...]
+MemberKind = tuple[str, ...]
 
 
 def singled_out(graph: Graph) -> set[str]:
@@ -20,7 +20,7 @@ def singled_out(graph: Graph) -> set[str]:
     return named & graph.nodes
 
 
-def kinds_of(graph: Graph, query: Query, apart: Iterable[str] = ()) -> list[Kind]:
+def kinds_of(graph: Graph, query: Query, apart: Iterable[str] = ()) -> list[MemberKind]:
     """The variables, grouped by cluster, by place in the query and by how they are recorded.
 
     A variable stands alone if it or its own indicator is in `apart`. When `apart` holds all that

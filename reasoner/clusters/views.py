@@ -11,7 +11,7 @@ from contextlib import closing
 from itertools import combinations, product
 
 from reasoner.clusters.enumeration import choice_facts
-from reasoner.clusters.kinds import Kind, kinds_of, singled_out
+from reasoner.clusters.kinds import MemberKind, kinds_of, singled_out
 from reasoner.clusters.permits import edges_permitted, permits
 from reasoner.clusters.sizes import unknown_clusters
 from reasoner.limits import Deadline
@@ -59,13 +59,13 @@ def view_at(graph: Graph, query: Query, grain: str, deadline: Deadline) -> View 
     return (AcyclicView if grain == "acyclic" else View)(graph, query, grain, kinds, deadline)
 
 
-def _with_indicators(graph: Graph, kinds: Sequence[Kind]) -> list[Kind]:
+def _with_indicators(graph: Graph, kinds: Sequence[MemberKind]) -> list[MemberKind]:
     partial = (kind for kind in kinds if kind[0] in graph.missing)
     indicators = (tuple(dict.fromkeys(map(graph.missing.__getitem__, kind))) for kind in partial)
     return [*kinds, *dict.fromkeys(indicators)]
 
 
-def _leaders(graph: Graph, kinds: Sequence[Kind]) -> dict[str, str]:
+def _leaders(graph: Graph, kinds: Sequence[MemberKind]) -> dict[str, str]:
     """Each node with the first of its kind."""
     return {node: kind[0] for kind in _with_indicators(graph, kinds) for node in kind}
 
@@ -77,7 +77,12 @@ class View(Relations):
     """
 
     def __init__(
-        self, graph: Graph, query: Query, grain: str, kinds: Sequence[Kind], deadline: Deadline
+        self,
+        graph: Graph,
+        query: Query,
+        grain: str,
+        kinds: Sequence[MemberKind],
+        deadline: Deadline,
     ) -> None:
         self.cluster_graph, self.grain = graph, grain
         leader = _leaders(graph, kinds)

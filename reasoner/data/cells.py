@@ -23,7 +23,7 @@ SETTLE = "List the column in numeric or in categorical"
 _NUMBER_TYPES = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
 
 
-class Cells:
+class DistinctCells:
     def __init__(self, source: Source, name: str, options: DataOptions, keep_unused: bool) -> None:
         self.source, self.name = source, name
         self.typed = source.separator is None

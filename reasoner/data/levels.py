@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reasoner.data.arrays import Array, code_type
-from reasoner.data.cells import EXACT, SETTLE, Cells
+from reasoner.data.cells import EXACT, SETTLE, DistinctCells
 from reasoner.data.columns import MISSING, Column, Kind, matching
 from reasoner.data.missing import far_codes, looks_missing
 from reasoner.data.numerals import days, read_number, read_numbers
@@ -32,7 +32,7 @@ def read_column(
     """`partial` says whether the graph lets the column be missing."""
     if name in source.doubts:
         raise DataError(source.doubts[name])
-    cells = Cells(source, name, options, keep_unused)
+    cells = DistinctCells(source, name, options, keep_unused)
     found = cells.found
     if found.dtype.kind in "iufb":
         amounts = _take_numbers(cells, found.to_numpy())
@@ -64,7 +64,7 @@ def read_column(
     return Column(name, table.take(cells.of_row), labels, numbers, kind, nominal=not amounts)
 
 
-def _take_numbers(cells: Cells, values: Array) -> bool:
+def _take_numbers(cells: DistinctCells, values: Array) -> bool:
     """Returns whether they are amounts, which very long integers are not."""
     # float32 holds 0.1 as another number than float64 does.
     cells.numbers = (values.astype(str) if values.dtype in ("f2", "f4") else values).astype(float)
@@ -79,7 +79,7 @@ def _whole(labels: Array) -> Array:
     return labels.astype(np.int64) if whole else labels
 
 
-def _label(cells: Cells, value_labels: Mapping[object, str]) -> bool:
+def _label(cells: DistinctCells, value_labels: Mapping[object, str]) -> bool:
     """Show codes by their labels. Returns whether the levels may still be amounts."""
     codes = _whole(cells.labels).tolist()
     labelled = [code in value_labels for code in codes]
@@ -100,7 +100,7 @@ def _label(cells: Cells, value_labels: Mapping[object, str]) -> bool:
     return not all(labelled)
 
 
-def _drop_codes(cells: Cells) -> None:
+def _drop_codes(cells: DistinctCells) -> None:
     """Drop the user's codes for missing, by their number or label."""
     for code in cells.na:
         # Where text is text, a code that some cell spells means no other.
@@ -115,7 +115,7 @@ def _drop_codes(cells: Cells) -> None:
             cells.met.update([code] if found else [])
 
 
-def _check_values(cells: Cells, value_labels: Mapping[object, str], amounts: bool) -> None:
+def _check_values(cells: DistinctCells, value_labels: Mapping[object, str], amounts: bool) -> None:
     """Point out what may be a code for missing. Among amounts, a label shows it to be one."""
     labels, numbers = cells.labels, cells.numbers
     for at in np.flatnonzero(np.isinf(numbers))[:1]:
@@ -133,7 +133,7 @@ def _check_values(cells: Cells, value_labels: Mapping[object, str], amounts: boo
         cells.doubt(labels[at])
 
 
-def _order(cells: Cells) -> tuple[Array, Array]:
+def _order(cells: DistinctCells) -> tuple[Array, Array]:
     """A cell for each level, in order, and each cell's level."""
     keys = cells.labels
     as_found = (cells.category or cells.identifiers) and not cells.as_amounts
@@ -154,7 +154,7 @@ def _order(cells: Cells) -> tuple[Array, Array]:
     return levels, ranks
 
 
-def _refuse_merging(cells: Cells, texts: pa.Array, leaders: Array) -> None:
+def _refuse_merging(cells: DistinctCells, texts: pa.Array, leaders: Array) -> None:
     """Each cell must be spelled like the one that leads its level."""
     followers = np.flatnonzero(leaders != np.arange(len(leaders)))
     # Rounding gives -0.0 beside 0.0.

@@ -13,7 +13,7 @@ from reasoner.values.names import listed
 Bins = int | Iterable[float]
 # Codes for missing: for all columns, or by column, where the key None stands for all.
 Codes = Mapping[str, object] | Mapping[str | None, object] | Iterable[object] | str | float | None
-Names = Iterable[str] | str | None
+ColumnNames = Iterable[str] | str | None
 
 
 @dataclass(frozen=True)
@@ -42,8 +42,8 @@ class DataOptions:
         psu: str | None = None,
         na: Codes = None,
         bins: Mapping[str, Bins] | None = None,
-        categorical: Names = None,
-        numeric: Names = None,
+        categorical: ColumnNames = None,
+        numeric: ColumnNames = None,
         encoding: str | None = None,
     ) -> DataOptions:
         design = {"weights": weights, "counts": counts, "strata": strata, "psu": psu}
@@ -83,7 +83,7 @@ def _listed(value: object) -> tuple[object, ...]:
     return tuple(value) if several else (value,)  # type: ignore[arg-type]
 
 
-def _names(option: str, names: Names) -> frozenset[str]:
+def _names(option: str, names: ColumnNames) -> frozenset[str]:
     given = () if names is None else _listed(names)
     if not all(isinstance(name, str) for name in given):
         raise DataError(f'{option} must list columns, as in ["site"], not {names!r}')

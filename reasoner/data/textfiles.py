@@ -21,9 +21,9 @@ from reasoner.data.delimited import HEADER_ROWS, Delimited, is_blank, read_delim
 from reasoner.data.source import Source
 from reasoner.errors import DataError
 
-Rows = Iterable[tuple[int, list[str]]]
+NumberedLines = Iterable[tuple[int, list[str]]]
 # The columns, and the line on which each row starts.
-Table = tuple[list[pa.ChunkedArray], pd.Index]
+TextColumns = tuple[list[pa.ChunkedArray], pd.Index]
 
 # Rows are handed to Arrow in blocks, as Python's strings take ten times the memory.
 _BLOCK_ROWS = 10_000
@@ -96,7 +96,7 @@ def _count(content: bytes, text: bytes) -> int:
     return count
 
 
-def _has_row_names(table: Delimited, top: Rows, content: bytes) -> bool:
+def _has_row_names(table: Delimited, top: NumberedLines, content: bytes) -> bool:
     """R's write.table starts each row with its name, and gives that column no title."""
     rows = [cells for _, cells in top if not is_blank(cells) and tuple(cells) != table.header]
     # A bare decimal comma adds a cell too, but not beside R's quotes or a decimal point.
@@ -109,7 +109,7 @@ def _has_row_names(table: Delimited, top: Rows, content: bytes) -> bool:
     )
 
 
-def _regular(content: bytes, table: Delimited, width: int) -> Table | None:
+def _regular(content: bytes, table: Delimited, width: int) -> TextColumns | None:
     """The quick way, for a file in which each line below the header is one whole row."""
     # Arrow would keep the quotes of a cell that starts with a space.
     if _count(content, f'{table.separator} "'.encode()):
@@ -137,7 +137,7 @@ def _holds_rows(row: list[str], separator: str) -> bool:
     return telling and all(line.count(separator) == len(row) - 1 for line in lines)
 
 
-def _row_by_row(rows: Rows, header: Sequence[str], separator: str) -> Table:
+def _row_by_row(rows: NumberedLines, header: Sequence[str], separator: str) -> TextColumns:
     width = len(header)
     titled = max((at + 1 for at, title in enumerate(header) if title), default=0)
     lines = []

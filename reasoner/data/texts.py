@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reasoner.data.arrays import Array
-from reasoner.data.cells import EXACT, SETTLE, Cells
+from reasoner.data.cells import EXACT, SETTLE, DistinctCells
 from reasoner.data.columns import FEW_LEVELS
 from reasoner.data.missing import MARKERS, NO_VALUE, REASONS, looks_missing
 from reasoner.data.numerals import TRUTHS, decimal_marks, may_be_ticks, read_days, read_numbers
@@ -23,7 +23,7 @@ _OPEN_LEVEL = re.compile(r"None|[<>≤≥]=? ?[\d.]+|[\d.]+ ?(\+|or more|(-|–|
 _FORMATTED = re.compile(r"[-($€£¥ ]*\d.*|[A-Z][a-z]+ \d\d?, \d{4}")
 
 
-def read_texts(cells: Cells, partial: bool) -> bool:
+def read_texts(cells: DistinctCells, partial: bool) -> bool:
     """Give the cells labels and numbers, and return whether they are amounts.
 
     In typed data, text is text unless it stands beside true numbers.
@@ -68,7 +68,7 @@ def _spelled(cell: object, encoding: str) -> str:
     return str(cell).encode(errors="backslashreplace").decode()
 
 
-def _drop_markers(cells: Cells, partial: bool) -> None:
+def _drop_markers(cells: DistinctCells, partial: bool) -> None:
     """Drop empty cells, the markers of programs, and the user's codes as they are spelled."""
     texts = pc.utf8_trim_whitespace(cells.texts) if cells.typed else cells.texts
     assert texts is not None
@@ -104,7 +104,7 @@ def _are_words(texts: pa.Array) -> bool:
     return not numbers and read_days(texts) is None
 
 
-def _read_numbers(cells: Cells) -> Array:
+def _read_numbers(cells: DistinctCells) -> Array:
     """The numbers, with the decimal mark that fits this column and the rest of the file."""
     assert cells.texts is not None
     texts, source = cells.texts, cells.source
@@ -144,7 +144,7 @@ def _read_numbers(cells: Cells) -> Array:
     return points if marks == {"."} else commas
 
 
-def _check_words(cells: Cells, literal: bool, partial: bool) -> None:
+def _check_words(cells: DistinctCells, literal: bool, partial: bool) -> None:
     """Refuse what would turn amounts into categories, such as a stray word among numbers."""
     name, labels = quote(cells.name), cells.labels
     words = np.flatnonzero(np.isnan(cells.numbers))

@@ -16,8 +16,8 @@ from reasoner.estimation.compiler import Compiler, Factors, raised, times
 from reasoner.estimation.program import (
     Key,
     Mean,
-    Product,
-    Step,
+    Monomial,
+    Operation,
     Total,
     Use,
     happens,
@@ -28,14 +28,14 @@ from reasoner.formulas.normal import Joint
 
 
 @dataclass(frozen=True, eq=False)
-class Lever(Step):
+class Lever(Operation):
     """The factor of a mean that is read at an exact amount, where no density is known.
 
     It is how far a row's residual moves the model's predictions there, averaged with `weight`.
     """
 
     mean: Use
-    weight: Product
+    weight: Monomial
     # The keys that stand for the row's own conditions.
     given: Joint
 
@@ -46,15 +46,15 @@ class Residuals(NamedTuple):
     mean: Use
     given: Joint
     scale: float
-    factor: Product
-    weight: Product
+    factor: Monomial
+    weight: Monomial
     # The target less the fit, and the keys over whose levels the part is added up.
     residual: Use
     summed: Joint
 
 
 def backward(
-    compiler: Compiler, product: Product, around: Factors, bound: Joint, scale: float = 1
+    compiler: Compiler, product: Monomial, around: Factors, bound: Joint, scale: float = 1
 ) -> Iterator[Residuals]:
     """The parts for a product that stands in a sum over `bound`, beside the factors `around`."""
     for use, power in product:
@@ -76,7 +76,7 @@ def _through_mean(
     names = _names(compiler, use, step.over)
     given = frozenset(names.get(v, v) for v in step.given)
     asked = {key for key in given.intersection(use.keys) if key not in bound}
-    factor: Product = ()
+    factor: Monomial = ()
     if any(key.name in compiler.amounts for key in asked):
         rows = compiler.recorded(given & bound)
         pull = compiler.close(
@@ -110,5 +110,5 @@ def _names(compiler: Compiler, use: Use, over: Joint) -> dict[Key, Key]:
     return dict(zip(use.step.inputs, use.keys, strict=True)) | fresh
 
 
-def _named(product: Product, names: dict[Key, Key]) -> Product:
+def _named(product: Monomial, names: dict[Key, Key]) -> Monomial:
     return tuple((use.renamed(names), power) for use, power in product)

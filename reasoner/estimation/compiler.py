@@ -20,8 +20,8 @@ from reasoner.estimation.program import (
     NOTHING,
     Key,
     Mean,
-    Product,
-    Step,
+    Monomial,
+    Operation,
     Total,
     Use,
     happens,
@@ -78,7 +78,7 @@ class Compiler:
         that the graph shows to be idle.
         """
         self.graph, self.columns, self.amounts, self.separated = graph, columns, amounts, separated
-        self._steps: dict[object, Step] = {}
+        self._steps: dict[object, Operation] = {}
         self._read: dict[object, Factors] = {}
         self._primes = count(1)
 
@@ -181,7 +181,7 @@ class Compiler:
         mean = {self._mean(given, NOTHING, over, target, weight): 1} if target else {}
         return times(rest, mean.items(), self.mean_weight(given, over, weight))
 
-    def mean_weight(self, given: Joint, over: Joint, weight: Product) -> Factors:
+    def mean_weight(self, given: Joint, over: Joint, weight: Monomial) -> Factors:
         """The mean of a weight. Over a few levels, it follows from their chances."""
         over &= keys_in(weight)
         if not weight:
@@ -232,7 +232,7 @@ class Compiler:
                 return times(factors, raised(split, factors[joint]))
         return None
 
-    def close(self, factors: Factors) -> Product:
+    def close(self, factors: Factors) -> Monomial:
         """A product of steps alone."""
         while (divided := self._divide(None, factors)) is not None:
             factors = divided
@@ -283,7 +283,7 @@ class Compiler:
         return self._use(Total, fields, keys)
 
     def _mean(
-        self, given: Joint, event: Joint, over: Joint, target: Product, weight: Product
+        self, given: Joint, event: Joint, over: Joint, target: Monomial, weight: Monomial
     ) -> Use:
         own = keys_of(given | event | over)
         others = ordered(keys_in(target + weight).difference(own))
@@ -295,7 +295,9 @@ class Compiler:
         carries = any(use.step.carries for use, _ in target)
         return self._use(Mean, (tuple(map(local.get, keys)), carries, *joints, *products), keys)
 
-    def _use(self, kind: Callable[..., Step], fields: tuple[object, ...], keys: list[Key]) -> Use:
+    def _use(
+        self, kind: Callable[..., Operation], fields: tuple[object, ...], keys: list[Key]
+    ) -> Use:
         if fields not in self._steps:
             self._steps[fields] = kind(*fields)
         return Use(self._steps[fields], tuple(keys))
@@ -332,7 +334,7 @@ def _absorbers(bound: set[Key], factors: Factors) -> list[tuple[Joint, Joint]]:
     return [(j, j & alone) for j in _joints(factors) if factors[j] == 1 and j & alone]
 
 
-def _holding(keys: Collection[Key], factors: Factors) -> Product:
+def _holding(keys: Collection[Key], factors: Factors) -> Monomial:
     uses = ((use, power) for use, power in factors.items() if isinstance(use, Use))
     return tuple((use, power) for use, power in uses if any(key in keys for key in use.keys))
 
@@ -342,9 +344,9 @@ def _numbered(keys: list[Key]) -> dict[Key, Key]:
     return {key: Key(key.name, next(seen.setdefault(key.name, count()))) for key in keys}
 
 
-def _renamed(product: Product, names: Mapping[Key, Key]) -> Product:
+def _renamed(product: Monomial, names: Mapping[Key, Key]) -> Monomial:
     return _sorted((use.renamed(names), power) for use, power in product)
 
 
-def _sorted(product: Iterable[tuple[Use, int]]) -> Product:
+def _sorted(product: Iterable[tuple[Use, int]]) -> Monomial:
     return tuple(sorted(product, key=lambda factor: (factor[0].step.serial, factor[0].keys)))

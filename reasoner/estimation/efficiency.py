@@ -32,7 +32,7 @@ _PEOPLE_FOR_A_STRATUM = 20
 
 
 @dataclass(frozen=True)
-class Mechanism:
+class IndicatorCauses:
     """What the graph says of the indicators of some variables."""
 
     graph: Graph
@@ -47,7 +47,7 @@ class Mechanism:
     @staticmethod
     def of(
         graph: Graph, names: Collection[str], present: Collection[str], separated: Separated
-    ) -> Mechanism:
+    ) -> IndicatorCauses:
         own = graph.variables.intersection(names) - graph.selected
         indicators = frozenset(graph.missing[name] for name in own if name in graph.missing)
 
@@ -87,7 +87,7 @@ class Mechanism:
             for j, s in found.items()
             if (variables - own).intersection(s).isdisjoint(graph.missing)
         }
-        return Mechanism(graph, variables, indicators, whole, apart)
+        return IndicatorCauses(graph, variables, indicators, whole, apart)
 
 
 def _later(graph: Graph, indicator: str) -> frozenset[str]:
@@ -108,7 +108,7 @@ def filled(column: Column) -> Array:
 class Controls:
     """Rows of mean zero, to be regressed out of influence values."""
 
-    def __init__(self, mechanism: Mechanism, learners: Learners, by_strata: bool) -> None:
+    def __init__(self, mechanism: IndicatorCauses, learners: Learners, by_strata: bool) -> None:
         """`by_strata` takes odds from tables where it can, which makes the means exactly zero."""
         self.mechanism, self.learners, self.by_strata = mechanism, learners, by_strata
         self.rows, self.graph = learners.rows, mechanism.graph

@@ -77,12 +77,12 @@ class Engine:
         return bool(self._separations.holds(one, other, self.graph.selected.union(given)))
 
     @cached_property
-    def _mechanism(self) -> efficiency.Mechanism | None:
+    def _mechanism(self) -> efficiency.IndicatorCauses | None:
         few = self.sample.design.people < efficiency.LEAST_PEOPLE
         if few or self.names.isdisjoint(self.graph.missing):
             return None
         present = [name for name, column in self.sample.columns.items() if not too_fine(column)]
-        found = efficiency.Mechanism.of(self.graph, self.names, present, self._separated)
+        found = efficiency.IndicatorCauses.of(self.graph, self.names, present, self._separated)
         return found if found.causes else None
 
     @cached_property

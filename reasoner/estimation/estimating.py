@@ -9,7 +9,7 @@ from numbers import Integral
 from typing import Any
 
 from reasoner.data.files import Data
-from reasoner.data.options import Bins, Codes, DataOptions, Names
+from reasoner.data.options import Bins, Codes, ColumnNames, DataOptions
 from reasoner.errors import QueryError, ReasonerError
 from reasoner.estimation.learners.slot import Method
 from reasoner.estimation.outcome import Estimate
@@ -40,8 +40,8 @@ def estimate(
     strata: str | None = None,
     psu: str | None = None,
     counts: str | None = None,
-    categorical: Names = None,
-    numeric: Names = None,
+    categorical: ColumnNames = None,
+    numeric: ColumnNames = None,
     encoding: str | None = None,
     family: str | None = None,
 ) -> Estimate:

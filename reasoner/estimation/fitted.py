@@ -15,8 +15,8 @@ from reasoner.estimation.compiler import Compiler, DensityError, Factors, raised
 from reasoner.estimation.errors import NoEstimateError
 from reasoner.estimation.learners.slot import Learners
 from reasoner.estimation.overlap import Overlap
-from reasoner.estimation.predictions import Axes, Predictions
-from reasoner.estimation.program import NOTHING, Product, happens, keys_of, pins_of
+from reasoner.estimation.predictions import KeyLevels, Predictions
+from reasoner.estimation.program import NOTHING, Monomial, happens, keys_of, pins_of
 from reasoner.estimation.rows import Frame
 from reasoner.estimation.solution import Part, Request, Solution, exact_amount, middle
 
@@ -24,7 +24,7 @@ MOST_MEANS = 400
 _FEW_ROWS = 50
 
 
-def _compile(request: Request, compiler: Compiler) -> Product:
+def _compile(request: Request, compiler: Compiler) -> Monomial:
     free = {key.name: compiler.fresh(key.name) for key in request.free}
 
     def summed(target: bool) -> Factors:
@@ -69,7 +69,7 @@ class Fitted:
         for levels, places in found.values():
             self.places = self.places * len(levels) + places
 
-    def _cells(self, values: Array, found: Predictions, axes: Axes) -> Array:
+    def _cells(self, values: Array, found: Predictions, axes: KeyLevels) -> Array:
         """The values by row, by cell, and by the levels of the other axes."""
         grid = np.broadcast_to(values, found.shape(axes))
         cells = prod(map(len, self.axes.values()))

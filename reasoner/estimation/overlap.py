@@ -10,7 +10,7 @@ import numpy as np
 from reasoner.data.arrays import Array
 from reasoner.data.survey import EXTREME_WEIGHT
 from reasoner.estimation.backward import Residuals
-from reasoner.estimation.predictions import Axes, Predictions
+from reasoner.estimation.predictions import KeyLevels, Predictions
 from reasoner.estimation.program import Key, Mean, Total, Use, keys_of, propensity
 from reasoner.values.names import quote
 
@@ -19,7 +19,7 @@ MOST_LEFT_OUT = 0.05
 
 
 class Overlap:
-    def __init__(self, found: Predictions, cells: Axes, given: Collection[Key]) -> None:
+    def __init__(self, found: Predictions, cells: KeyLevels, given: Collection[Key]) -> None:
         self.found, self.cells = found, cells
         self.given = [key for key in given if key in cells and cells[key].dtype.kind != "f"]
         self.lost = np.zeros(found.shape(cells)[1:], bool)
@@ -30,7 +30,7 @@ class Overlap:
         kinds = ["lost"] if "lost" in self._worst else ["weak", "heavy"]
         return [self._worst[kind][1] for kind in kinds if kind in self._worst]
 
-    def judge(self, part: Residuals, axes: Axes, inside: Array) -> None:
+    def judge(self, part: Residuals, axes: KeyLevels, inside: Array) -> None:
         """Look at the chances by which a part divides, each alone and all together."""
         divisors = [
             use
@@ -48,7 +48,7 @@ class Overlap:
             if weight > EXTREME_WEIGHT:
                 self._note("heavy", weight, f"Extreme weights: one row stands for {weight:,.0f}.")
 
-    def _chance(self, use: Use, axes: Axes) -> Array:
+    def _chance(self, use: Use, axes: KeyLevels) -> Array:
         """The fitted chance, but 0 in a category in which the event never happens."""
         found, step, chance = self.found, use.step, self.found.value(use, axes)
         if not isinstance(step, Mean):
@@ -66,7 +66,7 @@ class Overlap:
                 chance = chance * seen[column.codes]
         return chance
 
-    def _judge(self, chance: Array, axes: Axes, names: list[str]) -> None:
+    def _judge(self, chance: Array, axes: KeyLevels, names: list[str]) -> None:
         found = self.found
         for key in self.given:
             own = found.codes(key, axes, own=True)

@@ -22,8 +22,8 @@ from reasoner.estimation.program import (
     Key,
     Known,
     Mean,
-    Product,
-    Step,
+    Monomial,
+    Operation,
     Total,
     Use,
     keys_in,
@@ -34,7 +34,7 @@ from reasoner.estimation.program import (
 from reasoner.formulas.normal import Joint
 from reasoner.values.names import listed, quote
 
-Axes = Mapping[Key, Array]
+KeyLevels = Mapping[Key, Array]
 MOST_VALUES = 2**25
 
 
@@ -50,13 +50,13 @@ class Predictions:
         # The rows that entered some model, and the fewest people that one was fitted on.
         self.used, self.fewest = np.zeros(self.rows.size, bool), self.rows.design.people
         # The share of noise in each model that has weights, or is of weights.
-        self.noise: dict[Step, float] = {}
+        self.noise: dict[Operation, float] = {}
         # A divisor is kept above this share of its mean, which falls as the rows grow.
         people = max(self.rows.design.people, 1000)
         self._floor = 10 / (sqrt(people) * log(people))
         self._values: dict[object, Array] = {}
 
-    def shape(self, axes: Axes) -> tuple[int, ...]:
+    def shape(self, axes: KeyLevels) -> tuple[int, ...]:
         shape = (self.rows.size, *map(len, axes.values()))
         if prod(shape) > max(MOST_VALUES, 16 * self.rows.size):
             raise NoEstimateError(
@@ -66,17 +66,17 @@ class Predictions:
             )
         return shape
 
-    def widened(self, axes: Axes, keys: Joint | tuple[Key, ...]) -> Axes:
+    def widened(self, axes: KeyLevels, keys: Joint | tuple[Key, ...]) -> KeyLevels:
         """The axes, and after them all levels of more keys."""
         return {**axes, **{k: self.rows.levels(k.name) for k in keys_of(keys) if k not in axes}}
 
-    def codes(self, key: Key, axes: Axes, own: bool = False) -> Array:
+    def codes(self, key: Key, axes: KeyLevels, own: bool = False) -> Array:
         """A key's values. With `own`, they are the rows' even if it has an axis."""
         if own or key not in axes:
             return self.along_rows(self.rows.columns[key.name].codes, axes)
         return axes[key].reshape(1, *(-1 if other == key else 1 for other in axes))
 
-    def along_rows(self, values: Array, axes: Axes) -> Array:
+    def along_rows(self, values: Array, axes: KeyLevels) -> Array:
         return values.reshape(-1, *[1] * len(axes))
 
     def average(self, values: Array) -> Array:
@@ -84,7 +84,7 @@ class Predictions:
         known = ~np.isnan(values) * self.mass.reshape(-1, *[1] * (values.ndim - 1))
         return np.asarray((np.where(known, values, 0) * known).sum(axis=0) / known.sum(axis=0))
 
-    def product(self, product: Product, axes: Axes) -> Array:
+    def product(self, product: Monomial, axes: KeyLevels) -> Array:
         sides = [np.ones([1] * (1 + len(axes)))] * 2
         for use, power in product:
             sides[power < 0] = sides[power < 0] * self.value(use, axes) ** abs(power)
@@ -93,7 +93,7 @@ class Predictions:
             below = np.maximum(below, self._floor * self.average(below))
         return np.asarray(above / below)
 
-    def value(self, use: Use, axes: Axes) -> Array:
+    def value(self, use: Use, axes: KeyLevels) -> Array:
         step, names = use.step, dict(zip(use.keys, use.step.inputs, strict=True))
         if isinstance(step, Known):
             return step.function(*(self.codes(key, axes) for key in use.keys)).astype(float)
@@ -104,7 +104,7 @@ class Predictions:
         missing = [place + 1 for place, key in enumerate(axes) if key not in names]
         return np.expand_dims(self._values[call], missing)
 
-    def _compute(self, step: Step, axes: Axes) -> Array:
+    def _compute(self, step: Operation, axes: KeyLevels) -> Array:
         if isinstance(step, Total):
             wide = self.widened(axes, step.over)
             total = sum(scale * self.product(term, wide) for scale, term in step.terms)
@@ -116,7 +116,7 @@ class Predictions:
         recorded = self.rows.where(key for key in step.inputs if key not in axes)
         return np.where(self.along_rows(recorded, axes), values, np.nan)
 
-    def _predict(self, step: Mean | Lever, axes: Axes) -> Array:
+    def _predict(self, step: Mean | Lever, axes: KeyLevels) -> Array:
         """A model is fitted at each level of the inputs that are not its conditions."""
         wide = self.widened(axes, frozenset(step.inputs) - step.given)
         others = {key: levels for key, levels in wide.items() if key not in step.given}
@@ -133,7 +133,7 @@ class Predictions:
             values = np.take_along_axis(values, codes, axis=-1)[..., 0]
         return values
 
-    def _training(self, step: Mean, at: Axes) -> tuple[list[str], Array, Array]:
+    def _training(self, step: Mean, at: KeyLevels) -> tuple[list[str], Array, Array]:
         """The predictors, the target and the weight."""
         at = {key: level for key, level in at.items() if key not in step.given}
         target = self.product(step.target, at).ravel()
@@ -144,7 +144,7 @@ class Predictions:
         weight = np.where(inside, self.mass * self.product(step.weight, at).ravel(), 0)
         return [key.name for key in keys_of(step.given)], np.resize(target, len(weight)), weight
 
-    def _fit(self, step: Mean, at: Axes) -> Callable[[At], Array]:
+    def _fit(self, step: Mean, at: KeyLevels) -> Callable[[At], Array]:
         names, target, weight = self._training(step, at)
         fit = self.learners.fit(names, target, weight, positive=not step.carries)
         self.used |= (used := weight != 0)
@@ -167,7 +167,7 @@ class Predictions:
 
         return predict
 
-    def _lever(self, step: Lever, at: Axes) -> Callable[[At], Array]:
+    def _lever(self, step: Lever, at: KeyLevels) -> Callable[[At], Array]:
         mean = step.mean.step
         assert isinstance(mean, Mean)
         own = {key: at[k] for key, k in zip(mean.inputs, step.mean.keys, strict=True) if k in at}
@@ -188,7 +188,7 @@ class Predictions:
         self.fewest = min(self.fewest, int(self.rows.design.counts @ used[self.rows.of_unit]))
 
 
-def _points(axes: Axes) -> Iterator[dict[Key, int]]:
+def _points(axes: KeyLevels) -> Iterator[dict[Key, int]]:
     for places in combinations(*(range(len(levels)) for levels in axes.values())):
         yield dict(zip(axes, places, strict=True))
 

@@ -26,7 +26,7 @@ _serials = count()
 
 
 @dataclass(frozen=True, eq=False)
-class Step:
+class Operation:
     inputs: tuple[Key, ...]
     # Whether it is linear in the outcome that is being averaged. Other steps are weights.
     carries: bool
@@ -37,7 +37,7 @@ class Step:
 class Use(NamedTuple):
     """A step, with a key for each of its inputs."""
 
-    step: Step
+    step: Operation
     keys: tuple[Key, ...]
 
     def renamed(self, names: Mapping[Key, Key]) -> Use:
@@ -45,26 +45,26 @@ class Use(NamedTuple):
 
 
 # Factors with their powers.
-Product = tuple[tuple[Use, int], ...]
+Monomial = tuple[tuple[Use, int], ...]
 
 
 @dataclass(frozen=True, eq=False)
-class Known(Step):
+class Known(Operation):
     """A function that needs no fitting. It takes an array of codes for each input."""
 
     function: Callable[..., Array]
 
 
 @dataclass(frozen=True, eq=False)
-class Total(Step):
+class Total(Operation):
     """A combination of products, added up over all levels of `over`."""
 
     over: tuple[Key, ...]
-    terms: tuple[tuple[float, Product], ...]
+    terms: tuple[tuple[float, Monomial], ...]
 
 
 @dataclass(frozen=True, eq=False)
-class Mean(Step):
+class Mean(Operation):
     """The weighted mean of a target among the rows that have the values and the pins of `given`.
 
     The keys of `over` take each row's own values. With an `event` in place of a target, this is
@@ -74,8 +74,8 @@ class Mean(Step):
     given: Joint
     event: Joint
     over: Joint
-    target: Product
-    weight: Product
+    target: Monomial
+    weight: Monomial
 
 
 def known(function: Callable[..., Array], *keys: Key, carries: bool = False) -> Use:
@@ -111,7 +111,7 @@ def keys_in(product: Iterable[tuple[Use, int]]) -> Joint:
     return frozenset(key for use, _ in product for key in use.keys)
 
 
-def steps_in(product: Product) -> Iterator[Step]:
+def steps_in(product: Monomial) -> Iterator[Operation]:
     """Each step that a product rests on, once."""
     pending = [use.step for use, _ in product]
     seen = set()

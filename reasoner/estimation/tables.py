@@ -21,8 +21,8 @@ from reasoner.estimation.program import (
     Key,
     Known,
     Mean,
-    Product,
-    Step,
+    Monomial,
+    Operation,
     Total,
     Use,
     keys_of,
@@ -45,10 +45,10 @@ MOST_INFLUENCES = 2**25
 _NAMED_STRATA = 5
 
 
-def compile_tables(request: Request, compiler: Compiler) -> tuple[Product, Product]:
+def compile_tables(request: Request, compiler: Compiler) -> tuple[Monomial, Monomial]:
     """The formula's value, and its total over the outcomes."""
 
-    def summed(keys: tuple[Key, ...], target: bool) -> Product:
+    def summed(keys: tuple[Key, ...], target: bool) -> Monomial:
         scope = {key.name: compiler.fresh(key.name) for key in keys}
         more = request.functions(scope, target)
         return compiler.close(compiler.summed(request.formula, scope, scope.values(), more))
@@ -66,7 +66,7 @@ class Tables:
     """A formula's value in each cell: normalised, and averaged over its free variables."""
 
     def __init__(
-        self, request: Request, program: tuple[Product, Product], steps: Strata, debias: bool
+        self, request: Request, program: tuple[Monomial, Monomial], steps: Strata, debias: bool
     ) -> None:
         self.request, self.steps, self.mass, self.debias = request, steps, steps.mass, debias
         free = steps.compiler.recorded(request.free)
@@ -159,7 +159,7 @@ class Strata:
         self.heaviest = (1.0, "")
         self._groups: dict[Joint, tuple[Frame, Array, Array]] = {}
         self.values: dict[object, Vector] = {}
-        self._orders: dict[Step, tuple[int, int]] = {}
+        self._orders: dict[Operation, tuple[int, int]] = {}
 
     def groups(self, joint: Joint) -> tuple[Frame, Array, Array]:
         """The values of a joint's keys that occur, the rows that have one, and which each has."""
@@ -173,7 +173,7 @@ class Strata:
         frame, rows, groups = self.groups(joint)
         return Mass(self.mass, rows, groups, frame.size, given)
 
-    def product(self, product: Product, frame: Frame, sign: int = 1, scale: float = 1) -> Vector:
+    def product(self, product: Monomial, frame: Frame, sign: int = 1, scale: float = 1) -> Vector:
         """`sign` is negative where the product ends up as a divisor."""
         vector: Vector = Fixed(
             np.broadcast_to(scale or np.nan, frame.size), np.full(frame.size, not scale)
@@ -270,12 +270,12 @@ class Strata:
         added = cells.only(keys_of(step.over)).take(partners).columns
         return Frame(len(origin), {**frame.take(origin).columns, **added}), origin, partners
 
-    def _order(self, product: Product) -> tuple[int, int]:
+    def _order(self, product: Monomial) -> tuple[int, int]:
         """The least and the greatest order that a product has at any values."""
         ends = [sorted(power * end for end in self._ends(use.step)) for use, power in product]
         return sum(end[0] for end in ends), sum(end[1] for end in ends)
 
-    def _ends(self, step: Step) -> tuple[int, int]:
+    def _ends(self, step: Operation) -> tuple[int, int]:
         if step not in self._orders:
             ends = [(0, int(not step.carries))]
             if isinstance(step, Total):

@@ -77,7 +77,7 @@ def implied(
             f"the graph has {len(graph.nodes):,} nodes, and each pair would need a test;"
             f" the limit is {MOST_NODES}"
         )
-    search = Search(graph, graph.nodes if columns is None else columns)
+    search = SeparatorSearch(graph, graph.nodes if columns is None else columns)
     found = {
         edge: search.independence(edge) for edge in search.absent(combinations(search.names, 2))
     }
@@ -96,7 +96,7 @@ def silence(untestable: list[str]) -> list[str]:
     return [f"Untestable: {shown or 'none'}{more}", "R=0 means observed."]
 
 
-class Search:
+class SeparatorSearch:
     """Finds what separates two nodes. In a cluster graph, that holds in every compatible graph."""
 
     def __init__(self, graph: Graph, columns: Collection[str]) -> None:

@@ -9,7 +9,7 @@ from itertools import combinations, islice, product
 
 from reasoner.answer import still_holds
 from reasoner.data.sample import Sample
-from reasoner.falsification.implied import Independence, Search
+from reasoner.falsification.implied import Independence, SeparatorSearch
 from reasoner.falsification.people import People
 from reasoner.falsification.statistic import put_to_test, rough_p
 from reasoner.results.result import Result
@@ -57,7 +57,7 @@ def _bearing(
     graph: Graph, terms: frozenset[frozenset[str]], asked: frozenset[str], columns: frozenset[str]
 ) -> list[Independence]:
     """Tests at the formula's indicators, at the query's nodes, and between nodes of no one term."""
-    search, used = Search(graph, columns), frozenset().union(*terms)
+    search, used = SeparatorSearch(graph, columns), frozenset().union(*terms)
     names = [name for name in search.names if name in columns]
     # The query's own variables are the likeliest to matter, then the formula's.
     names.sort(key=lambda name: (name not in asked, name not in used))

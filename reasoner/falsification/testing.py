@@ -8,7 +8,7 @@ import pandas as pd
 from tqdm.auto import tqdm
 
 from reasoner.data.files import Data
-from reasoner.data.options import Bins, Codes, DataOptions, Names
+from reasoner.data.options import Bins, Codes, ColumnNames, DataOptions
 from reasoner.data.sample import read_sample
 from reasoner.errors import DataError
 from reasoner.falsification.implied import implied
@@ -30,8 +30,8 @@ def falsify(
     strata: str | None = None,
     psu: str | None = None,
     counts: str | None = None,
-    categorical: Names = None,
-    numeric: Names = None,
+    categorical: ColumnNames = None,
+    numeric: ColumnNames = None,
     encoding: str | None = None,
 ) -> Falsification:
     """Test one independence for each edge that the graph lacks. The options are `estimate`'s.

@@ -16,7 +16,7 @@ from reasoner.values.formula import Formula
 # The product of each piece of a formula, and under None that of the formula itself.
 Parts = dict[Piece | None, Powers]
 # The primes that each name carries.
-Scope = Mapping[str, int]
+Primes = Mapping[str, int]
 
 
 def key(term: Probability) -> Piece:
@@ -93,7 +93,7 @@ class Reader:
         parts: Parts = {piece: self._body(name) for name, piece in pieces.items()}
         return parts | {None: self.read(formula.body, {})}
 
-    def read(self, expression: Expression, scope: Scope) -> Powers:
+    def read(self, expression: Expression, scope: Primes) -> Powers:
         product: Powers = {}
         match expression:
             case Probability():
@@ -146,7 +146,7 @@ class Reader:
         _in_scope(part.parameters, scope := {v.name: v.primes for v in part.parameters})
         return self.read(part.body, scope)
 
-    def _call(self, call: Call, scope: Scope) -> Powers:
+    def _call(self, call: Call, scope: Primes) -> Powers:
         parameters = self._definitions[call.name].parameters
         if [v.name for v in call.arguments] != [v.name for v in parameters]:
             raise FormulaError(f"{call.name} is used on other variables than its own")
@@ -158,7 +158,7 @@ class Reader:
         return product
 
 
-def _in_scope(variables: Iterable[Variable], scope: Scope) -> None:
+def _in_scope(variables: Iterable[Variable], scope: Primes) -> None:
     """The normal form has no primes, so a name must mean the innermost variable that has it."""
     for name, primes, _, value in variables:
         if value is None and primes != scope.get(name, 0):

@@ -30,7 +30,7 @@ _LONG = 4
 _DEEP = 6
 
 # The primes that each visible name carries.
-Scope = dict[str, int]
+PrimesInUse = dict[str, int]
 
 
 def write(
@@ -129,7 +129,7 @@ class _Writer:
         columns = self._names.columns(variable.name for variable in self._mentioned)
         return Formula(formula.body, formula.definitions, columns)
 
-    def _layout(self, layout: Layout, scope: Scope) -> Expression:
+    def _layout(self, layout: Layout, scope: PrimesInUse) -> Expression:
         # Conditionals run from the last effect back to the first cause; weights run by name.
         above = self._product(layout.above, scope, _generations(layout.above))
         if not layout.below:
@@ -141,14 +141,16 @@ class _Writer:
             return (1, -generation, sorted(map(self._names.rank, _outcomes(item))))
         return (2,) if isinstance(item, Block) else (0,)
 
-    def _product(self, items: list[Item], scope: Scope, generations: dict[Item, int]) -> Expression:
+    def _product(
+        self, items: list[Item], scope: PrimesInUse, generations: dict[Item, int]
+    ) -> Expression:
         ordered = sorted(items, key=lambda item: self._rank(item, generations.get(item, 0)))
         factors = tuple(self._item(item, scope) for item in ordered)
         if len(factors) == 1:
             return factors[0]
         return Product(factors) if factors else Number(Fraction(1))
 
-    def _item(self, item: Item, scope: Scope) -> Expression:
+    def _item(self, item: Item, scope: PrimesInUse) -> Expression:
         if isinstance(item, Conditional):
             outcomes = self._recorded(_outcomes(item), scope)
             return Probability(
@@ -166,7 +168,7 @@ class _Writer:
             return Call(call.name, tuple(arguments))
         return self._block(item, scope)
 
-    def _block(self, block: Block, scope: Scope) -> Expression:
+    def _block(self, block: Block, scope: PrimesInUse) -> Expression:
         if isinstance(block.source, Added):
             return block.source.operator(*(self._layout(part, scope) for part in block.parts))
         self._mentioned |= block.source.bound
@@ -176,13 +178,13 @@ class _Writer:
         body = self._layout(block.parts[0], scope | bound)
         return Sum(tuple(Variable(*item) for item in bound.items()), body)
 
-    def _piece(self, piece: Piece, scope: Scope) -> Probability:
+    def _piece(self, piece: Piece, scope: PrimesInUse) -> Probability:
         sides = map(self._names.ordered, (piece.outcomes, piece.given, piece.actions))
         return Probability(
             *(tuple(v if v.value else Variable(v.name, scope[v.name]) for v in s) for s in sides)
         )
 
-    def _recorded(self, variables: Iterable[Variable], scope: Scope) -> tuple[Variable, ...]:
+    def _recorded(self, variables: Iterable[Variable], scope: PrimesInUse) -> tuple[Variable, ...]:
         ordered = self._names.ordered(variables)
         self._mentioned.update(ordered)
         return tuple(

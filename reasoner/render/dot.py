@@ -99,8 +99,8 @@ class _Drawing:
                 for inside in (*sorted(self.groups[name], key=natural_key, reverse=True), name):
                     yield f"  {self._node(inside)}"
                 # Members without edges would drift to the first layer, and stretch the frame.
-                loose = sorted(self.groups[name] - self.joined | {name}, key=natural_key)
-                yield f"  {{rank=same; {'; '.join(self.ids[each] for each in loose)}}}"
+                unjoined = sorted(self.groups[name] - self.joined | {name}, key=natural_key)
+                yield f"  {{rank=same; {'; '.join(self.ids[each] for each in unjoined)}}}"
                 yield "}"
             elif self.graph.homes.get(name, name) == name:
                 yield self._node(name)

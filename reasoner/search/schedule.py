@@ -25,7 +25,7 @@ from reasoner.values.graph import Graph
 from reasoner.values.query import Query
 
 Evidence = Proof | Obstruction
-Key = TypeVar("Key")
+Label = TypeVar("Label")
 Found = TypeVar("Found", covariant=True)
 
 # A try is a number of moves off the prover's first line, or a call on the refuter, which can see
@@ -107,8 +107,8 @@ class Resumable(Protocol[Found]):
 
 
 def in_rounds(
-    decisions: Iterable[tuple[Key, Resumable[Found]]], rounds: int = ALL
-) -> Iterator[tuple[Key, Found | None]]:
+    decisions: Iterable[tuple[Label, Resumable[Found]]], rounds: int = ALL
+) -> Iterator[tuple[Label, Found | None]]:
     """Each key once, with what its decision found. All get a round before any gets the next."""
     for done in range(1, rounds + 1):
         waiting = []

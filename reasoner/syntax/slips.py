@@ -15,28 +15,28 @@ _DIGITS = str.maketrans("", "", "0123456789")
 
 def check_loose_names(draft: Draft, indicators: set[str]) -> None:
     drawn = set().union(*draft.directed, *draft.bidirected)
-    loose = draft.names.keys() - drawn.union(indicators, draft.ordinary, draft.clusters)
-    if not loose:
+    edgeless = draft.names.keys() - drawn.union(indicators, draft.ordinary, draft.clusters)
+    if not edgeless:
         return
     declared = {*draft.missing, *draft.latent, *draft.unobserved, *draft.selected}
     declared.update(*draft.monotone)
     others = drawn.difference(declared, indicators, draft.clusters)
-    for name in sorted(loose & declared):
+    for name in sorted(edgeless & declared):
         for twin in filter(others.__contains__, draft.spellings.twins(name)):
             draft.fail(
                 name,
                 f"{quote(name)} has no edges. Did you mean {quote(twin)}? If they are two"
                 f" variables, add the line `observed {quote(name)}`",
             )
-    loose.difference_update(*draft.clusters.values())
-    for name in sorted(loose & draft.misplaced - declared):
+    edgeless.difference_update(*draft.clusters.values())
+    for name in sorted(edgeless & draft.misplaced - declared):
         draft.fail(
             name,
             "a declaration must start a line or follow ';', outside any group. If"
             f" {name} is a variable without edges, add the line `observed {name}`",
         )
-    _remark_on_split_names(draft, loose - declared, drawn - indicators)
-    words = sorted(name for name in loose if len(name.translate(_DIGITS)) >= _SHORTEST_WORD)
+    _remark_on_split_names(draft, edgeless - declared, drawn - indicators)
+    words = sorted(name for name in edgeless if len(name.translate(_DIGITS)) >= _SHORTEST_WORD)
     for name in words[:MOST_SEARCHES]:
         meant: str | None
         if name in declared:
@@ -53,11 +53,11 @@ def check_loose_names(draft: Draft, indicators: set[str]) -> None:
             _remark(draft, name, f"Did you mean `{quote(meant)}`?")
 
 
-def _remark_on_split_names(draft: Draft, loose: set[str], drawn: set[str]) -> None:
+def _remark_on_split_names(draft: Draft, edgeless: set[str], drawn: set[str]) -> None:
     """`blood group -> Y` reads as a node and an edge."""
     for pair in draft.abutting:
         for name, other in (pair, pair[::-1]):
-            if name in loose and other in drawn and name not in KEYWORDS:
+            if name in edgeless and other in drawn and name not in KEYWORDS:
                 _remark(draft, name, f"A name with a space needs quotes: {quote(' '.join(pair))}.")
                 return
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from reasoner.data.arrays import Array
 from reasoner.estimation.coefficients.direct import Coefficients, CompleteCases
-from reasoner.estimation.coefficients.specification import Codes
+from reasoner.estimation.coefficients.specification import ColumnCodes
 from reasoner.estimation.engine import Engine
 from reasoner.estimation.learners.regression import respond
 from reasoner.estimation.learners.slot import Method
@@ -48,7 +48,7 @@ class Equations:
     def __init__(
         self,
         cases: CompleteCases,
-        columns: Callable[[Codes, int], Array],
+        columns: Callable[[ColumnCodes, int], Array],
         population: Population,
         margin: Population,
     ) -> None:

@@ -14,7 +14,7 @@ from reasoner.estimation.coefficients.direct import Coefficients, CompleteCases,
 from reasoner.estimation.coefficients.equations import Equations, Population
 from reasoner.estimation.coefficients.grounds import Ground, Grounds, Law
 from reasoner.estimation.coefficients.odds import Exposure, free_terms
-from reasoner.estimation.coefficients.specification import Codes, Regressors
+from reasoner.estimation.coefficients.specification import ColumnCodes, Regressors
 from reasoner.estimation.compiler import DensityError
 from reasoner.estimation.learners.slot import Method
 from reasoner.estimation.learners.terms import Terms
@@ -86,7 +86,7 @@ def under_odds(
     if not kept[len(free.labels) :].all():
         raise DataError(f"{quote(exposure.name)} follows from the other regressors")
 
-    def columns(codes: Codes, size: int) -> Array:
+    def columns(codes: ColumnCodes, size: int) -> Array:
         both = free.at(codes, size), cases.regressors.at(codes, size)[:, own]
         return np.hstack(both)[:, kept]
 

@@ -33,7 +33,7 @@ _NAME = re.compile(r"""'[^']*'|"([^"]*)"|`([^`]*)`|(?<![\w.])([^\W\d][\w.]*+)(?!
 _TILDE = re.compile(r"""((?:"[^"]*"|`[^`]*`|[^~"`])*)~(.*)""", re.DOTALL)
 _WHOLE_LEVEL = re.compile(r"(\[(?:T\.)?-?\d+)\.0\]")
 
-Codes = Mapping[str, Array]
+ColumnCodes = Mapping[str, Array]
 
 
 class Specification:
@@ -104,7 +104,7 @@ class Regressors:
         self,
         terms: Terms,
         columns: Mapping[str, Column],
-        complete: Codes,
+        complete: ColumnCodes,
         sample: Sample | None = None,
     ) -> None:
         self._terms = terms
@@ -143,10 +143,10 @@ class Regressors:
     def involving(self, name: str) -> Array:
         return np.array([name in names for names in self.variables])
 
-    def at(self, codes: Codes, size: int) -> Array:
+    def at(self, codes: ColumnCodes, size: int) -> Array:
         return np.asarray(self._terms.matrix(self._spec, self._frame(codes, size)), float)
 
-    def _frame(self, codes: Codes, size: int) -> pd.DataFrame:
+    def _frame(self, codes: ColumnCodes, size: int) -> pd.DataFrame:
         data: dict[str, object] = {}
         for column in self._columns:
             own = codes[column.name]

@@ -21,7 +21,7 @@ _KEPT_ROWS = 20_000
 At = Mapping[str, Array]
 
 
-class Block(NamedTuple):
+class BasisBlock(NamedTuple):
     """`line` is a main effect, and `cells` has a column for each combination of levels.
 
     The others are curves in an amount: its `square`, a `step` at `cut`, a `bend` at each of some
@@ -33,7 +33,7 @@ class Block(NamedTuple):
     cut: float = 0
 
 
-Term = tuple[Block, ...]
+BasisTerm = tuple[BasisBlock, ...]
 
 
 class Basis:
@@ -45,17 +45,17 @@ class Basis:
     def is_amount(self, name: str) -> bool:
         return not self.rows.columns[name].categorical
 
-    def main_effects(self, names: Sequence[str], cells: Collection[str]) -> list[Term]:
+    def main_effects(self, names: Sequence[str], cells: Collection[str]) -> list[BasisTerm]:
         """The intercept, each variable, and a mean for each combination of those in `cells`."""
-        terms: list[Term] = [(), *((Block("line", (name,)),) for name in names)]
+        terms: list[BasisTerm] = [(), *((BasisBlock("line", (name,)),) for name in names)]
         own = tuple(name for name in names if name in cells)
         joint = len(own) > 1 or any(map(self.is_amount, own))
-        return [*terms, (Block("cells", own),)] if joint else terms
+        return [*terms, (BasisBlock("cells", own),)] if joint else terms
 
-    def label(self, term: Term) -> str:
+    def label(self, term: BasisTerm) -> str:
         """A term as a model formula writes it."""
 
-        def label(block: Block) -> str:
+        def label(block: BasisBlock) -> str:
             if block.shape == "cells":
                 return ":".join(f"C({quote(name)})" for name in block.names)
             if block.shape != "line":
@@ -67,7 +67,7 @@ class Basis:
 
         return ":".join(map(label, term))
 
-    def matrix(self, terms: Iterable[Term], at: At, places: Array) -> Array:
+    def matrix(self, terms: Iterable[BasisTerm], at: At, places: Array) -> Array:
         """The terms side by side, at some rows."""
         ones = np.ones((len(places), 1))
         blocks = ([self._block(block, at, places) for block in term] or [ones] for term in terms)
@@ -76,7 +76,7 @@ class Basis:
     def values(self, name: str, at: At, places: Array) -> Array:
         return at[name].repeat(len(places)) if name in at else self.rows.columns[name].codes[places]
 
-    def _block(self, block: Block, at: At, places: Array) -> Array:
+    def _block(self, block: BasisBlock, at: At, places: Array) -> Array:
         if self.rows.size > _KEPT_ROWS:
             return self._compute(block, at, places)
         key = block, *((name, at[name].item()) for name in block.names if name in at)
@@ -84,10 +84,10 @@ class Basis:
             self._kept[key] = self._compute(block, at, np.arange(self.rows.size))
         return np.asarray(self._kept[key].take(places, axis=0))
 
-    def _compute(self, block: Block, at: At, places: Array) -> Array:
+    def _compute(self, block: BasisBlock, at: At, places: Array) -> Array:
         shape, names, cut = block
         if shape == "line" and len(names) > 1:
-            return self.matrix([(Block("line", (name,)),) for name in names], at, places)
+            return self.matrix([(BasisBlock("line", (name,)),) for name in names], at, places)
         if shape == "cells" or not self.is_amount(names[0]):
             return self._dummies(names, at, places)
         column, values = self.rows.columns[names[0]], self.values(names[0], at, places)

@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reasoner.data.arrays import Array
-from reasoner.estimation.learners.basis import Basis, Block, Term
+from reasoner.estimation.learners.basis import Basis, BasisBlock, BasisTerm
 from reasoner.estimation.learners.regression import Regression, Training, solve
 
 # The logarithm of the likelihood ratio at which a term enters.
@@ -75,22 +75,22 @@ class _Search:
     ) -> None:
         self.basis, self.data = basis, data
         self.amounts = amounts = [name for name in names if basis.is_amount(name)]
-        lines = [Block("line", (name,)) for name in names]
+        lines = [BasisBlock("line", (name,)) for name in names]
         self.terms = basis.main_effects(names, cells)
-        self.curves: list[Term] = [
-            (Block(shape, (name,)),)
+        self.curves: list[BasisTerm] = [
+            (BasisBlock(shape, (name,)),)
             for name in amounts
             for shape in ("square", "smooth", "bend", "wave")
         ]
         if cells and (others := tuple(name for name in names if name not in cells)):
-            self.curves.append((Block("cells", tuple(cells)), Block("line", others)))
-        self.factors = lines + [Block("smooth", (name,)) for name in amounts]
+            self.curves.append((BasisBlock("cells", tuple(cells)), BasisBlock("line", others)))
+        self.factors = lines + [BasisBlock("smooth", (name,)) for name in amounts]
         categories = tuple(name for name in names if name not in amounts)
         sizes = (basis.rows.columns[name].size for name in categories)
         if len(categories) > 1 and prod(sizes) <= _WIDEST_TERM:
-            self.factors.append(Block("cells", categories))
+            self.factors.append(BasisBlock("cells", categories))
             self.curves.append((self.factors[-1],))
-        self.parents: list[Term] = [(factor,) for factor in self.factors]
+        self.parents: list[BasisTerm] = [(factor,) for factor in self.factors]
         if len(names) <= 6:
             self.parents += combinations(lines, 2)
 
@@ -125,7 +125,7 @@ class _Search:
             self.precision[1:] = (fitted / (squares + 0.02) + 0.01)[groups[1:]]
             self._refit()
 
-    def _matrix(self, term: Term) -> Array:
+    def _matrix(self, term: BasisTerm) -> Array:
         return self.basis.matrix([term], {}, self.data.places)
 
     def misfit(self) -> float:
@@ -166,7 +166,7 @@ class _Search:
                 self._refit()
         return len(self.terms) > size
 
-    def _screen(self, left: list[Array]) -> Iterator[Term]:
+    def _screen(self, left: list[Array]) -> Iterator[BasisTerm]:
         """The products of a parent and a factor that go with the residuals most."""
         right = [self._matrix((factor,)) for factor in self.factors]
         one, other = np.hstack(left), np.hstack(right)
@@ -177,7 +177,7 @@ class _Search:
         for axis, width in enumerate(widths):
             excess = np.add.reduceat(excess, width.cumsum() - width, axis)
         excess /= np.sqrt(sizes := np.outer(*widths))
-        found: dict[Term, None] = {}
+        found: dict[BasisTerm, None] = {}
         for place in np.argsort(-excess, axis=None):
             row, column = divmod(int(place), len(right))
             parent, factor = self.parents[row], self.factors[column]
@@ -189,7 +189,7 @@ class _Search:
                 found[term] = None
         yield from found
 
-    def _steps(self, parents: list[Array]) -> Iterator[Term]:
+    def _steps(self, parents: list[Array]) -> Iterator[BasisTerm]:
         """For each amount, where the residuals jump most: on their own, and along some parent."""
         owners = [t for t, own in zip(self.parents, parents, strict=True) for _ in own.T]
         # With many amounts, only the newest parents are tried.
@@ -211,9 +211,9 @@ class _Search:
             for row in {0, int(jumps.max(axis=1).argmax())}:
                 if jumps[row].max() > 2 * _EVIDENCE * self.noise:
                     cut = self.basis.rows.columns[name].numbers[codes[order[jumps[row].argmax()]]]
-                    yield tuple(sorted((*terms[row], Block("step", (name,), cut))))
+                    yield tuple(sorted((*terms[row], BasisBlock("step", (name,), cut))))
 
-    def _weigh(self, term: Term) -> _Weighed:
+    def _weigh(self, term: BasisTerm) -> _Weighed:
         columns, solved = self._matrix(term), self.solved
         if self.design.shape[1] + columns.shape[1] > min(_MOST_COLUMNS, 20 + len(columns) / 2):
             return _Weighed(0, 0, 1, columns)

@@ -9,7 +9,7 @@ import numpy as np
 
 from reasoner.data.arrays import Array, group
 from reasoner.data.columns import Column
-from reasoner.estimation.learners.basis import Block, Term
+from reasoner.estimation.learners.basis import BasisBlock, BasisTerm
 from reasoner.estimation.learners.slot import Learners
 from reasoner.values.cached import cached_property
 
@@ -42,7 +42,7 @@ class Smoother:
         """Each fold's rows and design, and the inverse of the Gram matrix of the other folds."""
         basis, folds = self.learners.basis, self.learners.folds[self.places]
 
-        def width(terms: list[Term]) -> int:
+        def width(terms: list[BasisTerm]) -> int:
             return int(basis.matrix([(), *terms], {}, self.places[:1]).shape[1] - 1)
 
         terms = basis.main_effects(self.names, self.learners.cells)
@@ -79,13 +79,13 @@ def _others(by_fold: Array) -> Array:
     return np.asarray(by_fold.sum(axis=0) - by_fold if len(by_fold) > 1 else by_fold)
 
 
-def _richer(learners: Learners, names: Sequence[str]) -> Iterator[tuple[float, list[Term]]]:
+def _richer(learners: Learners, names: Sequence[str]) -> Iterator[tuple[float, list[BasisTerm]]]:
     """Further terms with their ridge, the most useful first."""
     own = tuple(name for name in names if name in learners.cells)
-    arms = [Block("cells", own)] * bool(own)
-    lines = [Block("line", (name,)) for name in names if name not in own]
+    arms = [BasisBlock("cells", own)] * bool(own)
+    lines = [BasisBlock("line", (name,)) for name in names if name not in own]
     amounts = filter(learners.basis.is_amount, names)
-    curves = [Block(shape, (name,)) for name in amounts for shape in ("square", "smooth")]
+    curves = [BasisBlock(shape, (name,)) for name in amounts for shape in ("square", "smooth")]
     yield 0.1, [(arm, line) for arm in arms for line in lines]
     yield 3, [(curve,) for curve in curves]
     yield 3, [(arm, curve) for arm in arms for curve in curves]
