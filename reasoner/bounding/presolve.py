@@ -21,6 +21,8 @@ from reasoner.limits import Deadline
 _TOLERANCE = 1e-8
 # What cancelling leaves of a coefficient is rounding below the first, and real above the second.
 _ROUNDING, _REAL = 1e-10, 1e-5
+# A value or a move under this is zero.
+_NOISE = 1e-13
 # Chances under this are too small to divide by.
 _SMALL = 1e-7
 # Longer equations are left out of the linear algebra of a large problem, which they would fill.
@@ -38,7 +40,7 @@ def presolve(program: Program, deadline: Deadline, strict: bool = True) -> Progr
     """
     equations, originals, needed = program.zero, program.originals, program.needed.copy()
     kinds = vstack([program.part, program.whole - program.part, program.whole], "csr")
-    reduced, unknown = program, None
+    reduced, fewest = program, np.full(3, np.inf)
     while True:
         try:
             originals, zero = _merge(equations, originals)
@@ -52,8 +54,10 @@ def presolve(program: Program, deadline: Deadline, strict: bool = True) -> Progr
         values = (forms @ points).reshape(3, -1, points.shape[1])
         moving = np.r_[0, np.ones(len(points) - 1)]
         reach = (abs(forms) @ moving).reshape(3, -1)
-        fixed = np.abs(values[..., 1:]).max(-1) <= _TOLERANCE * reach
-        known = np.where(fixed, np.where(np.abs(values[..., 0]) > 1e-13, values[..., 0], 0), np.nan)
+        fixed = _is_fixed(values, _TOLERANCE * reach)
+        known = np.where(
+            fixed, np.where(np.abs(values[..., 0]) > _NOISE, values[..., 0], 0), np.nan
+        )
         reduced = replace(
             program,
             originals=originals,
@@ -68,9 +72,10 @@ def presolve(program: Program, deadline: Deadline, strict: bool = True) -> Progr
         if not broken.any() and not pins.shape[0]:
             return replace(reduced, needed=needed)
         # In a large problem, the linear algebra may be blind to what was added.
-        earlier, unknown = unknown, (len(points), np.isnan(known).sum(), broken.sum())
-        if earlier == unknown:
+        unknown = np.array([len(points), np.isnan(known).sum(), broken.sum()])
+        if np.all(unknown >= fewest):
             return replace(reduced, needed=needed)
+        fewest = np.minimum(fewest, unknown)
         if not deadline.remaining():
             return reduced
         equations = vstack([equations, mixing[broken] @ kinds, pins], "csr")
@@ -149,9 +154,18 @@ def _solutions(zero: csr_array) -> Array:
     return points
 
 
+def _is_fixed(values: Array, tolerance: Array | float) -> Array:
+    """Whether forms stay put along the directions, also beside their own size.
+
+    What is left of a move is the error in a value, and small values get divided by one another.
+    """
+    relative = np.maximum(_TOLERANCE * np.abs(values[..., 0]), _NOISE)
+    return np.asarray(np.abs(values[..., 1:]).max(-1) <= np.minimum(tolerance, relative))
+
+
 def _pins(originals: csr_array, points: Array) -> csr_array:
     """An equation for each variable that has only one value."""
-    fixed = np.abs(points[:, 1:]).max(1) <= _ROUNDING
+    fixed = _is_fixed(points, _ROUNDING)
     fixed[ONE] = False
     # One original variable stands for each.
     cells = originals.tocoo()
@@ -162,7 +176,7 @@ def _pins(originals: csr_array, points: Array) -> csr_array:
         raise Contradiction
     rows = np.tile(np.arange(len(chosen)), 2)
     columns = np.r_[cells.row[chosen], np.full(len(chosen), ONE)]
-    weights = np.r_[np.ones(len(chosen)), -np.where(values > 1e-13, values, 0)]
+    weights = np.r_[np.ones(len(chosen)), -np.where(values > _NOISE, values, 0)]
     return csr_array((weights, (rows, columns)), (len(chosen), originals.shape[0]))
 
 

@@ -6,10 +6,10 @@ from math import inf
 import numpy as np
 import pytest
 
-from reasoner import bounds, parse_graph, recover
+from reasoner import bounds, parse_graph, parse_query, recover
 from reasoner.bounding import search
 from reasoner.bounding.solvers import Outcome
-from tests.bounding.support import checked_bounds, least_gamma, one_number
+from tests.bounding.support import checked_bounds, least_gamma, one_number, truth
 from tests.truth import population, random_claim, random_model
 
 EFFECT = "E[Y | do(X=1)] - E[Y | do(X=0)]"
@@ -126,3 +126,13 @@ def test_many_covariates_count_as_one_node():
     model = random_model(graph, 8, levels=2)
     (no, yes), _ = model.law(["R_Y", "Y"]).over(["R_Y", "Y"])
     assert ends(checked_bounds(graph, "P(Y=1)", model)) == pytest.approx([yes, 1 - no])
+
+
+def test_a_shadow_variable_serves_although_it_is_weak_in_some_strata():
+    graph = "{A B C D E F G} -> {X Y R_Y}; X -> Y -> R_Y"
+    model = random_model(graph, 1, levels=2)
+    axes, cells = model.tables["Y"]
+    untreated, treated = np.moveaxis(cells, axes.index("X"), 0)[:, 0, 0]
+    treated[:] = untreated + np.geomspace(1e-5, 1e-3, 32).reshape(*[2] * 5, 1) * [1, -1]
+    found = bounds(graph, EFFECT, population(model), None, False, 2, weights="weight")
+    assert ends(found) == pytest.approx([truth(model, parse_query(EFFECT), {})] * 2, abs=0.01)
