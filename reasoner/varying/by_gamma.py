@@ -11,7 +11,6 @@ from scipy.optimize import brentq
 from reasoner.answer import recover
 from reasoner.bounding.analysis import Analysis
 from reasoner.bounding.gamma import edge_text, without_edges
-from reasoner.bounding.outcome import Bounds
 from reasoner.bounding.questions import sides_of, spelt, whole_tables
 from reasoner.errors import QueryError
 from reasoner.limits import Deadline
@@ -36,14 +35,14 @@ class ByGamma:
     def tables(self, values: list[float], interval: bool) -> dict[float, pd.DataFrame]:
         """A sample's likeliest law moves with gamma, so each row takes in the smaller gammas'."""
         tables: dict[float, pd.DataFrame] = {}
-        last: Bounds | None = None
+        allowed = False
         for gamma in sorted({1.0, *values}):
             found = self._analysis.bounds({self.edge: gamma}, interval, Deadline(self._time_limit))
             self._tables[log(gamma)] = table = found.table
-            # What the data rule out must not widen what they allow.
-            if last is not None and (found.contradicted or not last.contradicted):
+            # The first gamma that the data allow starts afresh; it allows all the larger ones.
+            if tables and (allowed or found.contradicted):
                 table = _around(table, tables[max(tables)])
-            tables[gamma], last = table, found
+            tables[gamma], allowed = table, allowed or not found.contradicted
             if gamma in values:
                 self.remarks += (
                     remark if remark in self._analysis.remarks else f"At gamma {gamma:g}: {remark}"

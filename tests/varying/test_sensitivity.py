@@ -104,6 +104,14 @@ def test_a_sample_starts_at_the_estimate_and_widens(free, amount):
     assert table["lower"].is_monotonic_decreasing and table["upper"].is_monotonic_increasing
 
 
+def test_a_chance_rejection_between_allowed_gammas_keeps_the_bounds_nested():
+    graph = "X -> Y; C -> R_Y"
+    data = sample(random_model(graph, 3, levels=2), 500)
+    found = sensitivity(graph, EFFECT, data, gamma=[1, 1.05, 2], interval=False)
+    assert any("contradict gamma 1.05" in remark for remark in found.remarks)
+    assert found.table["lower"].is_monotonic_decreasing
+
+
 def test_a_gamma_that_the_data_rule_out_widens_nothing():
     model = random_model("X -> Y -> R_Y", 1, levels=2)
     found = sensitivity(
