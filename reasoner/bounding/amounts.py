@@ -7,7 +7,7 @@ from math import isinf
 import numpy as np
 
 from reasoner.bounding.completion import Completion, Value, combine
-from reasoner.bounding.targets import Mean, Target
+from reasoner.bounding.targets import MeanScore, Target
 from reasoner.data.arrays import Array
 
 
@@ -16,7 +16,7 @@ def tilted_columns(
 ) -> dict[str, Array]:
     """Each mean moves by itself, which is sharp if the means rest on different rows."""
     tilts = {}
-    ends: dict[Mean, list[Value]] = {}
+    ends: dict[MeanScore, list[Value]] = {}
     for mean in {mean: None for target in targets for mean in target.means}:
         ends[mean] = []
         for sign in (-1, 1):

@@ -12,7 +12,7 @@ from reasoner.data.arrays import Array, align, group
 
 
 @dataclass(frozen=True)
-class Cells:
+class JointCells:
     """
     >>> cells = Cells.grid({"X": 2, "Y": 3})
     >>> cells.index(["Y"]).tolist(), cells.index(["Y", "X"]).tolist()
@@ -24,20 +24,22 @@ class Cells:
     size: int
 
     @staticmethod
-    def grid(levels: Mapping[str, int]) -> Cells:
+    def grid(levels: Mapping[str, int]) -> JointCells:
         """Every combination, the last name varying fastest."""
         size = prod(levels.values())
         codes = np.indices(tuple(levels.values()), np.int32).reshape(len(levels), size)
-        return Cells(levels, dict(zip(levels, codes, strict=True)), size)
+        return JointCells(levels, dict(zip(levels, codes, strict=True)), size)
 
-    def cross(self, other: Cells) -> Cells:
+    def cross(self, other: JointCells) -> JointCells:
         left = {name: np.repeat(codes, other.size) for name, codes in self.codes.items()}
         right = {name: np.tile(codes, self.size) for name, codes in other.codes.items()}
-        return Cells({**self.levels, **other.levels}, left | right, self.size * other.size)
+        return JointCells({**self.levels, **other.levels}, left | right, self.size * other.size)
 
-    def take(self, rows: Array) -> Cells:
+    def take(self, rows: Array) -> JointCells:
         """The cells at these positions."""
-        return Cells(self.levels, {name: its[rows] for name, its in self.codes.items()}, len(rows))
+        return JointCells(
+            self.levels, {name: its[rows] for name, its in self.codes.items()}, len(rows)
+        )
 
     def index(self, names: Iterable[str]) -> Array:
         """Each cell's place in the grid of these names."""
@@ -50,7 +52,7 @@ class Cells:
         """A number for each cell, shared by those that agree on the names, and a cell for each."""
         return group([self.codes[name] for name in names], self.size)
 
-    def match(self, other: Cells, names: Iterable[str]) -> tuple[Array, Array, int]:
+    def match(self, other: JointCells, names: Iterable[str]) -> tuple[Array, Array, int]:
         """As `groups`, for two lists at once; the last is the count of numbers."""
         names = list(names)
         own, theirs = ([cells.codes[name] for name in names] for cells in (self, other))

@@ -19,7 +19,7 @@ from reasoner.answer import recover
 from reasoner.bounding.covering import permitted
 from reasoner.bounding.gamma import without_edges
 from reasoner.bounding.questions import Questions, spelt, whole_tables
-from reasoner.bounding.targets import Mean, Target
+from reasoner.bounding.targets import MeanScore, Target
 from reasoner.clusters.separation import Separations
 from reasoner.data.arrays import Array
 from reasoner.data.columns import Column, Kind
@@ -55,7 +55,7 @@ class Value:
         )
 
 
-def combine(target: Target, values: Mapping[Mean, Value]) -> Value:
+def combine(target: Target, values: Mapping[MeanScore, Value]) -> Value:
     """A target from its means, by the delta method."""
     means = {mean: values[mean].estimate for mean in target.means}
     bottom = target.fraction(means)[1] or np.nan
@@ -120,11 +120,11 @@ class Completion:
             for mean in queries
         }
 
-    def without_edge(self, mean: Mean) -> Value:
+    def without_edge(self, mean: MeanScore) -> Value:
         """What `estimate` gives on the graph without the edge."""
         return self._estimate(self._free[mean], self.sample)
 
-    def change(self, mean: Mean, scores: Array) -> Value:
+    def change(self, mean: MeanScore, scores: Array) -> Value:
         """What adding a score to each merged row's outcome does to a mean."""
         scores = scores[self._rows.of_row]
         counted = self._counted[self._rows.of_row]
@@ -178,7 +178,7 @@ class Completion:
         weights = np.where(values > top, gamma, 1) / (1 + (gamma - 1) * above.clip(0, 1))
         return np.where(self._missing, top - mean, excess + self._odds * weights * (values - top))
 
-    def _completed(self, mean: Mean) -> Array:
+    def _completed(self, mean: MeanScore) -> Array:
         """Scores for the outcome itself, as if the missing values were like the recorded ones."""
         values = mean.scores[self.outcome][self._codes]
         fitted = self._fit(values, self._recorded)

@@ -12,13 +12,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from reasoner.bounding.cells import Cells
-from reasoner.bounding.diagram import Diagram, Nodes
+from reasoner.bounding.cells import JointCells
+from reasoner.bounding.diagram import Diagram, NameSet
 from reasoner.bounding.kernel import Kernel
-from reasoner.bounding.law import Law, selected_rows
-from reasoner.bounding.program import Builder, Terms
+from reasoner.bounding.law import RecordedLaw, selected_rows
+from reasoner.bounding.program import Builder, Summands
 from reasoner.bounding.responses import Responses
-from reasoner.bounding.targets import Mean
+from reasoner.bounding.targets import MeanScore
 from reasoner.data.arrays import Array
 
 # The weight of the selected rows' law in the population that is read off a solution.
@@ -30,13 +30,15 @@ _NEVER, _ROUNDING = 1e-13, 1e-11
 
 
 class Constraints:
-    def __init__(self, diagram: Diagram, law: Law, chances: Array, means: Iterable[Mean]) -> None:
+    def __init__(
+        self, diagram: Diagram, law: RecordedLaw, chances: Array, means: Iterable[MeanScore]
+    ) -> None:
         """The rows of `law` have these chances, which may be fitted ones."""
         self._diagram, self._builder = diagram, Builder()
-        self._kernels: dict[tuple[Nodes, bool], Kernel] = {}
-        self._margins: dict[tuple[Nodes, bool], Kernel] = {}
-        self._agreed: set[tuple[Nodes, bool, Nodes]] = set()
-        self._tables: dict[tuple[str, Nodes], Array] = {}
+        self._kernels: dict[tuple[NameSet, bool], Kernel] = {}
+        self._margins: dict[tuple[NameSet, bool], Kernel] = {}
+        self._agreed: set[tuple[NameSet, bool, NameSet]] = set()
+        self._tables: dict[tuple[str, NameSet], Array] = {}
         self._before_selection = diagram.ancestors(diagram.selected, diagram.nodes)
         self._responses = {
             district: Responses.of(diagram, district, self._builder)
@@ -51,10 +53,10 @@ class Constraints:
         places = law.places(diagram, self._shown.cells)
         seen = places < law.rows.size
         chances = chances[:-1] / self._strata[self._stratum(law.rows)]
-        self._builder.total(Terms(places[seen], self._shown.variables[seen]), chances)
+        self._builder.total(Summands(places[seen], self._shown.variables[seen]), chances)
         # What is left of each stratum falls on the kinds of row that the data lack.
         left = 1 / diagram.strata.size - np.bincount(self._stratum(law.rows), chances)
-        unseen = Terms(self._stratum(self._shown.cells)[~seen], self._shown.variables[~seen])
+        unseen = Summands(self._stratum(self._shown.cells)[~seen], self._shown.variables[~seen])
         self._builder.total(unseen, np.where(left > _ROUNDING / diagram.strata.size, left, 0))
         keys = {mean: self._key(mean) for mean in means}
         if diagram.selected:
@@ -63,7 +65,7 @@ class Constraints:
         self._keys = keys
         self.program = self._builder.program()
 
-    def weights(self, mean: Mean) -> Array:
+    def weights(self, mean: MeanScore) -> Array:
         """The numerator and the divisor of a mean, as rows of weights for the variables."""
         kernel, weights = self._asked[self._keys[mean]], np.zeros((2, self._builder.width))
         # An action on a node of the kernel is one that changes nothing.
@@ -105,10 +107,10 @@ class Constraints:
             tables[node] = np.where(table.sum(-1, keepdims=True) > _NEVER, table, free)
         return tables
 
-    def _stratum(self, cells: Cells) -> Array:
+    def _stratum(self, cells: JointCells) -> Array:
         return cells.groups(self._diagram.strata.levels)[0]
 
-    def _key(self, mean: Mean) -> tuple[Nodes, bool]:
+    def _key(self, mean: MeanScore) -> tuple[NameSet, bool]:
         diagram = self._diagram
         among_selected = all(
             node in mean.given and not mean.given[node][0] for node in diagram.selected
@@ -116,7 +118,7 @@ class Constraints:
         nodes = diagram.query_nodes(mean.names, mean.actions)
         return nodes, bool(diagram.selected) and among_selected and self._before_selection <= nodes
 
-    def _query_kernel(self, nodes: Nodes, selected: bool) -> Kernel:
+    def _query_kernel(self, nodes: NameSet, selected: bool) -> Kernel:
         natural = self._shown if selected else self._population
         if nodes <= natural.nodes and len(self._diagram.scope(nodes)) == len(nodes):
             return natural
@@ -124,7 +126,7 @@ class Constraints:
         self._link(kernel, natural)
         return kernel
 
-    def _kernel(self, nodes: Nodes, selected: bool = False) -> Kernel:
+    def _kernel(self, nodes: NameSet, selected: bool = False) -> Kernel:
         if (nodes, selected) in self._kernels:
             return self._kernels[nodes, selected]
         diagram = self._diagram
@@ -136,7 +138,7 @@ class Constraints:
         given = self._before_selection if selected else diagram.pooled & nodes
         self._agree(kernel, given)
         numbers, examples = cells.groups(cells.levels.keys() - nodes)
-        self._builder.total(Terms(numbers, kernel.variables), np.ones(len(examples)))
+        self._builder.total(Summands(numbers, kernel.variables), np.ones(len(examples)))
         order = diagram.ordered(nodes)
         for place, node in enumerate(order):
             if node not in given:
@@ -156,7 +158,7 @@ class Constraints:
                 self._confound(kernel, district, responses)
         return kernel
 
-    def _split(self, kernel: Kernel, district: Nodes, margin: Nodes) -> None:
+    def _split(self, kernel: Kernel, district: NameSet, margin: NameSet) -> None:
         """A margin is a district's kernel times the rest's, which is linear if either is known."""
         self._agree(kernel, margin)
         if margin == district:
@@ -169,33 +171,33 @@ class Constraints:
         factors = self._kernel(district), self._kernel(margin - district, kernel.selected)
         own, rest = (factor.at(cells) for factor in factors)
         self._builder.allow_as_shares(factors[0].variables)
-        whole = Terms(np.arange(cells.size), rest)
-        self._builder.shares(own, Terms(numbers, kernel.variables), whole)
+        whole = Summands(np.arange(cells.size), rest)
+        self._builder.shares(own, Summands(numbers, kernel.variables), whole)
 
-    def _confound(self, kernel: Kernel, district: Nodes, responses: Responses | None) -> None:
+    def _confound(self, kernel: Kernel, district: NameSet, responses: Responses | None) -> None:
         if responses is not None:
-            own = Terms(np.arange(kernel.cells.size), kernel.variables, -1)
+            own = Summands(np.arange(kernel.cells.size), kernel.variables, -1)
             self._builder.zero.add(
                 kernel.cells.size, responses.law(kernel.nodes, kernel.cells), own
             )
         elif kernel.nodes != district:
             self._link(kernel, self._kernel(district))
 
-    def _table(self, node: str, district: Nodes) -> Array:
+    def _table(self, node: str, district: NameSet) -> Array:
         """The law of a node, given the rest of a district in which it has no child."""
         if (node, district) not in self._tables:
             diagram, builder = self._diagram, self._builder
             rows = diagram.grid(name for name in diagram.scope(district) if name != node)
             table = self._tables[node, district] = builder.table(rows.size, diagram.levels[node])
             returned = table[diagram.dropped(node, rows), 0]
-            builder.zero.add(len(returned), Terms(np.arange(len(returned)), returned))
+            builder.zero.add(len(returned), Summands(np.arange(len(returned)), returned))
             if len(district) == 1 and diagram.limited(node):
                 builder.limit_odds(table, *diagram.compared(node, rows))
             if any(node in its for its in self._responses):
                 self._kernel(district)
         return self._tables[node, district]
 
-    def _factor(self, kernel: Kernel, node: str, district: Nodes, margin: Nodes) -> None:
+    def _factor(self, kernel: Kernel, node: str, district: NameSet, margin: NameSet) -> None:
         """Within an ancestral margin, a childless node depends on its district's scope alone."""
         table = self._table(node, district)
         self._agree(kernel, margin)
@@ -203,7 +205,7 @@ class Constraints:
         self._share_out(kernel, margin, node, self._diagram.scope(district), table)
 
     def _share_out(
-        self, kernel: Kernel, margin: Nodes, node: str, family: Iterable[str], table: Array
+        self, kernel: Kernel, margin: NameSet, node: str, family: Iterable[str], table: Array
     ) -> None:
         """The table is the node's law given the rest of a margin, of which only `family` counts."""
         diagram, scope = self._diagram, self._diagram.scope(margin)
@@ -214,10 +216,10 @@ class Constraints:
         def state(members: Array, numbers: Array, needed: bool) -> None:
             shares = np.zeros((numbers.max() + 1, table.shape[1]), int)
             shares[numbers] = table[places[members]]
-            whole = Terms(numbers, kernel.variables[members])
+            whole = Summands(numbers, kernel.variables[members])
             for level in range(table.shape[1] == 2, table.shape[1]):
                 chosen = values[members] == level
-                part = Terms(numbers[chosen], whole.variables[chosen])
+                part = Summands(numbers[chosen], whole.variables[chosen])
                 self._builder.shares(shares[:, level], part, whole, needed=needed)
 
         state(np.arange(cells.size), cells.groups(n for n in scope if n != node)[0], True)
@@ -237,13 +239,13 @@ class Constraints:
         idle = kernel.cells.levels.keys() - kernel.nodes - set(scope)
         return np.flatnonzero(kernel.cells.index(idle) == 0)
 
-    def _agree(self, kernel: Kernel, nodes: Nodes) -> None:
+    def _agree(self, kernel: Kernel, nodes: NameSet) -> None:
         """The margin of an ancestral set is the same in every kernel, whatever else is set."""
         if nodes and (kernel.nodes, kernel.selected, nodes) not in self._agreed:
             self._agreed.add((kernel.nodes, kernel.selected, nodes))
             self._equate(kernel, self._margins.setdefault((nodes, kernel.selected), kernel), nodes)
 
-    def _equate(self, kernel: Kernel, other: Kernel, nodes: Nodes) -> None:
+    def _equate(self, kernel: Kernel, other: Kernel, nodes: NameSet) -> None:
         scope = self._diagram.scope(nodes)
         idle = self._diagram.ordered(kernel.cells.levels.keys() - kernel.nodes - set(scope))
         if other is kernel and not idle:
@@ -254,8 +256,8 @@ class Constraints:
         repeated = (theirs[:, None] * copies + np.arange(copies)).ravel()
         self._builder.zero.add(
             count * copies,
-            Terms(own * copies + kernel.cells.index(idle), kernel.variables),
-            Terms(repeated, np.repeat(other.variables, copies), -1),
+            Summands(own * copies + kernel.cells.index(idle), kernel.variables),
+            Summands(repeated, np.repeat(other.variables, copies), -1),
         )
 
     def _link(self, kernel: Kernel, wider: Kernel) -> None:
@@ -268,8 +270,8 @@ class Constraints:
         # Where the nodes took their set values anyway, setting them changes nothing.
         settings = wider.cells.levels.keys() - wider.nodes
         numbers, examples = wider.cells.groups(settings.union(kernel.cells.levels))
-        larger = Terms(np.arange(len(examples)), kernel.at(wider.cells.take(examples)), -1)
-        self._builder.at_most.add(len(examples), Terms(numbers, wider.variables), larger)
+        larger = Summands(np.arange(len(examples)), kernel.at(wider.cells.take(examples)), -1)
+        self._builder.at_most.add(len(examples), Summands(numbers, wider.variables), larger)
 
     def _select(self, asked: bool) -> None:
         """Tie the selected rows to the population, in a way that holds however few they are."""
@@ -280,11 +282,11 @@ class Constraints:
         whole = asked or not plain
         self._population = population = self._kernel(before if whole else before - last)
 
-        def rows(kernel: Kernel, names: Iterable[str]) -> tuple[Terms, Terms, Cells]:
+        def rows(kernel: Kernel, names: Iterable[str]) -> tuple[Summands, Summands, JointCells]:
             own, theirs, count = self._shown.cells.match(kernel.cells, names)
             examples = np.zeros(count, int)
             examples[theirs] = np.arange(len(theirs))
-            terms = Terms(own, self._shown.variables), Terms(theirs, kernel.variables)
+            terms = Summands(own, self._shown.variables), Summands(theirs, kernel.variables)
             return *terms, kernel.cells.take(examples)
 
         if whole:

@@ -16,7 +16,7 @@ import numpy as np
 from scipy.sparse import diags_array, issparse
 
 from reasoner.bounding.factorise import MOST_DENSE, factorise
-from reasoner.bounding.family import MARGIN, Model
+from reasoner.bounding.family import MARGIN, FamilyMember
 from reasoner.bounding.targets import Target
 from reasoner.data.arrays import Array
 from reasoner.limits import Deadline
@@ -34,7 +34,7 @@ class Aim:
     sign: int
     unit: float
 
-    def height(self, model: Model) -> float:
+    def height(self, model: FamilyMember) -> float:
         return self._height(*self.target.fraction(model.means(self.target)))
 
     def height_of(self, value: float) -> float:
@@ -45,7 +45,7 @@ class Aim:
             return float(self.sign * height * np.inf)
         return self.sign * self.unit * float(np.tan(height) if self.target.divides else height)
 
-    def gradient(self, model: Model) -> Array:
+    def gradient(self, model: FamilyMember) -> Array:
         means = model.means(self.target)
         top, bottom = self.target.fraction(means)
         scale = self.sign / self.unit
@@ -65,7 +65,7 @@ class Divergence:
     chances: Array
     stiffness: float = 100
 
-    def __call__(self, model: Model) -> float:
+    def __call__(self, model: FamilyMember) -> float:
         seen, limits = self.chances > 0, model.outputs[len(self.chances) :]
         ratios = model.chances[seen] / self.chances[seen]
         excess = ratios - 1
@@ -76,7 +76,7 @@ class Divergence:
         unseen = model.chances[~seen].sum()
         return float(self.chances[seen] @ terms + unseen + self.stiffness / 2 * limits @ limits)
 
-    def misfit(self, model: Model) -> float:
+    def misfit(self, model: FamilyMember) -> float:
         """The largest error in a chance or a limit."""
         errors = model.outputs.copy()
         errors[: len(self.chances)] -= self.chances
@@ -84,14 +84,14 @@ class Divergence:
 
 
 def descend(
-    model: Model,
+    model: FamilyMember,
     divergence: Divergence,
     deadline: Deadline,
     aim: Aim | None = None,
     pull: float = 0,
     steps: int = 100,
-) -> Model:
-    def loss(model: Model) -> float:
+) -> FamilyMember:
+    def loss(model: FamilyMember) -> float:
         return divergence(model) - (pull * aim.height(model) if aim else 0)
 
     if not model.family.size:
@@ -126,8 +126,8 @@ def descend(
 
 
 def climb(
-    model: Model, divergence: Divergence, aim: Aim, deadline: Deadline, pull: float = 1e-3
-) -> Model:
+    model: FamilyMember, divergence: Divergence, aim: Aim, deadline: Deadline, pull: float = 1e-3
+) -> FamilyMember:
     """Towards a model that fits and is as extreme as its neighbours."""
     while pull > 1e-10:
         model = descend(model, divergence, deadline, aim, pull, steps=30)
@@ -140,7 +140,7 @@ def climb(
 class Quadratic:
     """The divergence to second order around a model, with Fisher's information as curvature."""
 
-    def __init__(self, model: Model, divergence: Divergence) -> None:
+    def __init__(self, model: FamilyMember, divergence: Divergence) -> None:
         chances = divergence.chances
         self._model, self._slopes = model, model.slopes()
         fitted, limits = np.split(model.outputs, [len(chances)])
@@ -159,8 +159,8 @@ class Quadratic:
         self._metric = diagonal + 0.1 * np.median(diagonal) + 1e-6
 
     def step(
-        self, gradient: Array, damping: float, loss: Callable[[Model], float]
-    ) -> tuple[Model, float]:
+        self, gradient: Array, damping: float, loss: Callable[[FamilyMember], float]
+    ) -> tuple[FamilyMember, float]:
         """The next model, and the gain that was expected of it."""
         model, point = self._model, self._model.point
         low, high = MARGIN - point, 1 - MARGIN - point
@@ -176,13 +176,16 @@ class Quadratic:
             if not outside.any():
                 break
         expected = -step @ (gradient + self._curvature @ step / 2)
-        found, wanted = Model(model.family, point + step), model.outputs + self._slopes @ step
+        found, wanted = (
+            FamilyMember(model.family, point + step),
+            model.outputs + self._slopes @ step,
+        )
         # The models that fit lie on a curved surface, which a straight step leaves.
         for _ in range(3):
             if loss(model) - loss(found) > 0.9 * expected:
                 break
             back = solve((self._weights * (wanted - found.outputs)) @ self._slopes)
-            corrected = Model(model.family, (found.point + back).clip(MARGIN, 1 - MARGIN))
+            corrected = FamilyMember(model.family, (found.point + back).clip(MARGIN, 1 - MARGIN))
             if not loss(corrected) < loss(found):
                 break
             found = corrected

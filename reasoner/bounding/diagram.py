@@ -8,12 +8,12 @@ from math import prod
 
 import numpy as np
 
-from reasoner.bounding.cells import Cells
+from reasoner.bounding.cells import JointCells
 from reasoner.data.arrays import Array
 from reasoner.values.cached import cached_property
 from reasoner.values.graph import Edge
 
-Nodes = frozenset[str]
+NameSet = frozenset[str]
 
 
 @dataclass(frozen=True)
@@ -22,20 +22,20 @@ class Diagram:
     levels: Mapping[str, int]
     parents: Mapping[str, tuple[str, ...]]
     # Each hidden cause, which has no parent, with its children.
-    causes: Mapping[str, Nodes]
+    causes: Mapping[str, NameSet]
     gamma: Mapping[Edge, float]
     dropout: frozenset[Edge]
     missing: Mapping[str, str]
-    selected: Nodes
+    selected: NameSet
     # The combinations that the data show of many complete covariates, which count as one node.
-    strata: Cells
+    strata: JointCells
 
     @cached_property
-    def nodes(self) -> Nodes:
+    def nodes(self) -> NameSet:
         return frozenset(self.levels)
 
     @cached_property
-    def pooled(self) -> Nodes:
+    def pooled(self) -> NameSet:
         return frozenset(self.strata.levels)
 
     @property
@@ -48,14 +48,14 @@ class Diagram:
     def size(self, nodes: Iterable[str]) -> int:
         return prod(self.levels[node] for node in nodes)
 
-    def grid(self, nodes: Iterable[str]) -> Cells:
-        return Cells.grid({node: self.levels[node] for node in nodes})
+    def grid(self, nodes: Iterable[str]) -> JointCells:
+        return JointCells.grid({node: self.levels[node] for node in nodes})
 
     def scope(self, nodes: Collection[str]) -> tuple[str, ...]:
         """The nodes and their parents."""
         return self.ordered({*nodes, *(parent for node in nodes for parent in self.parents[node])})
 
-    def ancestors(self, nodes: Iterable[str], within: Nodes) -> Nodes:
+    def ancestors(self, nodes: Iterable[str], within: NameSet) -> NameSet:
         """Along paths that stay within a set. The nodes in that set count too."""
         found = set(within.intersection(nodes))
         for node in reversed(list(self.levels)):
@@ -63,7 +63,7 @@ class Diagram:
                 found |= within.intersection(self.parents[node])
         return frozenset(found)
 
-    def descendants(self, nodes: Iterable[str], within: Nodes) -> Nodes:
+    def descendants(self, nodes: Iterable[str], within: NameSet) -> NameSet:
         """Along paths that stay within a set. The nodes count too."""
         found = set(nodes)
         for node in self.ordered(within):
@@ -71,17 +71,17 @@ class Diagram:
                 found.add(node)
         return frozenset(found)
 
-    def district(self, node: str, within: Nodes) -> Nodes:
+    def district(self, node: str, within: NameSet) -> NameSet:
         """The nodes of a set that hidden causes join to this one."""
         found = {node}
         for _ in self.causes:
             found.update(*(within & its for its in self.causes.values() if its & found))
         return frozenset(found)
 
-    def districts(self, nodes: Nodes) -> list[Nodes]:
+    def districts(self, nodes: NameSet) -> list[NameSet]:
         return list(dict.fromkeys(self.district(node, nodes) for node in self.ordered(nodes)))
 
-    def cells(self, nodes: Nodes) -> Cells:
+    def cells(self, nodes: NameSet) -> JointCells:
         """The values that the nodes can take, at each value of their other parents."""
         scope = self.scope(nodes)
         if self.pooled & nodes:
@@ -93,7 +93,7 @@ class Diagram:
             returned |= self.dropped(node, cells) & (cells.codes[node] == 0)
         return cells.take(np.flatnonzero(~returned)) if returned.any() else cells
 
-    def dropped(self, node: str, cells: Cells) -> Array:
+    def dropped(self, node: str, cells: JointCells) -> Array:
         """Where an earlier indicator is 1, so that this one must be."""
         gone = np.zeros(cells.size, bool)
         for earlier, later in self.dropout:
@@ -105,7 +105,7 @@ class Diagram:
         """The parents whose edge into the node has a gamma."""
         return [parent for parent, child in self.gamma if child == node]
 
-    def compared(self, node: str, rows: Cells) -> tuple[Array, Array, Array]:
+    def compared(self, node: str, rows: JointCells) -> tuple[Array, Array, Array]:
         """Ordered pairs of rows in a grid of a node's causes, with the most their odds differ."""
         pairs = [(np.zeros(0, int), np.zeros(0, int), np.zeros(0))]
         free, names = ~self.dropped(node, rows), list(rows.levels)
@@ -119,6 +119,6 @@ class Diagram:
         one, other, gamma = map(np.concatenate, zip(*pairs, strict=True))
         return one, other, gamma
 
-    def query_nodes(self, names: Iterable[str], actions: Iterable[str]) -> Nodes:
+    def query_nodes(self, names: Iterable[str], actions: Iterable[str]) -> NameSet:
         """The nodes whose tables enter the law of these names under the actions."""
         return self.ancestors(names, self.nodes.difference(actions)) | self.pooled

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from reasoner.bounding.covering import blocks_of, covering_graph
-from reasoner.bounding.family import Model
+from reasoner.bounding.family import FamilyMember
 from reasoner.bounding.fitting import fit
 from reasoner.bounding.gamma import edge_text, without_edges
 from reasoner.bounding.intervals import interval_end
@@ -21,8 +21,8 @@ from reasoner.bounding.problem import Models, Relaxation
 from reasoner.bounding.projection import Projection
 from reasoner.bounding.questions import Questions
 from reasoner.bounding.sampling import Sampling
-from reasoner.bounding.search import End, Search
-from reasoner.bounding.targets import Mean
+from reasoner.bounding.search import End, ExtremeSearch
+from reasoner.bounding.targets import MeanScore
 from reasoner.clusters.abstraction import is_compatible
 from reasoner.clusters.enumeration import maximal_graphs
 from reasoner.clusters.separation import Separations
@@ -76,7 +76,7 @@ class DiscreteBounds:
             self.remarks.append(self._contradiction(Deadline(deadline.remaining() / 3)))
         elif self._fit.divergence and not self._fit.relaxation:
             self.remarks.append("The bounds are for the likeliest law that the graph allows.")
-        self._found: list[tuple[Projection, Model | None]] = []
+        self._found: list[tuple[Projection, FamilyMember | None]] = []
         if self._own_models() and not (self._fit.divergence and self._fit.relaxation):
             self._found += [(self._projection, self._fit.model)] * 2 * len(self._targets)
 
@@ -115,7 +115,7 @@ class DiscreteBounds:
         return table
 
     def witnesses(self) -> list[Witnesses]:
-        written: dict[Model | None, dict[str, Any] | None] = {None: None}
+        written: dict[FamilyMember | None, dict[str, Any] | None] = {None: None}
         for projection, model in self._found:
             if model is not None and model not in written:
                 written[model] = projection.written(model)
@@ -167,14 +167,14 @@ class DiscreteBounds:
         same = graph.nodes == drawn.nodes and self._kept_gamma == self._gamma
         return not self._loosened and (not drawn.groups or (same and is_compatible(graph, drawn)))
 
-    def _new_search(self, chances: Array) -> Search:
-        search = Search(self._models, chances, self._targets)
+    def _new_search(self, chances: Array) -> ExtremeSearch:
+        search = ExtremeSearch(self._models, chances, self._targets)
         for end in search.ends:
             if len(end.aim.target.means) == 2 and self._same(*end.aim.target.means):
                 end.proofs.append(end.aim.sign * end.aim.target.divides)
         return search
 
-    def _same(self, one: Mean, other: Mean) -> bool:
+    def _same(self, one: MeanScore, other: MeanScore) -> bool:
         """Whether two means differ only in what is separated from the outcomes.
 
         The programs miss that where a condition's chance can be 0.
@@ -221,7 +221,7 @@ class DiscreteBounds:
             ):
                 projection, models = self._model(graph, self._gamma)
                 chances = models.law.chances if self._fit.relaxation else self._fit.chances
-                search = Search(models, chances, self._targets)
+                search = ExtremeSearch(models, chances, self._targets)
                 for end, (_, earlier), outer in zip(search.ends, best, ends, strict=True):
                     end.proofs.append(outer.bound if earlier.open else -inf)
                 for _ in range(3):

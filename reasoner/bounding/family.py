@@ -12,11 +12,11 @@ from typing import Any
 
 import numpy as np
 
-from reasoner.bounding.cells import Cells
-from reasoner.bounding.diagram import Diagram, Nodes
-from reasoner.bounding.law import Law, selected_rows
-from reasoner.bounding.polynomials import Polynomials, Products
-from reasoner.bounding.targets import Mean, Target
+from reasoner.bounding.cells import JointCells
+from reasoner.bounding.diagram import Diagram, NameSet
+from reasoner.bounding.law import RecordedLaw, selected_rows
+from reasoner.bounding.polynomials import Monomials, Polynomials
+from reasoner.bounding.targets import MeanScore, Target
 from reasoner.data.arrays import Array
 from reasoner.values.cached import cached_property
 
@@ -33,7 +33,11 @@ class Family:
     """
 
     def __init__(
-        self, diagram: Diagram, law: Law, hidden: Mapping[str, int], means: Iterable[Mean]
+        self,
+        diagram: Diagram,
+        law: RecordedLaw,
+        hidden: Mapping[str, int],
+        means: Iterable[MeanScore],
     ):
         self.diagram, self.law, self.hidden = diagram, law, hidden
         self.levels = {**hidden, **diagram.levels}
@@ -43,8 +47,8 @@ class Family:
         }
         self.rows = {node: self._grid(parents) for node, parents in self.parents.items()}
         self._lay_out_entries()
-        self._kernels: dict[Nodes, int] = {}
-        self._kernel_products = [Products(np.zeros(1, int), [])]
+        self._kernels: dict[NameSet, int] = {}
+        self._kernel_products = [Monomials(np.zeros(1, int), [])]
         self._kernel_count = 1
         self._strata, self._odds = (
             self._passed(self._strata_entries),
@@ -59,20 +63,20 @@ class Family:
         self.asked, self._cells = asked, {nodes: cells for nodes, (cells, _) in laws.items()}
         self.laws = {
             nodes: Polynomials(
-                [Products(np.arange(cells.size), factors)], cells.size, self._kernel_count
+                [Monomials(np.arange(cells.size), factors)], cells.size, self._kernel_count
             )
             for nodes, (cells, factors) in laws.items()
         }
-        self._weights: dict[Mean, Array] = {}
+        self._weights: dict[MeanScore, Array] = {}
 
-    def weights(self, mean: Mean) -> Array:
+    def weights(self, mean: MeanScore) -> Array:
         if mean not in self._weights:
             self._weights[mean] = mean.weights(self._cells[self.asked[mean]])
         return self._weights[mean]
 
     def model(
         self, tables: Mapping[str, Array], random: np.random.Generator, spread: float = 1
-    ) -> Model:
+    ) -> FamilyMember:
         """With these tables, whose rows may have any scale, and others drawn at random."""
         point = np.zeros(self.size)
         for node, rows in self.rows.items():
@@ -89,7 +93,7 @@ class Family:
         entries = self.entries.values(_inputs(point.clip(MARGIN, 1 - MARGIN)))
         a, b, c, d, _ = entries[self._odds_entries]
         point[self._slacks - 1] = c * b - a * d / self._gamma
-        return Model(self, point.clip(MARGIN, 1 - MARGIN))
+        return FamilyMember(self, point.clip(MARGIN, 1 - MARGIN))
 
     def tables(self, entries: Array) -> dict[str, Array]:
         tables = {
@@ -100,8 +104,8 @@ class Family:
         }
         return tables | {STRATA: entries[self._strata_entries]}
 
-    def _grid(self, names: Iterable[str]) -> Cells:
-        return Cells.grid({name: self.levels[name] for name in names})
+    def _grid(self, names: Iterable[str]) -> JointCells:
+        return JointCells.grid({name: self.levels[name] for name in names})
 
     def _lay_out_entries(self) -> None:
         """Inputs are 1, the point, and 1 less the point. Entries are 1, then the tables'."""
@@ -143,7 +147,7 @@ class Family:
         self._odds_entries = np.vstack([np.hstack([entries for entries, _ in limits]), slacks])
         self.entries = Polynomials(
             [
-                Products(outputs, [np.where(f < 0, self.size - f, f) for f in factors], weight)
+                Monomials(outputs, [np.where(f < 0, self.size - f, f) for f in factors], weight)
                 for outputs, factors, weight in products
             ],
             count,
@@ -153,11 +157,11 @@ class Family:
     def _passed(self, entries: Array) -> Array:
         """Hand entries on unchanged, as if they were kernels."""
         outputs = self._kernel_count + np.arange(entries.size)
-        self._kernel_products.append(Products(outputs, [entries.ravel()]))
+        self._kernel_products.append(Monomials(outputs, [entries.ravel()]))
         self._kernel_count += entries.size
         return outputs.reshape(entries.shape)
 
-    def _kernel(self, district: Nodes) -> int:
+    def _kernel(self, district: NameSet) -> int:
         """Where the law of a district starts among the kernels, with its hidden causes summed."""
         if district not in self._kernels:
             diagram, scope = self.diagram, self.diagram.scope(district)
@@ -168,11 +172,13 @@ class Family:
                 for node in (*causes, *diagram.ordered(district))
             ]
             self._kernels[district] = self._kernel_count
-            self._kernel_products.append(Products(self._kernel_count + cells.index(scope), factors))
+            self._kernel_products.append(
+                Monomials(self._kernel_count + cells.index(scope), factors)
+            )
             self._kernel_count += diagram.size(scope)
         return self._kernels[district]
 
-    def _law(self, nodes: Nodes, cells: Cells) -> tuple[Cells, list[Array]]:
+    def _law(self, nodes: NameSet, cells: JointCells) -> tuple[JointCells, list[Array]]:
         """The cells, and the kernels whose product is the chance of each."""
         diagram = self.diagram
         factors = [
@@ -183,7 +189,7 @@ class Family:
             factors.append(self._strata[cells.groups(diagram.strata.levels)[0]])
         return cells, factors
 
-    def _recorded_products(self) -> list[Products]:
+    def _recorded_products(self) -> list[Monomials]:
         cells = self.diagram.cells(self.diagram.nodes)
         cells, factors = self._law(
             self.diagram.nodes, cells.take(selected_rows(self.diagram, cells))
@@ -191,10 +197,10 @@ class Family:
         a, b, c, d, slack = self._odds
         limits = len(self.law.chances) + np.arange(len(slack))
         return [
-            Products(self.law.places(self.diagram, cells), factors),
-            Products(limits, [a, d], 1 / self._gamma),
-            Products(limits, [c, b], -1),
-            Products(limits, [slack]),
+            Monomials(self.law.places(self.diagram, cells), factors),
+            Monomials(limits, [a, d], 1 / self._gamma),
+            Monomials(limits, [c, b], -1),
+            Monomials(limits, [slack]),
         ]
 
 
@@ -203,7 +209,7 @@ def _inputs(point: Array) -> Array:
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
+class FamilyMember:
     family: Family
     point: Array
 
@@ -227,7 +233,7 @@ class Model:
         )
 
     @cached_property
-    def _laws(self) -> dict[Nodes, Array]:
+    def _laws(self) -> dict[NameSet, Array]:
         return {nodes: law.values(self._kernels) for nodes, law in self.family.laws.items()}
 
     @cached_property
@@ -256,14 +262,14 @@ class Model:
             slopes[relative] /= self._unscaled[:count].sum()
         return slopes
 
-    def means(self, target: Target) -> dict[Mean, float]:
+    def means(self, target: Target) -> dict[MeanScore, float]:
         sums = {mean: self._sums(mean) for mean in target.means}
         return {mean: top / bottom if bottom else np.nan for mean, (top, bottom) in sums.items()}
 
     def value(self, target: Target) -> float:
         return target.value(self.means(target))
 
-    def gradient(self, weights: Mapping[Mean, float]) -> Array:
+    def gradient(self, weights: Mapping[MeanScore, float]) -> Array:
         """That of a weighted sum of means."""
         family, kernels = self.family, np.zeros(len(self._kernels))
         for mean, weight in weights.items():
@@ -272,5 +278,5 @@ class Model:
             kernels += family.laws[family.asked[mean]].gradient(self._kernels, cells)
         return np.asarray(kernels @ self._kernel_slopes)
 
-    def _sums(self, mean: Mean) -> list[float]:
+    def _sums(self, mean: MeanScore) -> list[float]:
         return (self.family.weights(mean) @ self._laws[self.family.asked[mean]]).tolist()  # type: ignore[no-any-return]

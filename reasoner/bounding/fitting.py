@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reasoner.bounding.descent import EXACT, Divergence, descend
-from reasoner.bounding.family import Model
+from reasoner.bounding.family import FamilyMember
 from reasoner.bounding.presolve import Contradiction
 from reasoner.bounding.problem import Models, Relaxation
 from reasoner.bounding.solvers import maximise
@@ -19,8 +19,8 @@ from reasoner.limits import Deadline
 _MOST_STARTS = 12
 
 
-class Fit(NamedTuple):
-    model: Model
+class FittedLaw(NamedTuple):
+    model: FamilyMember
     # Its divergence from the data, which is 0 if it has their very law.
     divergence: float
     # The data's own constraints, unless no model can meet them.
@@ -35,12 +35,12 @@ class Fit(NamedTuple):
         return np.asarray(chances / chances.sum())
 
 
-def fit(models: Models, deadline: Deadline) -> Fit:
+def fit(models: Models, deadline: Deadline) -> FittedLaw:
     """Raises OutOfTime if the data need a fit, and not one search for it has ended."""
-    divergence, relaxation, found = Divergence(models.law.chances), None, list[Model]()
+    divergence, relaxation, found = Divergence(models.law.chances), None, list[FamilyMember]()
     searching = Deadline(deadline.remaining() / 2)
 
-    def is_exact(start: Model) -> bool:
+    def is_exact(start: FamilyMember) -> bool:
         found.append(descend(start, divergence, searching if found or relaxation else deadline))
         return divergence.misfit(found[-1]) <= EXACT
 
@@ -48,19 +48,19 @@ def fit(models: Models, deadline: Deadline) -> Fit:
         relaxation = Relaxation(models, divergence.chances, deadline, strict=True)
         bound, solution = relaxation.any_solution()
         if solution is not None and is_exact(relaxation.model(solution)):
-            return Fit(found[-1], 0, relaxation)
+            return FittedLaw(found[-1], 0, relaxation)
         relaxation = relaxation if bound > -inf else None
     for start in range(_MOST_STARTS):
         if found and not searching.remaining():
             break
         if is_exact(models.draw()):
-            return Fit(found[-1], 0, relaxation)
+            return FittedLaw(found[-1], 0, relaxation)
         if relaxation and start == 2:
             bound, solution = maximise(
                 relaxation.program, None, Deadline(searching.remaining() / 3)
             )
             if solution is not None and is_exact(relaxation.model(solution)):
-                return Fit(found[-1], 0, relaxation)
+                return FittedLaw(found[-1], 0, relaxation)
             relaxation = relaxation if bound > -inf else None
         best, *others = sorted(map(divergence, found))
         # Two starts that end equally low have most likely found the maximum likelihood.
@@ -75,4 +75,4 @@ def fit(models: Models, deadline: Deadline) -> Fit:
     model = min(found, key=divergence)
     for stiffness in (1e5, 1e8, 1e11) if models.diagram.gamma else ():
         model = descend(model, Divergence(divergence.chances, stiffness), deadline)
-    return Fit(model, divergence(model), relaxation)
+    return FittedLaw(model, divergence(model), relaxation)

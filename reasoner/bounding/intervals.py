@@ -7,8 +7,8 @@ from math import inf, isfinite, sqrt
 import numpy as np
 
 from reasoner.bounding.descent import Divergence, Quadratic, descend
-from reasoner.bounding.family import Model
-from reasoner.bounding.fitting import Fit
+from reasoner.bounding.family import FamilyMember
+from reasoner.bounding.fitting import FittedLaw
 from reasoner.bounding.problem import Models
 from reasoner.bounding.sampling import Sampling
 from reasoner.bounding.search import End
@@ -22,7 +22,7 @@ _MOST_PULLS = 6
 
 
 def interval_end(
-    end: End, fit: Fit, models: Models, sampling: Sampling, deadline: Deadline
+    end: End, fit: FittedLaw, models: Models, sampling: Sampling, deadline: Deadline
 ) -> float:
     """Signed, as the end is."""
     aim, anchor = end.aim, end.witness or fit.model
@@ -49,7 +49,7 @@ def interval_end(
 
 def _profile(
     end: End,
-    anchor: Model,
+    anchor: FamilyMember,
     models: Models,
     most: float,
     allowance: float,
@@ -63,7 +63,7 @@ def _profile(
     aim, divergence = end.aim, Divergence(models.law.chances)
     found, pulls = [anchor], []
 
-    def reach(model: Model, pull: float) -> float:
+    def reach(model: FamilyMember, pull: float) -> float:
         return aim.height(model) + (most - divergence(model)) / pull
 
     for turn in range(_MOST_PULLS):

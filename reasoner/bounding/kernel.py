@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reasoner.bounding.cells import Cells
-from reasoner.bounding.diagram import Nodes
+from reasoner.bounding.cells import JointCells
+from reasoner.bounding.diagram import NameSet
 from reasoner.data.arrays import Array
 
 
 class Kernel(NamedTuple):
-    nodes: Nodes
-    cells: Cells
+    nodes: NameSet
+    cells: JointCells
     variables: Array
     # Whether it is the law within the selected rows.
     selected: bool = False
@@ -21,7 +21,7 @@ class Kernel(NamedTuple):
     def take(self, rows: Array) -> Kernel:
         return self._replace(cells=self.cells.take(rows), variables=self.variables[rows])
 
-    def at(self, cells: Cells) -> Array:
+    def at(self, cells: JointCells) -> Array:
         """The variable for each of these cells, which may have more nodes."""
         own, theirs, count = self.cells.match(cells, self.cells.levels)
         variables = np.zeros(count, int)

@@ -8,30 +8,32 @@ from math import prod
 
 import numpy as np
 
-from reasoner.bounding.cells import Cells
+from reasoner.bounding.cells import JointCells
 from reasoner.bounding.diagram import Diagram
-from reasoner.bounding.targets import Mean, Range
+from reasoner.bounding.targets import MeanScore, Range
 from reasoner.data.arrays import Array
 
 
 @dataclass(frozen=True)
-class Law:
+class RecordedLaw:
     # A missing value has the code -1.
-    rows: Cells
+    rows: JointCells
     # One for each row, and a last one for all the kinds of row that the data lack.
     chances: Array
 
-    def places(self, diagram: Diagram, cells: Cells) -> Array:
+    def places(self, diagram: Diagram, cells: JointCells) -> Array:
         """Where among the chances each cell of the full law counts."""
         codes = dict(cells.codes)
         for name, indicator in diagram.missing.items():
             codes[name] = np.where(codes[indicator] == 1, -1, codes[name])
-        own, theirs, count = self.rows.match(Cells(cells.levels, codes, cells.size), diagram.levels)
+        own, theirs, count = self.rows.match(
+            JointCells(cells.levels, codes, cells.size), diagram.levels
+        )
         places = np.full(count, self.rows.size)
         places[own] = np.arange(self.rows.size)
         return np.asarray(places[theirs])
 
-    def span(self, mean: Mean, selected: bool) -> Range:
+    def span(self, mean: MeanScore, selected: bool) -> Range:
         """The mean if each row that does not show its part in it were the worst, or the best."""
         rows, chances = self.rows, self.chances[:-1]
 
@@ -53,7 +55,7 @@ class Law:
         return np.bincount(self.rows.groups(diagram.strata.levels)[0], self.chances[:-1])
 
 
-def selected_rows(diagram: Diagram, cells: Cells) -> Array:
+def selected_rows(diagram: Diagram, cells: JointCells) -> Array:
     """The positions of the cells in which every selection node is 1."""
     kept = np.ones(cells.size, bool)
     for node in diagram.selected.intersection(cells.codes):

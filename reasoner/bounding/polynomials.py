@@ -14,7 +14,7 @@ from reasoner.data.arrays import Array
 _MOST_DENSE = 30_000
 
 
-class Products(NamedTuple):
+class Monomials(NamedTuple):
     """Each is added to one output."""
 
     outputs: Array
@@ -31,7 +31,7 @@ class Polynomials:
     ([12.0], 12.0)
     """
 
-    def __init__(self, products: Sequence[Products], outputs: int, inputs: int) -> None:
+    def __init__(self, products: Sequence[Monomials], outputs: int, inputs: int) -> None:
         self.shape = outputs, inputs
         self._outputs = np.concatenate([part.outputs for part in products])
         self._weights = np.concatenate(

@@ -13,7 +13,7 @@ from scipy.sparse import csr_array, diags_array, vstack
 from scipy.sparse.csgraph import connected_components
 
 from reasoner.bounding.factorise import MOST_DENSE, factorise
-from reasoner.bounding.program import ONE, Program
+from reasoner.bounding.program import ONE, LinearProgram
 from reasoner.data.arrays import Array
 from reasoner.limits import Deadline
 
@@ -33,7 +33,7 @@ class Contradiction(Exception):
     """The linear constraints have no solution."""
 
 
-def presolve(program: Program, deadline: Deadline, strict: bool = True) -> Program:
+def presolve(program: LinearProgram, deadline: Deadline, strict: bool = True) -> LinearProgram:
     """An equivalent program with fewer variables and products.
 
     If the constraints clash, it raises Contradiction; unless `strict`, it stops short of that.
@@ -217,7 +217,7 @@ def _linear_shares(share: Array, known: Array, needed: Array, lengths: Array) ->
     )
 
 
-def _odds_limits(program: Program, kinds: csr_array, known: Array) -> csr_array:
+def _odds_limits(program: LinearProgram, kinds: csr_array, known: Array) -> csr_array:
     """The limits on odds that are linear, since one side of both odds is known."""
     count, width = len(program.share), kinds.shape[1]
     limits = [csr_array((0, width))]

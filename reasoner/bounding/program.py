@@ -16,7 +16,7 @@ from reasoner.data.arrays import Array
 ONE = 0
 
 
-class Terms(NamedTuple):
+class Summands(NamedTuple):
     """Weighted variables, each of which is added to one row."""
 
     rows: Array
@@ -25,7 +25,7 @@ class Terms(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Program:
+class LinearProgram:
     # The original variables as multiples of those that are left.
     originals: csr_array
     # Rows that are zero, and rows that are at most zero.
@@ -44,14 +44,14 @@ class Program:
     points: Array
 
 
-class Rows:
+class SparseRows:
     """A sparse matrix that grows downwards."""
 
     def __init__(self) -> None:
         self.count = 0
         self._terms = [(np.zeros(0, int), np.zeros(0, int), np.zeros(0))]
 
-    def add(self, count: int, *terms: Terms) -> None:
+    def add(self, count: int, *terms: Summands) -> None:
         for rows, variables, weights in terms:
             self._terms.append((rows + self.count, variables, weights * np.ones(len(rows))))
         self.count += count
@@ -64,7 +64,12 @@ class Rows:
 class Builder:
     def __init__(self) -> None:
         self.width = 1
-        self.zero, self.at_most, self._part, self._whole = Rows(), Rows(), Rows(), Rows()
+        self.zero, self.at_most, self._part, self._whole = (
+            SparseRows(),
+            SparseRows(),
+            SparseRows(),
+            SparseRows(),
+        )
         self._shares, self._needed = [np.zeros(0, int)], [np.zeros(0, bool)]
         self._odds, self._gamma = [np.zeros((0, 4), int)], [np.zeros(0)]
 
@@ -72,23 +77,25 @@ class Builder:
         self.width += count
         return np.arange(self.width - count, self.width)
 
-    def total(self, terms: Terms, totals: Array) -> None:
+    def total(self, terms: Summands, totals: Array) -> None:
         rows = np.arange(len(totals))
-        self.zero.add(len(rows), terms, Terms(rows, np.full(len(rows), ONE), -totals))
+        self.zero.add(len(rows), terms, Summands(rows, np.full(len(rows), ONE), -totals))
 
     def table(self, rows: int, levels: int) -> Array:
         """Variables that can serve as shares, in rows that sum to 1."""
         table = self.variables(rows * levels)
-        self.total(Terms(np.arange(table.size) // levels, table), np.ones(rows))
+        self.total(Summands(np.arange(table.size) // levels, table), np.ones(rows))
         self.allow_as_shares(table)
         return table.reshape(rows, levels)
 
     def allow_as_shares(self, variables: Array) -> None:
         """Each is its own share of 1, which lets what is learnt of the share reach the variable."""
         each = np.arange(len(variables))
-        self.shares(variables, Terms(each, variables), Terms(each, 0 * each + ONE), needed=False)
+        self.shares(
+            variables, Summands(each, variables), Summands(each, 0 * each + ONE), needed=False
+        )
 
-    def shares(self, shares: Array, part: Terms, *whole: Terms, needed: bool = True) -> None:
+    def shares(self, shares: Array, part: Summands, *whole: Summands, needed: bool = True) -> None:
         """No whole may exceed 1."""
         self._part.add(len(shares), part)
         self._whole.add(len(shares), *whole)
@@ -104,12 +111,12 @@ class Builder:
         for chance in (0.0, 1 / (1 + np.sqrt(gamma)), 1.0):
             slope = gamma / (1 + (gamma - 1) * chance) ** 2
             height = slope * (gamma - 1) * chance**2
-            tangent = Terms(rows, c, -slope - height), Terms(rows, d, -height)
-            self.at_most.add(len(rows), Terms(rows, a), *tangent)
+            tangent = Summands(rows, c, -slope - height), Summands(rows, d, -height)
+            self.at_most.add(len(rows), Summands(rows, a), *tangent)
 
-    def program(self) -> Program:
+    def program(self) -> LinearProgram:
         each = np.arange(self.width)
-        return Program(
+        return LinearProgram(
             csr_array((np.ones(self.width), (each, each))),
             self.zero.matrix(self.width),
             self.at_most.matrix(self.width),

@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from reasoner.bounding.cells import Cells
-from reasoner.bounding.diagram import Diagram, Nodes
-from reasoner.bounding.family import STRATA, Model
+from reasoner.bounding.cells import JointCells
+from reasoner.bounding.diagram import Diagram, NameSet
+from reasoner.bounding.family import STRATA, FamilyMember
 from reasoner.data.arrays import Array
 from reasoner.values.graph import Edge, Graph
 
@@ -23,7 +23,7 @@ _MOST_UNPOOLED = 64
 
 class Projection:
     def __init__(
-        self, graph: Graph, rows: Cells, gamma: Mapping[Edge, float], actions: Collection[str]
+        self, graph: Graph, rows: JointCells, gamma: Mapping[Edge, float], actions: Collection[str]
     ):
         """The measured nodes are those of `rows`, the kinds of row in the data."""
         self.graph, measured = graph, frozenset(rows.levels)
@@ -45,7 +45,7 @@ class Projection:
             self._reaching[node] = set(self._parents[node]).union(
                 *(self._reaching[p] for p in hidden)
             )
-        causes: dict[str, Nodes] = {}
+        causes: dict[str, NameSet] = {}
         reached = {c: frozenset(n for n in measured if c in self._reaching[n]) for c in order}
         for cause in sorted(set(order) - measured, key=lambda c: (-len(reached[c]), c)):
             if len(reached[cause]) > 1 and not any(
@@ -66,7 +66,7 @@ class Projection:
             frozenset(edge for edge in graph.dropout_edges if measured.issuperset(edge)),
             {name: its for name, its in graph.missing.items() if name in measured},
             graph.selected,
-            Cells.grid({}),
+            JointCells.grid({}),
         )
         diagram = self._with_parents(diagram)
         pooled = _poolable(diagram, actions)
@@ -76,7 +76,7 @@ class Projection:
         if pooled:
             covariates = [node for node in order if node in pooled]
             codes = {node: rows.codes[node][rows.groups(covariates)[1]] for node in covariates}
-            strata = Cells(
+            strata = JointCells(
                 {n: rows.levels[n] for n in covariates}, codes, len(codes[covariates[0]])
             )
             diagram = replace(diagram, strata=strata)
@@ -89,7 +89,7 @@ class Projection:
             diagram, parents={n: diagram.ordered(self._reaching[n]) for n in diagram.levels}
         )
 
-    def written(self, model: Model) -> dict[str, Any]:
+    def written(self, model: FamilyMember) -> dict[str, Any]:
         """A model of the graph. The level of an unmeasured node codes all that it passes on."""
         family, tables, diagram = model.family, model.tables, self.diagram
         passed = {
@@ -104,17 +104,17 @@ class Projection:
         written = self._written_strata(tables[STRATA])
         for node in [node for node in self._parents if node not in written]:
             parents = self._parents[node]
-            rows = Cells.grid({parent: levels[parent] for parent in parents})
+            rows = JointCells.grid({parent: levels[parent] for parent in parents})
             codes = dict(rows.codes)
             for parent in filter(passed.get, parents):
                 held = np.unravel_index(
                     rows.codes[parent], [family.levels[n] for n in passed[parent]]
                 )
                 codes |= zip(passed[parent], held, strict=True)
-            known = Cells(family.levels, codes, rows.size)
+            known = JointCells(family.levels, codes, rows.size)
             if node in passed:
                 own = tables.get(node, np.ones(1))
-                known = known.cross(Cells.grid({node: len(own)}))
+                known = known.cross(JointCells.grid({node: len(own)}))
                 table = np.zeros((rows.size, levels[node]))
                 table[np.arange(rows.size).repeat(len(own)), known.index(passed[node])] = own[
                     known.codes[node]
@@ -146,14 +146,14 @@ def _written(parents: list[str], table: Array) -> dict[str, Any]:
     return {"parents": list(parents), "table": table.tolist()}
 
 
-def _poolable(diagram: Diagram, actions: Collection[str]) -> Nodes:
+def _poolable(diagram: Diagram, actions: Collection[str]) -> NameSet:
     """Complete covariates whose law the data show and the actions leave alone, if they are many."""
     unfit = {*actions, *diagram.missing, *diagram.missing.values()}.union(*diagram.causes.values())
     pooled = diagram.nodes - diagram.descendants(unfit, diagram.nodes)
     return pooled if diagram.size(pooled) > _MOST_UNPOOLED and not diagram.selected else frozenset()
 
 
-def _within_limits(diagram: Diagram, node: str, rows: Cells, table: Array) -> Array:
+def _within_limits(diagram: Diagram, node: str, rows: JointCells, table: Array) -> Array:
     """The table as rows. Near 0 and 1, an error that is tiny as a chance is large as odds."""
     table = table.reshape(rows.size, -1)
     if not diagram.limited(node):

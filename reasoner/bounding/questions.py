@@ -10,7 +10,7 @@ from math import isfinite, prod
 import numpy as np
 import pandas as pd
 
-from reasoner.bounding.targets import Mean, Target
+from reasoner.bounding.targets import MeanScore, Target
 from reasoner.data.arrays import Array
 from reasoner.data.columns import Column
 from reasoner.data.numerals import read_number
@@ -24,7 +24,7 @@ from reasoner.values.query import Contrast, Query
 
 MOST_ROWS = 1024
 # The level of each variable that a query leaves open.
-Row = dict[str, int]
+Assignment = dict[str, int]
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Questions:
     index: pd.Index
     targets: list[Target]
     # Each mean of the targets as a query of its own.
-    queries: dict[Mean, Query]
+    queries: dict[MeanScore, Query]
 
     @staticmethod
     def of(graph: Graph, query: Query | Contrast, columns: Mapping[str, Column]) -> Questions:
@@ -130,7 +130,7 @@ class _Side:
                     f"the column {quote(name)} is continuous. Choose a number for it,"
                     f' or cut it with bins={{"{name}": 4}} (--bins {quote(name)}=4)'
                 )
-        self.means: dict[Query, Mean] = {}
+        self.means: dict[Query, MeanScore] = {}
 
     def labels(self) -> dict[str, object]:
         """The values that the query chooses."""
@@ -142,7 +142,7 @@ class _Side:
             for name, text in self._typed.items()
         }
 
-    def target(self, row: Row) -> Target:
+    def target(self, row: Assignment) -> Target:
         if not self._compared:
             return self._mean(row)
         (outcome,), (exposure,) = self._compared
@@ -152,7 +152,7 @@ class _Side:
         ]
         return Target(odds[0], "/", odds[1])
 
-    def _mean(self, row: Row) -> Target:
+    def _mean(self, row: Assignment) -> Target:
         def numbers(name: str) -> Array:
             column = self._columns[name]
             if name in self._scores or column.continuous:
@@ -172,7 +172,7 @@ class _Side:
             self._query.thresholds,
         )
         if query not in self.means:
-            self.means[query] = Mean(
+            self.means[query] = MeanScore(
                 *({name: numbers(name) for name in part} for part in self._parts)
             )
         return Target(self.means[query])

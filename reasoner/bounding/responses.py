@@ -14,10 +14,10 @@ from math import inf, log2, prod
 
 import numpy as np
 
-from reasoner.bounding.cells import Cells
-from reasoner.bounding.diagram import Diagram, Nodes
+from reasoner.bounding.cells import JointCells
+from reasoner.bounding.diagram import Diagram, NameSet
 from reasoner.bounding.kernel import Kernel
-from reasoner.bounding.program import Builder, Terms
+from reasoner.bounding.program import Builder, Summands
 from reasoner.data.arrays import Array
 
 # Up to this many combinations, the solver holds the responses themselves independent.
@@ -39,12 +39,12 @@ class Arm:
 
 
 class Responses:
-    def __init__(self, diagram: Diagram, district: Nodes, centre: str, builder: Builder) -> None:
+    def __init__(self, diagram: Diagram, district: NameSet, centre: str, builder: Builder) -> None:
         self._diagram, self._centre = diagram, centre
         self._arms = _arms(diagram, district, centre)
         # A response is named by its node and a value of that node's own parents.
         self._kinds = [
-            Cells.grid({
+            JointCells.grid({
                 f"{node}\n{place}": diagram.levels[node]
                 for node in arm.nodes
                 for place in range(diagram.size(arm.own[node]))
@@ -52,7 +52,7 @@ class Responses:
             for arm in self._arms
         ]  # fmt: skip
         self._names = [f"\n{place}" for place in range(len(self._arms))]
-        self._responses = Cells.grid(
+        self._responses = JointCells.grid(
             {name: kinds.size for name, kinds in zip(self._names, self._kinds, strict=True)}
         )
         self._rows = rows = diagram.grid(diagram.parents[centre]).cross(self._responses)
@@ -63,7 +63,7 @@ class Responses:
             builder.limit_odds(self._joint, *diagram.compared(centre, rows))
 
     @staticmethod
-    def of(diagram: Diagram, district: Nodes, builder: Builder) -> Responses | None:
+    def of(diagram: Diagram, district: NameSet, builder: Builder) -> Responses | None:
         """With the best centre, or None if the responses are too many."""
 
         def bits(centre: str) -> float:
@@ -80,20 +80,20 @@ class Responses:
         small = [node for node in diagram.ordered(district) if bits(node) <= log2(MOST_VARIABLES)]
         return Responses(diagram, district, min(small, key=cost), builder) if small else None
 
-    def law(self, nodes: Nodes, cells: Cells) -> Terms:
+    def law(self, nodes: NameSet, cells: JointCells) -> Summands:
         """The chance of each cell, when all but these nodes of the district are set."""
         diagram, centre, count = self._diagram, self._centre, self._responses.size
         # Parents that these nodes lack make no difference, so any value serves.
         unset = dict.fromkeys(diagram.levels, np.zeros(cells.size, int))
-        cells = Cells(diagram.levels, unset | dict(cells.codes), cells.size)
+        cells = JointCells(diagram.levels, unset | dict(cells.codes), cells.size)
         agrees = np.ones((cells.size, count), bool)
         for place, name in enumerate(self._names):
             agrees &= self._agrees(place, nodes, cells)[:, self._responses.codes[name]]
         rows, responses = np.nonzero(agrees)
         joint = self._joint[cells.index(diagram.parents[centre])[rows] * count + responses]
         if centre in nodes:
-            return Terms(rows, joint[np.arange(len(rows)), cells.codes[centre][rows]])
-        return Terms(np.repeat(rows, joint.shape[1]), joint.ravel())
+            return Summands(rows, joint[np.arange(len(rows)), cells.codes[centre][rows]])
+        return Summands(np.repeat(rows, joint.shape[1]), joint.ravel())
 
     def tables(self, solution: Array) -> dict[str, Array]:
         """The tables of the district and its hidden causes, or none where this is not exact."""
@@ -108,11 +108,11 @@ class Responses:
             return {}
         tables = {cause: chances for cause, (chances, _) in zip(causes, coupled, strict=True)}
 
-        def rows_of(node: str) -> Cells:
+        def rows_of(node: str) -> JointCells:
             hidden = {c: levels[c] for c, children in diagram.causes.items() if node in children}
-            return diagram.grid(diagram.parents[node]).cross(Cells.grid(hidden))
+            return diagram.grid(diagram.parents[node]).cross(JointCells.grid(hidden))
 
-        def response(place: int, rows: Cells) -> Array:
+        def response(place: int, rows: JointCells) -> Array:
             chosen = coupled[place][1]
             return np.asarray(
                 chosen[rows.index(self._arms[place].shared), rows.codes[causes[place]]]
@@ -125,11 +125,11 @@ class Responses:
                 tables[node] = np.eye(diagram.levels[node])[values]
         rows = rows_of(centre)
         codes = {name: response(place, rows) for place, name in enumerate(self._names)}
-        rows = Cells(self._rows.levels, {**rows.codes, **codes}, rows.size)
+        rows = JointCells(self._rows.levels, {**rows.codes, **codes}, rows.size)
         tables[centre] = solution[self._joint[rows.index(self._rows.levels)]]
         return tables
 
-    def _nodes(self) -> Nodes:
+    def _nodes(self) -> NameSet:
         return frozenset({self._centre}).union(*(arm.nodes for arm in self._arms))
 
     def _values(self, place: int, node: str) -> Array:
@@ -145,14 +145,14 @@ class Responses:
         numbers, examples = rows.groups([*self._diagram.parents[self._centre], name])
         chances = margin.ravel()[rows.index([*shared, name])[examples]]
         builder.zero.add(
-            len(examples), self._summed(numbers), Terms(np.arange(len(examples)), chances, -1)
+            len(examples), self._summed(numbers), Summands(np.arange(len(examples)), chances, -1)
         )
         return margin
 
-    def _summed(self, numbers: Array) -> Terms:
-        return Terms(np.repeat(numbers, self._joint.shape[1]), self._joint.ravel())
+    def _summed(self, numbers: Array) -> Summands:
+        return Summands(np.repeat(numbers, self._joint.shape[1]), self._joint.ravel())
 
-    def make_independent(self, kernels: Callable[[Nodes], Kernel], builder: Builder) -> None:
+    def make_independent(self, kernels: Callable[[NameSet], Kernel], builder: Builder) -> None:
         """No hidden cause joins two arms."""
         if len(self._arms) < 2:
             return
@@ -164,17 +164,19 @@ class Responses:
         builder.zero.add(
             rows.size,
             self._summed(np.arange(rows.size)),
-            Terms(np.arange(rows.size), together[numbers], -1),
+            Summands(np.arange(rows.size), together[numbers], -1),
         )
         for place, (arm, name) in enumerate(zip(self._arms, self._names, strict=True)):
             others = cells.groups([*shared, *(other for other in self._names if other != name)])[0]
             rest = builder.variables(others.max() + 1)
-            builder.zero.add(len(rest), Terms(others, together), Terms(each[: len(rest)], rest, -1))
+            builder.zero.add(
+                len(rest), Summands(others, together), Summands(each[: len(rest)], rest, -1)
+            )
             shares = self._margins[place].ravel()[cells.index([*arm.shared, name])]
             builder.shares(
                 shares,
-                Terms(each, together),
-                Terms(each, rest[others]),
+                Summands(each, together),
+                Summands(each, rest[others]),
                 needed=cells.size <= _FEW_RESPONSES,
             )
             # So is the arm's law, which has fewer cells, and which the data often show.
@@ -183,13 +185,13 @@ class Responses:
             agrees &= self._agrees(place, kernel.nodes, kernel.cells)[:, cells.codes[name]]
             values, members = np.nonzero(agrees)
             pairs, numbers = np.unique(values * len(rest) + others[members], return_inverse=True)
-            whole = Terms(np.arange(len(pairs)), rest[pairs % len(rest)])
+            whole = Summands(np.arange(len(pairs)), rest[pairs % len(rest)])
             builder.allow_as_shares(kernel.variables)
             builder.shares(
-                kernel.variables[pairs // len(rest)], Terms(numbers, together[members]), whole
+                kernel.variables[pairs // len(rest)], Summands(numbers, together[members]), whole
             )
 
-    def _agrees(self, place: int, nodes: Nodes, cells: Cells) -> Array:
+    def _agrees(self, place: int, nodes: NameSet, cells: JointCells) -> Array:
         """Whether each response of an arm gives these nodes their values in each cell."""
         arm, agrees = self._arms[place], np.ones((cells.size, self._kinds[place].size), bool)
         for node in nodes.intersection(arm.nodes):
@@ -199,7 +201,7 @@ class Responses:
         return agrees
 
 
-def _arms(diagram: Diagram, district: Nodes, centre: str) -> list[Arm]:
+def _arms(diagram: Diagram, district: NameSet, centre: str) -> list[Arm]:
     arms = []
     for nodes in map(diagram.ordered, diagram.districts(district - {centre})):
         # A gamma compares the centre's rows under one response, so that must span its parent.

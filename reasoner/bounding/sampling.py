@@ -8,10 +8,10 @@ import numpy as np
 from scipy.sparse import issparse
 from scipy.special import chdtrc
 
-from reasoner.bounding.cells import Cells
+from reasoner.bounding.cells import JointCells
 from reasoner.bounding.descent import Divergence
-from reasoner.bounding.fitting import Fit
-from reasoner.bounding.law import Law
+from reasoner.bounding.fitting import FittedLaw
+from reasoner.bounding.law import RecordedLaw
 from reasoner.data.arrays import Array
 from reasoner.data.design import Design
 from reasoner.data.sample import Sample
@@ -27,7 +27,7 @@ _MOST_RANKED = 10**6
 
 @dataclass(frozen=True)
 class Sampling:
-    law: Law
+    law: RecordedLaw
     design: Design
     # The place in the law of each row of the sample.
     of_row: Array
@@ -36,10 +36,12 @@ class Sampling:
     def of(sample: Sample) -> Sampling:
         columns = sample.columns
         levels = {name: column.size for name, column in columns.items()}
-        rows = Cells(levels, {name: column.codes for name, column in columns.items()}, sample.size)
+        rows = JointCells(
+            levels, {name: column.codes for name, column in columns.items()}, sample.size
+        )
         of_row, examples = rows.groups(levels)
         chances = np.bincount(of_row, sample.weights) / sample.weights.sum()
-        return Sampling(Law(rows.take(examples), np.r_[chances, 0]), sample.design, of_row)
+        return Sampling(RecordedLaw(rows.take(examples), np.r_[chances, 0]), sample.design, of_row)
 
     @property
     def is_law(self) -> bool:
@@ -55,7 +57,7 @@ class Sampling:
             return float(np.sum(spread) / np.sum(variance))
         return float(design.people**2 / np.sum(design.weights**2 / design.counts))
 
-    def contradicts(self, fit: Fit) -> bool:
+    def contradicts(self, fit: FittedLaw) -> bool:
         """By the likelihood ratio, with Williams' correction and that of Rao and Scott."""
         chances, model = self.law.chances, fit.model
         if not fit.divergence or fit.relaxation:

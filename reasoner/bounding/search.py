@@ -9,11 +9,11 @@ from math import inf, isfinite
 import numpy as np
 
 from reasoner.bounding.descent import EXACT, Aim, Divergence, climb, descend
-from reasoner.bounding.family import Model
-from reasoner.bounding.law import Law
+from reasoner.bounding.family import FamilyMember
+from reasoner.bounding.law import RecordedLaw
 from reasoner.bounding.problem import Models, Relaxation
-from reasoner.bounding.solvers import HUGE, Goal, Outcome, maximise
-from reasoner.bounding.targets import Mean, Target
+from reasoner.bounding.solvers import HUGE, Objective, SolverReport, maximise
+from reasoner.bounding.targets import MeanScore, Target
 from reasoner.data.arrays import Array
 from reasoner.limits import Deadline
 
@@ -31,13 +31,13 @@ class End:
     # Outer bounds, the first of which holds by arithmetic alone.
     proofs: list[float]
     attained: float = -inf
-    witness: Model | None = None
+    witness: FamilyMember | None = None
     # Set when the program can say no more.
     exhausted: bool = False
     climbs: int = 0
     # The other end of the opposite event, which needs no search of its own.
     mirror: End | None = None
-    starts: list[Model] = field(default_factory=list)
+    starts: list[FamilyMember] = field(default_factory=list)
 
     @property
     def bound(self) -> float:
@@ -59,10 +59,10 @@ class End:
         return self.gap > self.tolerance
 
 
-class Search:
+class ExtremeSearch:
     def __init__(self, models: Models, chances: Array, targets: Sequence[Target]) -> None:
         self._models, self._divergence = models, Divergence(chances)
-        law = Law(models.law.rows, chances)
+        law = RecordedLaw(models.law.rows, chances)
         self._spans = {mean: law.span(mean, bool(models.diagram.selected)) for mean in models.means}
         self.ends: list[End] = []
         for target in targets:
@@ -75,7 +75,7 @@ class Search:
             if len(self.ends) > 2 and _opposite(self.ends[-3].aim.target, target):
                 self.ends[-4].mirror, self.ends[-3].mirror = self.ends[-1], self.ends[-2]
 
-    def offer(self, model: Model) -> bool:
+    def offer(self, model: FamilyMember) -> bool:
         """Whether the model fits. If so, it becomes the witness of each end that it improves."""
         if not self._divergence.misfit(model) <= EXACT:
             return False
@@ -99,14 +99,14 @@ class Search:
                     self._branch(end, relaxation, Deadline(0.9 * deadline.remaining() / left))
 
     def bound_linearly(self, relaxation: Relaxation) -> None:
-        outcomes: dict[tuple[Mean, int], Outcome] = {}
+        outcomes: dict[tuple[MeanScore, int], SolverReport] = {}
         for end in self.ends:
             target, sign = end.aim.target, end.aim.sign
             weights = _as_one_fraction(target, relaxation)
             if weights is not None:
                 found = relaxation.extreme(weights, sign)
                 end.proofs.append(found.bound)
-                if isinstance(target.left, Mean):
+                if isinstance(target.left, MeanScore):
                     outcomes[target.left, sign] = found
                 if found.solution is not None and end.open:
                     end.starts.append(relaxation.model(found.solution))
@@ -141,7 +141,7 @@ class Search:
         mirrors = {end.mirror for end in self.ends}
         return [end for end in self.ends if end not in mirrors]
 
-    def _climb_from(self, start: Model, end: End, deadline: Deadline) -> None:
+    def _climb_from(self, start: FamilyMember, end: End, deadline: Deadline) -> None:
         if self._divergence(start) < 1e-8:
             self.offer(descend(start, self._divergence, deadline))
         # A strong pull goes far, but may carry the model off to one that only nearly fits.
@@ -161,7 +161,7 @@ class Search:
         weights = {mean: relaxation.weights(mean) for mean in spans}
         # The witness stays well inside, so that "infeasible" can only be the solver's error.
         known = end.attained - 50 * end.tolerance, end.bound + end.tolerance
-        goal = Goal(end.aim, weights, spans, known, end.attained + end.tolerance / 2)
+        goal = Objective(end.aim, weights, spans, known, end.attained + end.tolerance / 2)
         bound, solution = maximise(relaxation.program, goal, turn)
         end.exhausted = turn.remaining() > turn.seconds / 10
         if bound > -inf:
@@ -174,7 +174,7 @@ class Search:
             )
 
     @staticmethod
-    def _width(mean: Mean) -> float:
+    def _width(mean: MeanScore) -> float:
         low, high = mean.span
         return high - low or 1
 
@@ -190,9 +190,9 @@ def _opposite(one: Target, other: Target) -> bool:
 
 def _as_one_fraction(target: Target, relaxation: Relaxation) -> Array | None:
     """The weights of a numerator and a divisor, if the target has that form."""
-    if isinstance(target.left, Mean):
+    if isinstance(target.left, MeanScore):
         return relaxation.weights(target.left)
-    if not isinstance(target.left.left, Mean) or not target.right:
+    if not isinstance(target.left.left, MeanScore) or not target.right:
         return None
     tops = []
     for mean in target.means:

@@ -12,8 +12,8 @@ from scipy.optimize import LinearConstraint, milp
 from scipy.sparse import csr_array, vstack
 
 from reasoner.bounding.descent import Aim
-from reasoner.bounding.program import ONE, Program
-from reasoner.bounding.targets import Mean, Range
+from reasoner.bounding.program import ONE, LinearProgram
+from reasoner.bounding.targets import MeanScore, Range
 from reasoner.data.arrays import Array
 from reasoner.limits import Deadline
 
@@ -41,7 +41,7 @@ _SETTINGS = {
 }
 
 
-class Outcome(NamedTuple):
+class SolverReport(NamedTuple):
     # Nothing lies above this: infinity if the solver could not say, minus infinity if infeasible.
     bound: float
     # The original variables at the best point that it found.
@@ -49,12 +49,12 @@ class Outcome(NamedTuple):
 
 
 class Linear:
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: LinearProgram) -> None:
         self._program = program
         self._matrix = vstack([program.zero, program.at_most], "csr")
         self._floor = np.where(np.arange(self._matrix.shape[0]) < program.zero.shape[0], 0, -inf)
 
-    def maximise(self, weights: Array, deadline: Deadline) -> Outcome:
+    def maximise(self, weights: Array, deadline: Deadline) -> SolverReport:
         """The ratio of two weighted sums of the original variables.
 
         Fixing the divisor in place of the constant makes it linear (Charnes and Cooper 1962).
@@ -74,25 +74,25 @@ class Linear:
             found = milp(-top / size, constraints=rows, options=options)
             if found.status == 0:
                 solution = self._program.originals @ found.x / max(found.x[ONE], 1e-300)
-                return Outcome(-found.fun * size / _SCALE, solution)
+                return SolverReport(-found.fun * size / _SCALE, solution)
             if found.status == 1:
                 break
-        return Outcome(-inf if found.status == 2 else inf)
+        return SolverReport(-inf if found.status == 2 else inf)
 
 
-class Goal(NamedTuple):
+class Objective(NamedTuple):
     aim: Aim
-    weights: Mapping[Mean, Array]
-    spans: Mapping[Mean, Range]
+    weights: Mapping[MeanScore, Array]
+    spans: Mapping[MeanScore, Range]
     # The range in which the end is known to lie, and a bound low enough to stop at; all signed.
     known: Range
     enough: float
 
 
-def maximise(program: Program, goal: Goal | None, deadline: Deadline) -> Outcome:
+def maximise(program: LinearProgram, goal: Objective | None, deadline: Deadline) -> SolverReport:
     """By spatial branch and bound. Without a goal, it looks for any solution."""
     if program.needed.sum() > _MOST_PRODUCTS:
-        return Outcome(inf)
+        return SolverReport(inf)
     for slack in (0, _SCALE * _SLACK):
         solver = _Scip(program, slack)
         if goal:
@@ -104,7 +104,7 @@ def maximise(program: Program, goal: Goal | None, deadline: Deadline) -> Outcome
 
 
 class _Scip:
-    def __init__(self, program: Program, slack: float) -> None:
+    def __init__(self, program: LinearProgram, slack: float) -> None:
         import pyscipopt  # Linear problems need not wait for it.
 
         self._program, self._sum, self._unit = program, pyscipopt.quicksum, 1.0
@@ -131,7 +131,7 @@ class _Scip:
         for a, b, c, d, gamma in zip(*odds, program.gamma, strict=True):
             model.addCons((a * d - gamma * c * b) / _SCALE <= slack)
 
-    def aim(self, goal: Goal) -> None:
+    def aim(self, goal: Objective) -> None:
         model, aim, means = self._model, goal.aim, {}
         for mean, weights in goal.weights.items():
             size = max(map(abs, mean.span)) or 1
@@ -149,23 +149,23 @@ class _Scip:
         model.setObjective(value, "maximize")
         model.setParams({"limits/dual": max(goal.enough / aim.unit, -HUGE), "limits/absgap": 1e-6})
 
-    def solve(self, seconds: float) -> Outcome:
+    def solve(self, seconds: float) -> SolverReport:
         model = self._model
         model.setParam("limits/time", min(seconds, 1e9))
         try:
             model.optimize()
         except Exception:  # pyscipopt reports numerical trouble as a plain Exception.
-            return Outcome(inf)
+            return SolverReport(inf)
         if model.getStatus() == "userinterrupt":
             raise KeyboardInterrupt
         bound = model.getDualbound()
         if model.getStatus() == "infeasible":
-            return Outcome(-inf)
+            return SolverReport(-inf)
         solution = None
         if model.getNSols():
             values = np.array([_SCALE, *map(model.getVal, self._variables[1:])])
             solution = self._program.originals @ values / _SCALE
-        return Outcome(bound * self._unit if abs(bound) < HUGE * 0.999 else inf, solution)
+        return SolverReport(bound * self._unit if abs(bound) < HUGE * 0.999 else inf, solution)
 
     def _rows(self, matrix: csr_array) -> list[Any]:
         columns, weights, starts = (

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from reasoner.bounding.cells import Cells
+from reasoner.bounding.cells import JointCells
 from reasoner.data.arrays import Array
 
 Range = tuple[float, float]
@@ -18,7 +18,7 @@ _NOTHING = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
-class Mean:
+class MeanScore:
     """The mean of a product of scores, given conditions, under actions.
 
     Each holds a number for every level of its node. Those of conditions and actions are 0 or 1.
@@ -40,7 +40,7 @@ class Mean:
             span = _product(span, (float(scores.min()), float(scores.max())))
         return span
 
-    def differences(self, other: Mean) -> set[str]:
+    def differences(self, other: MeanScore) -> set[str]:
         """The nodes that the two treat differently."""
         parts = (
             (self.scores, other.scores),
@@ -54,7 +54,7 @@ class Mean:
             if not np.array_equal(own.get(name, ()), its.get(name, ()))
         }
 
-    def weights(self, cells: Cells) -> Array:
+    def weights(self, cells: JointCells) -> Array:
         """Two rows of weights for the cells of a law, whose sums are a numerator and a divisor."""
         weights = np.ones((2, cells.size))
         for name, chosen in {**self.given, **self.actions}.items():
@@ -69,13 +69,13 @@ class Mean:
 class Target:
     """A mean, or the difference or ratio of two targets."""
 
-    left: Target | Mean
+    left: Target | MeanScore
     operator: Literal["", "-", "/"] = ""
     right: Target | None = None
 
     @property
-    def means(self) -> list[Mean]:
-        left = [self.left] if isinstance(self.left, Mean) else self.left.means
+    def means(self) -> list[MeanScore]:
+        left = [self.left] if isinstance(self.left, MeanScore) else self.left.means
         return left + (self.right.means if self.right else [])
 
     @property
@@ -88,9 +88,9 @@ class Target:
         """The values that it could take in any model."""
         return self.span({mean: mean.span for mean in self.means})
 
-    def fraction(self, values: Mapping[Mean, Any]) -> tuple[Any, Any]:
+    def fraction(self, values: Mapping[MeanScore, Any]) -> tuple[Any, Any]:
         """A numerator and a divisor, from the means as numbers or as a solver's variables."""
-        if isinstance(self.left, Mean):
+        if isinstance(self.left, MeanScore):
             return values[self.left], 1.0
         assert self.right is not None
         (top, bottom), (its_top, its_bottom) = (t.fraction(values) for t in (self.left, self.right))
@@ -98,22 +98,22 @@ class Target:
             return top * its_bottom - its_top * bottom, bottom * its_bottom
         return top * its_bottom, bottom * its_top
 
-    def slopes(self, values: Mapping[Mean, float]) -> dict[Mean, float]:
+    def slopes(self, values: Mapping[MeanScore, float]) -> dict[MeanScore, float]:
         """The derivative by each mean, times the square of the divisor."""
         top, bottom = self.fraction(values)
         # Both parts of the fraction are linear in each mean.
         moved = {mean: self.fraction({**values, mean: values[mean] + 1}) for mean in self.means}
         return {mean: above * bottom - top * below for mean, (above, below) in moved.items()}
 
-    def value(self, values: Mapping[Mean, float]) -> float:
+    def value(self, values: Mapping[MeanScore, float]) -> float:
         top, bottom = self.fraction(values)
         if self.divides and abs(bottom) <= _NOTHING * abs(top):
             return float(np.sign(top) * (-inf if bottom < 0 else inf)) if top else np.nan
         return float(top / bottom)
 
-    def span(self, spans: Mapping[Mean, Range]) -> Range:
+    def span(self, spans: Mapping[MeanScore, Range]) -> Range:
         """The values that it could take if each mean moved in its span by itself."""
-        if isinstance(self.left, Mean):
+        if isinstance(self.left, MeanScore):
             return spans[self.left]
         assert self.right is not None
         return combined(self.left.span(spans), self.operator, self.right.span(spans))

@@ -13,7 +13,7 @@ from reasoner.bounding.analysis import Analysis
 from reasoner.bounding.completion import Completion, CompletionError, Value, combine
 from reasoner.bounding.gamma import edge_text
 from reasoner.bounding.questions import sides_of
-from reasoner.bounding.targets import Mean, Target
+from reasoner.bounding.targets import MeanScore, Target
 from reasoner.errors import QueryError, ReasonerError
 from reasoner.syntax.queries import as_query
 from reasoner.values.graph import Edge
@@ -119,7 +119,7 @@ class ByDelta:
     def _value(self, target: Target, delta: float) -> Value:
         return combine(target, {mean: self._mean(mean, delta) for mean in target.means})
 
-    def _mean(self, mean: Mean, delta: float) -> Value:
+    def _mean(self, mean: MeanScore, delta: float) -> Value:
         completion = self._completion
         if not delta:
             return self._at_zero[mean]

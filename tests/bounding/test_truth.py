@@ -8,7 +8,7 @@ import pytest
 
 from reasoner import bounds, parse_graph, parse_query, recover
 from reasoner.bounding import search
-from reasoner.bounding.solvers import Outcome
+from reasoner.bounding.solvers import SolverReport
 from tests.bounding.support import checked_bounds, least_gamma, one_number, truth
 from tests.truth import population, random_claim, random_model
 
@@ -116,7 +116,7 @@ def test_a_solver_that_errs_does_not_narrow_the_bounds(claim, monkeypatch):
     graph = "X -> Y; {X, Y} -> R_X"
     data = population(random_model(graph, 7, levels=2))
     lower, upper = ends(bounds(graph, EFFECT, data, interval=False, weights="weight"))
-    monkeypatch.setattr(search, "maximise", lambda *_: Outcome(claim))
+    monkeypatch.setattr(search, "maximise", lambda *_: SolverReport(claim))
     found = bounds(graph, EFFECT, data, interval=False, weights="weight").table.iloc[0]
     assert found["lower"] <= lower and upper <= found["upper"] and found["gap"] > 0.01
 
