@@ -14,7 +14,7 @@ from reasoner.data.arrays import Array, align, group
 @dataclass(frozen=True)
 class JointCells:
     """
-    >>> cells = Cells.grid({"X": 2, "Y": 3})
+    >>> cells = JointCells.grid({"X": 2, "Y": 3})
     >>> cells.index(["Y"]).tolist(), cells.index(["Y", "X"]).tolist()
     ([0, 1, 2, 0, 1, 2], [0, 2, 4, 1, 3, 5])
     """

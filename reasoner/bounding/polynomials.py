@@ -26,7 +26,7 @@ class Monomials(NamedTuple):
 class Polynomials:
     """Input 0 must be 1, and no input may be 0.
 
-    >>> square = Polynomials([Products(np.array([0]), [np.array([1]), np.array([1])], 3)], 1, 2)
+    >>> square = Polynomials([Monomials(np.array([0]), [np.array([1]), np.array([1])], 3)], 1, 2)
     >>> square.values(np.array([1, 2.0])).tolist(), square.slopes(np.array([1, 2.0]))[0, 1].item()
     ([12.0], 12.0)
     """
