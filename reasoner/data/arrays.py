@@ -55,6 +55,11 @@ def group_sums(values: Array, groups: Array, weights: Array) -> Array:
     return sums
 
 
+def interactions(left: Array, right: Array) -> Array:
+    """Each column of one matrix times each column of the other."""
+    return np.asarray(left[:, :, None] * right[:, None, :]).reshape(len(left), -1)
+
+
 def align(
     left: Sequence[Array], left_size: int, right: Sequence[Array], right_size: int
 ) -> tuple[Array, Array, int]:

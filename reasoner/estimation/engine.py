@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
-from tqdm.auto import tqdm
 
 from reasoner.clusters.separation import Separations
 from reasoner.data.arrays import Array
@@ -137,7 +136,10 @@ class Engine:
                 estimate, influence = estimate + np.average(added, 0, rows.mass), influence + added
             influence -= np.average(influence, 0, rows.mass)
             influence *= np.sqrt(1 + found.hidden_variance)
-        drawn = [solver.draw(mass) + mass @ added / mass.sum() for mass in self._replicates(draws)]
+        drawn = [
+            solver.draw(mass) + mass @ added / mass.sum()
+            for mass in self.rows.replicates(self._seed, draws)
+        ]
         resampled = np.reshape(drawn, (draws, len(estimate)))
         return Estimates(estimate, found.plug_in, influence, resampled, found.remarks, found.models)
 
@@ -155,15 +157,9 @@ class Engine:
         with suppress(NoEstimateError):
             solver = self._prepare(request, self.rows.mass * kept, debias=False)
             values[0] = solver.solve().plug_in
-            for at, mass in enumerate(self._replicates(draws), 1):
+            for at, mass in enumerate(self.rows.replicates(self._seed, draws), 1):
                 values[at] = solver.draw(mass * kept)
         return values
-
-    def _replicates(self, draws: int) -> Iterator[Array]:
-        rows = self.rows
-        drawn = rows.design.replicates(np.random.default_rng(self._seed), draws) if draws else ()
-        for weights in tqdm(drawn, "Bootstrap", draws, False, delay=0.5, disable=None):
-            yield np.bincount(rows.of_unit, weights, rows.size)
 
     def _controls(self, found: Solution, influence: Array) -> Array | None:
         """What the incomplete rows and the auxiliary columns add to the influence values."""

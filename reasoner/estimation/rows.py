@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from tqdm.auto import tqdm
 
 from reasoner.data.arrays import Array, align, code_type, group
 from reasoner.data.columns import Column
@@ -78,6 +79,12 @@ class Rows:
 
     def variance(self, influence: Array) -> Array:
         return self.design.variance(influence, self.of_unit)
+
+    def replicates(self, seed: int | Sequence[int] | None, draws: int) -> Iterator[Array]:
+        """Each bootstrap draw's mass for the merged rows."""
+        drawn = self.design.replicates(np.random.default_rng(seed), draws) if draws else ()
+        for weights in tqdm(drawn, "Bootstrap", draws, False, delay=0.5, disable=None):
+            yield np.bincount(self.of_unit, weights, self.size)
 
     def describe(self, codes: Mapping[Key, int], pins: Iterable[Variable] = ()) -> str:
         """A stratum in words."""

@@ -11,7 +11,7 @@ from math import prod
 import numpy as np
 from scipy.special import ndtri
 
-from reasoner.data.arrays import Array, group, group_sums
+from reasoner.data.arrays import Array, group, group_sums, interactions
 from reasoner.data.columns import Column
 
 _MOST_TERMS = 300
@@ -159,7 +159,7 @@ def _products(powers: list[list[Array]], room: int, highest: int) -> Iterator[Ar
                 room -= prod(factor.shape[1] for factor in products[-1])
             if room < 0:
                 return
-        yield from (reduce(_times, factors) for factors in products)
+        yield from (reduce(interactions, factors) for factors in products)
 
 
 def _powers(column: Column) -> list[Array]:
@@ -167,10 +167,6 @@ def _powers(column: Column) -> list[Array]:
     amounts, scores = column.numbers[column.codes, None], ndtri(shares_below(column))[:, None]
     powers = np.cumprod(np.repeat(scores[None], _HIGHEST_DEGREE, axis=0), axis=0)
     return [amounts - amounts.mean(), *powers[1:]]
-
-
-def _times(left: Array, right: Array) -> Array:
-    return np.asarray(left[:, :, None] * right[:, None, :]).reshape(len(left), -1)
 
 
 def _spline(amounts: Array, knots: int) -> Array:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -82,12 +81,6 @@ class CompleteCases:
                 f" {labels[int(kept.argmin())]} is constant or follows from those before it"
             )
 
-    def replicates(self) -> Iterator[Array]:
-        """Each draw's mass for the merged rows."""
-        rows = self.rows
-        for weights in rows.design.replicates(np.random.default_rng(self.seed), self.draws):
-            yield np.bincount(rows.of_unit, weights, rows.size)
-
     def orthonormal(self, design: Array) -> Array:
         """The change of basis that makes the columns orthonormal, whatever their units."""
         shares = self.rows.mass[self.kept] / self.rows.mass[self.kept].sum()
@@ -125,7 +118,8 @@ class CompleteCases:
         estimate, own = fitted(rows.mass)
         influence = np.zeros((rows.size, len(estimate)))
         influence[self.kept] = own
-        draws = np.reshape([fitted(mass)[0] for mass in self.replicates()], (-1, len(estimate)))
+        drawn = [fitted(mass)[0] for mass in rows.replicates(self.seed, self.draws)]
+        draws = np.reshape(drawn, (-1, len(estimate)))
         return Coefficients(
             estimate, estimate, influence[rows.of_row], draws, self.kept[rows.of_row]
         )

@@ -56,7 +56,9 @@ class Exposure:
 
 def matched_on(cases: CompleteCases, others: list[str]) -> list[str]:
     """The regressors that split the people into sets too small for a free intercept in each."""
-    columns = (cases.rows.columns[name] for name in others if not _is_saturated(cases, others))
+    if _is_saturated(cases, others):
+        return []
+    columns = (cases.rows.columns[name] for name in others)
     # The bias falls with a set's size, and beyond this it is no longer small beside the error.
     most = 2 * _people(cases) ** 0.5
     return [column.name for column in columns if column.categorical and column.size > most]

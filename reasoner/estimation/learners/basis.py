@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from reasoner.data.arrays import Array, group
+from reasoner.data.arrays import Array, group, interactions
 from reasoner.errors import DataError
 from reasoner.estimation.rows import Rows
 from reasoner.values.names import listed, quote
@@ -71,7 +71,7 @@ class Basis:
         """The terms side by side, at some rows."""
         ones = np.ones((len(places), 1))
         blocks = ([self._block(block, at, places) for block in term] or [ones] for term in terms)
-        return np.hstack([reduce(_interact, term) for term in blocks])
+        return np.hstack([reduce(interactions, term) for term in blocks])
 
     def values(self, name: str, at: At, places: Array) -> Array:
         return at[name].repeat(len(places)) if name in at else self.rows.columns[name].codes[places]
@@ -138,7 +138,3 @@ class Basis:
         for name, codes in zip(names, levels, strict=True):
             same &= self.values(name, at, places)[:, None] == codes
         return np.asarray(same[:, int(count == 2) :] - 1 / max(count, 1))
-
-
-def _interact(left: Array, right: Array) -> Array:
-    return np.asarray(left[:, :, None] * right[:, None, :]).reshape(len(left), -1)
