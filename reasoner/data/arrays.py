@@ -32,7 +32,8 @@ def group(columns: Iterable[Array], size: int) -> tuple[Array, Array]:
         low = int(column.min())
         levels = int(column.max()) - low + 1
         if span * levels >= 2**62:
-            packed, span = _renumber(packed, span)
+            packed, examples = _renumber(packed, span)
+            span = len(examples)
         # Narrow numbers are much quicker.
         widest = span * levels + abs(low)
         packed = packed.astype(np.promote_types(packed.dtype, code_type(widest)), copy=False)
@@ -41,18 +42,15 @@ def group(columns: Iterable[Array], size: int) -> tuple[Array, Array]:
         if low:
             packed -= low
         span *= levels
-    numbers, count = _renumber(packed, span)
-    examples = np.empty(count, np.int32)
-    examples[numbers] = np.arange(size, dtype=np.int32)
-    return numbers, examples
+    return _renumber(packed, span)
 
 
-def ranked(values: Array) -> tuple[Array, int]:
-    """Each value's rank among the distinct ones, and their count, in half np.unique's memory."""
+def ranked(values: Array) -> tuple[Array, Array]:
+    """As `group` for one column, by sorting, in half np.unique's memory."""
     order = values.argsort()
     rising, ranks = values.take(order), np.zeros(len(values), np.int32)
     ranks[order[1:]] = np.cumsum(rising[1:] != rising[:-1], dtype=np.int32)
-    return ranks, int(ranks.max(initial=-1)) + 1
+    return _renumber(ranks, int(ranks.max(initial=-1)) + 1)
 
 
 def group_sums(values: Array, groups: Array, weights: Array | None = None, count: int = 0) -> Array:
@@ -81,14 +79,16 @@ def align(
     return numbers[:left_size], numbers[left_size:], len(examples)
 
 
-def _renumber(packed: Array, span: int) -> tuple[Array, int]:
-    if span <= 4 * len(packed) + 1024:
-        present = np.zeros(span, bool)
-        present[packed] = True
-        ranks = np.cumsum(present, dtype=np.int32)
-        return (ranks - 1).take(packed), int(ranks[-1])
-    if len(pd.unique(packed[::10])) * 20 > len(packed):
-        return ranked(packed)
-    # Few distinct values are quicker to hash than to sort.
-    numbers, distinct = pd.factorize(packed, sort=True)
-    return numbers.astype(np.int32), len(distinct)
+def _renumber(packed: Array, span: int) -> tuple[Array, Array]:
+    if span > 4 * len(packed) + 1024:
+        if len(pd.unique(packed[::10])) * 20 > len(packed):
+            return ranked(packed)
+        # Few distinct values are quicker to hash than to sort.
+        packed, distinct = pd.factorize(packed, sort=True)
+        span = len(distinct)
+    examples, places = np.full(span, -1, np.int32), packed.astype(np.intp, copy=False)
+    examples[places] = np.arange(len(packed), dtype=np.int32)
+    present = examples >= 0
+    if present.all():
+        return packed.astype(np.int32), examples
+    return (np.cumsum(present, dtype=np.int32) - 1).take(places), examples[present]

@@ -47,7 +47,7 @@ class DistinctCells:
         # Each row's place among the distinct cells, or -1 for a null.
         self.of_row, self.found = self._distinct(series, keep_unused)
         # The places of the cells that are not missing. The next three follow it.
-        self.kept = np.arange(len(self.found), dtype=np.int32)
+        self.kept = np.arange(len(self.found))
         self.numbers: Array = np.zeros(len(self.found))
         self.labels: Array = self.numbers
         self.texts: pa.Array | None = None
@@ -55,7 +55,9 @@ class DistinctCells:
     def keep(self, chosen: Array) -> None:
         if not chosen.all():
             at = np.flatnonzero(chosen)
-            self.kept, self.labels, self.numbers = self.kept[at], self.labels[at], self.numbers[at]
+            numbers = self.numbers[at]
+            self.labels = numbers if self.labels is self.numbers else self.labels[at]
+            self.kept, self.numbers = self.kept[at], numbers
             self.texts = None if self.texts is None else self.texts.filter(chosen)
 
     def doubt(self, label: object) -> None:
@@ -72,9 +74,7 @@ class DistinctCells:
         if not self.typed:
             coded = pa.array(series)
             if not pa.types.is_dictionary(coded.type):
-                held = np.asarray(coded.is_valid())
-                of_row = np.cumsum(held, dtype=np.int32) * held - 1
-                return of_row, pd.Index(np.asarray(coded.drop_null()), copy=False)
+                return np.arange(len(coded)), pd.Index(coded.to_numpy(), copy=False)
             of_row, texts = coded.indices.to_numpy(), coded.dictionary
             if len(series) < len(self.source.places):
                 # The cells of rows that were left out must go too.

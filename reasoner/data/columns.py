@@ -12,7 +12,7 @@ from unicodedata import normalize
 
 import numpy as np
 
-from reasoner.data.arrays import Array, code_type
+from reasoner.data.arrays import Array, code_type, group, ranked
 from reasoner.data.numerals import read_number
 from reasoner.data.options import Bins
 from reasoner.errors import DataError
@@ -46,6 +46,8 @@ class Column:
     kind: Kind = Kind.CATEGORIES
     # Whether the levels came as categories, and not as numbers that turned out to be few.
     nominal: bool = False
+    # Set where amounts stand as they were read, so that several codes may have one number.
+    unsorted: bool = False
 
     @property
     def size(self) -> int:
@@ -68,11 +70,21 @@ class Column:
     def continuous(self) -> bool:
         return self.kind is Kind.CONTINUOUS
 
+    def sorted(self) -> Column:
+        if not self.unsorted:
+            return self
+        held = np.flatnonzero(self.codes != MISSING)
+        ranks, examples = ranked(values := self.numbers.take(self.codes[held]))
+        numbers = values.take(examples)
+        codes = np.full(len(self.codes), MISSING, code_type(len(numbers)))
+        codes[held] = ranks
+        return replace(self, codes=codes, labels=numbers, numbers=numbers, unsorted=False)
+
     def classified(self, people: int, weighted: bool, amounts: bool) -> Column:
         """Tell how fine the numbers are. `amounts` says that they are not categories."""
         if self.categorical:
             return self
-        if np.any(self.numbers != self.numbers.round()):
+        if self.unsorted or np.any(self.numbers != self.numbers.round()):
             most = FEW_LEVELS if weighted else min(FEW_LEVELS, max(_FEW_CODES, people / 2))
             few, fine = self.size <= 2, self.size > most
         else:
@@ -117,7 +129,7 @@ def cut_column(column: Column, bins: Bins) -> Column:
     if not column.size:
         return column
     if isinstance(bins, Integral) and 2 <= int(bins) <= len(column.codes):
-        recorded = numbers[column.codes[~column.absent]]
+        recorded = np.sort(numbers.take(column.codes[~column.absent]))
         edges = np.quantile(recorded, np.linspace(0, 1, int(bins) + 1))
         # Where the lowest value fills a whole bin, it keeps that bin.
         edges = np.r_[edges[0], np.unique(edges[1:])]
@@ -133,10 +145,12 @@ def cut_column(column: Column, bins: Bins) -> Column:
             edges = np.r_[numbers.min(), edges]
         if numbers.max() > edges[-1]:
             edges = np.r_[edges, numbers.max()]
-    used, ranks = np.unique(np.searchsorted(edges[1:], numbers), return_inverse=True)
+    places = np.searchsorted(edges[1:], numbers)
+    ranks, examples = group([places], len(places))
+    used = places[examples]
     titles = [f"({low:.10g}, {high:.10g}]" for low, high in pairwise(edges)]
     titles[0] = "[" + titles[0][1:]
-    codes = np.r_[ranks, MISSING].astype(code_type(len(used)))[column.codes]
+    codes = np.r_[ranks, MISSING].astype(code_type(len(used))).take(column.codes)
     return Column(
         column.name, codes, np.array(titles, object)[used], np.full(len(used), np.nan), nominal=True
     )

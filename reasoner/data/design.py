@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reasoner.data.arrays import Array, group
+from reasoner.data.arrays import Array, group, group_sums
 from reasoner.values.cached import cached_property
 
 
@@ -41,8 +41,9 @@ class Design:
     @cached_property
     def degrees_of_freedom(self) -> int:
         """The PSUs that hold a row, less the strata."""
-        units = self.people if self.psus is None else int(self.psus.max()) + 1
-        return max(units - int(np.count_nonzero(np.bincount(self.strata))), 1)
+        units = self.people if self.psus is None else len(self._unit_strata)
+        strata = np.count_nonzero(np.bincount(self._unit_strata)) if len(self.drawn) > 1 else 1
+        return max(units - int(strata), 1)
 
     def subset(self, rows: Array) -> Design:
         """The design of a domain: the PSUs that it leaves empty still count as drawn."""
@@ -66,7 +67,7 @@ class Design:
         rows share their values, give each once, and in `of_row` the position of each row's.
         """
         terms = self._squares(values.reshape(len(values), -1), of_row)
-        total = sum(np.einsum("i,ij,ij->j", scale, rows, rows) for scale, rows in terms)
+        total = sum(scale @ rows**2 for scale, rows in terms)
         return np.asarray(np.maximum(total, 0)).reshape(values.shape[1:])
 
     def covariance(self, values: Array, of_row: Array | None = None) -> Array:
@@ -82,7 +83,7 @@ class Design:
         """
         units = np.arange(len(self.weights)) if self.psus is None else self.psus
         # Line the PSUs up by stratum. A row with a count takes as many places as it has people.
-        strata = self._unit_strata()
+        strata = self._unit_strata
         order = np.argsort(strata, kind="stable")
         sizes = self.counts[order] if self.psus is None else np.ones(len(order))
         groups = np.split(
@@ -103,6 +104,7 @@ class Design:
         """n / (n - 1) for each stratum. One person alone shows no variance."""
         return np.asarray(self.drawn / np.where(self.drawn > 1, self.drawn - 1, np.nan))
 
+    @cached_property
     def _unit_strata(self) -> Array:
         if self.psus is None:
             return self.strata
@@ -115,24 +117,31 @@ class Design:
 
         That is n / (n - 1) times the sum of squares of the PSUs' totals about their stratum's mean.
         """
-        at = np.arange(len(values)) if of_row is None else of_row
-        shares, inflation = self.weights / self.weights.sum(), self._inflation()
-        values = values - np.bincount(at, shares, len(values)) @ values
+        total, inflation, strata = self.weights.sum(), self._inflation(), self._unit_strata
+
+        def merged(weights: Array) -> Array:
+            return weights if of_row is None else np.bincount(of_row, weights, len(values))
+
+        # Long rows of numbers are much quicker than many short ones.
+        values = np.asfortranarray(values) - merged(self.weights) @ values / total
 
         def totals(groups: Array, count: int) -> Array:
             from scipy.sparse import coo_array
 
-            return np.asarray(coo_array((shares, (groups, at)), (count, len(values))) @ values)
+            at = np.arange(len(values)) if of_row is None else of_row
+            weights = coo_array((self.weights, (groups, at)), (count, len(values)))
+            return np.asarray(weights @ values)
 
-        squares: list[tuple[Array, Array]]
         if self.psus is None:
-            each = inflation[self.strata] * shares**2 / self.counts
-            squares = [(np.bincount(at, each, len(values)), values)]
+            squares = [(merged(inflation.take(strata) * self.weights**2 / self.counts), values)]
         else:
-            squares = [
-                (inflation[self._unit_strata()], totals(self.psus, int(self.psus.max()) + 1))
-            ]
+            squares = [(inflation[strata], units := totals(self.psus, len(strata)))]
         # A single stratum's total is zero, as the values are centred.
-        if len(self.drawn) > 1:
-            squares.append((-inflation / self.drawn, totals(self.strata, len(self.drawn))))
-        return squares
+        if (count := len(self.drawn)) > 1:
+            sums = (
+                totals(strata, count)
+                if self.psus is None
+                else group_sums(units, strata, None, count)
+            )
+            squares.append((-inflation / self.drawn, sums))
+        return [(scale / total**2, rows) for scale, rows in squares]

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from reasoner.data.arrays import Array, code_type, ranked
 from reasoner.data.cells import EXACT, SETTLE, DistinctCells
-from reasoner.data.columns import MISSING, Column, Kind, matching
+from reasoner.data.columns import FEW_LEVELS, MISSING, Column, Kind, matching
 from reasoner.data.missing import far_codes, looks_missing
 from reasoner.data.numerals import days, read_number, read_numbers
 from reasoner.data.options import DataOptions
@@ -19,7 +19,7 @@ from reasoner.data.source import Source
 from reasoner.data.texts import read_texts
 from reasoner.values.names import natural_key, quote
 
-_MOST_REMARKS = 3
+_MOST_REMARKS, _MANY_CELLS = 3, 10_000
 # What pandas.read_sas makes of 0 in a transport file, such as those of NHANES.
 _XPORT_ZERO = 16.0**-65
 
@@ -50,10 +50,11 @@ def read_column(
     amounts = cells.as_amounts or (amounts and not nominal)
     if name not in options.design or np.isinf(cells.numbers).any():
         _check_values(cells, amounts)
-    # A million weights need no sorting.
-    levels, ranks = (np.arange(len(cells.kept)),) * 2 if unsorted else _order(cells)
+    # Sorting a million numbers takes longer than all that a mean needs.
+    unsorted &= amounts and _surely_continuous(cells.labels)
+    levels, ranks = (np.arange(len(cells.kept), dtype=np.int32),) * 2 if unsorted else _order(cells)
     table = np.full(len(found) + 1, MISSING, code_type(len(levels)))
-    table[cells.kept] = ranks
+    table[cells.kept if len(cells.kept) < len(found) else slice(-1)] = ranks
     source.codes_met |= cells.met
     source.remarks += list(dict.fromkeys(cells.remarks))[:_MOST_REMARKS]
     source.remarks += (
@@ -62,23 +63,37 @@ def read_column(
         if code not in cells.met
     )
     kind = Kind.STEPS if amounts else Kind.CATEGORIES
-    numbers = cells.numbers.take(levels)
+    numbers = cells.numbers if unsorted else cells.numbers.take(levels)
     labels = numbers if cells.labels is cells.numbers else cells.labels.take(levels)
-    return Column(name, table.take(cells.of_row), labels, numbers, kind, nominal=not amounts)
+    return Column(name, table.take(cells.of_row), labels, numbers, kind, not amounts, unsorted)
 
 
 def _take_numbers(cells: DistinctCells, values: Array) -> bool:
     """Returns whether they are amounts, which very long integers are not."""
     # float32 holds 0.1 as another number than float64 does.
-    cells.numbers = (values.astype(str) if values.dtype in ("f2", "f4") else values).astype(float)
-    cells.numbers[cells.numbers == _XPORT_ZERO] = 0
+    cells.numbers = np.asarray(
+        values.astype(str) if values.dtype in ("f2", "f4") else values, float
+    )
+    if _XPORT_ZERO in cells.numbers:
+        cells.numbers = np.where(cells.numbers == _XPORT_ZERO, 0, cells.numbers)
     cells.labels = cells.numbers if values.dtype.kind == "f" else values
     cells.keep(~np.isnan(cells.numbers))
     return bool(values.dtype.kind == "f" or np.all(np.abs(cells.numbers) < EXACT))
 
 
+def _surely_continuous(labels: Array) -> bool:
+    top = labels[:_MANY_CELLS]
+    if labels.dtype.kind != "f" or len(top) < _MANY_CELLS:
+        return False
+    return len(np.unique(top[top != top.round()])) > FEW_LEVELS
+
+
 def _whole(labels: Array) -> Array:
-    whole = labels.dtype.kind == "f" and np.all((labels == labels.round()) & (abs(labels) < EXACT))
+    whole = (
+        labels.dtype.kind == "f"
+        and np.all(labels == labels.round())
+        and np.all(abs(labels) < EXACT)
+    )
     return labels.astype(np.int64) if whole else labels
 
 
@@ -149,9 +164,7 @@ def _order(cells: DistinctCells) -> tuple[Array, Array]:
             keys = np.argsort(sorted(range(len(pairs)), key=pairs.__getitem__))[keys]
     elif as_found and cells.category:
         keys = np.arange(len(keys))
-    ranks, count = ranked(keys)
-    levels = np.empty(count, np.int32)
-    levels[ranks] = np.arange(len(ranks), dtype=np.int32)
+    ranks, levels = ranked(keys)
     if cells.texts is not None and cells.labels.dtype.kind in "ifb" and not cells.measured:
         _refuse_merging(cells, cells.texts, levels[ranks])
     return levels, ranks

@@ -41,10 +41,12 @@ def read_numbers(texts: Texts, decimal: str = ".") -> Array:
     >>> read_numbers(["1.234,5", "−2", "TRUE", "1.5"], decimal=",").tolist()
     [1234.5, -2.0, 1.0, nan]
     """
-    cells = pa.chunked_array([texts], pa.string()).combine_chunks()
+    cells = texts if isinstance(texts, pa.StringArray) else pa.array(texts, pa.string())
     if decimal == "," and len(cells):
         nulls, offsets, letters = cells.buffers()
-        swapped = pa.py_buffer(letters.to_pybytes().translate(bytes.maketrans(b".,", b",.")))
+        letters = np.frombuffer(letters, np.uint8)
+        # The two marks differ in one bit.
+        swapped = pa.py_buffer(letters ^ (letters | 2 == ord(".")) * np.uint8(2))
         cells = pa.StringArray.from_buffers(
             len(cells), offsets, swapped, nulls, offset=cells.offset
         )
@@ -54,6 +56,8 @@ def read_numbers(texts: Texts, decimal: str = ".") -> Array:
     cells = pc.utf8_trim_whitespace(pc.utf8_lower(pc.utf8_normalize(cells, "NFKC")))
     cells = pc.replace_substring(cells, "−", "-")
     truths = pc.index_in(cells, pa.array(TRUTHS)).to_numpy(zero_copy_only=False)
+    if not re.search(rb"\d", cells.buffers()[2] or b""):
+        return np.asarray(truths, float)
     cells = pc.if_else(pc.match_substring_regex(cells, _NUMBER), cells, None)
     cells = pc.replace_substring_regex(cells, _THOUSANDS, "")
     return np.asarray(np.fmax(_finite(cells), truths))
@@ -107,4 +111,4 @@ def may_be_ticks(cells: Texts, decimal_commas: bool) -> bool:
 
 def _finite(cells: pa.Array) -> Array:
     numbers = pc.cast(cells, pa.float64()).to_numpy(zero_copy_only=False)
-    return np.where(np.isfinite(numbers), numbers, np.nan)
+    return np.where(np.isinf(numbers), np.nan, numbers)

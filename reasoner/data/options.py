@@ -18,7 +18,7 @@ ColumnNames = Iterable[str] | str | None
 class DataOptions:
     """The user's arguments, checked."""
 
-    # The columns whose mean is asked for.
+    # The columns that the query averages or compares with a threshold.
     averaged: frozenset[str] = frozenset()
 
     def __init__(

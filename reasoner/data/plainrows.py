@@ -1,115 +1,146 @@
-"""The quick way to read a text file, by Arrow. It takes whole rows with plain quotes."""
+"""The quick way to read a text file: block by block, on several threads."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+import re
+from collections.abc import Callable, Collection, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
+from itertools import compress, pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyarrow import csv
 
 from reasoner.data.arrays import Array
-from reasoner.data.coding import TOP_CELLS, coded_frame, in_threads, text_frame
+from reasoner.data.blocks import NEWLINE, QUOTE, Block, pieces
 from reasoner.data.missing import MARKERS
 from reasoner.data.numerals import decimal_marks
+from reasoner.data.source import text_frame
 
-_CACHED_BYTES = 2**20
-_ONE_CELL_IN = 50
+# A block's arrays should stay in the cache, but more lines repeat in a larger one.
+_BLOCK_BYTES, _REPEATING_BYTES = 2**21, 2**23
+# The first rows show whether lines or cells repeat.
+_TOP_BYTES = 2**20
+_MANY_CELLS, _MANY_COLUMNS, _ONE_CELL_IN, _SELDOM = 2_000, 5, 50, 0.005
+
+# How each column is read.
+Readers = dict[int, Callable[[Block, int], pa.Array]]
 
 
 class PlainRows:
     """Raises ArrowInvalid for rows that need the slow way."""
 
-    def __init__(self, body: pa.Buffer, width: int, separator: str, spanning: bool) -> None:
-        """`spanning` lets a quoted cell span lines, which takes longer."""
-        data = np.frombuffer(body, np.uint8)
-        if np.isin(data[find(body, ' "') - 1], list(f"{separator} \n".encode())).any():
-            raise pa.ArrowInvalid("Arrow would keep the quotes of a cell that starts with a space")
-        starts = np.r_[0, find(body[: len(data) - 1], "\n") + 1, len(data)]
-        # How many lines stand before each row.
-        self.lines: pd.Index = pd.RangeIndex(len(starts) - 1)
-        # In a file of one column, an empty line is an empty cell.
-        short = np.flatnonzero(np.diff(starts) <= (2 if width > 1 else 0))
-        skipped = short[np.isin(data[starts[short]], list(b"\r\n"))]
-        if spanning:
-            within = np.flatnonzero(find(body, '"').searchsorted(starts[:-1]) % 2)
-            whole = np.diff(find(body, separator).searchsorted(starts)) == width - 1
-            if np.any(whole[within] & whole[within - 1]):
-                raise pa.ArrowInvalid("a stray quote may have taken in whole rows")
-            skipped = np.r_[skipped, within]
-        if len(skipped):
-            starts, self.lines = np.delete(starts, skipped), self.lines.delete(skipped)
-        self._rows = pa.LargeStringArray.from_buffers(len(self.lines), pa.py_buffer(starts), body)
-        self._rows.validate(full=True)
-        if not len(self._rows) or str(self._rows[-1]).count('"') % 2:
-            raise pa.ArrowInvalid("Arrow would let the end of the file close a quote")
-        self._width = width
-        self._options = csv.ParseOptions(
-            delimiter=separator, newlines_in_values=spanning, ignore_empty_lines=width > 1
-        )
-
-    def take(self, places: Array) -> pd.DataFrame:
-        """These rows as text, with all their columns."""
-        return self._parse(self._rows.take(places), dict.fromkeys(range(self._width), "string"))
+    def __init__(self, body: pa.Buffer, width: int, separator: str) -> None:
+        self._body, self._width, self._repeating = body, width, False
+        self._block = partial(Block, width=width, separator=separator)
 
     def read(
         self, columns: list[int], amounts: Collection[int], na: Collection[str]
-    ) -> pd.DataFrame:
-        """These columns of all rows, coded. The `amounts` may come as numbers."""
-        top, texts = self._rows[:TOP_CELLS], dict.fromkeys(columns, "string")
-        if len(top) == len(self._rows):
-            return coded_frame(self._parse(top, texts))
-        if len(pc.unique(top)) < 0.9 * TOP_CELLS:
-            # Rows of a few categories repeat, and it is enough to parse each once.
-            alike = self._rows.dictionary_encode()
-            frame = coded_frame(self._parse(alike.dictionary, texts))
-            return frame.take(alike.indices.to_numpy()).reset_index(drop=True)
-        # Amounts that seldom repeat are best parsed as numbers, if they show their decimal mark.
-        first, nulls = self._parse(top, texts), {"", *MARKERS}.difference(na)
-        cells = {at: set(pc.unique(pa.array(first[at])).to_pylist()) - nulls for at in amounts}
-        many = (at for at in amounts if len(cells[at]) > TOP_CELLS / 4)
-        marks = {at: decimal_marks([sorted(cells[at])[::_ONE_CELL_IN]]) for at in many}
-        for mark in ".,":
-            if numbers := {at: "double" for at in marks if marks[at] == {mark}}:
-                with suppress(pa.ArrowInvalid):
-                    return coded_frame(self._parse(self._rows, texts | numbers, nulls, mark))
-        return coded_frame(self._parse(self._rows, texts))
+    ) -> tuple[pd.DataFrame, pd.Index]:
+        """These columns, and how many lines stand before each row. `amounts` may be numbers."""
+        readers: Readers = dict.fromkeys(columns, Block.coded)
+        if len(self._body) <= _TOP_BYTES:
+            return self._read(readers)
+        content = self._body[: _cuts(self._body[: 2 * _TOP_BYTES], _TOP_BYTES)[1]]
+        top, nulls = self._block(content), sorted({"", *MARKERS}.difference(na))
+        if len(columns) >= _MANY_COLUMNS:
+            self._repeating = len(pc.unique(_lines(content))) < 0.75 * len(top.starts)
+        numbers: Readers = {}
+        for at in columns:
+            if len(cells := (coded := top.coded(at)).dictionary) >= _MANY_CELLS:
+                # Amounts that seldom repeat are best read as numbers, if their mark is clear.
+                marks = decimal_marks([sorted(set(cells[::_ONE_CELL_IN].to_pylist()) - set(nulls))])
+                if at in amounts and len(marks) == 1:
+                    numbers[at] = partial(Block.numbers, mark=marks.pop(), nulls=nulls)
+                elif np.mean(np.bincount(coded.indices) > 1) < _SELDOM:
+                    readers[at] = Block.texts
+        with suppress(pa.ArrowInvalid):
+            if numbers:
+                return self._read(readers | numbers)
+        return self._read(readers)
 
-    def _parse(
-        self, rows: pa.Array, types: Mapping[int, str], nulls: Collection[str] = (), mark: str = "."
-    ) -> pd.DataFrame:
-        table = csv.read_csv(
-            rows.buffers()[2][: np.frombuffer(rows.buffers()[1], np.int64)[len(rows)]],
-            csv.ReadOptions(column_names=list(map(str, range(self._width)))),
-            self._options,
-            csv.ConvertOptions(
-                column_types={str(at): kind for at, kind in types.items()},
-                include_columns=list(map(str, types)),
-                null_values=list(nulls),
-                decimal_point=mark,
-                check_utf8=False,
-            ),
+    def take(self, places: Array) -> pd.DataFrame:
+        """These rows as text, with all their columns."""
+        block = self._block(_joined(self._rows.take(places)))
+        return text_frame(map(block.texts, range(self._width)))
+
+    def _read(self, readers: Readers) -> tuple[pd.DataFrame, pd.Index]:
+        cuts = _cuts(self._body, _REPEATING_BYTES if self._repeating else _BLOCK_BYTES)
+        contents = [self._body[start:end] for start, end in pairwise(cuts)]
+        with ThreadPoolExecutor(pa.cpu_count()) as pool:
+            run: Callable[..., Iterable[Any]] = pool.map if len(contents) > 1 else map
+            starts, skipped, *parts = zip(
+                *run(partial(self._parse, readers), contents), strict=True
+            )
+            frame = text_frame(run(_concatenated, parts)).set_axis(list(readers), axis=1)
+        self._rows = pieces(self._body, np.concatenate([*map(np.add, starts, cuts), cuts[-1:]]))
+        above = np.cumsum([0, *(len(a) + len(b) for a, b in zip(starts, skipped, strict=True))])
+        return frame, pd.RangeIndex(above[-1]).delete(
+            np.concatenate([*map(np.add, skipped, above)])
         )
-        if len(table) != len(rows):
-            raise pa.ArrowInvalid("the rows end elsewhere")
-        return text_frame(table.columns).set_axis(list(map(int, table.column_names)), axis=1)
+
+    def _parse(self, readers: Readers, content: pa.Buffer) -> list[Any]:
+        """Where rows start, the lines that start none, and each column."""
+        with suppress(pa.ArrowInvalid):
+            if self._repeating:
+                # It is enough to parse each line once, if each is a row.
+                alike = (lines := _lines(content)).dictionary_encode()
+                if not len((block := self._block(_joined(alike.dictionary))).skipped):
+                    columns = (read(block, at).take(alike.indices) for at, read in readers.items())
+                    return [_offsets(lines)[:-1], block.skipped, *columns]
+        block = self._block(content)
+        return [
+            block.starts.copy(),
+            block.skipped,
+            *(read(block, at) for at, read in readers.items()),
+        ]
 
 
-def find(content: pa.Buffer, text: str) -> Array:
-    """Where the text stands. A search by `bytes` or `re` would take longer than parsing."""
-    data = np.frombuffer(content, np.uint8)
-    last = max(len(data) - len(text) + 1, 0)
+def quotes_na(content: pa.Buffer) -> bool:
+    """Whether `"NA"` stands anywhere. Among many quotes, a pattern takes longer than parsing."""
+    word = np.frombuffer(b'"NA"', np.uint32)
+    tails = (content[start:] for start in range(4))
+    return _has_quotes(content) and any(
+        word in np.frombuffer(t, np.uint32, len(t) // 4) for t in tails
+    )
 
-    def search(start: int) -> Array:
-        end = min(start + _CACHED_BYTES, last)
-        found = data[start:end] == ord(text[0])
-        for at, letter in enumerate(text[1:], 1):
-            if not found.any():
-                return np.zeros(0, int)
-            found &= data[start + at : end + at] == ord(letter)
-        return start + np.flatnonzero(found)
 
-    return np.concatenate(in_threads(search, range(0, last + 1, _CACHED_BYTES), last))
+def _has_quotes(content: pa.Buffer) -> bool:
+    return bool(pc.match_substring_regex(pieces(content, np.r_[0, len(content)]), '"')[0])
+
+
+def _cuts(content: pa.Buffer, size: int) -> list[int]:
+    """The ends of blocks of about this size: at line ends, after an even count of quotes."""
+    data, line_end = np.frombuffer(content, np.uint8), re.compile(b"\n")
+    ends = [0]
+    while found := line_end.search(content, ends[-1] + size, len(data) - 1):
+        ends.append(found.end())
+    if _has_quotes(content):
+        counts = np.cumsum([0, *(np.count_nonzero(data[a:b] == QUOTE) for a, b in pairwise(ends))])
+        ends = list(compress(ends, counts % 2 == 0))
+    return [*ends, len(data)]
+
+
+def _concatenated(parts: Iterable[pa.Array]) -> pa.Array:
+    """Texts that seldom repeat are their own dictionary, in which one may thus stand twice."""
+    cells = pa.concat_arrays(parts)
+    if cells.type != pa.string():
+        return cells
+    return pa.DictionaryArray.from_arrays(np.arange(len(cells), dtype=np.int32), cells)
+
+
+def _lines(content: pa.Buffer) -> pa.Array:
+    ends = np.flatnonzero(np.frombuffer(content, np.uint8)[:-1] == NEWLINE)
+    return pieces(content, np.r_[0, ends + 1, len(content)])
+
+
+def _offsets(lines: pa.Array) -> Array:
+    return np.frombuffer(lines.buffers()[1], np.int64, len(lines) + 1)
+
+
+def _joined(lines: pa.Array) -> pa.Buffer:
+    return lines.buffers()[2][: _offsets(lines)[-1]]

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,14 +13,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reasoner.data.arrays import Array
-from reasoner.data.coding import text_frame
 from reasoner.data.delimited import name_key
 from reasoner.data.missing import MARKERS, looks_missing
 from reasoner.data.numerals import read_numbers
-from reasoner.data.source import UNREADABLE, Source
+from reasoner.data.source import UNREADABLE, Source, text_frame
 from reasoner.errors import DataError
 from reasoner.values.cached import cached_property
 
+Statistic = Callable[[Array], Any]
+
+_BARE_STATISTICS: list[Statistic] = [np.sum, np.mean, np.median]
 # A row at either end is compared with this many of the first.
 _USUAL_ROWS = 100
 _MOST_SUMMARIES, _FEW_NAMES = 12, 5
@@ -27,8 +31,18 @@ _SUMMARY = re.compile(
     r"\b((grand )?totals?|subtotal|sums?|averages?|avg|means?|medians?|sd|std|variance|count"
     r"|st(d|andard)?\.? ?dev\w*|overall|minimum|maximum|summe|gesamt\w*|mittelwert|moyenne)\b"
 )
-# These are names and answers too, so they count only among other summaries or below numbers.
-_PERHAPS_SUMMARY = re.compile(r"min|max|n|all|se|range|mode|\d\d%")
+# These are names and answers too, so they count only among other summaries, below numbers,
+# or beside the very numbers that they name.
+_STATISTICS: dict[str, Statistic] = {
+    "min": np.min,
+    "max": np.max,
+    "n": len,
+    "range": np.ptp,
+    "mode": lambda values: pd.Series(values).mode(),
+    "se": lambda values: pd.Series(values).sem(),
+    **{f"{share:02}%": partial(np.percentile, q=share) for share in range(100)},
+}
+_PERHAPS_SUMMARY = re.compile("|".join([*_STATISTICS, "all"]))
 _ANSWER_KINDS = frozenset({"Response", "Open-Ended Response"})
 _NOTE = re.compile(r"(notes?|sources?)\b.*|[*#†©].* .*|.*: .*", re.DOTALL)
 _DIGITS = re.compile(r"[-+−]?[.,]?\d[-\d.,/:+ eTZ]*", re.IGNORECASE)
@@ -41,14 +55,15 @@ def keep_people(source: Source, partial: Collection[int]) -> None:
     """
     if source.frame.empty:
         return
-    texts = [dtype.kind in "OU" for dtype in source.rows(slice(1)).dtypes]
+    typed = source.separator is None
+    texts = [dtype.kind in "OU" for dtype in source.rows(slice(1)).dtypes] if typed else [True]
     if not any(texts) and source.places.dtype.kind not in "OU":
         # Without a label, only a sum shows a row to be no person.
         first = source.frame.iloc[:, 0]
         if first.dtype.kind not in "iuf" or first.iloc[-1:].sum() != first.iloc[:-1].sum():
             return
     blank, headers = _blank_rows_and_headers(source) if all(texts) else np.zeros((2, 0), int)
-    ends = _Ends(source, np.delete(np.arange(len(source.frame)), np.r_[blank, headers]), partial)
+    ends = _Ends(source, pd.RangeIndex(len(source.frame)).delete(np.r_[blank, headers]), partial)
     ends.refuse_seams(headers)
     others = {
         "repeat the header": headers.tolist(),
@@ -98,7 +113,7 @@ def _blank_rows_and_headers(source: Source) -> tuple[Array, Array]:
         columns = [pa.array(column) for _, column in source.frame.items()]
         for coded in sorted(columns, key=_text_bytes):
             if not pa.types.is_dictionary(coded.type):
-                rows = rows[np.array(coded.take(rows).is_null(), bool)]
+                rows = rows[np.isnan(coded.to_numpy()[rows])]
             elif len(coded.dictionary) <= len(rows):
                 fits = fitting(coded.dictionary)
                 rows = rows[fits[coded.indices.to_numpy()[rows]]] if fits.any() else rows[:0]
@@ -143,7 +158,7 @@ def _cells(row: Iterable[object]) -> list[str]:
 class _Ends:
     """The first and last rows as text, to be compared with the usual ones between."""
 
-    def __init__(self, source: Source, filled: Array, partial: Collection[int]) -> None:
+    def __init__(self, source: Source, filled: pd.Index, partial: Collection[int]) -> None:
         self._source, self._filled, self._partial = source, filled, partial
         self._first: list[int] = filled[:_USUAL_ROWS].tolist()
         self._last: list[int] = filled[-_MOST_SUMMARIES:].tolist()
@@ -262,13 +277,20 @@ class _Ends:
         row = self._last[-1]
         cells = list(enumerate(self._rows[row]))
         labelled = any(_SUMMARY.fullmatch(c.lower()) and self._alone(row, at) for at, c in cells)
-        odd = labelled or any(self._unusual(row, at) for at, _ in cells)
-        if odd and self._sums(row, labelled):
+        if not labelled and not any(self._unusual(row, at) for at, _ in cells):
+            return
+        held = ["the sums or means"] * self._sums(row, labelled)
+        for at, cell in cells:
+            named = _STATISTICS.get(cell.lower().strip(" :"))
+            if named and self._alone(row, at) and self._sums(row, False, named):
+                held.append(f'the "{cell}"')
+        if held:
             raise DataError(
-                f"{self._source.place(row)} holds the sums or means of the rows above it; delete it"
+                f"{self._source.place(row)} holds {held[0]} of the rows above it; delete it, or"
+                " move it up if it is a person"
             )
 
-    def _sums(self, row: int, labelled: bool) -> bool:
+    def _sums(self, row: int, labelled: bool, named: Statistic | None = None) -> bool:
         """Whether each number of a row sums up its column. Beside a label, one is enough."""
         numbers = {at: cell for at, cell in enumerate(self._rows[row]) if _DIGITS.fullmatch(cell)}
         varying, own_row = False, self._filled == row
@@ -278,9 +300,10 @@ class _Ends:
             own, values = values[own_row][0], values[~own_row & ~np.isnan(values)]
             # A mean is often rounded.
             slack = 0.5 * 10.0 ** -len(re.split("[.,]", cell)[-1]) if own % 1 else 0
-            summaries = [values.sum(), values.mean(), np.median(values)] if len(values) else []
-            if np.isclose(summaries, own, rtol=1e-9, atol=slack).any():
-                varying |= own not in values
+            statistics = [named] if named else _BARE_STATISTICS
+            summaries = (statistic(values) for statistic in statistics if len(values))
+            if any(np.isclose(its, own, rtol=1e-9, atol=slack).any() for its in summaries):
+                varying |= bool(named) or own not in values
             elif not labelled:
                 return False
         return varying

@@ -49,6 +49,9 @@ class Sample:
     def size(self) -> int:
         return len(self.positions)
 
+    def sorted(self) -> Sample:
+        return replace(self, columns={name: c.sorted() for name, c in self.columns.items()})
+
     def by_data_row(self, values: Array) -> pd.DataFrame:
         """Values of our rows, laid out as the user's rows. Those outside the sample get 0."""
         spread = np.zeros((len(self.index), *values.shape[1:]))
@@ -65,11 +68,13 @@ def read_sample(
     optional: Collection[str] = (),
     auxiliary: Collection[str] = (),
     keep_unused: bool = False,
+    unsorted: Collection[str] = (),
 ) -> Sample:
     """Read the variables and indicators in `nodes`, and those in `optional` that the data have.
 
     Of `auxiliary`, those are read that the data have and that raise no error. With `keep_unused`,
-    the levels of a pandas category are levels even if no row has them.
+    the levels of a pandas category are levels even if no row has them. The continuous columns
+    among `unsorted` may be left so.
     """
     wanted = (graph.variables - graph.latent) | options.columns
     source = read_source(data, wanted, graph.missing, options)
@@ -96,7 +101,14 @@ def read_sample(
     weighted = options.weights is not None
 
     def read(name: str, source: Source) -> Column:
-        column = read_column(source, name, options, name in graph.missing, keep_unused)
+        column = read_column(
+            source,
+            name,
+            options,
+            name in graph.missing,
+            keep_unused,
+            name in {*unsorted, *options.bins},
+        )
         _check_missing(column, graph, source)
         if name in options.bins:
             return cut_column(column, options.bins[name])
@@ -160,7 +172,7 @@ def _check_present(source: Source, names: set[str], graph: Graph) -> None:
 
 
 def _check_missing(column: Column, graph: Graph, source: Source) -> None:
-    name, count = quote(column.name), int(column.absent.sum())
+    name, count = quote(column.name), np.count_nonzero(column.absent)
     if count and column.name not in graph.missing:
         first = int(column.absent.argmax())
         cure = f"Draw why it goes missing, as edges into {quote('R_' + column.name)}"

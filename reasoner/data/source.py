@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import pandas as pd
+import pyarrow as pa
 
 from reasoner.data.arrays import Array
-from reasoner.data.coding import coded_frame
 from reasoner.data.delimited import name_key
 from reasoner.errors import DataError
 from reasoner.values.names import quote
@@ -52,7 +52,9 @@ class Source:
         whole = whole.set_axis(pd.RangeIndex(len(whole))).set_axis(range(len(header)), axis=1)
         named = locate(header, wanted)
         frame = whole[positions_of(named)]
-        frame = frame if separator is None else coded_frame(frame)
+        if separator is not None:
+            coded = (pa.chunked_array(pa.array(frame[at])).dictionary_encode() for at in frame)
+            frame = text_frame(own.combine_chunks() for own in coded).set_axis(list(frame), axis=1)
         return Source(frame, whole.take, header, named, places, row_word, separator)
 
     def position(self, name: str) -> int:
@@ -74,6 +76,10 @@ class Source:
 
     def place(self, position: int) -> str:
         return f"{self.row_word} {self.places[self.frame.index[position]]}"
+
+
+def text_frame(columns: Iterable[pa.Array | pa.ChunkedArray]) -> pd.DataFrame:
+    return pd.DataFrame(dict(enumerate(map(pd.arrays.ArrowExtensionArray, columns))), copy=False)
 
 
 def locate(header: Sequence[str], wanted: Collection[str]) -> dict[str, list[int]]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from reasoner.data.arrays import Array, group
+from reasoner.data.arrays import Array, code_type, group
 from reasoner.data.columns import Column
 from reasoner.data.design import Design
 from reasoner.data.levels import read_column
@@ -22,14 +22,12 @@ def read_design(source: Source, options: DataOptions, selected: Array) -> tuple[
     named = {"weight": options.weights, "count": options.counts}
     named |= {"stratum": options.strata, "PSU": options.psu}
     columns = {
-        role: read_column(
-            source, name, options, partial=False, unsorted=role in ("weight", "count")
-        )
+        role: read_column(source, name, options, partial=False, unsorted=True)
         for role, name in named.items()
         if name is not None
     }
     amounts: dict[str, Array] = {
-        role: np.r_[columns[role].amounts(f"a {role}"), np.nan][columns[role].codes]
+        role: np.r_[columns[role].amounts(f"a {role}"), np.nan].take(columns[role].codes)
         for role in ("weight", "count")
         if role in columns
     }
@@ -54,8 +52,8 @@ def read_design(source: Source, options: DataOptions, selected: Array) -> tuple[
         refuse(amounts["count"] % 1 > 0, "count", "not whole; for such numbers, use weights")
         weights = counts = amounts["count"][positions]
     if "weight" in amounts:
-        relative = amounts["weight"][positions]
-        relative /= np.average(relative, weights=counts)
+        relative = amounts["weight"].take(positions)
+        relative *= counts.sum() / (relative @ counts)
         if relative.max() > EXTREME_WEIGHT:
             source.remarks.append(
                 f"Extreme weights: {quote(columns['weight'].name)} in"
@@ -74,15 +72,19 @@ def _units(
     if (column := strata or psus) is None:
         return np.zeros(len(positions), np.int8), None, np.array([int(counts.sum())])
     codes = strata.codes if strata else np.zeros(len(column.codes), np.int8)
-    layers, examples = group([codes[positions]], len(positions))
-    present = codes[positions[examples]]
-    units, drawn = None, np.bincount(layers, counts).astype(int)
+    # The same number in two strata names two PSUs. PSUs outside the sample count as drawn.
+    units, examples = group([codes, (psus or column).codes], len(codes))
+    inside = examples
+    if len(positions) < len(codes):
+        units, kept = group([units[positions]], len(positions))
+        inside = positions[kept]
+    present, layers = np.unique(codes[inside], return_inverse=True)
+    layers = layers.astype(code_type(len(present))).take(units)
     if psus:
-        # The same number in two strata names two PSUs.
-        units, _ = group([layers, psus.codes[positions]], len(positions))
-        known = np.flatnonzero(~psus.absent & (codes >= 0))
-        _, firsts = group([codes[known], psus.codes[known]], len(known))
-        drawn = np.bincount(codes[known[firsts]])[present]
+        known = codes[examples][psus.codes[examples] >= 0]
+        drawn = np.bincount(known[known >= 0])[present]
+    else:
+        drawn = np.bincount(layers, counts).astype(int)
     if drawn.min() == 1:
         fault = "has only one PSU, so its variance cannot be estimated"
         if strata is None:
@@ -92,4 +94,4 @@ def _units(
             f"the stratum {lonely} {fault}. Merge it with a similar stratum. To study a subgroup,"
             " keep the other rows and give them weight 0"
         )
-    return layers, units, drawn
+    return layers, units if psus else None, drawn

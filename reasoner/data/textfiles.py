@@ -12,11 +12,10 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 
-from reasoner.data.coding import text_frame
 from reasoner.data.delimited import HEADER_ROWS, is_blank, read_delimited
 from reasoner.data.options import DataOptions
-from reasoner.data.plainrows import PlainRows, find
-from reasoner.data.source import Source, locate, positions_of
+from reasoner.data.plainrows import PlainRows, quotes_na
+from reasoner.data.source import Source, locate, positions_of, text_frame
 from reasoner.errors import DataError
 
 NumberedRows = Iterable[tuple[int, list[str]]]
@@ -33,7 +32,7 @@ def read_text_file(path: Path, wanted: Collection[str], options: DataOptions) ->
             stream, options.encoding or "utf-8", "utf-8"
         ).read_buffer()
     table = read_delimited(_lines(content, "utf-8-sig"), path, wanted)
-    if len(find(content, '"NA"')):
+    if quotes_na(content):
         # R quotes the text NA, which tells it from a missing value.
         within = rf"[^{re.escape(table.separator)}\r\n]"
         content = pa.py_buffer(re.sub(f"NA(?<!{within}NA)(?!{within})".encode(), b'""', content))
@@ -47,13 +46,11 @@ def read_text_file(path: Path, wanted: Collection[str], options: DataOptions) ->
     named, above = locate(header, wanted), top[0][0] - 1 if top else 0
     amounts = {at for name in options.measured - options.categorical for at in named.get(name, ())}
     body = content[len("".join(islice(_lines(content, "utf-8"), above)).encode()) :]
-    for spanning in (False, True) if top else ():
-        with suppress(pa.ArrowInvalid):
-            rows = PlainRows(body, len(header), separator, spanning)
-            frame = rows.read(positions_of(named), amounts, [*chain(*options.na.values())])
-            return Source(
-                frame, rows.take, header, named, rows.lines + above + 1, "line", separator
-            )
+    with suppress(pa.ArrowInvalid):
+        if top:
+            rows = PlainRows(body, len(header), separator)
+            frame, lines = rows.read(positions_of(named), amounts, [*chain(*options.na.values())])
+            return Source(frame, rows.take, header, named, lines + above + 1, "line", separator)
     stream, blocks = _whole_rows(chain(top, table.rows), header, separator), []
     while block := list(islice(stream, _BLOCK_ROWS)):
         blocks.append([pa.array(cells, pa.string()) for cells in zip(*block, strict=True)])

@@ -162,14 +162,17 @@ def _check_words(cells: DistinctCells, literal: bool, partial: bool) -> None:
     """Refuse what would turn amounts into categories, such as a stray word among numbers."""
     name, labels = quote(cells.name), cells.labels
     words = np.flatnonzero(np.isnan(cells.numbers))
-    counts = np.bincount(cells.of_row + 1, minlength=len(cells.found) + 1)[cells.kept + 1]
     numbers = len(labels) - len(words)
+    # Counts take a while, and matter only among numbers.
+    counts: Array = np.zeros(len(labels))
+    if numbers:
+        counts = np.bincount(cells.of_row + 1, minlength=len(cells.found) + 1)[cells.kept + 1]
     unsettled = not (cells.category or cells.as_categories)
     among_numbers = unsettled and (
-        counts[words].sum() <= counts.sum() / 2 or numbers > max(FEW_LEVELS, len(words))
+        0 < 2 * counts[words].sum() <= counts.sum() or numbers > max(FEW_LEVELS, len(words))
     )
     # The graph says that some values are missing, and so far none is.
-    lacking = partial and counts.sum() == len(cells.of_row)
+    lacking = partial and len(labels) == len(cells.found) and cells.of_row.min() >= 0
     formatted = []
     for at in words:
         odd = not (literal or _OPEN_LEVEL.fullmatch(labels[at]))

@@ -14,9 +14,8 @@ import pyarrow as pa
 from openpyxl import Workbook, load_workbook
 from openpyxl.worksheet.worksheet import Worksheet
 
-from reasoner.data.coding import text_frame
 from reasoner.data.delimited import HEADER_ROWS, find_header
-from reasoner.data.source import UNREADABLE, Source, locate
+from reasoner.data.source import UNREADABLE, Source, locate, text_frame
 from reasoner.errors import DataError
 from reasoner.values.names import quote
 

@@ -1,18 +1,23 @@
 """A large sample in which an outcome that is only averaged has two values in each stratum.
 
 The two keep the stratum's mean and variance, which is all that tables need. Within a stratum, a
-row's influence is linear in its outcome, so it follows from the influence of the two.
+row's influence is linear in its outcome, so it follows from the influence of the two. An outcome
+that is only compared with thresholds keeps one value on each side of them.
 """
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from math import prod
 
 import numpy as np
 
 from reasoner.data.arrays import Array, code_type, group
+from reasoner.data.columns import Column, Kind
 from reasoner.data.design import Design
 from reasoner.data.sample import Sample
+from reasoner.estimation.question import SIGNS
 
 # With fewer distinct rows than this, or than this share of all, tables are quick as it is.
 _MANY_ROWS, _MANY_SHARE = 10_000, 0.15
@@ -34,24 +39,33 @@ class CondensedDesign(Design):
     def by_row(self, values: Array, of_row: Array) -> Array:
         (low, high), gaps = values[of_row[self.pairs.T]], np.diff(self.steps)
         slopes = (high - low) / np.where(gaps, gaps, np.inf)
-        found = slopes.take(self.cells, axis=0) * self.deviations[:, None]
-        found += (low - slopes * self.steps[:, :1]).take(self.cells, axis=0)
-        return np.asarray(found)
+        found = slopes.T.take(self.cells, axis=1)
+        found *= self.deviations
+        found += (low - slopes * self.steps[:, :1]).T.take(self.cells, axis=1)
+        return np.asarray(found.T)
 
     def variance(self, values: Array, of_row: Array | None = None) -> Array:
         assert of_row is not None
         return super().variance(self.by_row(values, of_row))
 
 
-def condensed(sample: Sample, name: str) -> Sample | None:
-    """None where nothing is gained."""
+def condensed(sample: Sample, name: str, limits: Sequence[tuple[str, str, str]]) -> Sample | None:
+    """The column is averaged, or else compared with `limits`. None where nothing is gained."""
     column, weights = sample.columns[name], sample.weights
     if sample.size < _MANY_ROWS or not column.continuous:
         return None
-    discrete = (other.codes for other in sample.columns.values() if not other.continuous)
-    strata, examples = group(discrete, sample.size)
-    thin = _ROWS_FOR_A_STRATUM * len(examples) > np.count_nonzero(~column.absent)
-    if thin or column.size * len(examples) < max(_MANY_ROWS, _MANY_SHARE * sample.size):
+    if limits:
+        sides = (SIGNS[sign](column.numbers, float(number)) for _, sign, number in limits)
+        kinds, examples = group(sides, column.size)
+        numbers, levels = np.unique(column.numbers[examples], return_inverse=True)
+        codes = np.r_[levels.take(kinds), -1].astype(np.int8).take(column.codes)
+        return _replaced(sample, name, codes, numbers)
+    discrete = [other for other in sample.columns.values() if not other.continuous]
+    fewest = max(_MANY_ROWS, _MANY_SHARE * sample.size) / column.size
+    if prod(other.size for other in discrete) < fewest:
+        return None
+    strata, examples = group((other.codes for other in discrete), sample.size)
+    if not fewest <= len(examples) <= np.count_nonzero(~column.absent) / _ROWS_FOR_A_STRATUM:
         return None
     # A missing value reads as the last level. Its indicator keeps it in a stratum apart.
     strata, values = strata.astype(np.intp), column.numbers.take(column.codes)
@@ -65,10 +79,14 @@ def condensed(sample: Sample, name: str) -> Sample | None:
     numbers, levels = np.unique(means[:, None] + steps, return_inverse=True)
     levels = np.where(column.absent[examples, None], -1, levels.reshape(-1, 2))
     codes = levels.astype(code_type(len(numbers))).take(halves)
-    short = replace(column, codes=codes, labels=numbers, numbers=numbers)
     pairs = examples.repeat(2)
     pairs[halves] = np.arange(sample.size, dtype=np.int32)
     own = sample.design
     sampling = weights, own.counts, own.strata, own.psus, own.drawn
     design = CondensedDesign(*sampling, strata, values, pairs.reshape(-1, 2), steps)
-    return replace(sample, columns={**sample.columns, name: short}, design=design)
+    return replace(_replaced(sample, name, codes, numbers), design=design)
+
+
+def _replaced(sample: Sample, name: str, codes: Array, numbers: Array) -> Sample:
+    short = Column(name, codes, numbers, numbers, Kind.CONTINUOUS)
+    return replace(sample, columns={**sample.columns, name: short})

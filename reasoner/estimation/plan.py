@@ -44,13 +44,21 @@ class Plan:
             error.unanswered = query
             raise
         self.needed = frozenset().union(*(question.needed for question in self.questions))
-        self.averaged = frozenset(q.outcomes[0].name for q in self.questions if q.query.mean)
+        # The columns that are averaged or compared with a threshold.
+        self.measured = frozenset(name for side in self.sides for name, *_ in side.thresholds)
+        self.measured |= {q.outcomes[0].name for q in self.questions if q.query.mean}
 
     def read(self, data: Data, options: DataOptions) -> Sample:
-        options.averaged = self.averaged
+        options.averaged = self.measured
         optional = {key.name for question in self.questions for key in question.conditions}
         return read_sample(
-            self.graph, self.needed, data, options, optional=optional, auxiliary=self.graph.nodes
+            self.graph,
+            self.needed,
+            data,
+            options,
+            optional=optional,
+            auxiliary=self.graph.nodes,
+            unsorted=self.measured,
         )
 
     def estimate(self, sample: Sample, method: Method, draws: int = 0) -> Estimate:
@@ -67,22 +75,30 @@ class Plan:
         return asked, Engine(self.graph, sample, requests, method, draws)
 
     def _condensed(self, sample: Sample, method: Method) -> tuple[Asked, Engine] | None:
-        """A quicker engine, if the outcome is only averaged in tables and predicts nothing."""
+        """A quicker engine, if the outcome is only summed over in tables and predicts nothing."""
         if method.model or len({(side.mean, side.outcomes) for side in self.sides}) > 1:
             return None
-        if not self.averaged or not (short := condensed(sample, min(self.averaged))):
+        limits = [limit for side in self.sides for limit in side.thresholds]
+        if len(self.measured) != 1 or (limits and not self._only_limited(limits[0][0])):
+            return None
+        if not (short := condensed(sample, min(self.measured), limits)):
             return None
         asked, engine = self._engine(short, method)
         if not engine.by_tables or engine.rows.folds is not None:
             return None
         amounts = {name for name, column in engine.rows.columns.items() if column.continuous}
-        return (asked, engine) if amounts == self.averaged else None
+        return (asked, engine) if amounts == self.measured else None
+
+    def _only_limited(self, name: str) -> bool:
+        return all(
+            not side.mean and side.thresholds and name in side.outcomes for side in self.sides
+        )
 
     def _estimate(self, sample: Sample, method: Method, draws: int) -> Estimate:
         query, remarks = self.query, [*self.graph.remarks, *sample.remarks]
         notes = Notes(remarks=remarks)
         quick = None if draws else self._condensed(sample, method)
-        asked, engine = quick or self._engine(sample, method, draws)
+        asked, engine = quick or self._engine(sample.sorted(), method, draws)
         tables: dict[Query, Numbers] = {}
         for question, (request, sides) in asked.items():
             for key in () if engine.by_tables else request.listed:

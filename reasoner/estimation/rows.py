@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from tqdm.auto import tqdm
 
-from reasoner.data.arrays import Array, align, code_type, group
+from reasoner.data.arrays import Array, align, code_type, group, ranked
 from reasoner.data.columns import Column
 from reasoner.data.design import Design
 from reasoner.data.sample import Sample
@@ -53,8 +53,9 @@ class Rows:
         # To hold out a row with a count would hold out all who are like it.
         if cross_fit and design.people == sample.size:
             # Ranking the rows first makes the folds independent of their order and of names.
-            units = np.argsort(of_row, kind="stable").argsort()
-            units = units if design.psus is None else design.psus
+            units = design.psus
+            if units is None:
+                units = ranked(of_row * np.int64(sample.size) + np.arange(sample.size))[0]
             folds = np.random.default_rng(seed).permutation(units.max() + 1)[units] % FOLDS
             of_row, examples = group([of_row, folds], sample.size)
             folds = folds[examples] if folds.any() else None
@@ -79,7 +80,8 @@ class Rows:
 
     @cached_property
     def people(self) -> Array:
-        return np.bincount(self.of_unit, self.design.counts)
+        single = self.design.people == len(self.of_row)
+        return self.copies if single else np.bincount(self.of_unit, self.design.counts)
 
     def where(self, joint: Iterable[Variable]) -> Array:
         """Which rows have these keys recorded, and these pins."""

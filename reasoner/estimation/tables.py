@@ -125,7 +125,7 @@ class Tables:
         largest = max(size, self.tape.longest)
         if size * len(cells) > MOST_INFLUENCES or largest * len(known) > 8 * MOST_INFLUENCES:
             return []
-        parts = {NOTHING: np.zeros((size, len(cells)))}
+        parts = {NOTHING: np.zeros((len(cells), size))}
         for chunk in pieces(known, MOST_ENTRIES // largest):
             seeds = {}
             for vector, slope in zip(self.results, slopes, strict=True):
@@ -134,9 +134,14 @@ class Tables:
                 seeds[vector] = seed.reshape(len(vector.value), -1) * (vector.order == 0)
             for groups, adjoint in self.tape.backward(seeds):
                 given = groups.given if len(cells) <= 64 else NOTHING
-                part = parts.setdefault(given, np.zeros((size, len(cells))))
-                part[np.ix_(groups.rows, chunk)] += adjoint[groups.groups] * self.mass.sum()
-        return [Influence(given, part[:, :, None]) for given, part in parts.items()]
+                if given not in parts:
+                    parts[given] = np.zeros((len(cells), size))
+                # The rows of no group take a last entry, of zero.
+                of_row = np.full(size, -1)
+                of_row[groups.rows] = groups.groups
+                shares = np.pad(adjoint.T * self.mass.sum(), [(0, 0), (0, 1)])
+                parts[given][chunk] += shares.take(of_row, axis=1)
+        return [Influence(given, part.T[:, :, None]) for given, part in parts.items()]
 
     def _causes(self, cells: Array) -> Iterator[str]:
         """What the data lack, for some of the cells that are unknown."""

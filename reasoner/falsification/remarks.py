@@ -37,6 +37,7 @@ def doubts(results: Sequence[Result], sample: Sample) -> list[str]:
         return []
     most = max(_FEWEST_ROWS, sample.size // _ONE_ROW_IN)
     people = People(sample.columns, sample.design).thinned(most)
+    people = people._replace(columns={name: c.sorted() for name, c in people.columns.items()})
     rough = rough_p(tests, people)
     suspect = sorted(
         (test for test in rough if rough[test] < _SUSPECT / len(tests)), key=rough.__getitem__

@@ -2,12 +2,17 @@
 
 import csv
 import gzip
+import io
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from reasoner import DataError, estimate
+from reasoner.data import blocks, plainrows
 from reasoner.data.columns import Kind
 from tests.data.support import FRAME, mean, read, written
 
@@ -122,6 +127,13 @@ def test_what_is_left_out_gets_a_remark(form, remark, tmp_path):
         ((CLEAN + "Total,30\n") * 2, "line 10 looks like a summary or a title"),
         (("Site,\n" + CLEAN) * 2, "line 11 looks like a summary or a title"),
         ("G,Y\nnorth,1\nｎｏｒｔｈ,1\n", "one value or two"),
+        (CLEAN + "Max,14\n", 'line 10 holds the "Max" of the rows above'),
+        (CLEAN + "Max,14\nmin:,0.5\n", 'line 11 holds the "min:"'),
+        (CLEAN + "N,5\n", 'line 10 holds the "N"'),
+        (CLEAN + "Range,13.5\n", 'line 10 holds the "Range"'),
+        (CLEAN + "SE,2.59\n", 'line 10 holds the "SE"'),
+        (CLEAN + "75%,10\n", 'line 10 holds the "75%"'),
+        (WITH_ID.replace("\n", "\nP")[:-1] + "Max,,14\n", 'line 10 holds the "Max"'),
         (CLEAN + "Average,6\n", "line 10 looks like a summary"),
         (WITH_ID + "9,Total,30\n", "line 10 holds the sums or means"),
         (CLEAN + "Y,G\n1,a\n", "line 10 repeats the header in another order"),
@@ -163,6 +175,8 @@ def test_a_doubtful_file_is_refused_with_its_cause(text, message, tmp_path):
         ("G,Y\nNA,1\nEU,2\n", {"categorical": "G"}, ["EU", "NA"]),
         ("G,Y\nnull,1\npresent,2\n", {}, ["null", "present"]),
         ("G,Y\ng,y\nh,y\ng,n\n", {}, ["g", "h"]),
+        (CLEAN + "SE,14\n", {}, ["a", "b", "SE"]),
+        ("G,Y\nAda,1\nBo,3\nCy,2\nMax,3\n", {}, ["Ada", "Bo", "Cy", "Max"]),
         ("G,Y\nAda,1\nMax,2\n", {}, ["Ada", "Max"]),
         ("G,Y\nTotal,1\nPartial,2\nTotal,3\n", {}, ["Partial", "Total"]),
     ],
@@ -171,7 +185,50 @@ def test_one_reading_of_the_file_or_an_option_settles_a_column(text, options, la
     assert read(written(tmp_path, text), **options).columns["G"].labels.tolist() == labels
 
 
-def test_a_long_column_of_amounts(tmp_path):
+@pytest.fixture
+def small_blocks(monkeypatch):
+    monkeypatch.setattr(plainrows, "_TOP_BYTES", 60_000)
+    monkeypatch.setattr(plainrows, "_BLOCK_BYTES", 9_000)
+    monkeypatch.setattr(plainrows, "_REPEATING_BYTES", 20_000)
+
+
+CELLS = ["", "a", " b", "é", "abcdefgh", "abcdefghi", "x" * 32, "y" * 33, '""', '"a"', '"a,b"']
+CELLS += ['"a""b"', '"a\nb"', '"\r\n\n"', '""""']
+ODD_CELLS = ['"', 'a"', ' "a"', '"a"b', "\r", "\n", "a\0", ","]
+
+
+@settings(max_examples=300, derandomize=True, deadline=None)
+@given(st.data(), st.integers(1, 5), st.sampled_from([2, 20, 200]), st.booleans())
+def test_the_quick_way_agrees_with_the_csv_module(data, width, size, odd):
+    row = st.lists(st.sampled_from(CELLS + ODD_CELLS * odd), min_size=width, max_size=width)
+    lines = data.draw(st.lists(row.map(",".join) | st.just(""), min_size=1, max_size=4))
+    ends = st.sampled_from(["\n", "\r\n"])
+    text = "".join(line + data.draw(ends) for line in lines * data.draw(st.integers(1, 9)))
+    text = text.rstrip("\r\n") if text.strip() and data.draw(st.booleans()) else text
+    reader, expected, above = csv.reader(io.StringIO(text, newline="")), {}, 0
+    for cells in reader:
+        if cells or width == 1:
+            expected[above] = cells or [""]
+        above = reader.line_num
+    rows = plainrows.PlainRows(pa.py_buffer(text.encode()), width, ",")
+    with pytest.MonkeyPatch.context() as patch:
+        for name in "_BLOCK_BYTES", "_REPEATING_BYTES":
+            patch.setattr(plainrows, name, size)
+        patch.setattr(rows, "_repeating", data.draw(st.booleans()))
+        # Then texts that end alike share a key.
+        patch.setattr(blocks, "_ODD_FACTOR", np.uint64(0))
+        try:
+            frame, places = rows.read(list(range(width)), (), ())
+        except pa.ArrowInvalid:
+            assert odd or (width == 1 and ('"a\n' in text or '"\r\n\n"' in text))
+            return
+    assert dict(zip(places, frame.to_numpy().tolist(), strict=True)) == expected
+    if expected:
+        some = np.arange(0, len(frame), 2)
+        assert rows.take(some).to_numpy().tolist() == list(expected.values())[::2]
+
+
+def test_a_long_column_of_amounts(tmp_path, small_blocks):
     y = np.random.default_rng(0).normal(size=12_000).round(12)
     y[::7], y[-5:] = np.nan, [1, 1, y[1], y[1], 2.5]
     text = pd.DataFrame({"G": 1, "Y": y}).to_csv()
@@ -235,7 +292,7 @@ def test_what_pandas_writes_reads_back(seed, tmp_path):
 
 
 @pytest.mark.parametrize("seed", range(16))
-def test_a_long_file_reads_back_with_its_lines(seed, tmp_path):
+def test_a_long_file_reads_back_with_its_lines(seed, tmp_path, small_blocks):
     rng, rows = np.random.default_rng(seed), 11_000
     texts = [["a", "b"], ["ab", "abcdefg", "abcdefh", "é"], ["c,d", 'a "b', "two\nlines, or more"]]
     texts.append(["abcdefgh", "abcdefgi", "a"])
@@ -260,7 +317,7 @@ def test_a_long_file_reads_back_with_its_lines(seed, tmp_path):
 
 @pytest.mark.parametrize("marks", [",.", ";,"])
 @pytest.mark.parametrize("cell", ["", "NA", ".a", "-9", "7", "n/a", "inf", "Y", "0x1"])
-def test_a_long_column_of_measures_keeps_every_guard(marks, cell, tmp_path):
+def test_a_long_column_of_measures_keeps_every_guard(marks, cell, tmp_path, small_blocks):
     y = np.random.default_rng(0).normal(size=10_500)
     text = pd.DataFrame({"G": "a", "Y": y}).to_csv(sep=marks[0], decimal=marks[1], index=False)
     path = written(tmp_path, text + f"a,{cell}\n,\na,7\n".replace(",", marks[0]))

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from reasoner import estimate
+from reasoner.data import levels
 from reasoner.estimation import condensed
 
 CONFOUNDED = "G -> {X Y R_Y}; X -> Y"
@@ -18,6 +19,9 @@ CONFOUNDED = "G -> {X Y R_Y}; X -> Y"
         (CONFOUNDED + "; W", "E[Y | G]", True),
         ("X -> G -> Y; X -> Y; R_Y", "E[Y | X]", True),
         ("{G X} -> Y; R_Y", "E[Y]", True),
+        (CONFOUNDED, "P(Y > 2 | do(X))", True),
+        (CONFOUNDED, "P(Y <= 0.1 | do(X=0)) - P(Y >= 3 | do(X=1))", True),
+        ("Y -> {X R_X}", "P(Y > 2 | X)", False),
         (CONFOUNDED + "; W -> Y", "E[Y | do(X)]", False),
         ("W -> Y; R_Y", "E[Y | W <= 1]", False),
     ],
@@ -31,10 +35,13 @@ def test_the_table_and_the_influence_values_are_the_same(graph, query, quick, de
     y = np.where((g == 2) & (x == 0), 0.1, rng.lognormal(g + x + w / 2, 0.5))
     data = pd.DataFrame({"G": g, "X": x, "W": w, "Y": np.where(rng.random(900) < 0.3, np.nan, y)})
     data = data.assign(w=1 + y**0.5, n=rng.integers(1, 4, 900), s=x, u=rng.integers(0, 9, 900))
+    if "R_X" in graph:
+        data = data.assign(X=data.X.where(data.Y.notna()), Y=y)
     whole = estimate(graph, query, data, **design)
     monkeypatch.setattr(condensed, "_MANY_ROWS", 10)
+    monkeypatch.setattr(levels, "_MANY_CELLS", 100)
     short = estimate(graph, query, data, **design)
-    assert isinstance(short._by_data_row.args[-1].design, condensed.CondensedDesign) == quick
+    assert (short._by_data_row.args[-1].columns["Y"].size < 20) == quick
     if "weights" in design and short.remarks != whole.remarks:
         # Weighted rows that all differ may list a law, so only condensed ones cut the variance.
         assert any("variance was cut" in remark for remark in short.remarks)
