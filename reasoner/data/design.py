@@ -14,6 +14,8 @@ import numpy as np
 from reasoner.data.arrays import Array, group, group_sums
 from reasoner.values.cached import cached_property
 
+_MANY_SHARES = 2_000
+
 
 @dataclass(frozen=True)
 class Design:
@@ -97,7 +99,7 @@ class Design:
         scale = self.weights * np.nan_to_num(self._inflation(), nan=1)[self.strata]
         places = order.argsort()[units]
         for _ in range(draws):
-            times = np.concatenate([rng.multinomial(*urn)[:-1] for urn in urns])
+            times = np.concatenate([_multinomial(rng, *urn)[:-1] for urn in urns])
             yield scale * (times / sizes)[places]
 
     def _inflation(self) -> Array:
@@ -145,3 +147,13 @@ class Design:
             )
             squares.append((-inflation / self.drawn, sums))
         return [(scale / total**2, rows) for scale, rows in squares]
+
+
+def _multinomial(rng: np.random.Generator, count: int, shares: Array) -> Array:
+    """Poisson counts are multinomial given their total, and quicker. Single draws top them up."""
+    while len(shares) > _MANY_SHARES and count < len(shares) ** 2 / 4:
+        times = rng.poisson(shares * (count - count**0.5))
+        if (rest := count - times.sum()) >= 0:
+            more = shares[:-1].cumsum().searchsorted(np.sort(rng.random(rest)), "right")
+            return np.asarray(times + np.bincount(more, minlength=len(shares)))
+    return rng.multinomial(count, shares)

@@ -10,18 +10,18 @@ import numpy as np
 from tqdm.auto import tqdm
 
 from reasoner.data.arrays import Array
-from reasoner.estimation.backward import backward
+from reasoner.estimation.backward import Residuals, backward
 from reasoner.estimation.compiler import Compiler, DensityError, raised, times
 from reasoner.estimation.errors import NoEstimateError
 from reasoner.estimation.learners.slot import Learners
 from reasoner.estimation.overlap import Overlap
-from reasoner.estimation.predictions import KeyLevels, Predictions
+from reasoner.estimation.predictions import DRAW, KeyLevels, Predictions
 from reasoner.estimation.program import NOTHING, Uses, keys_of, pins_of, recorded
-from reasoner.estimation.rows import Frame
+from reasoner.estimation.rows import Frame, pieces
 from reasoner.estimation.solution import Influence, Notes, Request, Solution, exact_amount, middle
 
 MOST_MEANS = 400
-_FEW_ROWS = 50
+_FEW_ROWS, _MOST_AT_ONCE = 50, 2**21
 
 
 def _compile(request: Request, compiler: Compiler) -> Uses:
@@ -64,38 +64,59 @@ class Fitted:
         for levels, places in found.values():
             self.places = self.places * len(levels) + places
 
-    def _cells(self, values: Array, found: Predictions, axes: KeyLevels) -> Array:
-        """The values by row, by cell, and by the levels of the other axes."""
-        grid = np.broadcast_to(values, found.shape(axes))
+    def _cells(self, grid: Array) -> Array:
+        """The values by their first dimension, by cell, and by the levels of any later axes."""
         cells = prod(map(len, self.axes.values()))
         return np.asarray(grid.reshape(len(grid), cells, -1)[:, self.places])
 
-    def _run(self, found: Predictions, overlap: Overlap | None) -> tuple[Array, list[Influence]]:
-        plug_in = self._cells(found.product(self.program, self.axes), found, self.axes)
-        parts = []
-        for part in self.parts:
-            axes = found.widened(self.axes, part.summed)
-            inside = found.along_rows(found.rows.where(part.given) & (found.mass > 0), axes)
-            for key in set(keys_of(part.given)).intersection(self.axes):
-                inside = inside & (found.codes(key, axes, own=True) == found.codes(key, axes))
-            factor = part.scale * found.product(part.factor + part.weight, axes)
-            both = (np.where(inside, v, 0) for v in (found.value(part.residual, axes), factor))
-            parts.append(Influence(part.given, *(self._cells(v, found, axes) for v in both)))
-            if overlap:
-                overlap.judge(part, axes, inside)
-        return found.average(plug_in[:, :, 0]), parts
+    def _terms(
+        self, found: Predictions, part: Residuals, cells: KeyLevels
+    ) -> tuple[KeyLevels, Array, Array, Array]:
+        """A part's axes, the rows that it holds for, its residuals and their factor."""
+        axes = found.widened(cells, part.summed)
+        inside = found.inside(part.given, axes)
+        for key in set(keys_of(part.given)).intersection(self.axes):
+            inside = inside & np.asfortranarray(
+                found.codes(key, axes, own=True) == found.codes(key, axes)
+            )
+        factor = part.scale * found.product(part.factor + part.weight, axes)
+        return axes, inside, found.value(part.residual, axes), factor
 
     def draw(self, masses: Array) -> Array:
-        """The cells, for one column of masses."""
-        plug_in, parts = self._run(Predictions(self.learners, mass := masses[:, 0]), None)
-        correction = sum(mass @ part.influence for part in parts) / mass.sum()
-        return np.reshape(plug_in + correction, (-1, 1))
+        """The cells, with a column for each of the masses'. Plain regressions take many at once."""
+        exact = any(levels.dtype.kind == "f" for levels in self.axes.values())
+        if exact or self.learners.method.model != "glm":
+            return np.hstack([self._draw(mass) for mass in masses.T])
+        runs = pieces(np.arange(masses.shape[1]), _MOST_AT_ONCE // self._largest)
+        return np.hstack([self._draw(np.asfortranarray(masses[:, run])) for run in runs])
+
+    def _draw(self, mass: Array) -> Array:
+        found, draws = Predictions(self.learners, mass), mass.size // len(mass)
+        cells = {DRAW: np.arange(draws), **self.axes} if mass.ndim > 1 else self.axes
+
+        def by_cell(totals: Array, axes: KeyLevels) -> Array:
+            grid = np.broadcast_to(totals, found.shape(axes)[1:]).reshape(draws, -1)
+            return np.asarray(self._cells(grid).sum(axis=2).T)
+
+        values = by_cell(found.average(found.product(self.program, cells)), cells)
+        for part in self.parts:
+            axes, inside, residual, factor = self._terms(found, part, cells)
+            terms = np.where(inside, residual * factor, 0) * found.along_rows(mass, axes)
+            values += by_cell(terms.sum(axis=0), axes) / mass.sum(axis=0)
+        return values
 
     def solve(self) -> Solution:
         with tqdm(desc="Fitting", unit=" models", delay=0.5, leave=False, disable=None) as bar:
-            found = Predictions(self.learners, self.mass, bar.update)
+            found, parts = Predictions(self.learners, self.mass, bar.update), []
             overlap = Overlap(found, self.axes, self.request.given)
-            plug_in, parts = self._run(found, overlap)
+            grid = np.broadcast_to(found.product(self.program, self.axes), found.shape(self.axes))
+            plug_in = found.average(self._cells(grid)[:, :, 0])
+            for part in self.parts:
+                axes, inside, *both = self._terms(found, part, self.axes)
+                grids = (np.broadcast_to(np.where(inside, v, 0), found.shape(axes)) for v in both)
+                parts.append(Influence(part.given, *map(self._cells, grids)))
+                overlap.judge(part, axes, inside)
+        self._largest = found.largest
         parts = parts or [Influence(NOTHING, np.zeros((len(self.mass), len(plug_in), 1)))]
         unknown = ~np.isfinite(plug_in + sum(part.influence.sum(axis=0) for part in parts))
         remarks = self.remarks + overlap.remarks()

@@ -54,7 +54,7 @@ class Overlap:
         if not isinstance(step, Mean):
             return chance
         names = dict(zip(step.inputs, use.keys, strict=True))
-        happens = found.along_rows(found.rows.where(step.given) & (found.mass > 0), axes)
+        happens = found.inside(step.given, axes)
         for v in step.event:
             value = found.codes(names[v], axes) if v.value is None else int(v.value)
             happens = happens & (found.codes(v, axes, own=True) == value)

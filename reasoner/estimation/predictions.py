@@ -1,7 +1,8 @@
 """Run a program with fitted models, at every row at once.
 
 A key either takes each row's own value or runs along an axis. A value is an array with the rows
-first and then one dimension for each axis, any of which may have length 1.
+first and then one dimension for each axis, any of which may have length 1. Where the masses have
+a column for each of several bootstrap draws, the first axis is `DRAW`.
 """
 
 from __future__ import annotations
@@ -34,6 +35,7 @@ from reasoner.values.names import listed, quote
 
 KeyLevels = Mapping[Key, Array]
 MOST_VALUES = 2**25
+DRAW = Key("draw", -1)
 
 
 class Predictions:
@@ -52,6 +54,8 @@ class Predictions:
         # A divisor is kept above this share of its mean, which falls as the rows grow.
         people = max(self.rows.design.people, 1000)
         self._floor = 10 / (sqrt(people) * log(people))
+        # The most values that one array has held.
+        self.largest = 1
         self._values: dict[object, Array] = {}
 
     def shape(self, axes: KeyLevels) -> tuple[int, ...]:
@@ -62,6 +66,7 @@ class Predictions:
                 f" of {listed({key.name for key in axes})}."
                 " Choose values for some, or use fewer levels"
             )
+        self.largest = max(self.largest, prod(shape))
         return shape
 
     def widened(self, axes: KeyLevels, keys: Joint | tuple[Key, ...]) -> KeyLevels:
@@ -75,11 +80,17 @@ class Predictions:
         return axes[key].reshape(1, *(-1 if other == key else 1 for other in axes))
 
     def along_rows(self, values: Array, axes: KeyLevels) -> Array:
-        return values.reshape(-1, *[1] * len(axes))
+        return _padded(values, 1 + len(axes))
+
+    def inside(self, joint: Joint, axes: KeyLevels) -> Array:
+        """Which rows have some mass, these keys recorded, and these pins."""
+        return np.asarray(
+            self.along_rows(self.rows.where(joint), axes) & self.along_rows(self.mass > 0, axes)
+        )
 
     def average(self, values: Array) -> Array:
         """The mean over the rows at which there is a value."""
-        known = ~np.isnan(values) * self.mass.reshape(-1, *[1] * (values.ndim - 1))
+        known = ~np.isnan(values) * _padded(self.mass, values.ndim)
         return np.asarray((np.where(known, values, 0) * known).sum(axis=0) / known.sum(axis=0))
 
     def product(self, product: Uses, axes: KeyLevels) -> Array:
@@ -92,7 +103,7 @@ class Predictions:
         return np.asarray(above / below)
 
     def value(self, use: Use, axes: KeyLevels) -> Array:
-        step, names = use.step, dict(zip(use.keys, use.step.inputs, strict=True))
+        step, names = use.step, dict(zip(use.keys, use.step.inputs, strict=True)) | {DRAW: DRAW}
         if isinstance(step, Known):
             return step.function(*(self.codes(key, axes) for key in use.keys)).astype(float)
         own = {names[key]: levels for key, levels in axes.items() if key in names}
@@ -117,51 +128,58 @@ class Predictions:
     def _predict(self, step: Mean | Lever, axes: KeyLevels) -> Array:
         """A model is fitted at each level of the inputs that are not its conditions."""
         wide = self.widened(axes, frozenset(step.inputs) - step.given)
-        others = {key: levels for key, levels in wide.items() if key not in step.given}
+        draws = {key: levels for key, levels in wide.items() if key == DRAW}
+        others = {key: wide[key] for key in wide if key not in step.given and key != DRAW}
         chosen = {key: levels for key, levels in wide.items() if key in step.given}
-        values = np.empty(self.shape(wide))
+        # Numpy is much quicker along the rows than along a short axis.
+        values = np.empty(self.shape(wide), order="F")
         for fixed in _points(others):
-            at = {key: others[key][[place]] for key, place in fixed.items()}
+            at = draws | {key: others[key][[place]] for key, place in fixed.items()}
             predict = self._lever(step, at) if isinstance(step, Lever) else self._fit(step, at)
             for point in _points(chosen):
-                cell: tuple[Any, ...] = (slice(None), *({**fixed, **point}[key] for key in wide))
-                values[cell] = predict({key.name: chosen[key][[p]] for key, p in point.items()})
+                cell: tuple[Any, ...] = (..., *((fixed | point)[key] for key in wide if key != DRAW))
+                found = predict({key.name: chosen[key][[p]] for key, p in point.items()})
+                values[cell] = _padded(found, self.mass.ndim)
         for key in reversed(list(wide)[len(axes) :]):
-            codes = self.rows.columns[key.name].codes.reshape(-1, *[1] * (values.ndim - 1))
+            codes = _padded(self.rows.columns[key.name].codes, values.ndim)
             values = np.take_along_axis(values, codes, axis=-1)[..., 0]
         return values
 
     def _training(self, step: Mean, at: KeyLevels) -> tuple[list[str], Array, Array]:
         """The predictors, the target and the weight."""
         at = {key: level for key, level in at.items() if key not in step.given}
-        target = self.product(step.target, at).ravel()
+        target = self.product(step.target, at)
         for outcome in step.event:
             level = at[outcome] if outcome.value is None else int(outcome.value)
             target = self.rows.columns[outcome.name].codes == level
-        inside = self.rows.where(step.given | step.over) & (self.mass > 0)
-        weight = np.where(inside, self.mass * self.product(step.weight, at).ravel(), 0)
-        return [key.name for key in keys_of(step.given)], np.resize(target, len(weight)), weight
+        weight = self.along_rows(self.mass, at) * self.product(step.weight, at)
+        weight = np.where(self.inside(step.given | step.over, at), weight, 0).reshape(
+            self.mass.shape
+        )
+        shape = weight.shape if target.size > len(target) else (len(weight),)
+        target = np.broadcast_to(target.squeeze(), shape)
+        return [key.name for key in keys_of(step.given)], target, weight
 
     def _fit(self, step: Mean, at: KeyLevels) -> Callable[[At], Array]:
         names, target, weight = self._training(step, at)
         fit = self.learners.fit(names, target, weight, positive=not step.carries)
-        self.used |= (used := weight != 0)
+        used = weight != 0
         if step.weight or not (step.carries or step.event):
             self.noise[step] = max(self.noise.get(step, 0), fit.noise)
-        if fit.terms and self.tick:
-            self.tick()
-            self._describe(step, fit, used)
+        if self.tick:
+            self.used |= used
+            if fit.terms:
+                self.tick()
+                self._describe(step, fit, used)
 
         def predict(point: At) -> Array:
             own = {Key(name): code.item() for name, code in point.items()}
             own = {key: code for key, code in own.items() if key.name in self.learners.cells}
-            there = used.copy()
-            for key, code in own.items():
-                there &= self.rows.columns[key.name].codes == code
-            if there.any():
+            there = self.rows.where(key._replace(value=str(code)) for key, code in own.items())
+            if (filled := (used.T & there).any(axis=-1)).all():
                 return fit.predict(point)
             self.empty[self.rows.describe(own, pins_of(step.given))] = None
-            return np.full(self.rows.size, np.nan)
+            return np.where(filled, _padded(fit.predict(point), used.ndim), np.nan)
 
         return predict
 
@@ -182,6 +200,10 @@ class Predictions:
         count = self.rows.copies @ used
         self.models[f"{_label(step)} ~ {fit.terms} ({facts}, {count:,} rows)"] = None
         self.fewest = min(self.fewest, int(self.rows.people @ used))
+
+
+def _padded(values: Array, dimensions: int) -> Array:
+    return values.reshape(values.shape + (1,) * (dimensions - values.ndim))
 
 
 def _points(axes: KeyLevels) -> Iterator[dict[Key, int]]:

@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 
 from reasoner import estimate
+from reasoner.data.design import Design
+from reasoner.estimation.fitted import Fitted
 from tests.truth import random_model, sample
 
 MAR = "Z -> {Y R_Y}"
@@ -56,3 +58,36 @@ def test_failed_draws_are_counted_and_too_many_leave_no_interval(recorded, inter
     assert found.failed_draws / 2000 == pytest.approx(np.exp(-recorded), rel=0.4)
     assert found.table[["low", "high"]].notna().all(axis=None) == interval
     assert any("No interval" in remark for remark in found.remarks) != interval
+
+
+@pytest.mark.parametrize(
+    ("graph", "query"),
+    [
+        ("{G W} -> {X Y R_Y}; X -> Y", "E[Y | do(X)]"),
+        ("{G W} -> {X Y R_Y}; X -> Y", "P(Y > 3 | do(X=1), G)"),
+        ("X -> G -> Y; X <-> Y; R_Y", "E[Y | do(X)]"),
+        ("W -> {X R_Y}; X -> Y; W -> Y", "P(X | W <= 0)"),
+        ("G -> {Y R_Y}", "E[Y | G]"),
+    ],
+)
+def test_regressions_give_the_same_on_many_draws_at_once(graph, query, monkeypatch):
+    """One level of G is so rare that some draws lack it."""
+    rng = np.random.default_rng(0)
+    g, w = rng.permutation([2] * 5 + [0, 1] * 150), rng.normal(size=305)
+    x = (w + rng.logistic(size=305) > 0).astype(int)
+    y = np.where(rng.random(305) < 0.2, np.nan, g + w + x + rng.normal(size=305))
+    data = pd.DataFrame({"G": g, "W": w, "X": x, "Y": y})
+    together = estimate(graph, query, data, model="glm", bootstrap=60)
+    monkeypatch.setattr(Fitted, "draw", lambda self, m: np.hstack(list(map(self._draw, m.T))))
+    alone = estimate(graph, query, data, model="glm", bootstrap=60)
+    assert together.failed_draws == alone.failed_draws
+    pd.testing.assert_frame_equal(together.table, alone.table, atol=1e-3)
+
+
+def test_many_rows_are_drawn_as_from_one_urn():
+    counts = np.tile([1.0, 9], 1500)
+    design = Design(counts, counts, np.zeros(3000, int), None, np.array([15_000]))
+    drawn = np.array(list(design.replicates(np.random.default_rng(0), 300)))
+    assert drawn.sum(axis=1) == pytest.approx(15_000)
+    for moment in drawn.mean(axis=0), drawn.var(axis=0):
+        assert moment.reshape(-1, 2).mean(axis=0) == pytest.approx([1, 9], rel=0.01)

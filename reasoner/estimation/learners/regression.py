@@ -19,6 +19,10 @@ Features = Callable[[At, Array], Array]
 
 _CHUNK = 20_000
 _MOST_STEPS = 50
+# So much ridge for each person settles what repeated terms leave open.
+TRACE = 1e-11
+# A draw is settled once a step gains this little deviance, as the next would gain far less.
+_SETTLED, _MOST_DRAW_STEPS, _MOST_PRODUCTS = 0.05, 8, 2**23
 
 
 @dataclass(frozen=True)
@@ -50,7 +54,7 @@ class Training:
 def respond(link: Link, linear: Array) -> tuple[Array, Array]:
     """The mean, and its derivative by the linear predictor."""
     if link == "linear":
-        return linear, np.ones(len(linear))
+        return linear, np.ones(linear.shape)
     mean = expit(linear) if link == "logistic" else np.exp(np.minimum(linear, 200))
     return mean, mean * (1 - mean) if link == "logistic" else mean
 
@@ -134,6 +138,33 @@ class Regression:
             leverage = np.sum(design @ np.linalg.inv(whole.hessian) * design, 1) * whole.curvature
             noise = float(np.average(leverage, weights=data.squares * whole.residual**2 + 1e-300))
         return Regression(text, features, data.link, columns, folds, whole.hessian, noise)
+
+    def redrawn(self, data: Training, targets: Array, weights: Array) -> Array:
+        """Coefficients for each row of targets and weights, or NaN where full steps find none."""
+        design = self.features({}, data.places)
+        found = np.full((len(weights), size := design.shape[1]), np.nan)
+        if design.size * size > 2 * _MOST_PRODUCTS:
+            return found
+        # With the products of the columns at hand, one multiplication gives all the Hessians.
+        left, right = np.triu_indices(size)
+        products, pairs = design.T[left] * design.T[right], np.empty((size, size), int)
+        pairs[left, right] = pairs[right, left] = np.arange(len(left))
+        ridge, targets = TRACE * data.weight.sum(), np.where(weights != 0, targets, 0)
+        draws, coefficients = np.arange(len(found)), np.tile(self.coefficients.T, (len(found), 1))
+        for _ in range(_MOST_DRAW_STEPS):
+            mean, slope = respond(self.link, coefficients @ design.T)
+            hessians = ((weights * slope) @ products.T).take(pairs, axis=1) + ridge * np.eye(size)
+            scores = (weights * (targets - mean)) @ design - ridge * coefficients
+            steps = np.linalg.solve(hessians, scores[:, :, None])[:, :, 0]
+            coefficients += steps
+            done = ((scores * steps).sum(axis=1) < _SETTLED) | (self.link == "linear")
+            found[draws[done]] = coefficients[done]
+            if done.all():
+                break
+            draws, coefficients, targets, weights = (
+                a[~done] for a in (draws, coefficients, targets, weights)
+            )
+        return found
 
     def _linear(self, at: At) -> Iterator[tuple[Array, Array, Array]]:
         for places in pieces(np.arange(len(self.folds)), _CHUNK):

@@ -3,17 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from math import prod
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from reasoner.data.arrays import Array, group
+from reasoner.data.arrays import Array, group, group_sums
 from reasoner.estimation.learners.basis import At, Basis
 from reasoner.estimation.learners.flexible import fit_flexible
-from reasoner.estimation.learners.regression import Features, Link, Regression, Training
+from reasoner.estimation.learners.regression import (
+    TRACE,
+    Features,
+    Link,
+    Regression,
+    Training,
+    respond,
+)
 from reasoner.estimation.program import Key
 from reasoner.estimation.rows import Rows
 from reasoner.values.names import listed
@@ -46,6 +53,16 @@ class Fit(NamedTuple):
     noise: float = 0
 
 
+def pooled(target: Array, weight: Array) -> tuple[Array, Array]:
+    """The mean target and weight of each row over the draws, if there are any."""
+    if weight.ndim == 1:
+        return target, weight
+    weight = np.where(np.isfinite(weight), weight, 0)
+    if target.ndim > 1:
+        target = np.nansum(target * weight, axis=1) / weight.sum(axis=1)
+    return target, weight.mean(axis=1)
+
+
 class Learners:
     def __init__(
         self, rows: Rows, method: Method, cells: Collection[str] = (), exact: Collection[str] = ()
@@ -63,18 +80,25 @@ class Learners:
         """The weighted mean of `target` given some columns. `weight` includes the rows' mass.
 
         A target within 0 and 1 gets predictions that are too, and so with a `positive` one.
+        The weight, and then the target too, may have a column for each bootstrap draw.
         """
-        data = self.training(target, weight, positive)
+        data = self.training(*pooled(target, weight), positive)
         if not len(data.places) or not np.isfinite(data.target + data.weight).all():
             return Fit(lambda _: np.full(self.rows.size, np.nan))
         if np.ptp(data.target) <= 1e-12 * abs(data.target[0]):
-            return Fit(lambda _: np.full(self.rows.size, data.target[0]))
+            # A target that all rows share may still differ between draws.
+            level = data.target[0] if target.ndim == 1 else np.fmax.reduce(target[data.places])
+            return Fit(lambda _: np.full((self.rows.size, *np.shape(level)), level))
         if data.target[0] == 1 and data.binary:  # so that an event and its opposite agree
             other = self.fit(names, 1 - target, weight, positive)
             return other._replace(predict=lambda at: 1 - other.predict(at))
         digest = (hash(own.tobytes()) for own in (data.places, data.target, data.weight))
         if (key := (*names, data.link, positive, *digest)) not in self._fits:
-            self._fits[key] = self._fit(tuple(names), data)
+            self._fits[key] = (
+                self._fit(tuple(names), data)
+                if weight.ndim == 1
+                else self._fit_draws(names, data, target, weight)
+            )
         return self._fits[key]
 
     def forget(self) -> None:
@@ -101,6 +125,26 @@ class Learners:
         given = Supplied(self.method.learners, features, data, self.folds, self.method.seed or 0)
         return Fit(given.predict, listed(names), type(given.learner).__name__)
 
+    def _fit_draws(self, names: Sequence[str], data: Training, target: Array, weight: Array) -> Fit:
+        """All draws start from the regression on their pool. Awkward ones are fitted alone."""
+        targets, everyone = np.broadcast_to(target.T, weight.T.shape), np.arange(self.rows.size)
+        if self.cells.issuperset(names):
+            own = weight[data.places]
+            means = np.where(own != 0, targets.T[data.places], 0)
+            return Fit(self.strata(names, replace(data, target=means, weight=own)))
+        start = self._regression(names, data)
+        coefficients = start.redrawn(data, targets[:, data.places], weight.T[:, data.places])
+        awkward = np.flatnonzero(np.isnan(coefficients[:, 0]))
+        alone = {at: self.fit(names, targets[at], weight[:, at], data.divides) for at in awkward}
+
+        def predict(at: At) -> Array:
+            values = respond(data.link, coefficients @ start.features(at, everyone).T)[0]
+            for draw, fit in alone.items():
+                values[draw] = fit.predict(at)
+            return values.T
+
+        return Fit(predict)
+
     def _well_filled(self, names: tuple[str, ...], data: Training) -> bool:
         columns = [self.rows.columns[name] for name in names]
         if self.method.model == "glm" or not all(column.categorical for column in columns):
@@ -117,8 +161,11 @@ class Learners:
             values = partial(self.basis.values, places=everyone)
             both = (np.r_[values(name, {})[data.places], values(name, at)] for name in names)
             strata, examples = group(both, size + self.rows.size)
-            total = partial(np.bincount, strata[:size], minlength=len(examples))
-            return np.asarray(total(data.weight * data.target) / total(data.weight))[strata[size:]]
+            above, below = (
+                group_sums(own.reshape(size, -1), strata[:size], count=len(examples))
+                for own in (data.weight * data.target, data.weight)
+            )
+            return np.asarray(above / below)[strata[size:]].reshape(-1, *data.weight.shape[1:])
 
         return predict
 
@@ -145,8 +192,7 @@ class Learners:
             return fit_flexible(self.basis, names, cells, data, self.folds, exact)
         if (key := tuple(names)) not in self._designs:
             self._designs[key] = self._listed(key)
-        # A trace of ridge settles what repeated terms leave open.
-        ridge = np.array(1e-11 * data.weight.sum())
+        ridge = np.array(TRACE * data.weight.sum())
         return Regression.fit(*self._designs[key], data, ridge, self.folds * 0)
 
     def _listed(self, names: tuple[str, ...]) -> tuple[str, Features]:
