@@ -27,7 +27,8 @@ _ODD_FACTOR = np.uint64(0x9E3779B97F4A7C15)
 class Block:
     """Raises ArrowInvalid unless the text is UTF-8, with whole rows and well-formed quotes."""
 
-    def __init__(self, content: pa.Buffer, width: int, separator: str) -> None:
+    def __init__(self, content: pa.Buffer, width: int, separator: str, quoting: bool) -> None:
+        """Without `quoting`, a quote is a letter like any other, as in 5'2", and starts no cell."""
         # With a line end before and after, every cell stands between two borders.
         end = b"" if content[-1] == NEWLINE else b"\n"
         self._text = text = b"".join([b"\n", content, end, bytes(_SHORT_BYTES)])
@@ -39,7 +40,9 @@ class Block:
         bare_return = _RETURN in text and np.any((data[:-1] == _RETURN) > breaks[1:])
         if bare_return or text.index(0) < len(text) - _SHORT_BYTES or not separator.isascii():
             raise pa.ArrowInvalid("some cell would seem to end elsewhere")
-        self._within = within = _within_quotes(data, borders) if QUOTE in text else None
+        if not quoting and np.any((data[1:] == QUOTE) & (borders | (data == _SPACE))[:-1]):
+            raise pa.ArrowInvalid("a quote may start a cell")
+        self._within = within = _within_quotes(data, borders) if quoting and QUOTE in text else None
         places = np.flatnonzero(borders if within is None else borders > within)
         lines = int(np.count_nonzero(breaks)) - 1
         # The lines that start no row, as they are empty or continue a cell.

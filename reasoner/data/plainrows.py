@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
-from itertools import compress, pairwise
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -34,9 +34,9 @@ Readers = dict[int, Callable[[Block, int], pa.Array]]
 class PlainRows:
     """Raises ArrowInvalid for rows that need the slow way."""
 
-    def __init__(self, body: pa.Buffer, width: int, separator: str) -> None:
+    def __init__(self, body: pa.Buffer, width: int, separator: str, quoting: bool) -> None:
         self._body, self._width, self._repeating = body, width, False
-        self._block = partial(Block, width=width, separator=separator)
+        self._block = partial(Block, width=width, separator=separator, quoting=quoting)
 
     def read(
         self, columns: list[int], amounts: Collection[int], na: Collection[str]
@@ -56,7 +56,7 @@ class PlainRows:
                 marks = decimal_marks([sorted(set(cells[::_ONE_CELL_IN].to_pylist()) - set(nulls))])
                 if at in amounts and len(marks) == 1:
                     numbers[at] = partial(Block.numbers, mark=marks.pop(), nulls=nulls)
-                elif np.mean(np.bincount(coded.indices) > 1) < _SELDOM:
+                if np.mean(np.bincount(coded.indices) > 1) < _SELDOM:
                     readers[at] = Block.texts
         with suppress(pa.ArrowInvalid):
             if numbers:
@@ -115,13 +115,19 @@ def _has_quotes(content: pa.Buffer) -> bool:
 
 def _cuts(content: pa.Buffer, size: int) -> list[int]:
     """The ends of blocks of about this size: at line ends, after an even count of quotes."""
-    data, line_end = np.frombuffer(content, np.uint8), re.compile(b"\n")
-    ends = [0]
-    while found := line_end.search(content, ends[-1] + size, len(data) - 1):
-        ends.append(found.end())
-    if _has_quotes(content):
-        counts = np.cumsum([0, *(np.count_nonzero(data[a:b] == QUOTE) for a, b in pairwise(ends))])
-        ends = list(compress(ends, counts % 2 == 0))
+    data, line_end, quoted = (
+        np.frombuffer(content, np.uint8),
+        re.compile(b"\n"),
+        _has_quotes(content),
+    )
+    ends, seen, count = [0], 0, 0
+    while found := line_end.search(
+        content, seen + (size // 64 if count % 2 else size), len(data) - 1
+    ):
+        count += int(quoted and np.count_nonzero(data[seen : found.end()] == QUOTE))
+        seen = found.end()
+        if count % 2 == 0:
+            ends.append(seen)
     return [*ends, len(data)]
 
 

@@ -46,9 +46,9 @@ def read_text_file(path: Path, wanted: Collection[str], options: DataOptions) ->
     named, above = locate(header, wanted), top[0][0] - 1 if top else 0
     amounts = {at for name in options.measured - options.categorical for at in named.get(name, ())}
     body = content[len("".join(islice(_lines(content, "utf-8"), above)).encode()) :]
-    with suppress(pa.ArrowInvalid):
-        if top:
-            rows = PlainRows(body, len(header), separator)
+    for quoting in (True, False) if top else ():
+        with suppress(pa.ArrowInvalid):
+            rows = PlainRows(body, len(header), separator, quoting)
             frame, lines = rows.read(positions_of(named), amounts, [*chain(*options.na.values())])
             return Source(frame, rows.take, header, named, lines + above + 1, "line", separator)
     stream, blocks = _whole_rows(chain(top, table.rows), header, separator), []

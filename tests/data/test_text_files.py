@@ -200,7 +200,9 @@ ODD_CELLS = ['"', 'a"', ' "a"', '"a"b', "\r", "\n", "a\0", ","]
 @settings(max_examples=300, derandomize=True, deadline=None)
 @given(st.data(), st.integers(1, 5), st.sampled_from([2, 20, 200]), st.booleans())
 def test_the_quick_way_agrees_with_the_csv_module(data, width, size, odd):
-    row = st.lists(st.sampled_from(CELLS + ODD_CELLS * odd), min_size=width, max_size=width)
+    quoting = not odd or data.draw(st.booleans())
+    pool = CELLS + ODD_CELLS * odd if quoting else ["", "a", '5"', 'a""b', '"a"']
+    row = st.lists(st.sampled_from(pool), min_size=width, max_size=width)
     lines = data.draw(st.lists(row.map(",".join) | st.just(""), min_size=1, max_size=4))
     ends = st.sampled_from(["\n", "\r\n"])
     text = "".join(line + data.draw(ends) for line in lines * data.draw(st.integers(1, 9)))
@@ -210,7 +212,7 @@ def test_the_quick_way_agrees_with_the_csv_module(data, width, size, odd):
         if cells or width == 1:
             expected[above] = cells or [""]
         above = reader.line_num
-    rows = plainrows.PlainRows(pa.py_buffer(text.encode()), width, ",")
+    rows = plainrows.PlainRows(pa.py_buffer(text.encode()), width, ",", quoting)
     with pytest.MonkeyPatch.context() as patch:
         for name in "_BLOCK_BYTES", "_REPEATING_BYTES":
             patch.setattr(plainrows, name, size)
