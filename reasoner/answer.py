@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -53,14 +54,22 @@ def recover(
     deadline = Deadline(time_limit)
     graph = as_graph(graph)
     query = as_query(query, graph)
-    at_a_glance = deadline.remaining() and not graph.groups
-    if at_a_glance and (plain := accept(graph, query, self_censoring(graph, query))):
-        # Its one edge is needed, unless an outcome that selects the rows fails with none.
-        return shrunk(plain, deadline) if shrink and graph.selected else plain
     # The edges that are shown must not depend on which claims came before.
     reuse = (not shrink or is_tiny(graph)) and not graph.groups
-    result = _decide(graph, query, deadline, method, reuse)
-    result = shrunk(result, deadline) if shrink else result
+
+    def gate(evidence: Evidence | None) -> Result | None:
+        if shrink and isinstance(evidence, Obstruction):
+            return accept(graph, query, minimal(evidence, deadline)) or accept(
+                graph, query, evidence
+            )
+        return accept(graph, query, evidence)
+
+    plain = self_censoring(graph, query) if deadline.remaining() and not graph.groups else None
+    # Its one edge is needed, unless an outcome that selects the rows fails with none.
+    if plain and (result := gate(plain) if graph.selected else accept(graph, query, plain)):
+        return result
+    known = gate(recall(graph, query)) if reuse and deadline.remaining() else None
+    result = known or _decide(graph, query, deadline, method, gate)
     if reuse and result.obstruction:
         remember(result.obstruction)
     return result
@@ -115,17 +124,21 @@ def still_holds(result: Result, graph: Graph, deadline: Deadline = NEVER) -> boo
     return False
 
 
-def _decide(graph: Graph, query: Query, deadline: Deadline, method: str, reuse: bool) -> Result:
+def _decide(
+    graph: Graph,
+    query: Query,
+    deadline: Deadline,
+    method: str,
+    gate: Callable[[Evidence], Result | None],
+) -> Result:
     reason = ""
     try:
         deadline.check()
-        if reuse and (result := accept(graph, query, recall(graph, query))):
-            return result
         search, rounds = decision(graph, query, deadline, method), 1
         while not search.exhausted:
             if not (evidence := search.run(rounds)):
                 rounds += 1
-            elif result := accept(graph, query, evidence):
+            elif result := gate(evidence):
                 return result
             else:
                 reason = _REJECTED

@@ -15,7 +15,7 @@ from reasoner.clusters.kinds import MemberKind, kinds_of, singled_out
 from reasoner.clusters.permits import edges_permitted, permits
 from reasoner.clusters.sizes import unknown_clusters
 from reasoner.limits import Deadline
-from reasoner.logic.answer_sets import Solver
+from reasoner.logic.answer_sets import INSTANT, Solver
 from reasoner.logic.asp import facts
 from reasoner.logic.bits import Nodes, members, union
 from reasoner.logic.feasibility import near_cycles
@@ -137,13 +137,14 @@ class AcyclicView(View):
     def _run(self, sources: Nodes, closed: Nodes, acted: Nodes) -> Reach:
         most, found = super()._run(sources, closed, acted), Reach(0, 0)
         program, switches = self._any_graph
+        deadline = self.deadline if self.size > INSTANT else None
         while found != most:
             assumptions = [
                 literal if nodes >> number & 1 else -literal
                 for literals, nodes in zip(switches, (sources, closed, acted, *found), strict=True)
                 for number, literal in enumerate(literals)
             ]
-            with closing(program.models(assumptions, self.deadline)) as models:
+            with closing(program.models(assumptions, deadline)) as models:
                 atoms = next(models, None)
             if atoms is None:
                 break

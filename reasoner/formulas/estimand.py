@@ -54,10 +54,30 @@ def normal_form(formula: Formula, selected: Iterable[str] = ()) -> Powers:
     return Reader(selected).formula(Formula(formula.body, parts), literal=False)[None]
 
 
+class _Rereader(Reader):
+    """For one derivation with many choices of pieces, most of which leave a step as it was."""
+
+    def __init__(self, steps: Sequence[Step], selected: Iterable[str]) -> None:
+        super().__init__(selected)
+        parts = {id(step): walk(step.equals) for step in steps}
+        self._premises = {
+            step: [key(part) for part in its if isinstance(part, Probability)]
+            for step, its in parts.items()
+        }
+        self._known: dict[object, tuple[Piece, Powers]] = {}
+
+    def step(self, step: Step) -> tuple[Piece, Powers]:
+        premises = (self._solved.get(term, {}) for term in self._premises[id(step)])
+        question = id(step), *(tuple(product.items()) for product in premises)
+        if question not in self._known:
+            self._known[question] = super().step(step)
+        return self._known[question]
+
+
 class _Estimand:
     def __init__(self, steps: Sequence[Step], graph: Graph) -> None:
         self._steps, self._names = steps, Names(graph)
-        self._reader = Reader(graph.selected)
+        self._reader = _Rereader(steps, graph.selected)
         self._widths: dict[Factor, int] = {}
         self._needs: tuple[set[str], set[Joint]] = set(), set()
 
@@ -168,7 +188,12 @@ def _needs(parts: Parts) -> tuple[set[str], set[Joint]]:
     """The names in the recorded terms, and the sets of fixed values that these have."""
     joints = [factor for factor in all_factors(parts.values()) if isinstance(factor, frozenset)]
     names = {variable.name for variable in frozenset().union(*joints)}
-    return names, {frozenset([v for v in joint if v.value]) for joint in joints}
+    return names, set(map(_fixed, joints))
+
+
+@lru_cache(maxsize=4096)
+def _fixed(joint: Joint) -> Joint:
+    return frozenset([variable for variable in joint if variable.value])
 
 
 @lru_cache(maxsize=4096)

@@ -63,12 +63,15 @@ class Reader:
         parts: Parts = {}
         self._sum = self.algebra.sum
         for step in reversed(steps):
-            term, product = key(step.term), self.read(step.equals, {})
+            term, product = self.step(step)
             if piece := name(term, product):
                 parts[piece], product = product, {piece: 1}
             self._solved[term] = parts[None] = product
         self._solved = {}
         return parts
+
+    def step(self, step: Step) -> tuple[Piece, Powers]:
+        return key(step.term), self.read(step.equals, {})
 
     def formula(self, formula: Formula, literal: bool) -> Parts:
         """Each piece stays a factor. If `literal`, no sum is simplified."""

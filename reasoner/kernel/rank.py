@@ -50,18 +50,22 @@ def rises(
     if sum(plan.costs) > most_work:
         return False
 
-    def slopes(plan: Contraction, tables: list[Table], *fixed: str) -> tuple[Array, Array]:
+    def slopes(plan: Contraction, tables: list[Table], *fixed: str) -> Array:
         totals, gradients = plan.gradients(tables, len(model), prime, watch)
         # A row of a table sums to one, so its first entry moves against each other.
         rows = [
             (its[..., 1:, :] - its[..., :1, :])[~network.dropped(node)] * (node not in fixed)
             for node, its in zip(model, gradients, strict=True)
         ]
-        return totals, np.concatenate([its.reshape(-1, len(totals)) for its in rows]) % prime
+        return np.vstack([totals, *(its.reshape(-1, len(totals)) % prime for its in rows)])
 
-    totals, data = slopes(plan, recorded)
-    data = (data[:, 1:] * totals[0] - data[:, :1] * totals[1:]) % prime
+    weights, powers = asked_weights(network, query, prime)
+    answered = network.tables(model, query.actions) + weights
+    parts = slopes(Contraction(answered, (SUMS,)), answered, *query.actions)
+    return leaves_span(slopes(plan, recorded), parts, powers, prime)
 
+
+def asked_weights(network: Network, query: Query, prime: int) -> tuple[list[Table], list[int]]:
     settings = {}
     for name in query.names:
         # From all at the first level to all at the second, alike under each prime.
@@ -69,18 +73,20 @@ def rises(
         settings[name] = np.eye(network.levels[name], dtype=np.int64)[:, 1 * second]
         if name in query.outcomes:
             settings[name] = _random(prime, ("outcome", name), settings[name].shape)
-    weights, powers = answer_weights(query, settings)
-    answered = network.tables(model, query.actions) + weights
-    totals, parts = slopes(Contraction(answered, (SUMS,)), answered, *query.actions)
-    # The gradient of the answer's logarithm, with its denominators cleared.
-    asked, below = np.zeros_like(parts[:, :_SETTINGS]), 1
-    blocks = np.split(totals, len(powers)), np.hsplit(parts, len(powers))
-    for power, total, part in zip(powers, *blocks, strict=True):
-        asked, below = (asked * total + power * part * below) % prime, below * total % prime
+    return answer_weights(query, settings)
 
+
+def leaves_span(recorded: Array, parts: Array, powers: list[int], prime: int) -> bool:
+    """Each column is a sum above its gradient: of the data, or of a part of the answers."""
+    data = (recorded[1:, 1:] * recorded[0, 0] - recorded[1:, :1] * recorded[0, 1:]) % prime
+    # The gradient of the answer's logarithm, with its denominators cleared.
+    asked, below = np.zeros_like(parts[1:, :_SETTINGS]), 1
+    for power, part in zip(powers, np.hsplit(parts, len(powers)), strict=True):
+        total = part[0]
+        asked, below = (asked * total + power * part[1:] * below) % prime, below * total % prime
     echelon, rank = nmod_mat(fmpz_mat(np.hstack([data, asked]).tolist()), prime).rref()
     # The last row of the echelon form starts in the query's columns if any does.
-    return rank > 0 and not any(echelon[rank - 1, place] for place in range(rank - 1, count - 1))
+    return rank > 0 and not any(echelon[rank - 1, at] for at in range(rank - 1, data.shape[1]))
 
 
 def _random(modulus: int, label: object, shape: tuple[int, ...]) -> Array:

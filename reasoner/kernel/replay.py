@@ -61,7 +61,7 @@ def _well_formed(structure: Structure, term: Term) -> bool:
     return bool(outcomes) and not (
         outcomes & given
         or (outcomes | given) & actions
-        or term.nodes & (structure.latent | ~structure.everything)
+        or (outcomes | given | actions) & (structure.latent | ~structure.everything)
         or (zeros | ones) & ~structure.gates
         or exposures & ~(given | actions)
         or ones & structure.groups

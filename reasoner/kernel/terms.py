@@ -44,7 +44,8 @@ class Term(NamedTuple):
         """A table with these parts, in which gates keep their values and `zeros` are 0."""
         nodes = outcomes | given | actions
         zeros = (self.zeros | zeros) & nodes
-        return Term(outcomes, given, actions, zeros, self.ones & nodes & ~zeros)
+        # A search spends much of its time here, and `Term(...)` takes twice as long.
+        return tuple.__new__(Term, (outcomes, given, actions, zeros, self.ones & nodes & ~zeros, 0))
 
     def odds(self, given: Nodes, actions: Nodes, zeros: Nodes = 0) -> Term:
         """The same odds ratios, or the same table, in another context."""
@@ -100,12 +101,10 @@ def earlier(structure: Structure, indicators: Nodes, actions: Nodes) -> Nodes:
 
 def clashes(structure: Structure, term: Term, conditions: Nodes) -> set[tuple[Nodes, Nodes]]:
     """The pairs of indicators by which `conditions` may be impossible under the term's actions."""
-    may_be_one = (conditions | term.actions) & ~term.zeros
-    return {
-        (first, later)
-        for later in singles(conditions & structure.indicators & ~term.ones)
-        for first in singles(earlier(structure, later, term.actions) & may_be_one)
-    }
+    table = _earlier(structure.dropout, term.actions & structure.indicators)
+    may_be_one = (conditions | term.actions) & ~term.zeros & structure.chained
+    laters = singles(may_be_one and conditions & structure.chained & ~term.ones)
+    return {(first, its) for its in laters for first in singles(table.get(its, 0) & may_be_one)}
 
 
 def impossible(structure: Structure, term: Term, part: Nodes) -> bool:

@@ -14,6 +14,8 @@ from reasoner.logic.asp import Program, arguments
 Atom = tuple[str, tuple[int, ...]]
 
 _POLL_SECONDS = 0.02
+# On a graph of so few nodes a solve ends at once, and needs no thread to watch the clock.
+INSTANT = 16
 
 
 @cache

@@ -1,6 +1,6 @@
 """The same walks, set up for the thousands of questions that a search asks."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from reasoner.logic.asp import facts
@@ -14,12 +14,16 @@ _MANY = 40
 # A shared program needs no grounding, but assumes every pair of nodes in each question. A graph
 # this small uses one until that has cost about as much as a grounding of its own.
 _SMALL, _SHARED_PAIRS = 16, 3000
+# To ground the shared program costs as much as for this many graphs.
+_GRAPHS_BEFORE_SHARING = 3
 
 
 class QuickWalks:
     def __init__(self, size: int, nodes: Nodes, directed: Pairs, bidirected: Pairs) -> None:
         self._size, self._nodes, self._edges = size, nodes, (directed, bidirected)
-        self._shared_questions = _SHARED_PAIRS // size**2 if size <= _SMALL else 0
+        _SEEN[size] += 1
+        is_common = size <= _SMALL and _SEEN[size] > _GRAPHS_BEFORE_SHARING
+        self._shared_questions = _SHARED_PAIRS // size**2 if is_common else 0
         self._own: Walks | None = None
 
     def run(self, sources: Nodes, closed: Nodes, acted: Nodes) -> Reach:
@@ -90,4 +94,5 @@ class _AnySmallGraph(_ByBytes):
                 self._before += [one if pair in present else -one for pair, one in pairs.items()]
 
 
+_SEEN = Counter[int]()
 _SHELF: defaultdict[int, list[_AnySmallGraph]] = defaultdict(list)

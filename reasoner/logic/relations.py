@@ -35,9 +35,15 @@ class Relations(Structure):
     def __init__(self, graph: Graph, deadline: Deadline = NEVER) -> None:
         super().__init__(graph)
         self.deadline = deadline
+        self._named: dict[Nodes, tuple[str, ...]] = {}
         self._needed: dict[Nodes, Nodes] = {}
         self._reached: dict[tuple[Nodes, ...], Reach] = {}
         self._walked: dict[Nodes, list[tuple[Nodes, Nodes, Nodes, Nodes, Reach]]] = {}
+
+    def names_of(self, nodes: Nodes) -> tuple[str, ...]:
+        if nodes not in self._named:
+            self._named[nodes] = super().names_of(nodes)
+        return self._named[nodes]
 
     def needed(self, nodes: Nodes) -> Nodes:
         nodes &= self.partial
@@ -71,7 +77,9 @@ class Relations(Structure):
 
     def narrow(self, nodes: Nodes) -> None:
         """Answer from now on within these nodes' ancestors, where separations are quicker."""
-        self.everything = nodes = self.ancestors(nodes)
+        if (nodes := self.ancestors(nodes)) == self.everything:
+            return
+        self.everything = nodes
         self.directed = pairs_among(nodes, self.directed)
         self.bidirected = pairs_among(nodes, self.bidirected)
         self._reached.clear()

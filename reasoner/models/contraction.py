@@ -112,8 +112,8 @@ def product(one: Table, other: Table, kept: frozenset[Hashable], prime: int, wat
     left, right = matrices
     if left.shape[2] == 1:
         cells = left * right
-    else:
-        cells = _modular(left, right, prime) if prime else left @ right
+    else:  # Two products of residues still fit in 64 bits.
+        cells = _modular(left, right, prime) if prime and left.shape[2] > 2 else left @ right
     if prime:  # numpy divides by a constant several times faster than it takes a remainder.
         cells -= cells // prime * prime
     return Table(axes, cells.reshape(shape))

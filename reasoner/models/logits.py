@@ -34,7 +34,7 @@ class Logits:
         self.starts = np.cumsum(lengths) - lengths
         self.rows = np.repeat(np.arange(len(lengths)), lengths)
         # The entries that have a logit, and those that are 0.
-        self.free = np.setdiff1d(np.flatnonzero(~dropped[self.rows]), self.starts)
+        self.free = np.flatnonzero(~dropped[self.rows] & (np.diff(self.rows, prepend=-1) == 0))
         self.zeros = self.starts[dropped]
 
     def entries(self, points: Array) -> Array:

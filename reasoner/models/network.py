@@ -9,6 +9,7 @@ from math import prod
 import numpy as np
 
 from reasoner.models.contraction import Array, Contraction, Table
+from reasoner.values.cached import cached_property
 from reasoner.values.graph import FrozenMap, Graph
 from reasoner.values.query import Query
 
@@ -52,7 +53,7 @@ class Network:
     def shape(self, node: str) -> tuple[int, ...]:
         return tuple(self.levels[member] for member in self.family(node))
 
-    @property
+    @cached_property
     def freedom(self) -> int:
         """The number of free entries in the tables."""
         return sum(prod(shape[:-1]) * (shape[-1] - 1) for shape in map(self.shape, self.parents))
@@ -75,7 +76,7 @@ class Network:
         uniform = {node: np.ones_like(model[node]) for node in model if node in actions}
         return [Table(self.family(node), cells) for node, cells in (model | uniform).items()]
 
-    @property
+    @cached_property
     def columns(self) -> dict[tuple[str, str], int]:
         """The recorded law's axes `(variable, "*")`, with a last level for a missing value."""
         graph = self.graph

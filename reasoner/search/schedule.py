@@ -6,6 +6,7 @@ reached, but not what it is.
 
 from __future__ import annotations
 
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
@@ -35,6 +36,10 @@ def _glance(refuter: Refuter, prover: Prover) -> Evidence | None:
     return prover.run(6) if prover.structure.size <= SMALL else None
 
 
+def _patterns(refuter: Refuter, prover: Prover) -> Evidence | None:
+    return refuter.by_parity(20_000)
+
+
 def _near_stalls(refuter: Refuter, prover: Prover) -> Evidence | None:
     """Take turns with the prover, and test around the goals that stay stalled for two of them."""
     stalled = set[Term]()
@@ -47,39 +52,62 @@ def _near_stalls(refuter: Refuter, prover: Prover) -> Evidence | None:
     return None
 
 
+def _more_levels(refuter: Refuter, prover: Prover) -> Evidence | None:
+    return refuter.by_rank(more_levels=True)
+
+
 def _core(refuter: Refuter, prover: Prover) -> Evidence | None:
     return refuter.in_next_core(prover.stalled())
 
 
-def _pairs(refuter: Refuter, prover: Prover) -> Evidence | None:
-    return refuter.by_pair(7)
+def _early_rank(refuter: Refuter, prover: Prover) -> Evidence | None:
+    """On few nodes it costs less than more moves, unless it loads numpy. It changes no evidence."""
+    most = _FEW if "numpy" in sys.modules else TINY
+    return refuter.by_rank() if prover.structure.size <= most else None
+
+
+def _draws(count: int) -> Try:
+    return lambda refuter, _: refuter.by_drawn_levels(count)
+
+
+def _pairs(count: int) -> Try:
+    return lambda refuter, _: refuter.by_pair(count)
 
 
 _FIRST_ROUNDS: tuple[tuple[Try, ...], ...] = (
     # Milliseconds. Most formulas lie on the prover's first line, and most failures are a pattern.
-    (0, _glance, lambda refuter, _: refuter.by_parity(20_000)),
+    (0, _glance, _patterns),
     (
+        lambda refuter, _: refuter.by_own_edge(),
         # A large graph fails in a small part.
         _near_stalls,
-        # In a tiny one, the glance misses hardly a formula, and this costs less than more moves.
-        lambda refuter, prover: refuter.by_rank() if prover.structure.size <= TINY else None,
+        _early_rank,
         74,
-        # Elsewhere the rank test comes last, since it loads numpy.
         lambda refuter, _: refuter.by_rank(),
+        # The rank test is sharpest on few edges, or with many levels.
+        _core,
     ),
-    # The rank test is sharpest on few edges, or with many levels.
-    (_core, 320, lambda refuter, _: refuter.by_rank(more_levels=True)),
+    (320, _more_levels),
 )
 # Later rounds repeat this, each three times as often as the last. Pairs get the most time, as most
 # claims that come this far have one; a new core gives them somewhere else to look.
-_CYCLE: tuple[Try, ...] = (_core, lambda refuter, _: refuter.by_drawn_levels(15))
-_CYCLE += (_pairs, 2500, _pairs) * 2
+_CYCLE: tuple[Try, ...] = (
+    _draws(7),
+    _pairs(2),
+    _core,
+    lambda refuter, _: refuter.by_later_levels(),
+)
+_CYCLE += (_draws(11), _pairs(5), 2500, _pairs(14), 2500, _pairs(7))
+# An obstruction less an edge is nearly a core already, and a late formula would take no edge away.
+_PROBE: tuple[Try, ...] = (0, _glance, _patterns, _near_stalls, 24, _more_levels)
+_PROBE += (lambda refuter, prover: None if refuter.is_quick else _core(refuter, prover),)
 # Together these make 3,280 cycles, so even a search with no limit ends.
 ALL = 11
 # Past this many nodes, it pays to ground again without those that cannot matter.
 _LARGE = 60
 # On so few nodes, three rounds leave nothing open.
 TINY = 4
+_FEW = 10
 # Letting go of a long search takes time too, which must fit in the limit.
 _SECONDS_TO_FREE_A_MOVE = 7e-6
 
@@ -89,6 +117,12 @@ def settle(
 ) -> Evidence | None:
     """A derivation or an obstruction, or None if these rounds find neither."""
     return Decision(graph, query, deadline, method).run(rounds)
+
+
+def probe(graph: Graph, query: Query, deadline: Deadline, patterns: bool) -> Evidence | None:
+    """The short search that shrinking makes without each edge."""
+    tries = (attempt for attempt in _PROBE if patterns or attempt is not _patterns)
+    return next(filter(None, map(Decision(graph, query, deadline).make, tries)), None)
 
 
 class Resumable(Protocol[Found]):
@@ -154,22 +188,23 @@ class Decision:
                 self._left += _tries(self._rounds)
             with no_full_collections() if self._rounds > len(_FIRST_ROUNDS) else nullcontext():
                 while self._left and not self.exhausted:
-                    evidence = self._make(self._left.popleft())
+                    evidence = self.make(self._left.popleft())
                     last = self._rounds == ALL and not self._left
                     self.exhausted = last or (self._prover.finished and not self._refuter)
                     if evidence:
                         return evidence
         return None
 
-    def _make(self, attempt: Try) -> Evidence | None:
+    def make(self, attempt: Try) -> Evidence | None:
         deadline = self._prover.structure.deadline
         deadline.check()
         deadline.expect(_SECONDS_TO_FREE_A_MOVE * self._prover.spent)
         if not isinstance(attempt, int):
             return attempt(self._refuter, self._prover) if self._refuter else None
-        if self._full and self._full.search(attempt):
+        proof = self._prover.run(attempt)
+        if not proof and attempt and self._full and self._full.search(attempt):
             self._full = self._refuter = None
-        return self._prover.run(attempt)
+        return proof
 
 
 def _tries(number: int) -> tuple[Try, ...]:

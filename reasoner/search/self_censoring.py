@@ -4,28 +4,21 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from reasoner.kernel.obstruction import Edges, Witness, cut_down
+from reasoner.kernel.obstruction import Witness, cut_down
 from reasoner.kernel.offers import Obstruction
 from reasoner.limits import NEVER
+from reasoner.search.refute.subgraphs import own_edges
 from reasoner.search.schedule import settle
 from reasoner.values.graph import Graph
 from reasoner.values.query import Query
-
-_NONE: frozenset[tuple[str, str]] = frozenset()
 
 
 def self_censoring(graph: Graph, query: Query) -> Obstruction | None:
     """The first edge between an outcome and its own indicator, if the query fails on it alone."""
     # Under `monotone` the edge would bring its whole chain with it.
-    for name in () if graph.monotone else filter(graph.missing.__contains__, query.outcomes):
-        own = name, graph.missing[name]
-        for edge in (
-            Edges(frozenset([own]), _NONE),
-            Edges(_NONE, frozenset([(min(own), max(own))])),
-        ):
-            core = cut_down(graph, query, edge) if edge.within(graph) else None
-            if core and (witness := _witness(*core)):
-                return Obstruction(graph, query, edge, witness)
+    for edge in () if graph.monotone else own_edges(graph, query):
+        if (core := cut_down(graph, query, edge)) and (witness := _witness(*core)):
+            return Obstruction(graph, query, edge, witness)
     return None
 
 

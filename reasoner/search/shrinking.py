@@ -7,17 +7,16 @@ from functools import lru_cache
 
 from reasoner.kernel.obstruction import Edges, cut_down
 from reasoner.kernel.offers import NodeRoles, Obstruction, roles
+from reasoner.kernel.parity import Parity
 from reasoner.limits import Deadline, OutOfTime
 from reasoner.search.refute.memory import recall
 from reasoner.search.refute.subgraphs import count, edges_of, singly, without
-from reasoner.search.schedule import TINY, settle
+from reasoner.search.schedule import TINY, probe
 from reasoner.search.self_censoring import self_censoring
 from reasoner.values.graph import Graph
 from reasoner.values.query import Query
 
-# Each edge first gets the cheap rounds, so that the costly one meets a smaller graph.
-_ROUNDS = (2, 3)
-# Work is counted in the edges of the claims that are asked, and more where the last round fails.
+# Work is counted in the edges of the claims that are asked, and more where one stays undecided.
 _MOST_WORK, _FAILURE = 2500, 800
 
 
@@ -29,27 +28,28 @@ def is_tiny(graph: Graph) -> bool:
 def minimal(obstruction: Obstruction, deadline: Deadline) -> Obstruction:
     """Ask again without each edge. If time runs out, what is left is still an obstruction."""
     graph, query = obstruction.graph, obstruction.query
-    needed, spent = set[Edges](), 0
+    spent = 0
     with suppress(OutOfTime):
         if is_tiny(graph):
             # A cluster graph's obstruction has not yet had this look.
             return self_censoring(graph, query) or _first_in_order(obstruction, deadline)
-        for rounds in _ROUNDS:
-            for edge in singly(obstruction.kept):
-                if edge in needed or not edge.within(obstruction.kept):
-                    continue
-                if (spent := spent + count(obstruction.kept)) > _MOST_WORK:
-                    return obstruction
-                fewer = without(obstruction.kept, edge)
-                outcome = _outcome(graph, query, fewer, rounds, deadline)
-                if isinstance(outcome, Obstruction):
-                    obstruction = outcome
-                elif outcome:
-                    needed.add(edge)
-                elif rounds == _ROUNDS[0]:
-                    obstruction = _carried_over(obstruction, fewer, deadline)
-                else:
-                    spent += _FAILURE
+        # Where no pattern was found, none lies among fewer edges.
+        patterns = isinstance(obstruction.witness, Parity)
+        for edge in () if patterns else singly(obstruction.kept):
+            fewer = without(obstruction.kept, edge)
+            obstruction = _carried_over(obstruction, fewer, deadline, pairs=False) or obstruction
+        for edge in singly(obstruction.kept):
+            if not edge.within(obstruction.kept):
+                continue
+            if (spent := spent + count(obstruction.kept)) > _MOST_WORK:
+                break
+            fewer = without(obstruction.kept, edge)
+            outcome = _outcome(graph, query, fewer, deadline, patterns)
+            outcome = outcome or _carried_over(obstruction, fewer, deadline) or False
+            if isinstance(outcome, Obstruction):
+                obstruction = outcome
+            elif not outcome:
+                spent += _FAILURE
     return obstruction
 
 
@@ -66,11 +66,11 @@ def _first_in_order(found: Obstruction, deadline: Deadline) -> Obstruction:
         if found.kept.within(fewer) or recall(graph, query, fewer):
             kept = fewer
         elif not any(map(fewer.within, harmless)):
-            if isinstance(_outcome(graph, query, fewer, _ROUNDS[-1], deadline), Obstruction):
+            if isinstance(_outcome(graph, query, fewer, deadline), Obstruction):
                 kept = fewer
             else:
                 harmless[:] = [fewer, *(its for its in harmless if not its.within(fewer))]
-    least = _outcome(graph, query, kept, _ROUNDS[-1], deadline)
+    least = _outcome(graph, query, kept, deadline)
     return least if isinstance(least, Obstruction) else found
 
 
@@ -80,9 +80,11 @@ def _harmless(query: Query, roles: NodeRoles) -> list[Edges]:
     return []
 
 
-def _carried_over(obstruction: Obstruction, fewer: Edges, deadline: Deadline) -> Obstruction:
-    """A witness that is slow to find anew can often be bent to do without an edge."""
-    from reasoner.kernel.pair import Pair  # These load numpy, as the rounds before did.
+def _carried_over(
+    obstruction: Obstruction, fewer: Edges, deadline: Deadline, pairs: bool = True
+) -> Obstruction | None:
+    """The same witness on fewer edges: quicker than a search for a rank, and slower for a pair."""
+    from reasoner.kernel.pair import Pair  # These load numpy, as finding the witness did.
     from reasoner.kernel.rank import Rank
     from reasoner.search.refute.pairs import carry_over
     from reasoner.search.refute.ranks import rank_again
@@ -91,22 +93,22 @@ def _carried_over(obstruction: Obstruction, fewer: Edges, deadline: Deadline) ->
     core, smaller = (cut_down(graph, query, edges) for edges in (obstruction.kept, fewer))
     if isinstance(witness, Rank) and smaller and (rank := rank_again(witness, *smaller, deadline)):
         return Obstruction(graph, query, fewer, rank)
-    if isinstance(witness, Pair) and core and smaller:
+    if pairs and isinstance(witness, Pair) and core and smaller:
         pair = carry_over(witness, core[0], *smaller, deadline)
         if pair and (found := Obstruction(graph, query, fewer, pair)).holds():
             return found
-    return obstruction
+    return None
 
 
 def _outcome(
-    graph: Graph, query: Query, edges: Edges, rounds: int, deadline: Deadline
+    graph: Graph, query: Query, edges: Edges, deadline: Deadline, patterns: bool = True
 ) -> Obstruction | bool:
     """An obstruction among these edges, or else whether a formula was found."""
     if not (core := cut_down(graph, query, edges)):
         return True
-    known = _slot(*core, rounds)
+    known = _slot(*core, patterns)
     if not known:
-        evidence = settle(*core, deadline, rounds=rounds)
+        evidence = probe(*core, deadline, patterns)
         known.append(evidence if isinstance(evidence, Obstruction) else evidence is not None)
     found = known[0]
     return (
@@ -115,6 +117,6 @@ def _outcome(
 
 
 @lru_cache(maxsize=1024)
-def _slot(graph: Graph, query: Query, rounds: int) -> list[Obstruction | bool]:
+def _slot(graph: Graph, query: Query, patterns: bool) -> list[Obstruction | bool]:
     """Where a small claim's outcome is kept, since many obstructions have the same parts."""
     return []

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from graphlib import CycleError, TopologicalSorter
 
 from reasoner.errors import FormulaError
@@ -34,12 +34,12 @@ def with_pieces(body: Expression, pieces: Sequence[NamedTerm | Definition]) -> F
     # Of two terms that fit a use, the one with more values says more.
     for part in sorted(parts, key=lambda part: len(part.parameters)):
         if part.term:
-            alike.setdefault(_shape(part.term), []).append(part.name)
+            alike.setdefault(_spelt(part.term)[0], []).append(part.name)
 
     def called(own: str | None, expression: Expression) -> Expression:
         if not isinstance(expression, Probability):
             return map_children(expression, partial(called, own))
-        fitting = (named[name] for name in alike.get(_shape(expression), ()) if name != own)
+        fitting = (named[name] for name in alike.get(_spelt(expression)[0], ()) if name != own)
         return next(filter(None, (_call(part, expression) for part in fitting)), expression)
 
     needs = {
@@ -66,24 +66,20 @@ def _defined(term: Probability, expression: Expression) -> Definition:
     return Definition(repr(term), tuple(dict.fromkeys(free)), expression, term)
 
 
-def _sides(term: Probability) -> list[list[Variable]]:
+@lru_cache(maxsize=1024)
+def _spelt(term: Probability) -> tuple[object, list[Variable]]:
+    """What all uses of a piece have in common with its term, and its variables without stars."""
     sides = (term.outcomes, term.given, term.actions, term.exposures)
-    return [sorted(side, key=lambda variable: variable.name) for side in sides]
-
-
-def _shape(term: Probability) -> object:
-    """What all uses of a piece have in common with its term."""
-    return tuple(tuple((v.name, v.starred) for v in side) for side in _sides(term))
+    ordered = [sorted(side, key=lambda variable: variable.name) for side in sides]
+    shape = tuple(tuple((v.name, v.starred) for v in side) for side in ordered)
+    return shape, [Variable(v.name, v.primes, value=v.value) for side in ordered for v in side]
 
 
 def _call(part: Definition, use: Probability) -> Call | None:
     """The call that a term of the piece's shape stands for, unless their values conflict."""
     assert part.term
     passed: dict[Variable, Variable] = {}
-    for defined, used in zip(_sides(part.term), _sides(use), strict=True):
-        for old, new in zip(defined, used, strict=True):
-            parameter, argument = old._replace(starred=False), new._replace(starred=False)
-            wanted = passed.setdefault(parameter, argument) if old.value is None else parameter
-            if argument != wanted:
-                return None
+    for old, new in zip(_spelt(part.term)[1], _spelt(use)[1], strict=True):
+        if new != (passed.setdefault(old, new) if old.value is None else old):
+            return None
     return Call(part.name, tuple(passed.get(each, each) for each in part.parameters), use)

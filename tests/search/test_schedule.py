@@ -45,7 +45,7 @@ def test_every_claim_gets_a_cheap_round_before_any_gets_a_costly_one():
 
 def test_an_open_claim_is_searched_until_the_limit(monkeypatch):
     monkeypatch.setattr(limits, "monotonic", count().__next__)
-    monkeypatch.setattr(Decision, "_make", lambda *_: deadline.check())
+    monkeypatch.setattr(Decision, "make", lambda *_: deadline.check())
     deadline, thresholds = limits.Deadline(5000), gc.get_threshold()
     with pytest.raises(limits.OutOfTime):
         settle(*parsed(*SLOW_NO), deadline)

@@ -8,7 +8,7 @@ from itertools import count, islice
 
 from reasoner.kernel.parity import Bias, Parity
 from reasoner.kernel.terms import Term
-from reasoner.logic.answer_sets import Atom, Solver
+from reasoner.logic.answer_sets import INSTANT, Atom, Solver
 from reasoner.logic.asp import facts
 from reasoner.logic.bits import Nodes, members
 from reasoner.logic.relations import Relations, pairs_among
@@ -16,8 +16,6 @@ from reasoner.logic.relations import Relations, pairs_among
 # As parity.lp numbers the models.
 _BOTH, _FIRST, _SECOND = range(3)
 _MOST_PROPOSALS = 8
-# On a graph this small a solve ends at once, and needs no thread to watch the clock.
-_INSTANT = 16
 # Roughly what grounding takes.
 _SECONDS_AN_EDGE, _SECONDS_A_NODE = 1.5e-4, 3e-4
 
@@ -60,7 +58,7 @@ def find_parity(
         f"--solve-limit={conflicts}",
     ]
     program = Solver(["parity"], text, options)
-    deadline = structure.deadline if nodes.bit_count() > _INSTANT else None
+    deadline = structure.deadline if nodes.bit_count() > INSTANT else None
     with closing(program.models((), deadline)) as models:
         for atoms in islice(models, _MOST_PROPOSALS):
             yield Parity(*(_biases(structure, atoms, model) for model in (_FIRST, _SECOND, _BOTH)))

@@ -5,39 +5,47 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from graphlib import TopologicalSorter
 from itertools import combinations, islice
-from math import prod
+from math import inf, prod
 from random import Random
 from time import monotonic
 
 from reasoner.kernel.rank import PRIMES, Rank, rises
 from reasoner.limits import Deadline
 from reasoner.models.network import Network, Sizes
+from reasoner.search.refute.quick_rank import listing_work, rises_quickly
 from reasoner.search.refute.subgraphs import edges_of
 from reasoner.values.graph import FrozenMap, Graph
 from reasoner.values.query import Query
 
 # The levels that a few variables get, in the order in which they most often succeed.
-_LEVELS = ((4,), (7,), (4, 4))
+_LEVELS = ((4,), (7,), (4, 4), (12,), (24,))
 _MOST_ARRANGEMENTS = 8
 # What later tests draw from, for variables and for hidden causes, and their most free entries.
 _DRAWN_LEVELS, _DRAWN_HIDDEN, _DRAWN_FREEDOM = (2, 2, 3, 3, 5, 8, 12), (2, 4, 4, 8), 300
+# Large tests seldom succeed where smaller ones fail, so each draw may take a little more work.
+_DRAWN_WORK = 12_000
 # Beyond these, one test would take longer than the clock may go unwatched.
 _MOST_FREEDOM, _MOST_WORK = 500, 8_000_000
-# What any test takes, in entries of a matrix.
-_OVERHEAD = 5000
+# Up to this much work, listing all states is quicker than the kernel's contraction.
+_MOST_LISTED = 600_000
+# Effort is counted in entries of a matrix: what any test takes, and the work that equals one.
+_OVERHEAD, _LISTED_AN_ENTRY = 5000, 40
 BINARY = Rank(FrozenMap(), 2)
 
 
-def find_rank(graph: Graph, query: Query, entries: int, deadline: Deadline) -> Rank | None:
-    """Test a claim that was cut down to its edges, until the matrices had so many entries."""
-    for rank in dict.fromkeys(_choices(graph)):
+def find_rank(
+    graph: Graph, query: Query, choices: Iterator[Rank], effort: int, deadline: Deadline
+) -> Rank | None:
+    """Test a claim that was cut down to its edges at the next choices, while the effort lasts."""
+    for rank in choices:
         network = rank.network(graph)
         if network is not None and network.freedom <= _MOST_FREEDOM:
             if _rises(network, query, deadline):
                 return rank
-            entries -= network.freedom * min(network.freedom, prod(network.columns.values()))
-        entries -= _OVERHEAD
-        if entries <= 0:
+            effort -= network.freedom * min(network.freedom, prod(network.columns.values()))
+            effort -= min(listing_work(network), 3 * _MOST_LISTED) // _LISTED_AN_ENTRY
+        effort -= _OVERHEAD
+        if effort <= 0:
             break
     return None
 
@@ -51,7 +59,12 @@ def draw_rank(graph: Graph, query: Query, seed: int, deadline: Deadline) -> Rank
     def halved(name: str) -> Rank:
         return sized((rank.levels | {name: rank.levels[name] // 2 + 1}).items(), rank.hidden_levels)
 
-    while not (network := rank.network(graph)) or network.freedom > _DRAWN_FREEDOM:
+    def is_small(network: Network) -> bool:
+        return network.freedom <= _DRAWN_FREEDOM and listing_work(network) <= most_work
+
+    # A long chain of dropout has too many states to list, and yet is quick to contract.
+    most_work = inf if graph.monotone else _DRAWN_WORK * (seed + 10)
+    while not ((network := rank.network(graph)) and is_small(network)):
         if not rank.levels:
             return None
         rank = halved(random.choice(list(rank.levels)))
@@ -65,9 +78,15 @@ def draw_rank(graph: Graph, query: Query, seed: int, deadline: Deadline) -> Rank
 
 
 def rank_again(rank: Rank, smaller: Graph, query: Query, deadline: Deadline) -> Rank | None:
-    """The same numbers of levels, on fewer edges. Two levels for all are tried anyway."""
+    """The same numbers of levels, on fewer edges."""
     rank = sizes_in(smaller, rank)
-    return rank if rank != BINARY and _rises(rank.network(smaller), query, deadline) else None
+    return rank if _rises(rank.network(smaller), query, deadline) else None
+
+
+def is_quick(graph: Graph) -> bool:
+    """Whether a test at two levels takes only milliseconds."""
+    network = BINARY.network(graph)
+    return network is not None and listing_work(network) <= _MOST_LISTED
 
 
 def resizable(graph: Graph) -> list[str]:
@@ -87,16 +106,19 @@ def sizes_in(smaller: Graph, sizes: Sizes) -> Rank:
 
 
 def _rises(network: Network | None, query: Query, deadline: Deadline) -> bool:
+    if network is None:
+        return False
+    deadline.check()
+    if listing_work(network) <= _MOST_LISTED:
+        return rises_quickly(network, query)
     start = monotonic()
-    if found := network is not None and rises(
-        network, query, PRIMES[0], _MOST_WORK, deadline.check
-    ):
+    if found := rises(network, query, PRIMES[0], _MOST_WORK, deadline.check):
         # The kernel repeats this for each prime, and watches no clock.
         deadline.expect(len(PRIMES) * (monotonic() - start))
     return found
 
 
-def _choices(graph: Graph) -> Iterator[Rank]:
+def usual_levels(graph: Graph) -> Iterator[Rank]:
     """With few levels, a child can stand in for its hidden parent. So some nodes get more."""
     yield BINARY
     edges = edges_of(graph)

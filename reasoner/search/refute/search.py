@@ -6,9 +6,10 @@ rank test and the search for pairs load numpy, which most claims do without.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from random import Random
+from typing import TYPE_CHECKING
 
 from reasoner.kernel.obstruction import Edges, Witness, cut_down
 from reasoner.kernel.offers import Obstruction
@@ -17,9 +18,13 @@ from reasoner.logic.bits import Nodes
 from reasoner.logic.relations import Relations
 from reasoner.search.refute.cores import Cores
 from reasoner.search.refute.patterns import find_parity
-from reasoner.search.refute.subgraphs import among, count
+from reasoner.search.refute.subgraphs import among, count, own_edges
+from reasoner.values.cached import cached_property
 from reasoner.values.graph import Graph
 from reasoner.values.query import Query
+
+if TYPE_CHECKING:
+    from reasoner.kernel.rank import Rank
 
 # The prover's moves: on each subgraph on the way to the first core, and before a costly search.
 _GLANCE, _DEEP = 20, 400
@@ -38,6 +43,8 @@ class Refuter:
         self._term = query_term(structure, query)
         self._cores = Cores(structure, query)
         self._found: list[Edges] = []
+        # The numbers of levels that the rank test has yet to try on each subgraph.
+        self._choices: dict[Edges, Iterator[Rank]] = {}
         self._visited: set[Nodes] = set()
         self._turns = self._starts = self._draws = 0
 
@@ -45,16 +52,38 @@ class Refuter:
     def nodes(self) -> Nodes:
         return self._cores.nodes
 
+    @cached_property
+    def _whole(self) -> Edges:
+        return self._cores.edges(self.nodes)
+
+    @cached_property
+    def is_quick(self) -> bool:
+        """Whether the rank test on the whole costs less than the search for a core."""
+        if len(self._whole.ends) > SMALL:
+            return False
+        from reasoner.search.refute.ranks import is_quick
+
+        return not (claim := self._claim(self._whole)) or is_quick(claim[0])
+
     def by_parity(self, conflicts: int) -> Obstruction | None:
         with closing(find_parity(self._structure, self._term, self.nodes, conflicts)) as proposals:
             return next(filter(None, (self._checked(it.edges, it) for it in proposals)), None)
 
     def by_rank(self, more_levels: bool = False) -> Obstruction | None:
         """On the whole of a small graph, since edges give the models room to differ."""
-        edges = self._cores.edges(self.nodes)
-        if len(edges.ends) > SMALL or edges in self._found:
+        whole = self._whole
+        if (
+            not self.is_quick
+            or whole in self._found
+            or (whole in self._choices and not more_levels)
+        ):
             return None
-        return self._rank(edges, _MORE_LEVELS if more_levels else _BINARY_ONLY)
+        return self._rank(whole, _MORE_LEVELS if more_levels else _BINARY_ONLY)
+
+    def by_own_edge(self) -> Obstruction | None:
+        """An outcome that hides itself under `monotone`, which the patterns leave alone."""
+        edges = own_edges(self._graph, self._query) if self._graph.monotone else ()
+        return next(filter(None, (self._rank(edge, _BINARY_ONLY) for edge in edges)), None)
 
     def around(self, goals: Iterable[Term]) -> Obstruction | None:
         """The rank test, in the surroundings of small goals that the prover has failed on."""
@@ -79,7 +108,12 @@ class Refuter:
         cores, effort = self._cores, min(_GLANCE * (self._turns + 4 * decoys), _DEEP)
         regions = cores.regions(goals) if self.nodes.bit_count() > SMALL else ()
         stuck = (edges for edges in regions if cores.stuck(edges, 3 * effort + count(edges)))
-        return self._in_core(next(stuck, None) or cores.edges(self.nodes), effort)
+        return self._in_core(next(stuck, None) or self._whole, effort)
+
+    def by_later_levels(self) -> Obstruction | None:
+        """The rank test goes on from where it stopped, in each open core and in a small whole."""
+        places = self._open_cores() + [self._whole] * (len(self._whole.ends) <= SMALL)
+        return next(filter(None, (self._rank(its, 2 * _MORE_LEVELS) for its in places)), None)
 
     def by_drawn_levels(self, draws: int) -> Obstruction | None:
         """The rank test again, since some claims fail only when several variables have room."""
@@ -108,14 +142,15 @@ class Refuter:
 
     def _place(self, turn: int, places: tuple[str, ...]) -> Edges:
         """Where to look next: in a core, in all the edges among its nodes, or in a small whole."""
-        whole, place = self._cores.edges(self.nodes), places[turn % len(places)]
+        whole, place = self._whole, places[turn % len(places)]
         core = Random(turn).choice(self._open_cores() or [whole])
         if place == "whole" and len(whole.ends) <= SMALL:
             return whole
         return among(whole, core.ends) if place == "nodes" else core
 
     def _open_cores(self) -> list[Edges]:
-        return [core for core in self._found if self._cores.stuck(core, _DEEP)]
+        effort = _DEEP if self._turns > 1 else _DEEP // 4
+        return [core for core in self._found if self._cores.stuck(core, effort)]
 
     def _in_core(self, edges: Edges, effort: int) -> Obstruction | None:
         core = self._cores.inside(edges, effort, Random(self._turns))
@@ -124,11 +159,14 @@ class Refuter:
         self._found.append(core)
         return self._rank(core, _MORE_LEVELS)
 
-    def _rank(self, edges: Edges, entries: int) -> Obstruction | None:
-        from reasoner.search.refute.ranks import find_rank
+    def _rank(self, edges: Edges, effort: int) -> Obstruction | None:
+        from reasoner.search.refute.ranks import find_rank, usual_levels
 
-        claim = self._claim(edges)
-        rank = claim and find_rank(*claim, entries, self._deadline)
+        if not (claim := self._claim(edges)):
+            return None
+        if edges not in self._choices:
+            self._choices[edges] = iter(dict.fromkeys(usual_levels(claim[0])))
+        rank = find_rank(*claim, self._choices[edges], effort, self._deadline)
         # It has passed under one prime. Shrinking finds many, and only its last needs the others.
         return Obstruction(self._graph, self._query, edges, rank) if rank else None
 

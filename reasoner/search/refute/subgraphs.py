@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence, Set
+from collections.abc import Iterator, Sequence, Set
 
 from reasoner.kernel.obstruction import Edges
 from reasoner.values.graph import Graph
+from reasoner.values.query import Query
+
+_NONE = frozenset[tuple[str, str]]()
 
 
 def edges_of(graph: Graph) -> Edges:
@@ -18,10 +21,18 @@ def count(edges: Edges) -> int:
 
 
 def singly(edges: Edges) -> list[Edges]:
-    nothing = frozenset[tuple[str, str]]()
-    return [Edges(frozenset([edge]), nothing) for edge in sorted(edges.directed)] + [
-        Edges(nothing, frozenset([edge])) for edge in sorted(edges.bidirected)
-    ]
+    directed = [Edges(frozenset([edge]), _NONE) for edge in sorted(edges.directed)]
+    return directed + [Edges(_NONE, frozenset([edge])) for edge in sorted(edges.bidirected)]
+
+
+def own_edges(graph: Graph, query: Query) -> Iterator[Edges]:
+    """Each edge between an outcome and its own indicator."""
+    for name in filter(graph.missing.__contains__, query.outcomes):
+        own = name, graph.missing[name]
+        if own in graph.directed:
+            yield Edges(frozenset([own]), _NONE)
+        if (pair := (min(own), max(own))) in graph.bidirected:
+            yield Edges(_NONE, frozenset([pair]))
 
 
 def joined(parts: Sequence[Edges]) -> Edges:
