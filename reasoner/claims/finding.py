@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from contextlib import suppress
+from operator import eq
 from random import Random
 from typing import Any, NamedTuple
 
@@ -12,10 +13,11 @@ from reasoner.claims.equation import ClaimedEquation
 from reasoner.claims.recorded import unrecorded
 from reasoner.claims.trials import FEW_CELLS, MOST_CELLS, Failure, Trials
 from reasoner.claims.witness import counterexample, described
+from reasoner.errors import FormulaError
+from reasoner.formulas.reading import Reader
 from reasoner.limits import Deadline, OutOfTime
 from reasoner.results.result import Result, Verdict
-from reasoner.syntax.formulas import parse_formula
-from reasoner.values.expression import Expression, Probability, Product, Sum, children
+from reasoner.values.expression import Variable, mentions
 from reasoner.values.formula import Formula
 
 # A formula that we derived is proven, so the trials are only a second opinion on it.
@@ -73,25 +75,22 @@ def _is_derived_by_recoverall(equation: ClaimedEquation, result: Result, time_li
 
 
 def _is_derived(equation: ClaimedEquation, result: Result) -> bool:
-    """Whether the formula is that of the result, apart from stars and the order of lists."""
+    """Whether the formula has the normal form of the result's."""
     if result.estimand is None:
         return False
-    printed = parse_formula(str(result.estimand))
-    return _forms(equation) == _forms(ClaimedEquation(result.graph, result.query, printed))
+    ours = ClaimedEquation(result.graph, result.query, result.estimand)
+    # Under dropout, a term that cancels may be 0/0.
+    if result.graph.monotone and not _dropouts(equation) <= _dropouts(ours):
+        return False
+    reader = Reader()
+    both = [Formula(its.claimed, tuple(its.parts.values())) for its in (equation, ours)]
+    with suppress(FormulaError, RecursionError):
+        return any(eq(*(reader.formula(f, literal) for f in both)) for literal in (True, False))
+    return False
 
 
-def _forms(equation: ClaimedEquation) -> object:
-    parts = ((part.name, part.parameters, _form(part.body)) for part in equation.parts.values())
-    return _form(equation.claimed), frozenset(parts)
-
-
-def _form(expression: Expression) -> object:
-    match expression:
-        case Probability(outcomes, given, actions, exposures):
-            return Probability, *map(frozenset, (outcomes, given, actions, exposures))
-        case Sum(variables, body):
-            return Sum, frozenset(variables), _form(body)
-        case Product(factors):
-            return Product, frozenset(Counter(map(_form, factors)).items())
-    parts = children(expression)
-    return (type(expression), *map(_form, parts)) if parts else expression
+def _dropouts(equation: ClaimedEquation) -> set[frozenset[Variable]]:
+    """The indicators of each term in which one may be 1."""
+    terms = (mentions(term) for term, _ in equation.terms())
+    rows = (frozenset(v for v in its if v.name in equation.graph.indicators) for its in terms)
+    return {row for row in rows if any(indicator.value != "0" for indicator in row)}

@@ -17,7 +17,7 @@ from reasoner.clusters.sizes import unknown_clusters
 from reasoner.limits import Deadline
 from reasoner.logic.answer_sets import INSTANT, Solver
 from reasoner.logic.asp import facts
-from reasoner.logic.bits import Nodes, members, union
+from reasoner.logic.bits import Nodes, numbers, union
 from reasoner.logic.feasibility import near_cycles
 from reasoner.logic.relations import Relations
 from reasoner.logic.structure import Reach
@@ -116,7 +116,7 @@ class View(Relations):
             self.number.update(dict.fromkeys([*held[name], *self._labels[number]], number))
 
     def names_of(self, nodes: Nodes) -> tuple[str, ...]:
-        return tuple(name for label in members(nodes, self._labels) for name in label)
+        return tuple(name for number in numbers(nodes) for name in self._labels[number])
 
     def to_dict(self) -> dict[str, str]:
         return {"grain": self.grain}

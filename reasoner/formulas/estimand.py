@@ -42,12 +42,6 @@ def build_estimand(steps: Sequence[Step], graph: Graph) -> Formula:
     return builder.written(whole)
 
 
-def whole_formula(steps: Sequence[Step], graph: Graph) -> Formula:
-    """The formula with no named pieces, in which all that can cancel has."""
-    builder = _Estimand(steps, graph)
-    return builder.written(builder.parts({}), short=True)
-
-
 def normal_form(formula: Formula, selected: Iterable[str] = ()) -> Powers:
     """With every named part put in its place, and without `S=1` for each of `selected`."""
     parts = tuple(replace(part, term=None) for part in formula.definitions)

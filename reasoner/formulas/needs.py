@@ -19,8 +19,7 @@ def required_patterns(formula: Formula, graph: Graph) -> tuple[str, ...]:
         read = divides or any(outcome.starred for outcome in term.outcomes)
         strata = term.outcomes + term.given if read else term.given
         patterns.add(frozenset(v for v in strata if v.value and v.name in graph.indicator_names))
-    longest = sorted(patterns, key=len, reverse=True)
-    widest = (its for its in longest if its and not any(its < other for other in longest))
+    widest = (its for its in patterns if its and not any(map(its.__lt__, patterns)))
     rows = sorted(sorted((natural_key(v.name), v.value, v.name) for v in row) for row in widest)
     return tuple(", ".join(f"{quote(name)}={value}" for _, value, name in row) for row in rows)
 

@@ -5,11 +5,8 @@ from importlib import import_module
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
 from reasoner.errors import Rejected, at, require
-from reasoner.formulas.needs import is_recorded, required_patterns
-from reasoner.formulas.reading import SideReader, follows
 from reasoner.kernel.obstruction import Edges, check_obstruction, whole_table
-from reasoner.kernel.replay import Move, replay
-from reasoner.kernel.terms import query_term
+from reasoner.kernel.terms import Term, query_term
 from reasoner.logic.structure import Structure
 from reasoner.syntax.formulas import parse_formula, parse_side
 from reasoner.syntax.graphs import parse_graph
@@ -75,6 +72,10 @@ def check_refutation(graph: Graph, query: Query, saved: Saved) -> None:
 
 def check_derivation(graph: Graph, structure: Structure, query: Query, saved: Saved) -> None:
     """`structure` is the graph's own, or for a cluster graph a view that is sound for it."""
+    from reasoner.formulas.needs import is_recorded, required_patterns  # A "no" needs no rules.
+    from reasoner.formulas.reading import SideReader, follows
+    from reasoner.kernel.replay import replay
+
     written, reader = field(saved, "derivation", Records), SideReader()
     with at('"derivation"'):
         steps = replay(structure, query, (read_move(structure, *s) for s in enumerate(written, 1)))
@@ -92,7 +93,7 @@ def check_derivation(graph: Graph, structure: Structure, query: Query, saved: Sa
     require(same, '"requires" does not list the patterns that the "estimand" needs')
 
 
-def read_move(structure: Structure, number: int, step: Saved) -> Move:
+def read_move(structure: Structure, number: int, step: Saved) -> tuple[str, Term, tuple[int, ...]]:
     with at(f"step {number}"):
         parts, arguments = field(step, "parts", dict), field(step, "arguments", tuple[Texts, ...])
         outcomes, given, actions, exposures = (field(parts, side, Texts) for side in SIDES)

@@ -82,8 +82,7 @@ def leaves_span(recorded: Array, parts: Array, powers: list[int], prime: int) ->
     # The gradient of the answer's logarithm, with its denominators cleared.
     asked, below = np.zeros_like(parts[1:, :_SETTINGS]), 1
     for power, part in zip(powers, np.hsplit(parts, len(powers)), strict=True):
-        total = part[0]
-        asked, below = (asked * total + power * part[1:] * below) % prime, below * total % prime
+        asked, below = (asked * part[0] + power * part[1:] * below) % prime, below * part[0] % prime
     echelon, rank = nmod_mat(fmpz_mat(np.hstack([data, asked]).tolist()), prime).rref()
     # The last row of the echelon form starts in the query's columns if any does.
     return rank > 0 and not any(echelon[rank - 1, at] for at in range(rank - 1, data.shape[1]))

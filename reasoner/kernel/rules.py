@@ -218,10 +218,14 @@ def dropped_out(structure: Structure, term: Term, indicator: Nodes) -> Equation 
 
 
 def ruled_out(structure: Structure, term: Term) -> Equation | None:
-    """Under dropout, P(later=0, R=1) = 0."""
-    if not impossible(structure, term, term.outcomes):
-        return None
-    return Equation((), lambda: Fraction(0))
+    """Under dropout, P(later=0, R=1) = 0. So P(R=0 | later=0) and P(later=1 | R=1) are 1."""
+    if impossible(structure, term, term.outcomes):
+        return Equation((), lambda: Fraction(0))
+    opposite = term.outcomes & term.pinned
+    term = term._replace(zeros=term.zeros ^ opposite, ones=term.ones ^ opposite)
+    each = (term.over(one, term.given, term.actions) for one in singles(term.outcomes))
+    certain = all(impossible(structure, other, other.outcomes) for other in each)
+    return Equation((), lambda: Fraction(1)) if certain else None
 
 
 def _sum(structure: Structure, nodes: Nodes, body: Expression) -> Expression:

@@ -114,12 +114,12 @@ def impossible(structure: Structure, term: Term, part: Nodes) -> bool:
 
 
 @lru_cache(maxsize=256)
-def _earlier(links: tuple[tuple[Nodes, Nodes], ...], actions: Nodes) -> dict[Nodes, Nodes]:
+def _earlier(links: frozenset[tuple[Nodes, Nodes]], actions: Nodes) -> dict[Nodes, Nodes]:
     table: dict[Nodes, Nodes] = {}
     before = None
     while table != before:
         before = dict(table)
-        for first, later in links:
+        for first, later in sorted(links):
             if not later & actions:
                 table[later] = table.get(later, 0) | first | table.get(first, 0)
     return table

@@ -2,14 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 from functools import reduce
-from itertools import combinations, compress
+from itertools import combinations
 from operator import or_
-from typing import TypeVar
 
 Nodes = int
-Item = TypeVar("Item")
-
-_DIGITS = bytes.maketrans(b"01", b"\0\1")
 
 
 def singles(nodes: Nodes) -> Iterator[Nodes]:
@@ -24,13 +20,8 @@ def singles(nodes: Nodes) -> Iterator[Nodes]:
         nodes ^= lowest
 
 
-def members(nodes: Nodes, items: Iterable[Item]) -> Iterator[Item]:
-    """The items at the places that the set holds.
-
-    >>> list(members(0b1010, "abcd"))
-    ['b', 'd']
-    """
-    return compress(items, f"{nodes:b}".encode().translate(_DIGITS)[::-1])
+def numbers(nodes: Nodes) -> list[int]:
+    return [one.bit_length() - 1 for one in singles(nodes)]
 
 
 def union(sets: Iterable[Nodes]) -> Nodes:

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from reasoner.logic.asp import facts
-from reasoner.logic.bits import Nodes, members
+from reasoner.logic.bits import Nodes, numbers
 from reasoner.logic.structure import Reach, Walks
 
 Pairs = list[tuple[int, int]]
@@ -41,7 +41,7 @@ class QuickWalks:
             return found
         self._own = self._own or (_AtOnce if self._nodes.bit_count() >= _MANY else _ByBytes)(
             size,
-            facts("left_out", members((1 << size) - 1 & ~self._nodes, range(size)))
+            facts("left_out", numbers((1 << size) - 1 & ~self._nodes))
             + facts("edge", directed)
             + facts("confounded", bidirected),
         )

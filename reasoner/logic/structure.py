@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from reasoner.logic.asp import Program, arguments, facts
-from reasoner.logic.bits import Nodes, members, singles, union
+from reasoner.logic.bits import Nodes, numbers, singles, union
 from reasoner.values.cached import cached_property
 from reasoner.values.graph import Graph
 from reasoner.values.names import natural_key
@@ -71,16 +71,14 @@ class Structure:
         self.gates = self.indicators | self.selected
         self.indicator = {1 << number[n]: 1 << number[its] for n, its in graph.missing.items()}
         # Each pair of successive indicators under `monotone`.
-        self.dropout = tuple(
-            sorted((1 << number[a], 1 << number[b]) for a, b in graph.dropout_edges)
-        )
+        self.dropout = frozenset((1 << number[a], 1 << number[b]) for a, b in graph.dropout_edges)
         self.chained = union(map(sum, self.dropout))
 
     def nodes(self, names: Iterable[str]) -> Nodes:
         return union(1 << self.number[name] for name in names)
 
     def names_of(self, nodes: Nodes) -> tuple[str, ...]:
-        return tuple(members(nodes, self.names)) if nodes else ()
+        return tuple(map(self.names.__getitem__, numbers(nodes)))
 
     def needed(self, nodes: Nodes) -> Nodes:
         """The gates that must be open for the data to show these nodes."""

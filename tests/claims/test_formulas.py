@@ -91,7 +91,7 @@ def judge(graph, query, formula, expect="", time_limit=10):
         ("X; Y -> R_Y", "OR(Y, X)", "1"),
         (MAR, "P(X)", "sum[Y](P(X, Y)) where\n P(X, Y) = P(X*, Y) / P(R_X=0 | Y)"),
         # This one fails in the graph that covers them all, and holds in each compatible one.
-        (CROSSED_CYCLE, "P(c | A, B, d)", "P(c, A, B) / P(A, B)"),
+        (CROSSED_CYCLE, "P(c | A, B, d)", "P(c | A, B) + P(d) - P(d)"),
     ],
 )
 def test_right_formulas_are_confirmed(graph, query, formula):
@@ -284,8 +284,17 @@ def test_tables_past_the_limit_give_our_formula_a_refutation_or_no_decision():
     ours = str(recover(graph, "P(Y)").estimand)
     assert judge(graph, "P(Y)", ours).status == "confirmed"
     assert judge(graph, "P(Y)", "P(Y | R_Y=0)").status == "refuted"
-    weighted = judge(graph, "P(Y)", f"sum[{causes}](P(Y, {causes}, R_Y=0) / P(R_Y=0 | {causes}))")
-    assert (weighted.status, weighted.equal) == ("undecided", None)
+    weighted = f"sum[{causes}](P(Y, {causes}, R_Y=0) / P(R_Y=0 | {causes}))"
+    assert judge(graph, "P(Y)", weighted).status == "confirmed"
+    other = judge(graph, "P(Y)", f"{weighted} + P(Z0) - P(Z0)")
+    assert (other.status, other.equal) == ("undecided", None)
+
+
+def test_our_formula_times_what_dropout_leaves_undefined_is_not_ours():
+    causes = ", ".join(f"Z{n}" for n in range(20))
+    graph = f"{{{causes}}} -> {{Y, R_Y}}; monotone X, Y"
+    ours, never = recover(graph, "P(Y)").estimand, "P(R_X=1, R_Y=0)"
+    assert judge(graph, "P(Y)", f"({ours}) {never} / {never}").status != "confirmed"
 
 
 def test_no_time_gives_no_decision():

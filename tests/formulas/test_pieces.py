@@ -1,11 +1,12 @@
 """Long formulas name their pieces, and each piece is what its name says."""
 
 import re
+from unittest.mock import patch
 
 import pytest
 
 from reasoner import parse_formula, recover
-from reasoner.formulas.estimand import normal_form, whole_formula
+from reasoner.formulas.estimand import build_estimand, normal_form
 from reasoner.formulas.needs import required_patterns
 from reasoner.values.formula import Formula
 from reasoner.values.formula_text import expression_text
@@ -14,6 +15,11 @@ from tests.truth import formula_error, random_claim
 CROSSED = (
     "A -> {B C D}; B -> {C D}; C -> D; {A C D} -> R_B; {B D} -> R_C; {A B C} -> R_D; R_D -> R_C"
 )
+
+
+def whole_formula(steps, graph):
+    with patch("reasoner.formulas.estimand._SHORT", 10**9):
+        return build_estimand(steps, graph)
 
 
 def test_a_piece_that_repeats_is_written_once_under_its_own_name():

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from reasoner import recover
+
 FOLDER = Path(__file__).parent / "saved"
 SAVED = [
     saved
@@ -100,8 +102,11 @@ def test_a_child_forked_during_a_long_search_or_a_batch_is_left_as_usual():
     subprocess.run([sys.executable, "-c", HELD], check=True)
 
 
-def test_format_1_loads_little_more():
-    saved = next(saved for saved in SAVED if saved["format"] == 1 and saved["estimand"])
-    lines = lines_loaded([saved])
+@pytest.mark.parametrize("verdict", ["recoverable", "not_recoverable"])
+def test_no_format_and_no_name_takes_a_certificate_near_the_limit(verdict):
+    certificates = [saved for saved in SAVED if saved["verdict"] == verdict]
+    cause = "race_obs" if verdict == "recoverable" else "Y"
+    graph = f"race_obs -> Y; {cause} -> R_Y; observed race_obs"
+    lines = lines_loaded([*certificates, recover(graph, "P(Y)").to_dict()])
+    assert "reasoner.values.spellings" in lines
     assert sum(lines.values()) < 2500, lines
-    assert "reasoner.formulas.layout" not in lines

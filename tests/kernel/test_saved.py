@@ -35,9 +35,15 @@ def test_an_older_format_hides_no_false_fact(result):
         assert not check(result | change), change
 
 
+@pytest.mark.parametrize("result", [r for r in RESULTS if r["format"] == 1 and r["estimand"]])
+def test_any_derivation_can_be_written_step_by_step(monkeypatch, result):
+    monkeypatch.setattr("reasoner.certificates.old_derivations.follows", lambda *_: False)
+    assert check(result)
+
+
 def test_the_brackets_of_format_1_are_replayed(monkeypatch):
     saved = json.loads((FOLDER / "format-1-high-power.jsonl").read_text(encoding="utf-8"))
     # Simplifying would hide the brackets, but it cannot where a sum was also taken in stages.
-    monkeypatch.setattr("reasoner.certificates.migration.follows", lambda *_: False)
+    monkeypatch.setattr("reasoner.certificates.old_derivations.follows", lambda *_: False)
     assert migrated(saved)["estimand"] != saved["estimand"]
     assert check(saved)

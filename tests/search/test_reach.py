@@ -35,6 +35,9 @@ def saved(result):
         ("odds weighting", "Z -> {X Y}; {X Y} -> S; selected S", "OR(Y, X)"),
         ("collapsing", "X -> Y; X -> R_X; Y -> R_Y", "OR(Y, X)"),
         ("collapsing", "Z -> {X Y}; X -> Y -> S; selected S", "OR(Y, do(X) | Z)"),
+        ("ruled out", "A -> B -> S; A -> R_B; monotone A, B; selected S", "P(R_A=0 | R_B=0)"),
+        ("ruled out", "A -> B -> S; A -> R_B; monotone A, B; selected S", "P(R_B=1 | R_A=1)"),
+        ("ruled out", "A -> B -> S; A -> R_B; monotone A, B; selected S", "P(R_A | R_B=0)"),
         ("ruled out", "Z -> R_Z; monotone X, Y", "P(Z, R_X=1, R_Y=0)"),
     ],
 )

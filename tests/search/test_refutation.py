@@ -10,16 +10,19 @@ import pytest
 
 from reasoner import parse_graph, parse_query, recover
 from reasoner.answer import accept
+from reasoner.kernel.obstruction import cut_down
 from reasoner.kernel.offers import Obstruction
 from reasoner.kernel.pair import WHOLE, Pair
 from reasoner.kernel.parity import Parity
-from reasoner.kernel.rank import Rank
+from reasoner.kernel.rank import PRIMES, Rank, rises
 from reasoner.limits import NEVER
 from reasoner.logic.relations import Relations
 from reasoner.search import shrinking
 from reasoner.search.refute import memory
 from reasoner.search.refute.pairs import find_pair
 from reasoner.search.refute.polishing import decimal
+from reasoner.search.refute.quick_rank import rises_quickly
+from reasoner.search.refute.ranks import resizable, sized
 from reasoner.search.refute.search import Refuter
 from reasoner.search.refute.subgraphs import edges_of
 from reasoner.values.graph import FrozenMap
@@ -209,3 +212,17 @@ def test_a_claim_that_fails_only_when_several_variables_have_room():
 
 def test_a_member_that_hides_itself_is_the_one_to_blame():
     assert recover("cluster C = {x1, x2}; C -> R_C", "P(x1)").obstruction.edges == ("x1 -> R_x1",)
+
+
+def test_the_quick_rank_test_agrees_with_the_kernel():
+    answers = Counter()
+    for seed in range(150):
+        text, query = random_claim(seed, 3, seed % 2 == 0, selected=seed % 3 == 0)
+        graph = parse_graph(text)
+        if claim := cut_down(graph, parse_query(query, graph), edges_of(graph)):
+            levels = ((name, 2 + seed % 2) for name in resizable(claim[0]))
+            network = sized(levels).network(claim[0])
+            answer = rises_quickly(network, claim[1])
+            assert answer == rises(network, claim[1], PRIMES[0]), (text, query)
+            answers[answer] += 1
+    assert min(answers[True], answers[False]) > 20

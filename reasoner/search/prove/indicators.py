@@ -23,6 +23,8 @@ def use_dropout(goal: Goal) -> Proposals:
     undecided = union(later for _, later in goal.clashes)
     if term.outcomes.bit_count() == 1:
         undecided |= before
+    if not term.outcomes & ~earlier(structure, term.given & term.zeros, term.actions):
+        undecided |= term.outcomes
     for indicator in structure.in_order(undecided & ~term.pinned)[-1:]:
         yield goal.apply("cases", term, indicator)
 

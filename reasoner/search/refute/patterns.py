@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Generator
 from contextlib import closing
-from itertools import count, islice
+from itertools import islice
 
 from reasoner.kernel.parity import Bias, Parity
 from reasoner.kernel.terms import Term
 from reasoner.logic.answer_sets import INSTANT, Atom, Solver
 from reasoner.logic.asp import facts
-from reasoner.logic.bits import Nodes, members
+from reasoner.logic.bits import Nodes, numbers
 from reasoner.logic.relations import Relations, pairs_among
 
 # As parity.lp numbers the models.
@@ -43,7 +43,7 @@ def find_parity(
         "zero": term.zeros,
     }
     text = (
-        "".join(facts(name, members(its & nodes, count())) for name, its in sets.items())
+        "".join(facts(name, numbers(its & nodes)) for name, its in sets.items())
         + facts("edge", directed)
         + facts("confounded", bidirected)
         + facts("records", pairs_among(nodes, sorted(records)))
