@@ -62,6 +62,13 @@ def files(rows: int) -> Iterator[tuple[str, DataFile]]:
     windows = {"quoting": csv.QUOTE_ALL, "lineterminator": "\r\n"}
     yield "quoted, with CRLF", DataFile(mixed, form=windows)
     yield "weights, strata and PSUs", DataFile(mixed, options="--weights B --strata E --psu F")
+    answers = table(random.choice(["never", "sometimes", "often", "always"], (rows, 12)))
+    yield "text of four levels", DataFile(answers, query="P(Y | do(X))")
+    dates = (np.datetime64("2000-01-01") + random.integers(0, 9000, rows)).astype(str)
+    yield "names and dates", DataFile(mixed.assign(A="P" + mixed["A"].astype(str), H=dates))
+    yield "a threshold", DataFile(long, query="P(Y > 1 | do(X))")
+    told = mixed.assign(Y=(mixed["Y"] + mixed["D"]).round(2))
+    yield "an auxiliary amount", DataFile(told, "{C G} -> {X Y R_Y}; {X D} -> Y")
 
 
 def ratios(ours: Callable[[], object], theirs: Callable[[], object]) -> list[float]:

@@ -20,6 +20,8 @@ class DataOptions:
 
     # The columns that the query averages or compares with a threshold.
     averaged: frozenset[str] = frozenset()
+    # The columns that the formula does not need. Among thousands of amounts, spellings may merge.
+    spare: frozenset[str] = frozenset()
 
     def __init__(
         self,

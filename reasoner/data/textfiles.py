@@ -44,7 +44,8 @@ def read_text_file(path: Path, wanted: Collection[str], options: DataOptions) ->
     if (separator != "," or content[:1] == b'"' or points) and _has_row_names(header, top):
         header.insert(0, "")
     named, above = locate(header, wanted), top[0][0] - 1 if top else 0
-    amounts = {at for name in options.measured - options.categorical for at in named.get(name, ())}
+    names = (options.measured | options.spare) - options.categorical - {options.strata, options.psu}
+    amounts = {at for name in names for at in named.get(name, ())}
     body = content[len("".join(islice(_lines(content, "utf-8"), above)).encode()) :]
     for quoting in (True, False) if top else ():
         with suppress(pa.ArrowInvalid):

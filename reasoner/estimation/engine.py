@@ -7,11 +7,13 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import islice
+from math import prod
 
 import numpy as np
 
 from reasoner.clusters.separation import Separations
 from reasoner.data.arrays import Array
+from reasoner.data.columns import cut_column
 from reasoner.data.sample import Sample
 from reasoner.errors import QueryError
 from reasoner.estimation import efficiency
@@ -32,6 +34,7 @@ from reasoner.values.query import Query
 MOST_DRAWN = 25_000_000
 # In a large sample, this many people show whether the variance can be cut.
 _PILOT = 20_000
+_PEOPLE_FOR_A_BIN, _FEWEST_BINS, _MOST_BINS = 100, 48, 64
 
 
 class Engine:
@@ -74,6 +77,25 @@ class Engine:
         present = [name for name, column in self.sample.columns.items() if not too_fine(column)]
         found = efficiency.IndicatorCauses.of(self.graph, self.names, present, self._separated)
         return found if found.causes else None
+
+    def coarsened(self, asked: Iterable[str]) -> Sample:
+        """The sample without idle columns, and with bins for amounts that serve only as guesses.
+
+        Where there are people enough, fine bins guess as well as a curve, and need no folds.
+        """
+        mechanism, people = self._mechanism, self.sample.size
+        names = self.names.union(
+            self.sample.columns.keys() & asked, mechanism.variables if mechanism else ()
+        )
+        names |= {self.graph.missing.get(name, name) for name in names}
+        columns = {name: self.sample.columns[name] for name in sorted(names)}
+        spare = names.difference(self.names, *mechanism.causes.values() if mechanism else ())
+        if self.by_tables and (amounts := [name for name in spare if columns[name].continuous]):
+            strata = prod(column.size for column in columns.values() if not column.continuous)
+            bins = int((people // _PEOPLE_FOR_A_BIN // strata) ** (1 / len(amounts)))
+            for name in amounts if bins >= _FEWEST_BINS else ():
+                columns[name] = cut_column(columns[name], min(bins, _MOST_BINS))
+        return replace(self.sample, columns=columns)
 
     @cached_property
     def rows(self) -> Rows:

@@ -25,6 +25,8 @@ from reasoner.falsification.remarks import doubts
 from reasoner.values.graph import Graph
 from reasoner.values.query import Contrast, Query
 
+_MANY_ROWS = 100_000
+
 Asked = dict[Question, tuple[Request, list[Cells]]]
 
 
@@ -44,21 +46,22 @@ class Plan:
             error.unanswered = query
             raise
         self.needed = frozenset().union(*(question.needed for question in self.questions))
+        self.conditions = {key.name for q in self.questions for key in q.conditions}
+        self.spare = graph.variables - self.needed - self.conditions
         # The columns that are averaged or compared with a threshold.
         self.measured = frozenset(name for side in self.sides for name, *_ in side.thresholds)
         self.measured |= {q.outcomes[0].name for q in self.questions if q.query.mean}
 
     def read(self, data: Data, options: DataOptions) -> Sample:
-        options.averaged = self.measured
-        optional = {key.name for question in self.questions for key in question.conditions}
+        options.averaged, options.spare = self.measured, self.spare
         return read_sample(
             self.graph,
             self.needed,
             data,
             options,
-            optional=optional,
+            optional=self.conditions,
             auxiliary=self.graph.nodes,
-            unsorted=self.measured,
+            unsorted=self.measured | self.spare,
         )
 
     def estimate(self, sample: Sample, method: Method, draws: int = 0) -> Estimate:
@@ -76,12 +79,14 @@ class Plan:
 
     def _condensed(self, sample: Sample, method: Method) -> tuple[Asked, Engine] | None:
         """A quicker engine, if the outcome is only summed over in tables and predicts nothing."""
-        if method.model or len({(side.mean, side.outcomes) for side in self.sides}) > 1:
+        uses = {(side.mean, bool(side.thresholds), side.outcomes) for side in self.sides}
+        if method.model or len(uses) > 1 or len(self.measured) != 1:
             return None
+        (mean, limited, outcomes), (name,) = uses.pop(), self.measured
         limits = [limit for side in self.sides for limit in side.thresholds]
-        if len(self.measured) != 1 or (limits and not self._only_limited(limits[0][0])):
-            return None
-        if not (short := condensed(sample, min(self.measured), limits)):
+        if (limited and (mean or name not in outcomes)) or not (
+            short := condensed(sample, name, limits)
+        ):
             return None
         asked, engine = self._engine(short, method)
         if not engine.by_tables or engine.rows.folds is not None:
@@ -89,16 +94,14 @@ class Plan:
         amounts = {name for name, column in engine.rows.columns.items() if column.continuous}
         return (asked, engine) if amounts == self.measured else None
 
-    def _only_limited(self, name: str) -> bool:
-        return all(
-            not side.mean and side.thresholds and name in side.outcomes for side in self.sides
-        )
-
     def _estimate(self, sample: Sample, method: Method, draws: int) -> Estimate:
         query, remarks = self.query, [*self.graph.remarks, *sample.remarks]
         notes = Notes(remarks=remarks)
-        quick = None if draws else self._condensed(sample, method)
-        asked, engine = quick or self._engine(sample.sorted(), method, draws)
+        used = sample
+        if sample.size >= _MANY_ROWS and not self.spare.isdisjoint(sample.columns):
+            used = self._engine(sample, method)[1].coarsened(self.conditions)
+        quick = None if draws else self._condensed(used, method)
+        asked, engine = quick or self._engine(used.sorted(), method, draws)
         tables: dict[Query, Numbers] = {}
         for question, (request, sides) in asked.items():
             for key in () if engine.by_tables else request.listed:

@@ -137,7 +137,10 @@ class Predictions:
             at = draws | {key: others[key][[place]] for key, place in fixed.items()}
             predict = self._lever(step, at) if isinstance(step, Lever) else self._fit(step, at)
             for point in _points(chosen):
-                cell: tuple[Any, ...] = (..., *((fixed | point)[key] for key in wide if key != DRAW))
+                cell: tuple[Any, ...] = (
+                    ...,
+                    *((fixed | point)[key] for key in wide if key != DRAW),
+                )
                 found = predict({key.name: chosen[key][[p]] for key, p in point.items()})
                 values[cell] = _padded(found, self.mass.ndim)
         for key in reversed(list(wide)[len(axes) :]):

@@ -6,7 +6,7 @@ import pytest
 
 from reasoner import estimate
 from reasoner.data import levels
-from reasoner.estimation import condensed
+from reasoner.estimation import condensed, plan
 
 CONFOUNDED = "G -> {X Y R_Y}; X -> Y"
 
@@ -52,3 +52,27 @@ def test_the_table_and_the_influence_values_are_the_same(graph, query, quick, de
     pd.testing.assert_frame_equal(short.table, whole.table, rtol=1e-9)
     pd.testing.assert_frame_equal(short.influence, whole.influence)
     assert (short.rows_used, short.remarks) == (whole.rows_used, whole.remarks)
+
+
+@pytest.mark.parametrize(
+    ("graph", "binned"),
+    [
+        ("{G W} -> Y; G -> R_Y; X", True),
+        ("{G W X} -> Y; {G X} -> R_Y; R_W", False),
+        ("G -> {Y R_Y}; Y -> W; R_W", True),
+    ],
+)
+def test_a_large_sample_guesses_from_bins_as_well_as_from_a_curve(graph, binned, monkeypatch):
+    rng, size = np.random.default_rng(0), 30_000
+    g, w = rng.integers(0, 2, size), rng.normal(size=size)
+    y = np.where(rng.random(size) < 0.3 + 0.3 * g, np.nan, g + 2 * w + w**2 + rng.normal(size=size))
+    w = np.where(("R_W" in graph) & (rng.random(size) < 0.1), np.nan, w)
+    data = pd.DataFrame({"G": g, "W": w, "X": rng.integers(0, 9, size), "Y": y})
+    curve = estimate(graph, "E[Y]", data)
+    monkeypatch.setattr(plan, "_MANY_ROWS", size)
+    bins = estimate(graph, "E[Y]", data)
+    assert (bins._by_data_row.args[-1].columns["W"].size <= 64) == binned
+    assert bins.remarks == curve.remarks
+    se = curve.table["se"].item()
+    assert bins.table["se"].item() == pytest.approx(se, rel=0.03)
+    assert bins.value == pytest.approx(curve.value, abs=se / 2)
