@@ -14,6 +14,7 @@ import numpy as np
 from reasoner.data.arrays import Array, group, group_sums
 from reasoner.values.cached import cached_property
 
+# Among so many, with few people to each, Poisson counts pay.
 _MANY_SHARES = 2_000
 
 
@@ -134,18 +135,15 @@ class Design:
             weights = coo_array((self.weights, (groups, at)), (count, len(values)))
             return np.asarray(weights @ values)
 
+        count = len(self.drawn)
         if self.psus is None:
             squares = [(merged(inflation.take(strata) * self.weights**2 / self.counts), values)]
+            # A single stratum's total is zero, as the values are centred.
+            sums = totals(strata, count) if count > 1 else np.zeros((1, values.shape[1]))
         else:
             squares = [(inflation[strata], units := totals(self.psus, len(strata)))]
-        # A single stratum's total is zero, as the values are centred.
-        if (count := len(self.drawn)) > 1:
-            sums = (
-                totals(strata, count)
-                if self.psus is None
-                else group_sums(units, strata, None, count)
-            )
-            squares.append((-inflation / self.drawn, sums))
+            sums = group_sums(units, strata, count=count)
+        squares.append((-inflation / self.drawn, sums))
         return [(scale / total**2, rows) for scale, rows in squares]
 
 

@@ -54,7 +54,7 @@ def read_column(
     unsorted &= amounts and _surely_continuous(cells.labels)
     levels, ranks = (np.arange(len(cells.kept), dtype=np.int32),) * 2 if unsorted else _order(cells)
     table = np.full(len(found) + 1, MISSING, code_type(len(levels)))
-    table[cells.kept if len(cells.kept) < len(found) else slice(-1)] = ranks
+    table[cells.kept] = ranks
     source.codes_met |= cells.met
     source.remarks += list(dict.fromkeys(cells.remarks))[:_MOST_REMARKS]
     source.remarks += (
@@ -71,9 +71,8 @@ def read_column(
 def _take_numbers(cells: DistinctCells, values: Array) -> bool:
     """Returns whether they are amounts, which very long integers are not."""
     # float32 holds 0.1 as another number than float64 does.
-    cells.numbers = np.asarray(
-        values.astype(str) if values.dtype in ("f2", "f4") else values, float
-    )
+    short = values.dtype in ("f2", "f4")
+    cells.numbers = np.asarray(values.astype(str) if short else values, float)
     if _XPORT_ZERO in cells.numbers:
         cells.numbers = np.where(cells.numbers == _XPORT_ZERO, 0, cells.numbers)
     cells.labels = cells.numbers if values.dtype.kind == "f" else values
@@ -89,12 +88,8 @@ def _surely_continuous(labels: Array) -> bool:
 
 
 def _whole(labels: Array) -> Array:
-    whole = (
-        labels.dtype.kind == "f"
-        and np.all(labels == labels.round())
-        and np.all(abs(labels) < EXACT)
-    )
-    return labels.astype(np.int64) if whole else labels
+    whole = labels.dtype.kind == "f" and np.all(labels == labels.round())
+    return labels.astype(np.int64) if whole and np.all(abs(labels) < EXACT) else labels
 
 
 def _label(cells: DistinctCells) -> bool:

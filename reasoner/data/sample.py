@@ -68,13 +68,12 @@ def read_sample(
     optional: Collection[str] = (),
     auxiliary: Collection[str] = (),
     keep_unused: bool = False,
-    unsorted: Collection[str] = (),
 ) -> Sample:
     """Read the variables and indicators in `nodes`, and those in `optional` that the data have.
 
     Of `auxiliary`, those are read that the data have and that raise no error. With `keep_unused`,
-    the levels of a pandas category are levels even if no row has them. The continuous columns
-    among `unsorted` may be left so.
+    the levels of a pandas category are levels even if no row has them. Continuous columns that
+    the options call averaged or spare may be left unsorted.
     """
     wanted = (graph.variables - graph.latent) | options.columns
     source = read_source(data, wanted, graph.missing, options)
@@ -101,14 +100,8 @@ def read_sample(
     weighted = options.weights is not None
 
     def read(name: str, source: Source) -> Column:
-        column = read_column(
-            source,
-            name,
-            options,
-            name in graph.missing,
-            keep_unused,
-            name in {*unsorted, *options.bins},
-        )
+        unsorted = name in options.averaged or name in options.spare or name in options.bins
+        column = read_column(source, name, options, name in graph.missing, keep_unused, unsorted)
         _check_missing(column, graph, source)
         if name in options.bins:
             return cut_column(column, options.bins[name])

@@ -175,11 +175,8 @@ class Engine:
         """The draws of the estimates and complete cases since the last call, which share fits."""
         waiting, self._waiting, drawn = self._waiting, [], []
         masses = self.rows.replicates(self._seed, self.draws)
-        together = (
-            1 + MOST_REPLAYED // self.rows.size
-            if self.by_tables or self.method.model == "glm"
-            else 1
-        )
+        plain = self.by_tables or self.method.model == "glm"
+        together = 1 + MOST_REPLAYED // self.rows.size if plain else 1
         while some := list(islice(masses, together)):
             self.learners.forget()
             mass = np.column_stack(some)

@@ -21,7 +21,7 @@ from reasoner.estimation.rows import Frame, pieces
 from reasoner.estimation.solution import Influence, Notes, Request, Solution, exact_amount, middle
 
 MOST_MEANS = 400
-_FEW_ROWS, _MOST_AT_ONCE = 50, 2**21
+_FEW_ROWS, _FEW_DRAWS, _MOST_AT_ONCE = 50, 8, 2**21
 
 
 def _compile(request: Request, compiler: Compiler) -> Uses:
@@ -76,16 +76,15 @@ class Fitted:
         axes = found.widened(cells, part.summed)
         inside = found.inside(part.given, axes)
         for key in set(keys_of(part.given)).intersection(self.axes):
-            inside = inside & np.asfortranarray(
-                found.codes(key, axes, own=True) == found.codes(key, axes)
-            )
+            same = found.codes(key, axes, own=True) == found.codes(key, axes)
+            inside = inside & np.asfortranarray(same)
         factor = part.scale * found.product(part.factor + part.weight, axes)
         return axes, inside, found.value(part.residual, axes), factor
 
     def draw(self, masses: Array) -> Array:
-        """The cells, with a column for each of the masses'. Plain regressions take many at once."""
+        """The cells, with a column for each of the masses'. Only plain regressions get many."""
         exact = any(levels.dtype.kind == "f" for levels in self.axes.values())
-        if exact or self.learners.method.model != "glm":
+        if exact or masses.shape[1] < _FEW_DRAWS:
             return np.hstack([self._draw(mass) for mass in masses.T])
         runs = pieces(np.arange(masses.shape[1]), _MOST_AT_ONCE // self._largest)
         return np.hstack([self._draw(np.asfortranarray(masses[:, run])) for run in runs])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
@@ -61,7 +62,6 @@ class Plan:
             options,
             optional=self.conditions,
             auxiliary=self.graph.nodes,
-            unsorted=self.measured | self.spare,
         )
 
     def estimate(self, sample: Sample, method: Method, draws: int = 0) -> Estimate:
@@ -79,20 +79,19 @@ class Plan:
 
     def _condensed(self, sample: Sample, method: Method) -> tuple[Asked, Engine] | None:
         """A quicker engine, if the outcome is only summed over in tables and predicts nothing."""
-        uses = {(side.mean, bool(side.thresholds), side.outcomes) for side in self.sides}
-        if method.model or len(uses) > 1 or len(self.measured) != 1:
+        fine = [name for name in self.measured if sample.columns[name].continuous]
+        if method.model or len(fine) != 1 or (name := fine[0]) in self.conditions:
             return None
-        (mean, limited, outcomes), (name,) = uses.pop(), self.measured
-        limits = [limit for side in self.sides for limit in side.thresholds]
-        if (limited and (mean or name not in outcomes)) or not (
-            short := condensed(sample, name, limits)
-        ):
+        limits = [[own for own in side.thresholds if own[0] == name] for side in self.sides]
+        means = [q.query.mean and q.outcomes[0].name == name for q in self.questions]
+        alike = (all(means) and not any(limits)) or (all(limits) and not any(means))
+        if not alike or not (short := condensed(sample, name, [*chain(*limits)])):
             return None
         asked, engine = self._engine(short, method)
         if not engine.by_tables or engine.rows.folds is not None:
             return None
         amounts = {name for name, column in engine.rows.columns.items() if column.continuous}
-        return (asked, engine) if amounts == self.measured else None
+        return (asked, engine) if amounts == {name} else None
 
     def _estimate(self, sample: Sample, method: Method, draws: int) -> Estimate:
         query, remarks = self.query, [*self.graph.remarks, *sample.remarks]

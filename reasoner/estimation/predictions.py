@@ -84,9 +84,8 @@ class Predictions:
 
     def inside(self, joint: Joint, axes: KeyLevels) -> Array:
         """Which rows have some mass, these keys recorded, and these pins."""
-        return np.asarray(
-            self.along_rows(self.rows.where(joint), axes) & self.along_rows(self.mass > 0, axes)
-        )
+        inside = _padded(self.rows.where(joint), self.mass.ndim) & (self.mass > 0)
+        return self.along_rows(inside, axes)
 
     def average(self, values: Array) -> Array:
         """The mean over the rows at which there is a value."""
@@ -132,21 +131,18 @@ class Predictions:
         others = {key: wide[key] for key in wide if key not in step.given and key != DRAW}
         chosen = {key: levels for key, levels in wide.items() if key in step.given}
         # Numpy is much quicker along the rows than along a short axis.
-        values = np.empty(self.shape(wide), order="F")
+        values: Any = np.empty(self.shape(wide), order="F")
         for fixed in _points(others):
             at = draws | {key: others[key][[place]] for key, place in fixed.items()}
             predict = self._lever(step, at) if isinstance(step, Lever) else self._fit(step, at)
             for point in _points(chosen):
-                cell: tuple[Any, ...] = (
-                    ...,
-                    *((fixed | point)[key] for key in wide if key != DRAW),
-                )
+                cell = [(fixed | point)[key] for key in wide if key != DRAW]
                 found = predict({key.name: chosen[key][[p]] for key, p in point.items()})
-                values[cell] = _padded(found, self.mass.ndim)
+                values[..., *cell] = _padded(found, self.mass.ndim)
         for key in reversed(list(wide)[len(axes) :]):
             codes = _padded(self.rows.columns[key.name].codes, values.ndim)
             values = np.take_along_axis(values, codes, axis=-1)[..., 0]
-        return values
+        return np.asarray(values)
 
     def _training(self, step: Mean, at: KeyLevels) -> tuple[list[str], Array, Array]:
         """The predictors, the target and the weight."""
@@ -156,9 +152,8 @@ class Predictions:
             level = at[outcome] if outcome.value is None else int(outcome.value)
             target = self.rows.columns[outcome.name].codes == level
         weight = self.along_rows(self.mass, at) * self.product(step.weight, at)
-        weight = np.where(self.inside(step.given | step.over, at), weight, 0).reshape(
-            self.mass.shape
-        )
+        inside = self.inside(step.given | step.over, at)
+        weight = np.where(inside, weight, 0).reshape(self.mass.shape)
         shape = weight.shape if target.size > len(target) else (len(weight),)
         target = np.broadcast_to(target.squeeze(), shape)
         return [key.name for key in keys_of(step.given)], target, weight

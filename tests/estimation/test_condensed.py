@@ -21,6 +21,9 @@ CONFOUNDED = "G -> {X Y R_Y}; X -> Y"
         ("{G X} -> Y; R_Y", "E[Y]", True),
         (CONFOUNDED, "P(Y > 2 | do(X))", True),
         (CONFOUNDED, "P(Y <= 0.1 | do(X=0)) - P(Y >= 3 | do(X=1))", True),
+        (CONFOUNDED, "E[Y | G <= 1]", True),
+        (CONFOUNDED, "P(X | Y <= 2)", True),
+        (CONFOUNDED, "P(Y > 2) - E[Y]", False),
         ("Y -> {X R_X}", "P(Y > 2 | X)", False),
         (CONFOUNDED + "; W -> Y", "E[Y | do(X)]", False),
         ("W -> Y; R_Y", "E[Y | W <= 1]", False),
@@ -63,7 +66,7 @@ def test_the_table_and_the_influence_values_are_the_same(graph, query, quick, de
     ],
 )
 def test_a_large_sample_guesses_from_bins_as_well_as_from_a_curve(graph, binned, monkeypatch):
-    rng, size = np.random.default_rng(0), 30_000
+    rng, size = np.random.default_rng(0), 40_000
     g, w = rng.integers(0, 2, size), rng.normal(size=size)
     y = np.where(rng.random(size) < 0.3 + 0.3 * g, np.nan, g + 2 * w + w**2 + rng.normal(size=size))
     w = np.where(("R_W" in graph) & (rng.random(size) < 0.1), np.nan, w)

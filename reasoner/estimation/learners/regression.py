@@ -21,7 +21,7 @@ _CHUNK = 20_000
 _MOST_STEPS = 50
 # So much ridge for each person settles what repeated terms leave open.
 TRACE = 1e-11
-# A draw is settled once a step gains this little deviance, as the next would gain far less.
+# A draw is settled once a step gains this little scaled deviance: the next would gain far less.
 _SETTLED, _MOST_DRAW_STEPS, _MOST_PRODUCTS = 0.05, 8, 2**23
 
 
@@ -143,21 +143,26 @@ class Regression:
         """Coefficients for each row of targets and weights, or NaN where full steps find none."""
         design = self.features({}, data.places)
         found = np.full((len(weights), size := design.shape[1]), np.nan)
-        if design.size * size > 2 * _MOST_PRODUCTS:
+        if (design.size + 4 * found.size) * size > 2 * _MOST_PRODUCTS:
             return found
         # With the products of the columns at hand, one multiplication gives all the Hessians.
         left, right = np.triu_indices(size)
         products, pairs = design.T[left] * design.T[right], np.empty((size, size), int)
         pairs[left, right] = pairs[right, left] = np.arange(len(left))
         ridge, targets = TRACE * data.weight.sum(), np.where(weights != 0, targets, 0)
+        mean, slope = respond(self.link, design @ self.coefficients[:, 0])
+        settled = _SETTLED * min(data.average((data.target - mean) ** 2) / data.average(slope), 1)
         draws, coefficients = np.arange(len(found)), np.tile(self.coefficients.T, (len(found), 1))
         for _ in range(_MOST_DRAW_STEPS):
             mean, slope = respond(self.link, coefficients @ design.T)
             hessians = ((weights * slope) @ products.T).take(pairs, axis=1) + ridge * np.eye(size)
             scores = (weights * (targets - mean)) @ design - ridge * coefficients
-            steps = np.linalg.solve(hessians, scores[:, :, None])[:, :, 0]
+            try:
+                steps = np.linalg.solve(hessians, scores[:, :, None])[:, :, 0]
+            except np.linalg.LinAlgError:
+                break
             coefficients += steps
-            done = ((scores * steps).sum(axis=1) < _SETTLED) | (self.link == "linear")
+            done = (abs(np.vecdot(scores, steps)) < settled) | (self.link == "linear")
             found[draws[done]] = coefficients[done]
             if done.all():
                 break

@@ -93,7 +93,7 @@ class Learners:
             other = self.fit(names, 1 - target, weight, positive)
             return other._replace(predict=lambda at: 1 - other.predict(at))
         digest = (hash(own.tobytes()) for own in (data.places, data.target, data.weight))
-        if (key := (*names, data.link, positive, *digest)) not in self._fits:
+        if (key := (*names, data.link, positive, weight.shape, *digest)) not in self._fits:
             self._fits[key] = (
                 self._fit(tuple(names), data)
                 if weight.ndim == 1
