@@ -13,13 +13,12 @@ from reasoner.kernel.replay import replay
 from reasoner.kernel.saving import saved_move
 from reasoner.limits import NEVER, Deadline, OutOfTime
 from reasoner.logic.relations import Relations
-from reasoner.results.obstruction import described
+from reasoner.results.obstruction import DescribedObstruction
 from reasoner.results.result import Result, Verdict
 from reasoner.search.prove.strategy import METHODS
 from reasoner.search.refute.memory import recall, remember
 from reasoner.search.schedule import Decision
-from reasoner.search.self_censoring import self_censoring
-from reasoner.search.shrinking import is_tiny, minimal
+from reasoner.search.shrinking import is_tiny, minimal, self_censoring
 from reasoner.syntax.graphs import as_graph
 from reasoner.syntax.queries import as_query
 from reasoner.values.graph import Graph
@@ -142,8 +141,7 @@ def _decide(
                 return result
             else:
                 reason = _REJECTED
-        if not reason:
-            reason = "the search ran out of moves" if isinstance(search, Decision) else search.gap
+        reason = reason or search.gap
     except OutOfTime:
         reason = reason or f"the time limit of {deadline.seconds:g} s was reached"
     return Result(graph, query, Verdict.UNKNOWN, reason)
@@ -174,7 +172,8 @@ def _refuted(graph: Graph, query: Query, obstruction: Obstruction) -> Result:
         reason = f"in one compatible graph, {reason}"
     if (obstruction.graph, obstruction.query) != claim or not obstruction.holds():
         raise Rejected
-    return Result(graph, query, Verdict.NOT_RECOVERABLE, reason, obstruction=described(obstruction))
+    shown = DescribedObstruction(*claim, obstruction.kept, obstruction.witness)
+    return Result(graph, query, Verdict.NOT_RECOVERABLE, reason, obstruction=shown)
 
 
 def _covered(graph: Graph, query: Query, cover: Cover) -> Result:

@@ -14,14 +14,14 @@ from typing import Any
 from reasoner.advice.edges import AnyEdge, edited, link, links_of, read_links
 from reasoner.advice.findings import Findings, section
 from reasoner.advice.spoiling import Spoilers
-from reasoner.advice.trials import CHEAP_ROUNDS, TIME_LIMIT, AnyFormulaTrial, Trial
+from reasoner.advice.trials import CHEAP_ROUNDS, TIME_LIMIT, Trial, in_rounds
 from reasoner.answer import accept, recover, shrunk, still_holds
 from reasoner.clusters.permits import is_permitted
 from reasoner.limits import Deadline, OutOfTime
 from reasoner.logic.feasibility import fits
 from reasoner.logic.relations import Relations
 from reasoner.results.result import Result, Verdict
-from reasoner.search.schedule import Decision, in_rounds
+from reasoner.search.schedule import Decision
 from reasoner.values.cached import cached_property
 from reasoner.values.graph import Graph
 from reasoner.values.names import natural_key
@@ -110,7 +110,8 @@ def find_assumptions(
             common = _common_answer(result, suspects, deadline)
             for edge in suspects:
                 wider = common if common and edge.is_in(common.graph) else None
-                trial = AnyFormulaTrial(edited(graph, [edge]), result.query, deadline, wider)
+                trial = Trial(edited(graph, [edge]), result.query, deadline, wider)
+                trial.any_formula = True
                 lost = (answer := trial.run(1)) and answer.obstruction
                 wrong = bool(lost) or (spoilers.spoils(edge) if spoilers else None)
                 if wrong is not False:
@@ -145,7 +146,7 @@ def _common_answer(drawn: Result, edges: list[AnyEdge], deadline: Deadline) -> R
         graph, query = edited(drawn.graph, edges), drawn.query
         if (answer := Trial(graph, query, deadline).run(1)) is None:
             # A costlier refutation would only say what one of the edges does.
-            search = Decision.proving(Relations(graph, deadline), query)
+            search = Decision(Relations(graph, deadline), query, deadline)
             return accept(graph, query, search.run(CHEAP_ROUNDS))
         if answer.obstruction is None:
             return answer

@@ -7,14 +7,13 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
-from reasoner.advice.trials import CHEAP_ROUNDS, Trial
+from reasoner.advice.trials import CHEAP_ROUNDS, Trial, in_rounds
 from reasoner.clusters.permits import over_members
 from reasoner.clusters.views import overview
 from reasoner.kernel.terms import query_term
 from reasoner.limits import Deadline, OutOfTime
 from reasoner.logic.bits import Nodes
 from reasoner.results.result import Result, Verdict
-from reasoner.search.schedule import in_rounds
 from reasoner.values.graph import Graph
 from reasoner.values.names import listed
 from reasoner.values.query import Query

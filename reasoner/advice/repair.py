@@ -26,7 +26,7 @@ from reasoner.advice.changes import (
 from reasoner.advice.edges import AnyEdge, link, links_of, read_links
 from reasoner.advice.findings import Findings, section
 from reasoner.advice.nearby import Nearby, nearby
-from reasoner.advice.trials import CHEAP_ROUNDS, TIME_LIMIT, Trial, first_answer
+from reasoner.advice.trials import CHEAP_ROUNDS, TIME_LIMIT, Trial, first_answer, in_rounds
 from reasoner.answer import shrunk
 from reasoner.clusters.abstraction import with_members_of
 from reasoner.clusters.permits import over_members
@@ -38,7 +38,6 @@ from reasoner.limits import NEVER, Deadline, OutOfTime
 from reasoner.logic.feasibility import fits
 from reasoner.results.report import equation_text
 from reasoner.results.result import Result, Verdict
-from reasoner.search.schedule import in_rounds
 from reasoner.values.graph import Graph
 from reasoner.values.names import natural_key
 from reasoner.values.query import Query

@@ -11,6 +11,7 @@ from reasoner.clusters.enumeration import MOST_EDGES
 from reasoner.clusters.kinds import thinned
 from reasoner.clusters.permits import edges_permitted
 from reasoner.limits import Deadline, OutOfTime
+from reasoner.logic.searches import closure
 from reasoner.syntax.trees import walk
 from reasoner.values.expression import mentions
 from reasoner.values.formula import Formula
@@ -45,19 +46,14 @@ class Spoilers:
             right = self._is_right(edited(self._graph, [edge]))
             if right is not False:
                 return None if right is None else False
-            self._add(edge)
+            # So does every edge that can do what this one does.
+            self.known.update(closure([edge], self._through_relays))
         return True
 
-    def _add(self, edge: AnyEdge) -> None:
-        """Record an edge that makes the formula wrong, with all that can do what it does."""
-        waiting = [edge]
-        while waiting:
-            if (edge := waiting.pop()) not in self.known:
-                self._deadline.check()
-                self.known.add(edge)
-                waiting += self._through_relays(edge)
-
     def _through_relays(self, edge: AnyEdge) -> Iterator[AnyEdge]:
+        self._deadline.check()
+        if edge in self.known:
+            return
         tail, head, directed = edge
         yield from (link(tail, relay, directed) for relay in self._relays_above[head])
         if directed:

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import TypeVar
 
 from reasoner.answer import accept, decision, recover
 from reasoner.clusters.search import ClusterDecision
-from reasoner.kernel.offers import Evidence
 from reasoner.limits import Deadline
 from reasoner.results.result import Result
-from reasoner.search.schedule import Decision
+from reasoner.search.schedule import ALL
 from reasoner.values.graph import Graph
 from reasoner.values.query import Query
+
+Label = TypeVar("Label")
 
 # Seconds for a whole piece of advice.
 TIME_LIMIT = 8
@@ -27,8 +30,25 @@ def first_answer(
     return recover(graph, query, time_limit / 2), deadline
 
 
+def in_rounds(
+    trials: Iterable[tuple[Label, Trial]], rounds: int = ALL
+) -> Iterator[tuple[Label, Result | None]]:
+    """Each label once, with what its trial found. All get a round before any gets the next."""
+    for done in range(1, rounds + 1):
+        waiting = []
+        for label, trial in trials:
+            if (result := trial.run(done)) or trial.exhausted or done == rounds:
+                yield label, result
+            else:
+                waiting.append((label, trial))
+        trials = waiting
+
+
 class Trial:
     """One claim, for `in_rounds`. It keeps its result, which is None while it is undecided."""
+
+    # Whether a formula for each compatible graph will do, so that no common one is sought further.
+    any_formula = False
 
     def __init__(
         self, graph: Graph, query: Query, deadline: Deadline, wider: Result | None = None
@@ -42,17 +62,10 @@ class Trial:
 
     def run(self, rounds: int) -> Result | None:
         if search := self._search:
-            self.result = accept(self.graph, self.query, self._evidence(search, rounds))
+            evidence = search.run(rounds)
+            if not evidence and self.any_formula and isinstance(search, ClusterDecision):
+                evidence = search.cases()
+            self.result = accept(self.graph, self.query, evidence)
             if self.result or search.exhausted:
                 self._search, self.exhausted = None, True  # Its solver takes room.
         return self.result
-
-    def _evidence(self, search: Decision | ClusterDecision, rounds: int) -> Evidence | None:
-        return search.run(rounds)
-
-
-class AnyFormulaTrial(Trial):
-    """A formula for each compatible graph will do, so the search for a common one ends there."""
-
-    def _evidence(self, search: Decision | ClusterDecision, rounds: int) -> Evidence | None:
-        return search.run(rounds) or (None if isinstance(search, Decision) else search.cases())

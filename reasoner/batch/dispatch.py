@@ -38,10 +38,6 @@ class Dispatcher:
         self._size = 1
 
     @property
-    def busy(self) -> bool:
-        return bool(self._waiting or self._suspects or self._running)
-
-    @property
     def hungry(self) -> bool:
         return len(self._waiting) < self._size * self._capacity
 

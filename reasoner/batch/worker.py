@@ -69,7 +69,7 @@ def _judge(task: Task, time_limit: float) -> Outcome:
     on_formula: tuple[Any, ...] = ()
     if formula is not None:
         # numpy loads only in a worker that meets a formula.
-        from reasoner.claims import check_formula
+        from reasoner.claims.finding import check_formula
 
         finding = check_formula(result, formula, time_limit)
         on_formula = finding.observable, finding.equal, finding.counterexample

@@ -3,13 +3,7 @@
 from typing import Any
 
 from reasoner.errors import at, require
-from reasoner.kernel.certificate import (
-    FORMAT,
-    Records,
-    Saved,
-    field,
-    graph_in,
-)
+from reasoner.kernel.certificate import FORMAT, Records, Saved, field, graph_in
 from reasoner.kernel.obstruction import whole_table
 from reasoner.syntax.queries import as_query
 from reasoner.syntax.statements import GraphReader

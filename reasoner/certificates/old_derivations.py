@@ -25,14 +25,7 @@ from reasoner.formulas.normal import (
     multiply,
 )
 from reasoner.formulas.reading import Reader, follows, key
-from reasoner.kernel.certificate import (
-    Records,
-    Saved,
-    Texts,
-    field,
-    read_claim,
-    read_move,
-)
+from reasoner.kernel.certificate import Records, Saved, Texts, field, read_claim, read_move
 from reasoner.kernel.replay import replay
 from reasoner.kernel.saving import term_parts
 from reasoner.logic.structure import Structure

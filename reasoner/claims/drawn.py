@@ -10,6 +10,7 @@ from random import Random
 
 import numpy as np
 
+from reasoner.logic.searches import closure
 from reasoner.models.contraction import Array
 from reasoner.models.network import Network
 from reasoner.values.graph import Edge, Graph
@@ -35,13 +36,8 @@ class DrawnModel:
 
     def ancestors(self, nodes: Iterable[str], actions: Collection[str] = ()) -> set[str]:
         """The nodes whose tables P(nodes | do(actions)) rests on. The others sum to one."""
-        found: set[str] = set()
-        waiting = list(nodes)
-        while waiting:
-            if (node := waiting.pop()) not in found and node not in actions:
-                found.add(node)
-                waiting += self.network.parents[node]
-        return found
+        found = closure(nodes, lambda node: () if node in actions else self.network.parents[node])
+        return set(found).difference(actions)
 
 
 def random_numerators(

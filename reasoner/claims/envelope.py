@@ -5,13 +5,13 @@ An equation that holds there holds in them all. One that fails there may still h
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import replace
 from itertools import combinations, product
 from typing import NamedTuple
 
 from reasoner.claims.equation import ClaimedEquation
-from reasoner.clusters.permits import permits, without_clusters
+from reasoner.clusters.permits import lifted, without_clusters
 from reasoner.values.expression import Variable
 from reasoner.values.graph import Edge, Graph
 
@@ -41,7 +41,7 @@ def envelope(equation: ClaimedEquation) -> Envelope | None:
             sizes.update(dict.fromkeys(others, 1))
             if player in equation.binary:
                 sizes[player] = 3
-    arrows, arcs = (_between(graph, directed, players) for directed in (True, False))
+    arrows, arcs = (lifted(graph, directed, players) for directed in (True, False))
     orders = _cycles(arrows, first={action.name for action in equation.asked.actions})
     inside = {pair for order in orders.values() for pair in combinations(order, 2)}
     directed = {
@@ -71,20 +71,11 @@ def _named_whole(equation: ClaimedEquation, members: Collection[str]) -> bool:
     return True
 
 
-def _between(graph: Graph, directed: bool, players: Mapping[str, str]) -> set[Edge]:
-    return {
-        (first, second)
-        for edge in permits(graph, directed)
-        for first, second in product(*({players[n] for n in graph.members(end)} for end in edge))
-        if first != second
-    }
-
-
-def _cycles(arrows: set[Edge], first: Collection[str]) -> dict[str, tuple[str, ...]]:
+def _cycles(arrows: frozenset[Edge], first: Collection[str]) -> dict[str, tuple[str, ...]]:
     """Each end of an arrow, with its strongly connected part in order."""
     # Slow to load, and only cluster graphs come here.
     import networkx as nx
 
-    parts = nx.strongly_connected_components(nx.DiGraph(arrows))
+    parts = nx.strongly_connected_components(nx.DiGraph(list(arrows)))
     orders = (tuple(sorted(part, key=lambda node: (node not in first, node))) for part in parts)
     return {node: order for order in orders for node in order}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import cycle
 from random import Random
@@ -101,13 +102,10 @@ class Trials:
         for wanted in _FURTHER_LEVELS:
             for levels in (wanted, *_FALLBACK_LEVELS):
                 trials = self if levels == (3,) else cheaply
-                try:
-                    failure = trials.fails_in(self.model(network, levels, sizes))
-                except TooLarge:
-                    continue
-                if failure:
-                    return failure
-                break
+                with suppress(TooLarge):
+                    if failure := trials.fails_in(self.model(network, levels, sizes)):
+                        return failure
+                    break
         return None
 
     def in_smaller_models(self, graph: Graph) -> Failure | None:
@@ -115,9 +113,7 @@ class Trials:
         network, cheaply = Network.of(graph, {}), replace(self, most_cells=FEW_CELLS)
         for most, levels in _SMALLER_MODELS:
             model = self.model(thinned(network, most, self.random), (levels,))
-            try:
+            with suppress(TooLarge):
                 if failure := cheaply.fails_in(model):
                     return failure
-            except TooLarge:
-                continue
         return None

@@ -21,6 +21,14 @@ def permits(graph: Graph, directed: bool) -> frozenset[Edge]:
     return drawn(graph, directed).union(loops)
 
 
+def lifted(graph: Graph, directed: bool, leader: Mapping[str, str]) -> frozenset[Edge]:
+    """The permitted edges, once each node is replaced by its leader."""
+    allowed = permits(graph, directed)
+    leaders = {end: {leader[n] for n in graph.members(end)} for end in set().union(*allowed)}
+    edges = (edge for a, b in allowed for edge in product(leaders[a], leaders[b]))
+    return frozenset((a, b) if directed or a < b else (b, a) for a, b in edges if a != b)
+
+
 def drawings(graph: Graph, edge: Edge, directed: bool) -> set[Edge]:
     """Each way to draw an edge, with either end as itself or as its group."""
     ends = product(*({end, graph.homes.get(end, end)} for end in edge))

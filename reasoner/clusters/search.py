@@ -120,7 +120,8 @@ class ClusterDecision:
         graph, query, spelt = self._graph, self._query, over_members(self._graph, self._query)
         # The coarsest view gives the shortest formulas, and often the only round that is needed.
         for view in islice(self._views, 1 if self._rounds == 1 else None):
-            yield _Entry(self._rounds, None, spelt, Decision.proving(view, spelt, self._method))
+            decision = Decision(view, spelt, self._deadline, self._method)
+            yield _Entry(self._rounds, None, spelt, decision)
         if (active := self._rounds) <= _MOST_ACTIVE:
             sized = with_sizes(graph, dict.fromkeys(unknown_clusters(graph), active))
             thin = thinned(sized, query, active)

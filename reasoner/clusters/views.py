@@ -8,11 +8,11 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from itertools import combinations, product
+from itertools import combinations
 
 from reasoner.clusters.enumeration import choice_facts
 from reasoner.clusters.kinds import MemberKind, kinds_of, singled_out
-from reasoner.clusters.permits import edges_permitted, permits
+from reasoner.clusters.permits import edges_permitted, lifted
 from reasoner.clusters.sizes import unknown_clusters
 from reasoner.limits import Deadline
 from reasoner.logic.answer_sets import INSTANT, Solver
@@ -22,7 +22,7 @@ from reasoner.logic.feasibility import near_cycles
 from reasoner.logic.relations import Relations
 from reasoner.logic.structure import Reach
 from reasoner.values.cached import cached_property
-from reasoner.values.graph import Edge, FrozenMap, Graph
+from reasoner.values.graph import FrozenMap, Graph
 from reasoner.values.query import Query
 
 # Each grain of view, with the most edges that it may have. Certificates hold these names.
@@ -86,20 +86,11 @@ class View(Relations):
     ) -> None:
         self.cluster_graph, self.grain = graph, grain
         leader = _leaders(graph, kinds)
-        leaders = {
-            name: {leader[n] for n in graph.members(name)} for name in (*leader, *graph.groups)
-        }
-
-        def joined(directed: bool) -> frozenset[Edge]:
-            ends = (product(leaders[a], leaders[b]) for a, b in permits(graph, directed))
-            edges = ((a, b) for pairs in ends for a, b in pairs if a != b)
-            return frozenset((a, b) if directed or a < b else (b, a) for a, b in edges)
-
         variables = frozenset(kind[0] for kind in kinds)
         merged = Graph(
             variables,
-            joined(directed=True),
-            joined(directed=False),
+            lifted(graph, True, leader),
+            lifted(graph, False, leader),
             FrozenMap({name: graph.missing[name] for name in variables if name in graph.missing}),
             graph.latent & variables,
             graph.selected & variables,

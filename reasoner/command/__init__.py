@@ -9,7 +9,6 @@ from argparse import ArgumentParser
 from collections.abc import Sequence
 from importlib import import_module
 from io import TextIOWrapper
-from types import ModuleType
 
 from reasoner.errors import ReasonerError
 
@@ -69,7 +68,11 @@ def _run(argv: Sequence[str]) -> int:
         subparser = subparsers.add_parser(name, help=summary, description=summary)
         # Only the chosen one is imported: some need libraries that take a second to load.
         if name in argv[:1]:
-            module = _load(name)
+            # Imports leave no garbage, and to look for it then and at exit slows a short run.
+            gc.disable()
+            module = import_module(f"reasoner.command.{name}")
+            gc.freeze()
+            gc.enable()
             module.add_arguments(subparser)
             return int(module.run(subparser.parse_args(argv[1:])))
     if parser.parse_args(argv).version:
@@ -79,18 +82,6 @@ def _run(argv: Sequence[str]) -> int:
         return 0
     parser.print_help(sys.stderr)
     return _BAD_INPUT
-
-
-def _load(name: str) -> ModuleType:
-    """Imports make no garbage, and to look for it then and at exit takes a tenth of a short run."""
-    if (module := f"reasoner.command.{name}") not in sys.modules:
-        gc.disable()
-        try:
-            import_module(module)
-            gc.freeze()
-        finally:
-            gc.enable()
-    return sys.modules[module]
 
 
 def _fail(message: str) -> int:

@@ -12,7 +12,7 @@ from reasoner.formulas.layout import Arranger, all_factors
 from reasoner.formulas.names import Names
 from reasoner.formulas.normal import Added, Factor, Joint, Piece, Powers, Summed, free_in, mentions
 from reasoner.formulas.reading import Parts, Reader, key, plain, same_values
-from reasoner.formulas.writer import write
+from reasoner.formulas.writer import Writer
 from reasoner.syntax.trees import walk
 from reasoner.values.expression import Probability, Step
 from reasoner.values.formula import Formula
@@ -106,20 +106,17 @@ class _Estimand:
             head = _width(term.free) if term else 0
             line = head + self.width(product)
             effort += line + 2 * max(0, line - _WIDE) + _LINE
-            if term and self._is_propensity(term) and not _is_flat(product):
+            if term and self._names.are_indicators(term.outcomes) and not _is_flat(product):
                 effort -= 2 * (head + _LINE)
         return extra, effort
 
-    def _is_propensity(self, term: Piece) -> bool:
-        return all(self._names.is_indicator(variable.name) for variable in term.outcomes)
-
     def written(self, parts: Parts, short: bool = False) -> Formula:
         """The formula of these parts, once the kernel's reader has found them in it again."""
-        arrange = Arranger(self._recorded(), self._names.is_indicator).arrange
+        arrange = Arranger(self._recorded(), self._names).arrange
         body = arrange(parts[None])
         pieces = {term: arrange(parts[term]) for term in parts if term}
         query = (v.name for side in key(self._steps[0].term) for v in side if v.value is None)
-        formula = write(body, pieces, query, self._names, short)
+        formula = Writer(self._names, short).formula(body, pieces, query)
         if self._reader.formula(formula, literal=True) != parts:
             raise FormulaError("a formula was laid out wrongly; please report this claim as a bug")
         return formula

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import NamedTuple
 
+from reasoner.formulas.names import Names
 from reasoner.formulas.normal import Added, Factor, Joint, Piece, Pinned, Powers, Summed
 
 NOTHING: Joint = frozenset()
@@ -41,13 +42,11 @@ class Layout:
 class Arranger:
     """Lays products out. Any pairing has the same value, so these choices only aid the reader."""
 
-    def __init__(
-        self, written: Collection[tuple[Joint, Joint]], is_indicator: Callable[[str], bool]
-    ) -> None:
+    def __init__(self, written: Collection[tuple[Joint, Joint]], names: Names) -> None:
         # The conditionals that the derivation itself uses, which we keep where we can.
         self._written = written
         self._givens = {whole: given for whole, given in written if given}
-        self._is_indicator = is_indicator
+        self._names = names
         self._blocks: dict[object, Block] = {}
 
     def arrange(self, product: Powers) -> Layout:
@@ -122,7 +121,7 @@ class Arranger:
         return layout
 
     def _is_propensity(self, term: Conditional) -> bool:
-        return all(self._is_indicator(variable.name) for variable in term.whole - term.given)
+        return self._names.are_indicators(term.whole - term.given)
 
     def _is_written_propensity(self, term: Conditional) -> bool:
         return term in self._written and self._is_propensity(term)

@@ -12,26 +12,21 @@ from reasoner.values.names import natural_key
 class Names:
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
-        self._indicators = graph.indicator_names
+        self.indicators = graph.indicator_names
         self.selected = [Variable(n, value="1") for n in sorted(graph.selected, key=natural_key)]
-        self._partial = set(graph.missing).union(
+        self.taken = graph.nodes.union(graph.clusters)
+        self.partial = set(graph.missing).union(
             cluster
             for cluster, members in graph.clusters.items()
             if not members.isdisjoint(graph.missing)
         )
 
-    def is_indicator(self, name: str) -> bool:
-        return name in self._indicators
-
-    def is_partial(self, name: str) -> bool:
-        return name in self._partial
-
-    def is_taken(self, name: str) -> bool:
-        return name in self._graph.nodes or name in self._graph.clusters
-
     def rank(self, variable: Variable) -> tuple[object, ...]:
         """Variables come before indicators, and x2 before x10."""
-        return (variable.name in self._indicators, natural_key(variable.name), variable.value or "")
+        return (variable.name in self.indicators, natural_key(variable.name), variable.value or "")
+
+    def are_indicators(self, variables: Iterable[Variable]) -> bool:
+        return all(variable.name in self.indicators for variable in variables)
 
     def ordered(self, variables: Iterable[Variable]) -> list[Variable]:
         return sorted(variables, key=self.rank)
@@ -40,7 +35,7 @@ class Names:
         """The variables to read: those named, and one whose gaps show each indicator named."""
         graph = self._graph
         nodes = {node for name in names for node in graph.members(name)}
-        columns = nodes - self._indicators
+        columns = nodes - self.indicators
         unseen = (nodes - columns).difference(graph.missing.get(column) for column in columns)
         if unseen:
             for variable in sorted(graph.missing, key=natural_key):

@@ -25,7 +25,7 @@ class NumberedParts:
     def __init__(self, names: Names, short: bool) -> None:
         """A formula that counts as `short` is not measured, and so is never cut up."""
         self._names, self._short = names, short
-        self._labels = (label for n in count(1) if not names.is_taken(label := f"w{n}"))
+        self._labels = (label for n in count(1) if (label := f"w{n}") not in names.taken)
         self.definitions: dict[Expression, Definition] = {}
 
     def name(self, body: Expression, parameters: tuple[Variable, ...]) -> Call:

@@ -32,13 +32,6 @@ _DEEP = 6
 PrimesInUse = dict[str, int]
 
 
-def write(
-    layout: Layout, pieces: Mapping[Piece, Layout], query: Iterable[str], names: Names, short: bool
-) -> Formula:
-    """The formula of a layout. No bound variable shadows a free one, or one of the query."""
-    return _Writer(names, short).formula(layout, pieces, query)
-
-
 def _items(*layouts: Layout) -> Iterator[Placed]:
     for layout in layouts:
         yield from layout.above
@@ -101,7 +94,7 @@ def _generations(items: list[Placed]) -> dict[Placed, int]:
     return generations
 
 
-class _Writer:
+class Writer:
     def __init__(self, names: Names, short: bool) -> None:
         self._names = names
         self._parts = NumberedParts(names, short)
@@ -111,6 +104,7 @@ class _Writer:
     def formula(
         self, layout: Layout, pieces: Mapping[Piece, Layout], query: Iterable[str]
     ) -> Formula:
+        """No bound variable shadows a free one, or one of the query."""
         for block in _blocks_to_name([layout, *pieces.values()]):
             free = self._names.ordered(v for v in block.source.free if v.value is None)
             body = self._block(block, {variable.name: 0 for variable in free})
@@ -187,6 +181,6 @@ class _Writer:
         ordered = self._names.ordered(variables)
         self._mentioned.update(ordered)
         return tuple(
-            Variable(name, scope[name] if value is None else 0, self._names.is_partial(name), value)
+            Variable(name, scope[name] if value is None else 0, name in self._names.partial, value)
             for name, _, _, value in ordered
         )

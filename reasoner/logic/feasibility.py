@@ -8,6 +8,7 @@ from graphlib import CycleError, TopologicalSorter
 from reasoner.errors import GraphError
 from reasoner.logic.answer_sets import Solver
 from reasoner.logic.asp import facts
+from reasoner.logic.searches import fewest
 from reasoner.values.graph import Edge, Graph
 from reasoner.values.graph_text import sorted_edges
 from reasoner.values.names import quote
@@ -91,13 +92,6 @@ def _test(graph: Graph, edges: list[Edge]) -> Callable[[Iterable[int]], bool]:
 
 def _blame(graph: Graph, edges: list[Edge]) -> list[Edge]:
     """Edges that no acyclic graph fits, none of them spare. Empty if one fits them all."""
-    can_have, blamed = _test(graph, edges), list(range(len(edges)))
-    if can_have(blamed):
-        return []
-    stride = len(blamed)
-    while stride > 1:
-        stride = (stride + 1) // 2
-        for start in reversed(range(0, len(blamed), stride)):
-            fewer = blamed[:start] + blamed[start + stride :]
-            blamed = blamed if can_have(fewer) else fewer
+    can_have, places = _test(graph, edges), list(range(len(edges)))
+    blamed = [] if can_have(places) else fewest(places, lambda some: not can_have(some))
     return [edges[number] for number in blamed]

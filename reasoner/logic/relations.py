@@ -86,14 +86,16 @@ class Relations(Structure):
         self._walked.clear()
         vars(self).pop("_quick_walks", None)
 
-    def has_inducing_path(self, one: Nodes, other: Nodes) -> bool:
-        """Whether no set of measured nodes separates the two (Verma and Pearl 1990).
+    def has_inducing_path(
+        self, one: Nodes, other: Nodes, context: Nodes = 0, actions: Nodes = 0
+    ) -> bool:
+        """Whether no measured nodes separate the two, beside `context` (Verma and Pearl 1990).
 
         That is so just when a path joins them on which each measured node is a collider and an
-        ancestor of either end.
+        ancestor of either end, or of the context.
         """
-        given = self.ancestors(one | other) & ~(one | other | self.latent)
-        return not self.separated(one, other, given)
+        given = self.ancestors(one | other | context, actions) & ~(one | other | self.latent)
+        return not self.separated(one, other, given, actions & ~(one | other))
 
     def descendants(self, nodes: Nodes, actions: Nodes = 0) -> Nodes:
         """The nodes and their descendants, once the edges into `actions` are cut."""

@@ -8,6 +8,7 @@ from math import prod
 import numpy as np
 
 from reasoner.limits import NEVER, Deadline
+from reasoner.logic.searches import closure
 from reasoner.models.contraction import Array, Axes, Contraction, Shape, Table
 from reasoner.models.network import Model, Network
 
@@ -69,9 +70,8 @@ class Sums:
         self._weights = [Table(axes, cells.astype(float)) for axes, cells in weights]
         # A table sums to one, so only those of the weighted nodes and their ancestors count.
         parents = logits.network.parents
-        nodes = [node for node in parents if any(node in table.axes for table in weights)]
-        for node in nodes:
-            nodes += [its for its in parents[node] if its not in nodes and node not in actions]
+        weighted = (node for node in parents if any(node in table.axes for table in weights))
+        nodes = closure(weighted, lambda node: () if node in actions else parents[node])
         self._axes = {n: (_MODELS, *logits.network.family(n)) for n in nodes if n not in actions}
         self._plan = Contraction(self._tables(np.ones((2, len(logits.rows)))), (_MODELS, *kept))
 

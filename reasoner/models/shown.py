@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
+from reasoner.logic.searches import closure
 from reasoner.values.graph import Graph
 
 
@@ -15,12 +16,7 @@ def observed(graph: Graph, zeros: Iterable[str]) -> set[str]:
     earlier: dict[str, list[str]] = {}
     for first, later in graph.dropout_edges:
         earlier.setdefault(later, []).append(first)
-    found, waiting = set(), list(zeros)
-    while waiting:
-        if (indicator := waiting.pop()) not in found:
-            found.add(indicator)
-            waiting += earlier.get(indicator, ())
-    return found
+    return set(closure(zeros, lambda indicator: earlier.get(indicator, ())))
 
 
 def unshown(graph: Graph, event: Mapping[str, int | None]) -> str | None:

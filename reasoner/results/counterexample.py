@@ -3,12 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import product
+from math import prod
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from reasoner.kernel.obstruction import whole_table
+from reasoner.models.network import Network
 from reasoner.values.graph import Graph
 from reasoner.values.names import natural_key, quote
 from reasoner.values.query import Query
+
+_MOST_CELLS = 100_000
 
 
 class NodeTable(NamedTuple):
@@ -16,12 +24,10 @@ class NodeTable(NamedTuple):
     # Nested lists, with one axis for each parent and a last one for the node.
     entries: list[Any]
 
-    def rows(self, levels: tuple[int, ...] = ()) -> Iterator[tuple[tuple[int, ...], list[float]]]:
-        if len(levels) == len(self.parents):
-            yield levels, self.entries
-        else:
-            for level, entries in enumerate(self.entries):
-                yield from NodeTable(self.parents, entries).rows((*levels, level))
+    def rows(self) -> Iterator[tuple[dict[str, int], list[float]]]:
+        cells = np.array(self.entries)
+        for levels in np.ndindex(cells.shape[:-1]):
+            yield dict(zip(self.parents, levels, strict=True)), cells[levels].tolist()
 
 
 WrittenModel = dict[str, NodeTable]
@@ -49,16 +55,13 @@ class Counterexample:
         }
 
     def __str__(self) -> str:
-        from reasoner.results.answers import widest_difference  # It loads numpy.
-
         lines = [("", "Model 1", "Model 2")]
         for name in sorted(
             self.models[0], key=lambda n: (n in self.graph.indicators, natural_key(n))
         ):
             if any(model[name] != COIN for model in self.models):
                 lines += _lines(name, [model[name] for model in self.models])
-        if cell := widest_difference(self.graph, self.query, self.models):
-            answers = (f"Answer: {cell.query}", _numbers([cell.first]), _numbers([cell.second]))
+        if answers := self._widest_difference():
             lines += [("", "", ""), answers]
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
         table = ("   ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
@@ -77,18 +80,39 @@ class Counterexample:
             ]
         )
 
+    def _widest_difference(self) -> tuple[str, str, str] | None:
+        """The entry of the query's table on which the models differ most, unless it is huge.
+
+        It leaves out the nodes that are fair coins in both.
+        """
+        coins = {parent: COIN for table in self.models[0].values() for parent in table.parents}
+        models = [coins | model for model in self.models]
+        levels = {name: np.shape(entries)[-1] for name, (_, entries) in models[0].items()}
+        query = whole_table(self.graph, self.query, levels.keys())
+        if prod(levels[name] for name in query.names) > _MOST_CELLS:
+            return None
+        tables = []
+        with np.errstate(divide="ignore", invalid="ignore"):  # Dropout rules some conditions out.
+            for model in models:
+                network = Network(self.graph, {n: its.parents for n, its in model.items()}, levels)
+                cells = {name: np.array(its.entries) for name, its in model.items()}
+                tables.append(np.divide(*network.answer_parts(cells, query)))
+            first, second = tables
+            gaps = abs(np.log(first / second) if query.exposures else first - second)
+        at = np.unravel_index(np.nan_to_num(gaps).argmax(), gaps.shape)
+        cell = dict(zip(query.names, at, strict=True)) | dict(query.values)
+        query = replace(query, values=tuple((name, str(level)) for name, level in cell.items()))
+        return f"Answer: {query}", f"{first[at]:.4f}", f"{second[at]:.4f}"
+
 
 def _lines(name: str, tables: Sequence[NodeTable]) -> Iterator[tuple[str, str, str]]:
     """One line for each setting of the parents in either model."""
     first, second = tables
-    for levels, row in first.rows():
-        setting = dict(zip(first.parents, levels, strict=True))
-        for other_levels, other_row in second.rows():
-            other = dict(zip(second.parents, other_levels, strict=True))
-            if setting | other == other | setting:
-                given = ", ".join(f"{quote(n)}={level}" for n, level in (setting | other).items())
-                label = f"P({quote(name)}{' | ' if given else ''}{given})"
-                yield label, _numbers(row), _numbers(other_row)
+    for (setting, row), (other, other_row) in product(first.rows(), second.rows()):
+        if setting | other == other | setting:
+            given = ", ".join(f"{quote(n)}={level}" for n, level in (setting | other).items())
+            label = f"P({quote(name)}{' | ' if given else ''}{given})"
+            yield label, _numbers(row), _numbers(other_row)
 
 
 def _numbers(row: Sequence[float]) -> str:

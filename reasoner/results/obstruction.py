@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from reasoner.kernel.offers import Obstruction
 from reasoner.kernel.saving import saved_witness
-from reasoner.results.counterexample import Counterexample
 from reasoner.results.explanation import explain
 from reasoner.values.graph import Edge
 from reasoner.values.graph_text import edge_texts, sorted_edges
+
+if TYPE_CHECKING:
+    from reasoner.results.counterexample import Counterexample
 
 
 class DescribedObstruction(Obstruction):
@@ -34,7 +36,7 @@ class DescribedObstruction(Obstruction):
         """Two models that give the same data and different answers."""
         from reasoner.results.two_models import two_models  # It loads numpy.
 
-        return Counterexample(self.graph, self.query, two_models(self))
+        return two_models(self)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -50,7 +52,3 @@ class DescribedObstruction(Obstruction):
 
     def __repr__(self) -> str:
         return f"Obstruction({'; '.join(self.edges)!r})"
-
-
-def described(found: Obstruction) -> DescribedObstruction:
-    return DescribedObstruction(found.graph, found.query, found.kept, found.witness)

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from reasoner.errors import ReasonerError
 from reasoner.kernel.certificate import CODING, FORMAT
 from reasoner.kernel.obstruction import whole_table
 from reasoner.kernel.saving import saved_move
 from reasoner.results.conclusion import Conclusion, Verdict
-from reasoner.results.counterexample import Counterexample
 from reasoner.results.report import result_text
 from reasoner.results.wording import WordedStep
 from reasoner.values.formula_text import expression_text
 from reasoner.values.names import natural_key
+
+if TYPE_CHECKING:
+    from reasoner.results.counterexample import Counterexample
 
 __all__ = ["Result", "Verdict"]
 

@@ -14,7 +14,7 @@ from reasoner.kernel.parity import Bit, Parity
 from reasoner.kernel.rank import Rank
 from reasoner.models.contraction import Array
 from reasoner.models.network import Model, Network
-from reasoner.results.counterexample import COIN, NodeTable, WrittenModel
+from reasoner.results.counterexample import COIN, Counterexample, NodeTable, WrittenModel
 from reasoner.search.refute.neighbours import neighbours
 from reasoner.values.graph import Graph
 
@@ -22,7 +22,7 @@ from reasoner.values.graph import Graph
 _DROPOUT = 0.1
 
 
-def two_models(obstruction: Obstruction) -> tuple[WrittenModel, WrittenModel]:
+def two_models(obstruction: Obstruction) -> Counterexample:
     graph, witness = obstruction.graph, obstruction.witness
     if isinstance(witness, Parity):
         first, second = _from_parity(witness, graph)
@@ -30,7 +30,7 @@ def two_models(obstruction: Obstruction) -> tuple[WrittenModel, WrittenModel]:
         network, models = _solved(obstruction)
         first, second = (_written(network, model, graph) for model in models)
     rest = dict.fromkeys(sorted(graph.selected), COIN) | _plain_dropout(graph)
-    return rest | first, rest | second
+    return Counterexample(graph, obstruction.query, (rest | first, rest | second))
 
 
 def _solved(obstruction: Obstruction) -> tuple[Network, list[Model]]:

@@ -8,11 +8,10 @@ from functools import lru_cache
 from reasoner.kernel.obstruction import Edges, cut_down
 from reasoner.kernel.offers import NodeRoles, Obstruction, roles
 from reasoner.kernel.parity import Parity
-from reasoner.limits import Deadline, OutOfTime
+from reasoner.limits import NEVER, Deadline, OutOfTime
 from reasoner.search.refute.memory import recall
-from reasoner.search.refute.subgraphs import count, edges_of, singly, without
+from reasoner.search.refute.subgraphs import count, edges_of, own_edges, singly, without
 from reasoner.search.schedule import TINY, probe
-from reasoner.search.self_censoring import self_censoring
 from reasoner.values.graph import Graph
 from reasoner.values.query import Query
 
@@ -23,6 +22,15 @@ _MOST_WORK, _FAILURE = 2500, 800
 def is_tiny(graph: Graph) -> bool:
     """Whether `minimal` ends at the same edges, from whichever obstruction of the graph."""
     return len(graph.nodes) <= TINY and not (graph.monotone or graph.selected or graph.latent)
+
+
+def self_censoring(graph: Graph, query: Query) -> Obstruction | None:
+    """The commonest "no" needs no search of the graph: one edge by which an outcome is hidden."""
+    # Under `monotone` the edge would bring its whole chain with it.
+    for edge in () if graph.monotone else own_edges(graph, query):
+        if isinstance(found := _outcome(graph, query, edge, NEVER), Obstruction):
+            return found
+    return None
 
 
 def minimal(obstruction: Obstruction, deadline: Deadline) -> Obstruction:

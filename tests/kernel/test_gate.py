@@ -13,7 +13,6 @@ from reasoner.kernel.terms import Equation
 from reasoner.limits import NEVER
 from reasoner.search import schedule
 from reasoner.search.prove.strategy import METHODS, Tactic
-from reasoner.search.refute.search import Refuter
 from reasoner.search.refute.subgraphs import edges_of
 
 YES = [("X -> Y -> R_X", "P(X, Y)"), ("cluster A = {a, b}; A -> Y; Y -> R_A", "P(A)")]
@@ -49,10 +48,10 @@ def lying_refuter(monkeypatch, few_rounds):
     """It blames every graph's edges, with a true witness from another graph."""
     witness = evidence("X -> R_X", "P(X)").witness
 
-    def lie(self, *_):
+    def lie(self):
         return Obstruction(self._graph, self._query, edges_of(self._graph), witness)
 
-    monkeypatch.setattr(Refuter, "by_parity", lie)
+    monkeypatch.setattr(schedule, "_FIRST_ROUNDS", ((0, lie), *schedule._FIRST_ROUNDS[1:]))
     monkeypatch.setitem(METHODS, "auto", ((),))
 
 
@@ -65,7 +64,7 @@ def test_the_search_of_clusters_goes_on_after_a_lying_refuter(monkeypatch):
     asked = "cluster A = {a1, a2}; A -> Y; Y -> A", "P(Y | do(a1))"
     witness = evidence("X -> R_X", "P(X)").witness
 
-    def lie(refuter, prover):
+    def lie(refuter):
         return Obstruction(refuter._graph, refuter._query, edges_of(refuter._graph), witness)
 
     first, *rest = schedule._FIRST_ROUNDS

@@ -16,7 +16,7 @@ seeded = settings(max_examples=60, derandomize=True, deadline=None, database=Non
 
 
 def proved(graph, query, rounds):
-    return bool(Decision.proving(Relations(graph, NEVER), query).run(rounds))
+    return bool(Decision(Relations(graph), query, NEVER).run(rounds))
 
 
 @st.composite

@@ -6,6 +6,7 @@ import pytest
 
 from reasoner import Query, QueryError, check, parse_graph, recover
 from reasoner.answer import accept
+from reasoner.limits import NEVER
 from reasoner.logic.relations import Relations
 from reasoner.search.schedule import Decision
 from tests.truth import formula_error
@@ -68,7 +69,7 @@ def test_a_joint_from_its_full_conditionals():
         "H -> {R_C R_E}; R_C -> {R_D R_E}; R_D -> {R_E R_F}; R_C <-> R_E; R_D <-> R_F; A <-> B"
     )
     graph, query = parse_graph(graph), Query(("C",), ("E", "F"))
-    result = accept(graph, query, Decision.proving(Relations(graph), query).run(4))
+    result = accept(graph, query, Decision(Relations(graph), query, NEVER).run(4))
     assert formula_error(graph, query, result.estimand, seed=0) < 1e-9
 
 

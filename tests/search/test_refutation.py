@@ -15,9 +15,11 @@ from reasoner.kernel.offers import Obstruction
 from reasoner.kernel.pair import WHOLE, Pair
 from reasoner.kernel.parity import Parity
 from reasoner.kernel.rank import PRIMES, Rank, rises
+from reasoner.kernel.terms import query_term
 from reasoner.limits import NEVER
 from reasoner.logic.relations import Relations
 from reasoner.search import shrinking
+from reasoner.search.prove.search import Prover
 from reasoner.search.refute import memory
 from reasoner.search.refute.pairs import find_pair
 from reasoner.search.refute.polishing import decimal
@@ -31,6 +33,12 @@ from tests.truth import check_counterexample, log_odds_ratios, random_claim, tru
 from tests.truth.counterexamples import read_model
 
 NO_LIMIT = 1e9
+
+
+def first_of(attempt, times, graph, query):
+    structure = Relations(graph)
+    refuter = Refuter(Prover(structure, query_term(structure, query)), query)
+    return next(filter(None, map(attempt, [refuter] * times)), None)
 
 
 def chain(length, arrow="->"):
@@ -84,14 +92,14 @@ def test_no_pair_is_found_for_a_recoverable_claim(exhaustive):
         result = recover(*claim)
         if result.verdict == "recoverable":
             tried += 1
-            assert Refuter(Relations(result.graph), result.query).by_pair(4) is None, claim
+            assert not first_of(Refuter.by_pair, 4, result.graph, result.query), claim
     assert tried
 
 
 @pytest.mark.parametrize("graph", ["Y -> W -> S; selected S", "X -> Y -> R_X; monotone X, Y"])
 def test_pairs_cover_selection_and_dropout(graph):
     graph, query = parse_graph(graph), parse_query("P(Y)")
-    found = Refuter(Relations(graph), query).by_pair(8)
+    found = first_of(Refuter.by_pair, 8, graph, query)
     result = recover(graph, query)
     obstruction = replace(result.obstruction, kept=found.kept, witness=found.witness)
     assert check_counterexample(graph, query, obstruction.counterexample().to_dict()) >= 1e-4
@@ -205,9 +213,8 @@ def test_a_claim_that_fails_only_when_several_variables_have_room():
     graph = "{R_A R_C} -> R_D; B -> {C D R_C}; D -> {R_A R_B}; R_A <-> R_C <-> R_D; A"
     graph = parse_graph(graph)
     query = parse_query("P(C)", graph)
-    refuter = Refuter(Relations(graph), query)
-    assert not refuter.by_rank()
-    assert_sound(accept(graph, query, refuter.by_drawn_levels(200)))
+    assert not first_of(Refuter.by_rank, 1, graph, query)
+    assert_sound(accept(graph, query, first_of(Refuter.by_drawn_levels, 200, graph, query)))
 
 
 def test_a_member_that_hides_itself_is_the_one_to_blame():

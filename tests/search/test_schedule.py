@@ -6,8 +6,9 @@ from itertools import count
 import pytest
 
 from reasoner import limits, parse_graph, recover
+from reasoner.advice.trials import Trial, in_rounds
 from reasoner.limits import NEVER
-from reasoner.search.schedule import Decision, in_rounds, settle
+from reasoner.search.schedule import ALL, Decision
 from reasoner.syntax.queries import as_query
 
 EASY = "X -> Y -> R_X", "P(X, Y)"
@@ -31,12 +32,12 @@ def test_a_decision_goes_on_where_it_stopped():
     decision = Decision(*parsed(*SLOW_NO), NEVER)
     assert decision.run(1) is decision.run(1) is None
     assert not decision.exhausted
-    assert decision.run(3) == settle(*parsed(*SLOW_NO), NEVER) is not None
+    assert decision.run(3) == Decision(*parsed(*SLOW_NO), NEVER).run(ALL) is not None
 
 
 def test_every_claim_gets_a_cheap_round_before_any_gets_a_costly_one():
     def outcomes(rounds):
-        decisions = ((claim, Decision(*parsed(*claim), NEVER)) for claim in (SLOW_NO, EASY))
+        decisions = ((claim, Trial(*parsed(*claim), NEVER)) for claim in (SLOW_NO, EASY))
         return [(claim, bool(evidence)) for claim, evidence in in_rounds(decisions, rounds)]
 
     assert outcomes(3) == [(EASY, True), (SLOW_NO, True)]
@@ -48,13 +49,13 @@ def test_an_open_claim_is_searched_until_the_limit(monkeypatch):
     monkeypatch.setattr(Decision, "make", lambda *_: deadline.check())
     deadline, thresholds = limits.Deadline(5000), gc.get_threshold()
     with pytest.raises(limits.OutOfTime):
-        settle(*parsed(*SLOW_NO), deadline)
+        Decision(*parsed(*SLOW_NO), deadline).run(ALL)
     assert gc.get_threshold() == thresholds
 
 
 def test_a_restricted_method_stops_once_the_claim_is_known_not_to_fail():
     claim = parsed("Z -> {A W R_Z}; {A W} -> Y -> R_W -> R_Y", "P(Y | do(A), R_Y=1)")
-    assert settle(*claim, NEVER)
+    assert Decision(*claim, NEVER).run(ALL)
     decision = Decision(*claim, NEVER, "recoverall")
     assert decision.run(5) is None
     assert decision.exhausted

@@ -18,9 +18,11 @@ def test_no_claim_is_both_proved_and_refuted(exhaustive):
         text = random_claim(seed, size, unusual=seed % 2 == 0, selected=selected, odds=odds)
         graph = parse_graph(text[0])
         query, structure = as_query(text[1], graph), Relations(graph)
-        proved = Prover(structure, query_term(structure, query)).run(3000 if exhaustive else 300)
-        refuter = Refuter(structure, query)
-        refuted = refuter.by_parity(20_000) or refuter.by_rank(exhaustive) or refuter.by_pair(1)
+        prover = Prover(structure, query_term(structure, query))
+        proved = prover.run(3000 if exhaustive else 300)
+        refuter = Refuter(prover, query)
+        refuted = refuter.by_parity() or refuter.by_rank() or refuter.by_pair()
+        refuted = refuted or (exhaustive and refuter.by_more_levels())
         assert not (proved and refuted), text
         outcomes.update(proved=bool(proved), refuted=bool(refuted))
     assert outcomes["proved"]

@@ -9,19 +9,15 @@ from reasoner.logic.bits import Nodes, singles, subsets
 from reasoner.search.prove.goal import Goal, Proposals
 
 
-def small_moves(goal: Goal) -> Proposals:
-    """Each rule of probability on one node."""
-    yield from _moves(goal, goal.gated(), 1)
+def moves(goal: Goal, most: int) -> Proposals:
+    """Each rule of probability, on up to so many nodes."""
+    return _moves(goal, goal.gated(), most)
 
 
 def moves_in_context(goal: Goal) -> Proposals:
-    """The same, from the equal terms that have other conditions and actions."""
+    """The same on one node, from the equal terms that have other conditions and actions."""
     for term in _equal_terms(goal):
         yield from _moves(goal, term, 1)
-
-
-def larger_moves(goal: Goal) -> Proposals:
-    yield from _moves(goal, goal.gated(), 3)
 
 
 def _nearby(goal: Goal) -> Nodes:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from reasoner.kernel.offers import Rewrite, apply
 from reasoner.kernel.terms import Term, clashes, earlier
@@ -58,19 +59,15 @@ class Goal:
         structure, term = self.structure, self.term
         if structure.dropout or term.exposures:
             return False
+        joined = partial(structure.has_inducing_path, context=term.nodes, actions=term.actions)
         for indicator in singles((self.blocked | self.unpinned) & structure.indicators):
             hidden = structure.covered_by(indicator) & term.nodes
-            if self._inseparable(indicator, hidden) and (
+            if joined(indicator, hidden) and (
                 # A condition may hide itself, as long as the outcomes can be shielded.
-                indicator & term.nodes or self._inseparable(indicator, term.outcomes)
+                indicator & term.nodes or joined(indicator, term.outcomes)
             ):
                 return True
         return False
-
-    def _inseparable(self, indicator: Nodes, others: Nodes) -> bool:
-        structure, term, ends = self.structure, self.term, indicator | others
-        given = structure.ancestors(term.nodes | indicator, term.actions) & ~structure.latent
-        return not structure.separated(indicator, others, given & ~ends, term.actions & ~ends)
 
     @cached_property
     def clashes(self) -> set[tuple[Nodes, Nodes]]:

@@ -8,19 +8,15 @@ from reasoner.search.prove.canonical import canonical
 from reasoner.search.prove.goal import Goal, Proposals
 
 
-def constant(goal: Goal) -> Proposals:
-    yield goal.apply("no association", goal.term)
-
-
-def table(goal: Goal) -> Proposals:
-    yield goal.apply("odds of table", goal.term)
+def by_rule(rule: str, goal: Goal) -> Proposals:
+    yield goal.apply(rule, goal.term)
 
 
 def recorded_table(goal: Goal) -> Proposals:
-    """The same, if the data simply hold the table."""
+    """Turn to the table, if the data simply hold it."""
     structure, term = goal.structure, goal.term
     if Goal(structure, canonical(structure, term._replace(exposures=0))).from_data():
-        yield from table(goal)
+        yield goal.apply("odds of table", term)
 
 
 def observe(goal: Goal) -> Proposals:
@@ -34,10 +30,6 @@ def open_gates(goal: Goal) -> Proposals:
     absent = goal.needed & ~goal.term.nodes
     for gates in (absent, *goal.structure.in_order(absent)):
         yield _collapsed(goal, gates)
-
-
-def swap_sides(goal: Goal) -> Proposals:
-    yield goal.apply("symmetry", goal.term)
 
 
 def shield(goal: Goal) -> Proposals:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from math import inf
 from typing import NamedTuple
 
@@ -38,12 +39,12 @@ _SMALL = 12
 
 # The moves that a statistician would try, which give the most familiar formulas.
 FAMILIAR: Line = (
-    Tactic(odds.constant, odds=True),
+    Tactic(partial(odds.by_rule, "no association"), odds=True),
     Tactic(odds.recorded_table, odds=True),
     Tactic(odds.observe, resume=0.1, odds=True, classic=False),
     Tactic(odds.open_gates, resume=0.05, odds=True, classic=False),
-    Tactic(odds.table, resume=0.05, odds=True),
-    Tactic(odds.swap_sides, resume=0.05, odds=True, classic=False),
+    Tactic(partial(odds.by_rule, "odds of table"), resume=0.05, odds=True),
+    Tactic(partial(odds.by_rule, "symmetry"), resume=0.05, odds=True, classic=False),
     Tactic(odds.shield, follow=0.2, resume=0.05, odds=True, classic=False),
     Tactic(odds.weigh, follow=0.5, resume=0.05, odds=True, classic=False),
     Tactic(odds.act, follow=0.5, resume=0.05, odds=True, classic=False),
@@ -60,11 +61,11 @@ FAMILIAR: Line = (
     Tactic(factoring.factorise, follow=0.3, widest=_SMALL),
     Tactic(weighting.release, follow=0.3, classic=False),
     Tactic(indicators.subtract, follow=0.3, classic=False),
-    Tactic(exhaustive.small_moves, entry=2, follow=0.3, resume=0.05, classic=False),
+    Tactic(partial(exhaustive.moves, most=1), entry=2, follow=0.3, resume=0.05, classic=False),
     Tactic(fixing.fewer_odds_ratios, resume=0.1, classic=False),
     Tactic(indicators.split_cases, entry=1, resume=0.1, classic=False),
     Tactic(exhaustive.moves_in_context, entry=1, follow=0.3, resume=0.02, classic=False),
-    Tactic(exhaustive.larger_moves, entry=1, follow=0.3, resume=0.02, classic=False),
+    Tactic(partial(exhaustive.moves, most=3), entry=1, follow=0.3, resume=0.02, classic=False),
 )
 
 # The published algorithms, then the derived rules. They lead to few terms, so moves cost little.

@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from random import Random
-from typing import TypeVar
 
 from reasoner.kernel.obstruction import Edges, cut_down
 from reasoner.kernel.terms import Term, query_term
 from reasoner.logic.bits import Nodes, singles, union
 from reasoner.logic.relations import Relations
+from reasoner.logic.searches import fewest
 from reasoner.search.prove.goal import Goal
 from reasoner.search.prove.search import Prover
 from reasoner.search.refute.subgraphs import among, edges_of, joined, singly
 from reasoner.values.cached import cached_property
 from reasoner.values.query import Query
-
-Item = TypeVar("Item")
 
 _MOST_GOALS = 8
 
@@ -57,10 +55,10 @@ class Cores:
     def inside(self, edges: Edges, effort: int, random: Random) -> Edges:
         """Drop nodes and then edges, in a random order, for as long as the prover stays stuck."""
         nodes = random.sample(sorted(edges.ends), len(edges.ends))
-        nodes = _needed(nodes, lambda some: self.stuck(among(edges, set(some)), effort))
+        nodes = fewest(nodes, lambda some: self.stuck(among(edges, set(some)), effort))
         parts = singly(among(edges, set(nodes)))
         random.shuffle(parts)
-        return joined(_needed(parts, lambda some: self.stuck(joined(some), effort)))
+        return joined(fewest(parts, lambda some: self.stuck(joined(some), effort)))
 
     def surroundings(self, goals: Iterable[Term]) -> Iterator[Nodes]:
         """For each of the smallest goals: its nodes, their indicators and the causes of those."""
@@ -88,18 +86,3 @@ class Cores:
 
 def _smallest(goals: Iterable[Term]) -> Sequence[Term]:
     return sorted(goals, key=lambda term: term.nodes.bit_count())[:_MOST_GOALS]
-
-
-def _needed(items: list[Item], enough: Callable[[list[Item]], bool]) -> list[Item]:
-    """Drop ever shorter runs of the items, while the rest are enough."""
-    run = len(items)
-    while run > 1:
-        run = 1 if run < 12 else run // 4
-        start = 0
-        while start < len(items):
-            rest = items[:start] + items[start + run :]
-            if enough(rest):
-                items = rest
-            else:
-                start += run
-    return items

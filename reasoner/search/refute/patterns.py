@@ -16,14 +16,14 @@ from reasoner.logic.relations import Relations, pairs_among
 # As parity.lp numbers the models.
 _BOTH, _FIRST, _SECOND = range(3)
 _MOST_PROPOSALS = 8
+# Preferring false gives patterns with nothing to spare. The limit is a number of conflicts.
+_OPTIONS = ("--models=0", "--heuristic=Domain", "--dom-mod=false,show", "--solve-limit=20000")
 # Roughly what grounding takes.
 _SECONDS_AN_EDGE, _SECONDS_A_NODE = 1.5e-4, 3e-4
 
 
-def find_parity(
-    structure: Relations, term: Term, nodes: Nodes, conflicts: int
-) -> Generator[Parity, None, None]:
-    """A few proposals on these nodes. The search gives up after so many conflicts."""
+def find_parity(structure: Relations, term: Term, nodes: Nodes) -> Generator[Parity, None, None]:
+    """A few proposals on these nodes."""
     nodes &= ~structure.chained
     directed = pairs_among(nodes, structure.directed)
     bidirected = pairs_among(nodes, structure.bidirected)
@@ -50,14 +50,7 @@ def find_parity(
     )
     edges = len(directed) + len(bidirected)
     structure.deadline.expect(_SECONDS_AN_EDGE * edges + _SECONDS_A_NODE * nodes.bit_count())
-    # Preferring false gives patterns with nothing to spare.
-    options = [
-        "--models=0",
-        "--heuristic=Domain",
-        "--dom-mod=false,show",
-        f"--solve-limit={conflicts}",
-    ]
-    program = Solver(["parity"], text, options)
+    program = Solver(["parity"], text, _OPTIONS)
     deadline = structure.deadline if nodes.bit_count() > INSTANT else None
     with closing(program.models((), deadline)) as models:
         for atoms in islice(models, _MOST_PROPOSALS):

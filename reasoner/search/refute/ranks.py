@@ -59,12 +59,13 @@ def draw_rank(graph: Graph, query: Query, seed: int, deadline: Deadline) -> Rank
     def halved(name: str) -> Rank:
         return sized((rank.levels | {name: rank.levels[name] // 2 + 1}).items(), rank.hidden_levels)
 
-    def is_small(network: Network) -> bool:
-        return network.freedom <= _DRAWN_FREEDOM and listing_work(network) <= most_work
-
     # A long chain of dropout has too many states to list, and yet is quick to contract.
     most_work = inf if graph.monotone else _DRAWN_WORK * (seed + 10)
-    while not ((network := rank.network(graph)) and is_small(network)):
+    while (
+        not (network := rank.network(graph))
+        or network.freedom > _DRAWN_FREEDOM
+        or listing_work(network) > most_work
+    ):
         if not rank.levels:
             return None
         rank = halved(random.choice(list(rank.levels)))

@@ -12,10 +12,10 @@ from random import Random
 from typing import TYPE_CHECKING
 
 from reasoner.kernel.obstruction import Edges, Witness, cut_down
-from reasoner.kernel.offers import Obstruction
+from reasoner.kernel.offers import Evidence, Obstruction
 from reasoner.kernel.terms import Term, impossible, query_term
 from reasoner.logic.bits import Nodes
-from reasoner.logic.relations import Relations
+from reasoner.search.prove.search import Prover
 from reasoner.search.refute.cores import Cores
 from reasoner.search.refute.patterns import find_parity
 from reasoner.search.refute.subgraphs import among, count, own_edges
@@ -37,8 +37,10 @@ _PAIR_PLACES, _RANK_PLACES = ("whole", "core", "nodes", "core"), ("nodes", "core
 
 
 class Refuter:
-    def __init__(self, structure: Relations, query: Query) -> None:
-        self._structure, self._query = structure, query
+    def __init__(self, prover: Prover, query: Query) -> None:
+        """The prover on the same claim shows where to look, by where it stalls."""
+        self.prover, self._query = prover, query
+        self._structure = structure = prover.structure
         self._graph, self._deadline = structure.graph, structure.deadline
         self._term = query_term(structure, query)
         self._cores = Cores(structure, query)
@@ -48,13 +50,9 @@ class Refuter:
         self._visited: set[Nodes] = set()
         self._turns = self._starts = self._draws = 0
 
-    @property
-    def nodes(self) -> Nodes:
-        return self._cores.nodes
-
     @cached_property
     def _whole(self) -> Edges:
-        return self._cores.edges(self.nodes)
+        return self._cores.edges(self._cores.nodes)
 
     @cached_property
     def is_quick(self) -> bool:
@@ -65,39 +63,47 @@ class Refuter:
 
         return not (claim := self._claim(self._whole)) or is_quick(claim[0])
 
-    def by_parity(self, conflicts: int) -> Obstruction | None:
-        with closing(find_parity(self._structure, self._term, self.nodes, conflicts)) as proposals:
+    def by_parity(self) -> Obstruction | None:
+        with closing(find_parity(self._structure, self._term, self._cores.nodes)) as proposals:
             return next(filter(None, (self._checked(it.edges, it) for it in proposals)), None)
 
-    def by_rank(self, more_levels: bool = False) -> Obstruction | None:
-        """On the whole of a small graph, since edges give the models room to differ."""
-        whole = self._whole
-        if (
-            not self.is_quick
-            or whole in self._found
-            or (whole in self._choices and not more_levels)
-        ):
-            return None
-        return self._rank(whole, _MORE_LEVELS if more_levels else _BINARY_ONLY)
+    def by_rank(self) -> Obstruction | None:
+        """At two levels, on the whole of a small graph, since edges give the models room."""
+        is_new = self.is_quick and self._whole not in self._choices
+        return self._rank(self._whole, _BINARY_ONLY) if is_new else None
+
+    def by_more_levels(self) -> Obstruction | None:
+        is_new = self.is_quick and self._whole not in self._found
+        return self._rank(self._whole, _MORE_LEVELS) if is_new else None
 
     def by_own_edge(self) -> Obstruction | None:
         """An outcome that hides itself under `monotone`, which the patterns leave alone."""
         edges = own_edges(self._graph, self._query) if self._graph.monotone else ()
         return next(filter(None, (self._rank(edge, _BINARY_ONLY) for edge in edges)), None)
 
-    def around(self, goals: Iterable[Term]) -> Obstruction | None:
-        """The rank test, in the surroundings of small goals that the prover has failed on."""
+    def near_stalls(self) -> Evidence | None:
+        """Take turns with the prover, and test around the goals that stay stalled for two."""
+        stalled = set[Term]()
+        for _ in range((self._cores.nodes.bit_count() - SMALL) // 4):
+            if proof := self.prover.run(15):
+                return proof
+            before, stalled = stalled, set(self.prover.stalled())
+            if found := self._around(sorted(before & stalled)):
+                return found
+        return None
+
+    def _around(self, goals: Iterable[Term]) -> Obstruction | None:
         for nodes in self._cores.surroundings(goals):
             if nodes not in self._visited and nodes.bit_count() <= 2 * SMALL:
                 self._visited.add(nodes)
                 edges = self._cores.edges(nodes)
                 if self._cores.stuck(edges, 3 * _GLANCE):
                     found = self._rank(edges, _BINARY_ONLY) if len(edges.ends) <= SMALL else None
-                    if found := found or self._in_core(edges, _GLANCE):
+                    if found := found or self._inside(edges, _GLANCE):
                         return found
         return None
 
-    def in_next_core(self, goals: Iterable[Term]) -> Obstruction | None:
+    def in_core(self) -> Obstruction | None:
         """The rank test, on a core that is sought in another order and with more care than before.
 
         A large graph is first cut down to the region of the goals that the prover has failed on.
@@ -106,39 +112,31 @@ class Refuter:
         # A core that has a formula after all was a decoy, which more care would have passed by.
         decoys = len(self._found) - len(self._open_cores())
         cores, effort = self._cores, min(_GLANCE * (self._turns + 4 * decoys), _DEEP)
-        regions = cores.regions(goals) if self.nodes.bit_count() > SMALL else ()
+        regions = cores.regions(self.prover.stalled()) if cores.nodes.bit_count() > SMALL else ()
         stuck = (edges for edges in regions if cores.stuck(edges, 3 * effort + count(edges)))
-        return self._in_core(next(stuck, None) or self._whole, effort)
+        return self._inside(next(stuck, None) or self._whole, effort)
 
     def by_later_levels(self) -> Obstruction | None:
         """The rank test goes on from where it stopped, in each open core and in a small whole."""
         places = self._open_cores() + [self._whole] * (len(self._whole.ends) <= SMALL)
         return next(filter(None, (self._rank(its, 2 * _MORE_LEVELS) for its in places)), None)
 
-    def by_drawn_levels(self, draws: int) -> Obstruction | None:
-        """The rank test again, since some claims fail only when several variables have room."""
+    def by_drawn_levels(self) -> Obstruction | None:
+        """One more rank test, since some claims fail only when several variables have room."""
         from reasoner.search.refute.ranks import draw_rank
 
-        for _ in range(draws):
-            self._draws += 1
-            edges = self._place(self._draws, _RANK_PLACES)
-            claim = self._claim(edges)
-            if rank := claim and draw_rank(*claim, self._draws, self._deadline):
-                return Obstruction(self._graph, self._query, edges, rank)
-        return None
+        self._draws += 1
+        claim = self._claim(edges := self._place(self._draws, _RANK_PLACES))
+        rank = claim and draw_rank(*claim, self._draws, self._deadline)
+        return Obstruction(self._graph, self._query, edges, rank) if rank else None
 
-    def by_pair(self, starts: int) -> Obstruction | None:
-        """Solve for two models from so many more starts."""
+    def by_pair(self) -> Obstruction | None:
+        """Solve for two models from one more start."""
         from reasoner.search.refute.pairs import find_pair
 
-        for _ in range(starts):
-            self._starts += 1
-            edges = self._place(self._starts, _PAIR_PLACES)
-            if claim := self._claim(edges):
-                pair = find_pair(*claim, self._starts, self._deadline)
-                if found := self._checked(edges, pair):
-                    return found
-        return None
+        self._starts += 1
+        claim = self._claim(edges := self._place(self._starts, _PAIR_PLACES))
+        return self._checked(edges, claim and find_pair(*claim, self._starts, self._deadline))
 
     def _place(self, turn: int, places: tuple[str, ...]) -> Edges:
         """Where to look next: in a core, in all the edges among its nodes, or in a small whole."""
@@ -152,7 +150,7 @@ class Refuter:
         effort = _DEEP if self._turns > 1 else _DEEP // 4
         return [core for core in self._found if self._cores.stuck(core, effort)]
 
-    def _in_core(self, edges: Edges, effort: int) -> Obstruction | None:
+    def _inside(self, edges: Edges, effort: int) -> Obstruction | None:
         core = self._cores.inside(edges, effort, Random(self._turns))
         if core in self._found or not self._cores.stuck(core, 3 * effort):
             return None
