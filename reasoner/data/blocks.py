@@ -42,7 +42,7 @@ class Block:
             raise pa.ArrowInvalid("some cell would seem to end elsewhere")
         if not quoting and np.any((data[1:] == QUOTE) & (borders | (data == _SPACE))[:-1]):
             raise pa.ArrowInvalid("a quote may start a cell")
-        self._within = within = _within_quotes(data, borders) if quoting and QUOTE in text else None
+        self._within = within = _within_quotes(text, borders) if quoting and QUOTE in text else None
         places = np.flatnonzero(borders if within is None else borders > within)
         lines = int(np.count_nonzero(breaks)) - 1
         # The lines that start no row, as they are empty or continue a cell.
@@ -141,19 +141,21 @@ def pieces(content: pa.Buffer, offsets: Array) -> pa.Array:
     return pa.Array.from_buffers(pa.large_binary(), len(offsets) - 1, buffers)
 
 
-def _within_quotes(data: Array, borders: Array) -> Array:
-    """The bytes from each opening quote up to its closing one."""
-    quotes = data == QUOTE
-    # The parity of the quotes so far, first within each word of 64 bits and then across words.
-    bits = np.packbits(quotes, bitorder="little")
-    words = np.pad(bits, (0, -len(bits) % 8)).view("<i8")
+def _within_quotes(text: bytes, borders: Array) -> Array:
+    """The bytes from each opening quote up to its closing one. It works on a bit for each byte."""
+
+    def packed(marks: Array) -> Array:
+        bits = np.packbits(marks, bitorder="little")
+        return np.pad(bits, (0, -len(bits) % 8)).view("<u8")
+
+    data = np.frombuffer(text, np.uint8)
+    within = quotes = packed(data == QUOTE)
+    # The parity of the quotes so far, first within each word and then across words.
     for shift in 1, 2, 4, 8, 16, 32:
-        words ^= words << shift
-    words[1:] ^= np.bitwise_xor.accumulate(words >> 63)[:-1]
-    within = np.unpackbits(words.view(np.uint8), count=len(data), bitorder="little").view(bool)
-    proper = data == _RETURN
-    for more in within, quotes, borders:
-        proper |= more
-    if within[-1] or np.any(quotes[1:] > proper[:-1]) or np.any(quotes[:-1] > proper[1:]):
+        within = within ^ within << shift
+    within[1:] ^= -np.bitwise_xor.accumulate(within >> 63)[:-1]
+    bare = ~(within | quotes | packed(borders | (data == _RETURN) if _RETURN in text else borders))
+    beside = bare << 1 | bare >> 1 | np.roll(bare, 1) >> 63 | np.roll(bare, -1) << 63
+    if within[-1] >> 63 or np.any(quotes & beside):
         raise pa.ArrowInvalid("a quote stands inside a cell, or never closes")
-    return within
+    return np.unpackbits(within.view(np.uint8), count=len(data), bitorder="little").view(bool)

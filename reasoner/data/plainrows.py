@@ -26,6 +26,7 @@ _BLOCK_BYTES, _REPEATING_BYTES = 2**21, 2**23
 # The first rows show whether lines or cells repeat.
 _TOP_BYTES = 2**20
 _MANY_CELLS, _MANY_COLUMNS, _ONE_CELL_IN, _SELDOM = 2_000, 5, 50, 0.005
+_LINE_END = re.compile(rb"\n(?!\Z)")
 
 # How each column is read.
 Readers = dict[int, Callable[[Block, int], pa.Array]]
@@ -102,11 +103,13 @@ class PlainRows:
 
 def quotes_na(content: pa.Buffer) -> bool:
     """Whether `"NA"` stands anywhere. Among many quotes, a pattern takes longer than parsing."""
-    word = np.frombuffer(b'"NA"', np.uint32)
-    tails = (content[start:] for start in range(4))
-    return _has_quotes(content) and any(
-        word in np.frombuffer(t, np.uint32, len(t) // 4) for t in tails
-    )
+
+    def holds(start: int) -> bool:
+        part = content[start : start + _BLOCK_BYTES // 4 + 3]
+        words = (np.frombuffer(t := part[at:], "<u4", len(t) // 4) for at in range(4))
+        return any(np.any(own == int.from_bytes(b'"NA"', "little")) for own in words)
+
+    return _has_quotes(content) and any(map(holds, range(0, len(content), _BLOCK_BYTES // 4)))
 
 
 def _has_quotes(content: pa.Buffer) -> bool:
@@ -115,15 +118,9 @@ def _has_quotes(content: pa.Buffer) -> bool:
 
 def _cuts(content: pa.Buffer, size: int) -> list[int]:
     """The ends of blocks of about this size: at line ends, after an even count of quotes."""
-    data, line_end, quoted = (
-        np.frombuffer(content, np.uint8),
-        re.compile(b"\n"),
-        _has_quotes(content),
-    )
+    data, quoted = np.frombuffer(content, np.uint8), _has_quotes(content)
     ends, seen, count = [0], 0, 0
-    while found := line_end.search(
-        content, seen + (size // 64 if count % 2 else size), len(data) - 1
-    ):
+    while found := _LINE_END.search(content, seen + size // (64 if count % 2 else 1)):
         count += int(quoted and np.count_nonzero(data[seen : found.end()] == QUOTE))
         seen = found.end()
         if count % 2 == 0:

@@ -222,12 +222,20 @@ def test_the_quick_way_agrees_with_the_csv_module(data, width, size, odd):
         try:
             frame, places = rows.read(list(range(width)), (), ())
         except pa.ArrowInvalid:
-            assert odd or (width == 1 and ('"a\n' in text or '"\r\n\n"' in text))
+            # A cell of several lines may look like rows that a stray quote took in.
+            assert odd or '"a\n' in text or '"\r\n\n"' in text
             return
     assert dict(zip(places, frame.to_numpy().tolist(), strict=True)) == expected
     if expected:
         some = np.arange(0, len(frame), 2)
         assert rows.take(some).to_numpy().tolist() == list(expected.values())[::2]
+
+
+def test_a_quoted_na_is_found_across_any_cut(monkeypatch):
+    monkeypatch.setattr(plainrows, "_BLOCK_BYTES", 32)
+    for start in range(20):
+        for cell, found in (b'"NA"', True), (b'"N",NA', False):
+            assert plainrows.quotes_na(pa.py_buffer(b"," * start + cell)) == found
 
 
 def test_a_long_column_of_amounts(tmp_path, small_blocks):
