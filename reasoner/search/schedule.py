@@ -27,8 +27,9 @@ Try = int | Callable[[Refuter], Evidence | None]
 
 
 def _glance(refuter: Refuter) -> Evidence | None:
-    """In a small graph, a few more moves cost less than grounding the patterns."""
-    return refuter.prover.run(6) if refuter.prover.structure.size <= SMALL else None
+    """In a small graph with hope left, a few more moves cost less than grounding the patterns."""
+    prover = refuter.prover
+    return prover.run(6) if prover.structure.size <= SMALL and not prover.root.looks_lost else None
 
 
 def _early_rank(refuter: Refuter) -> Evidence | None:

@@ -112,19 +112,20 @@ def _outcome(
     graph: Graph, query: Query, edges: Edges, deadline: Deadline, patterns: bool = True
 ) -> Obstruction | bool:
     """An obstruction among these edges, or else whether a formula was found."""
-    if not (core := cut_down(graph, query, edges)):
-        return True
-    known = _slot(*core, patterns)
-    if not known:
-        evidence = probe(*core, deadline, patterns)
-        known.append(evidence if isinstance(evidence, Obstruction) else evidence is not None)
+    if not (known := _slot(roles(graph), query, edges, patterns)):
+        if not (core := cut_down(graph, query, edges)):
+            return True
+        if not (shared := _slot(*core, patterns)):
+            evidence = probe(*core, deadline, patterns)
+            shared.append(evidence if isinstance(evidence, Obstruction) else evidence is not None)
+        known += shared
     found = known[0]
     return (
         found if isinstance(found, bool) else Obstruction(graph, query, found.kept, found.witness)
     )
 
 
-@lru_cache(maxsize=1024)
-def _slot(graph: Graph, query: Query, patterns: bool) -> list[Obstruction | bool]:
+@lru_cache(maxsize=2048)
+def _slot(*question: object) -> list[Obstruction | bool]:
     """Where a small claim's outcome is kept, since many obstructions have the same parts."""
     return []

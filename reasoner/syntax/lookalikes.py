@@ -8,11 +8,11 @@ _USE_NETWORKX = "load it with networkx and give it to from_networkx"
 # These are tried only on text that does not parse, to say what it is.
 _FORMATS = (
     (
-        r"\b(?:dagify|tidy_dagitty|ggdag)\s*\(",
+        r"(?:dagify|tidy_dagitty|ggdag)\s*\(",
         "this is R code for ggdag; print its result in R, and give the dagitty model that it"
         " shows, dag { ... }",
     ),
-    (r"\bdagitty\s*\(", "this is R code; give only the dagitty model in its quotes, dag { ... }"),
+    (r"dagitty\s*\(", "this is R code; give only the dagitty model in its quotes, dag { ... }"),
     (
         r"(?m)^[\w. ]+~",
         "a formula such as Y ~ X + Z is no edge; write {X, Z} -> Y, or give a dagitty model",
@@ -27,7 +27,7 @@ _OLD_DAGITTY = re.compile(r"\s*(?:\S+ [1EOAU]{1,2}(?: @\S+)? *\n){2,}+\s*\n[^<>]
 _EDGE_COLUMNS = ("from", "source", "parent", "cause", "tail")
 
 is_old_dagitty = _OLD_DAGITTY.match
-is_gml = re.compile(r"\bgraph\s*\[[^\[\]{}]*\bnode\s*\[").search
+is_gml = re.compile(r"graph(?<!\wgraph)\s*\[[^\[\]{}]*\bnode\s*\[").search
 
 
 def other_format(text: str) -> str | None:

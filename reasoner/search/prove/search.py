@@ -78,7 +78,7 @@ class Prover:
         self.spent = 0
         self._stalled: dict[Term, None] = {}
         self._root = canonical(structure, term)
-        self._meet(self._root, is_query=True)
+        self.root = self._meet(self._root, is_query=True)
         if structure.dropout and (zero := apply(structure, "ruled out", term)):
             self._proved[self._root] = zero
         self._ask(self._root, 0, 0)
