@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from reasoner.batch.claims import likely_typos, read_claims
 from reasoner.batch.files import Record
+from reasoner.batch.pools import Pool
 from reasoner.batch.run import Batch, check_options, open_batch, settle_batch
 from reasoner.batch.values import RESULT_COLUMNS, result_row
 from reasoner.errors import DataError, ReasonerError
@@ -48,15 +49,17 @@ def verify(
         )
     target = None if output is None else as_path(output)
     with ExitStack() as stack:
+        pool = stack.enter_context(closing(Pool(jobs, executor)))
         if isinstance(claims, str | PathLike):
-            batch = stack.enter_context(open_batch(as_path(claims), target))
+            batch = stack.enter_context(open_batch(as_path(claims), target, pool))
         else:
             read = list(read_claims(_records(claims), Path()))
+            pool.expect(read)
             names = dict.fromkeys(name for claim in read for name in claim.fields)
             batch = Batch(read, len(read), list(names))
         for remark in likely_typos(batch.columns):
             warnings.warn(remark, stacklevel=2)
-        run = stack.enter_context(closing(settle_batch(batch, jobs, executor, time_limit, target)))
+        run = stack.enter_context(closing(settle_batch(batch, pool, time_limit, target)))
         rows = [result_row(claim, outcome) for claim, outcome in run]
     columns = list(dict.fromkeys((*RESULT_COLUMNS, *batch.columns)))
     index = claims.index if isinstance(claims, pd.DataFrame) else None

@@ -8,9 +8,10 @@ import os
 import signal
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import islice
 from threading import Thread
 from time import sleep
 
@@ -23,19 +24,28 @@ from reasoner.errors import ReasonerError
 # How many workers to keep busy when an executor does not tell, or more may still join.
 _ASSUMED_WORKERS = 32
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
-_CONNECT_SECONDS = 10
+_CONNECT_SECONDS, _MANY_CLAIMS = 10, 1000
 
 
 class Pool:
-    """An executor that is replaced when it breaks. Our own processes start on first use."""
+    """An executor that is replaced when it breaks. Our own processes start when needed."""
 
-    def __init__(self, claims: int, jobs: int | None, executor: Executor | None) -> None:
-        self._processes = max(1, min(claims, jobs or loky.cpu_count()))
+    def __init__(self, jobs: int | None, executor: Executor | None) -> None:
+        self._processes: int = jobs or loky.cpu_count()
         self._given = executor
         self._own: Executor | None = None
         self.workers: int = self._processes
         if executor is not None:
             self.workers = jobs or getattr(executor, "_max_workers", _ASSUMED_WORKERS)
+
+    def expect(self, claims: Iterable[object]) -> None:
+        """Use no more processes than there are claims. For many, they load while these are read."""
+        count = sum(1 for _ in islice(claims, max(self._processes, _MANY_CLAIMS)))
+        self._processes = max(1, min(count, self._processes))
+        if self._given is None:
+            self.workers = self._processes
+            if count >= _MANY_CLAIMS:
+                self.submit(Chunk([], 0))
 
     def submit(self, chunk: Chunk) -> Future[list[Outcome]]:
         try:

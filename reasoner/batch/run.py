@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from concurrent.futures import Executor
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from itertools import count, islice, takewhile
@@ -37,7 +36,7 @@ class Batch:
 
 
 @contextmanager
-def open_batch(path: Path | int, output: Path | None) -> Iterator[Batch]:
+def open_batch(path: Path | int, output: Path | None, pool: Pool | None) -> Iterator[Batch]:
     """The claims of a file, or those at the descriptor of standard input.
 
     A first pass counts them, and refuses a file that is unreadable.
@@ -47,6 +46,8 @@ def open_batch(path: Path | int, output: Path | None) -> Iterator[Batch]:
             raise DataError(f"{output} holds the claims; choose another file for the results")
     name = path if isinstance(path, Path) else "standard input"
     with rereadable(path) as readable:
+        if pool:
+            pool.expect(read_records(readable, name))
         total, columns = survey(read_records(readable, name), name)
         folder = readable.parent if readable == path else Path()
         yield Batch(read_claims(read_records(readable, name), folder), total, columns)
@@ -59,20 +60,14 @@ def check_options(jobs: object, time_limit: float) -> None:
 
 
 def settle_batch(
-    batch: Batch,
-    jobs: int | None,
-    executor: Executor | None,
-    time_limit: float,
-    output: Path | None,
+    batch: Batch, pool: Pool, time_limit: float, output: Path | None
 ) -> Generator[Settled, None, None]:
     """Each claim with its outcome. What `output` already holds is not worked out again."""
     with ExitStack() as stack:
         results = None
         if output is not None:
             results = stack.enter_context(closing(ResultsFile(output, batch.columns, time_limit)))
-        dispatcher = Dispatcher(
-            stack.enter_context(closing(Pool(batch.count, jobs, executor))), time_limit
-        )
+        dispatcher = Dispatcher(pool, time_limit)
         stack.callback(dispatcher.cancel)
         progress = stack.enter_context(
             tqdm(total=batch.count, unit=" claims", leave=False, disable=None)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from reasoner.batch.claims import likely_typos
 from reasoner.batch.formats import JsonLines
-from reasoner.batch.pools import dask_cluster
+from reasoner.batch.pools import Pool, dask_cluster
 from reasoner.batch.run import check_options, open_batch, settle_batch
 from reasoner.batch.summary import Summary
 from reasoner.batch.values import result_row
@@ -35,18 +35,19 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    jobs, executor, output = arguments.jobs, None, arguments.output
+    jobs, output = arguments.jobs, arguments.output
     check_options(jobs, arguments.time_limit)
     path = standard_input() if arguments.claims == "-" else as_path(arguments.claims)
     with ExitStack() as stack:
-        batch = stack.enter_context(open_batch(path, output))
+        pool = stack.enter_context(closing(Pool(jobs, None)))
+        batch = stack.enter_context(open_batch(path, output, None if arguments.scheduler else pool))
         for remark in likely_typos(batch.columns):
             print(remark, file=sys.stderr)
         if arguments.scheduler:
             executor, workers = stack.enter_context(dask_cluster(arguments.scheduler))
-            jobs = jobs or workers
+            pool = stack.enter_context(closing(Pool(jobs or workers, executor)))
         summary = Summary(output is None and not arguments.json, stack)
-        settled = settle_batch(batch, jobs, executor, arguments.time_limit, output)
+        settled = settle_batch(batch, pool, arguments.time_limit, output)
         try:
             for claim, outcome in stack.enter_context(closing(settled)):
                 summary.add(claim, outcome)
