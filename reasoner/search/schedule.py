@@ -38,12 +38,18 @@ def _early_rank(refuter: Refuter) -> Evidence | None:
     return refuter.by_rank() if refuter.prover.structure.size <= most else None
 
 
+def _rank_or_core(refuter: Refuter) -> Evidence | None:
+    """In a small, dense graph, a core is found sooner than the rank test ends on the whole."""
+    return refuter.in_core() if refuter.is_small and not refuter.is_quick else refuter.by_rank()
+
+
 _FIRST_ROUNDS: tuple[tuple[Try, ...], ...] = (
     # Milliseconds. Most formulas lie on the prover's first line, and most failures are a pattern.
     (0, _glance, Refuter.by_parity),
-    # A large graph fails in a small part. The rank test is sharpest on few edges, or many levels.
-    (Refuter.by_own_edge, Refuter.near_stalls, _early_rank, 74, Refuter.by_rank, Refuter.in_core),
-    (320, Refuter.by_more_levels),
+    # A large graph fails in a small part.
+    (Refuter.by_own_edge, Refuter.near_stalls, _early_rank, 74, _rank_or_core),
+    # The rank test is sharpest on few edges, or with many levels.
+    (Refuter.in_core, 320, Refuter.by_more_levels),
 )
 # Later rounds repeat this, each three times as often as the last. Pairs get the most time, as most
 # claims that come this far have one; a new core gives them somewhere else to look.

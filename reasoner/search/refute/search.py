@@ -54,10 +54,14 @@ class Refuter:
     def _whole(self) -> Edges:
         return self._cores.edges(self._cores.nodes)
 
+    @property
+    def is_small(self) -> bool:
+        return len(self._whole.ends) <= SMALL
+
     @cached_property
     def is_quick(self) -> bool:
         """Whether the rank test on the whole costs less than the search for a core."""
-        if len(self._whole.ends) > SMALL:
+        if not self.is_small:
             return False
         from reasoner.search.refute.ranks import is_quick
 
@@ -118,7 +122,7 @@ class Refuter:
 
     def by_later_levels(self) -> Obstruction | None:
         """The rank test goes on from where it stopped, in each open core and in a small whole."""
-        places = self._open_cores() + [self._whole] * (len(self._whole.ends) <= SMALL)
+        places = self._open_cores() + [self._whole] * self.is_small
         return next(filter(None, (self._rank(its, 2 * _MORE_LEVELS) for its in places)), None)
 
     def by_drawn_levels(self) -> Obstruction | None:
@@ -142,7 +146,7 @@ class Refuter:
         """Where to look next: in a core, in all the edges among its nodes, or in a small whole."""
         whole, place = self._whole, places[turn % len(places)]
         core = Random(turn).choice(self._open_cores() or [whole])
-        if place == "whole" and len(whole.ends) <= SMALL:
+        if place == "whole" and self.is_small:
             return whole
         return among(whole, core.ends) if place == "nodes" else core
 
