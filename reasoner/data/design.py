@@ -14,9 +14,6 @@ import numpy as np
 from reasoner.data.arrays import Array, group, group_sums
 from reasoner.values.cached import cached_property
 
-# Among so many, with few people to each, Poisson counts pay.
-_MANY_SHARES = 2_000
-
 
 @dataclass(frozen=True)
 class Design:
@@ -69,14 +66,12 @@ class Design:
         A value belongs to one person, before weighting, as an influence value does. Where many
         rows share their values, give each once, and in `of_row` the position of each row's.
         """
-        terms = self._squares(values.reshape(len(values), -1), of_row)
-        total = sum(scale @ rows**2 for scale, rows in terms)
+        total = sum(scale @ rows**2 for scale, rows in self._squares(values, of_row))
         return np.asarray(np.maximum(total, 0)).reshape(values.shape[1:])
 
-    def covariance(self, values: Array, of_row: Array | None = None) -> Array:
+    def covariance(self, values: Array) -> Array:
         """The covariance matrix of the weighted means of the columns. See `variance`."""
-        terms = self._squares(values.reshape(len(values), -1), of_row)
-        return np.asarray(sum((rows.T * scale) @ rows for scale, rows in terms))
+        return np.asarray(sum((rows.T * scale) @ rows for scale, rows in self._squares(values)))
 
     def replicates(self, rng: np.random.Generator, draws: int) -> Iterator[Array]:
         """Bootstrap weights, each to stand in place of `weights`.
@@ -89,18 +84,16 @@ class Design:
         strata = self._unit_strata
         order = np.argsort(strata, kind="stable")
         sizes = self.counts[order] if self.psus is None else np.ones(len(order))
-        groups = np.split(
-            np.arange(len(order)), np.cumsum(np.bincount(strata, minlength=len(self.drawn)))[:-1]
-        )
+        groups = np.split(sizes, np.bincount(strata, minlength=len(self.drawn)).cumsum()[:-1])
         # The last share is that of the PSUs without a row.
         urns = [
-            (max(n - 1, 1), np.r_[sizes[at], n - sizes[at].sum()] / n)
-            for n, at in zip(self.drawn, groups, strict=True)
+            (max(n - 1, 1), np.r_[own, n - own.sum()] / n)
+            for n, own in zip(self.drawn, groups, strict=True)
         ]
         scale = self.weights * np.nan_to_num(self._inflation(), nan=1)[self.strata]
         places = order.argsort()[units]
         for _ in range(draws):
-            times = np.concatenate([_multinomial(rng, *urn)[:-1] for urn in urns])
+            times = np.concatenate([rng.multinomial(*urn)[:-1] for urn in urns])
             yield scale * (times / sizes)[places]
 
     def _inflation(self) -> Array:
@@ -115,7 +108,7 @@ class Design:
         strata[self.psus] = self.strata
         return strata
 
-    def _squares(self, values: Array, of_row: Array | None) -> list[tuple[Array, Array]]:
+    def _squares(self, values: Array, of_row: Array | None = None) -> list[tuple[Array, Array]]:
         """Factors and rows, such that the rows' squares times the factors add up to the variance.
 
         That is n / (n - 1) times the sum of squares of the PSUs' totals about their stratum's mean.
@@ -126,7 +119,8 @@ class Design:
             return weights if of_row is None else np.bincount(of_row, weights, len(values))
 
         # Long rows of numbers are much quicker than many short ones.
-        values = np.asfortranarray(values) - merged(self.weights) @ values / total
+        values = np.asfortranarray(values.reshape(len(values), -1))
+        values = values - merged(self.weights) @ values / total
 
         def totals(groups: Array, count: int) -> Array:
             from scipy.sparse import coo_array
@@ -145,13 +139,3 @@ class Design:
             sums = group_sums(units, strata, count=count)
         squares.append((-inflation / self.drawn, sums))
         return [(scale / total**2, rows) for scale, rows in squares]
-
-
-def _multinomial(rng: np.random.Generator, count: int, shares: Array) -> Array:
-    """Poisson counts are multinomial given their total, and quicker. Single draws top them up."""
-    while len(shares) > _MANY_SHARES and count < len(shares) ** 2 / 4:
-        times = rng.poisson(shares * (count - count**0.5))
-        if (rest := count - times.sum()) >= 0:
-            more = shares[:-1].cumsum().searchsorted(np.sort(rng.random(rest)), "right")
-            return np.asarray(times + np.bincount(more, minlength=len(shares)))
-    return rng.multinomial(count, shares)

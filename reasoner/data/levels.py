@@ -82,9 +82,8 @@ def _take_numbers(cells: DistinctCells, values: Array) -> bool:
 
 def _surely_continuous(labels: Array) -> bool:
     top = labels[:_MANY_CELLS]
-    if labels.dtype.kind != "f" or len(top) < _MANY_CELLS:
-        return False
-    return len(np.unique(top[top != top.round()])) > FEW_LEVELS
+    many = labels.dtype.kind == "f" and len(top) == _MANY_CELLS
+    return many and len(np.unique(top[top != top.round()])) > FEW_LEVELS
 
 
 def _whole(labels: Array) -> Array:

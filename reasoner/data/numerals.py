@@ -42,14 +42,9 @@ def read_numbers(texts: Texts, decimal: str = ".") -> Array:
     [1234.5, -2.0, 1.0, nan]
     """
     cells = texts if isinstance(texts, pa.StringArray) else pa.array(texts, pa.string())
-    if decimal == "," and len(cells):
-        nulls, offsets, letters = cells.buffers()
-        letters = np.frombuffer(letters, np.uint8)
-        # The two marks differ in one bit.
-        swapped = pa.py_buffer(letters ^ (letters | 2 == ord(".")) * np.uint8(2))
-        cells = pa.StringArray.from_buffers(
-            len(cells), offsets, swapped, nulls, offset=cells.offset
-        )
+    if decimal == ",":
+        # A point is then one more mark of thousands.
+        cells = pc.replace_substring(pc.replace_substring(cells, ".", "'"), ",", ".")
     # What programs write needs no pattern.
     with suppress(pa.ArrowInvalid):
         return _finite(cells)

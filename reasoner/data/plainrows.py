@@ -1,149 +1,123 @@
-"""The quick way to read a text file: block by block, on several threads."""
+"""The quick way to read a text file, by Arrow. It takes whole rows with plain quotes."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import partial
-from itertools import pairwise
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from pyarrow import csv
 
 from reasoner.data.arrays import Array
-from reasoner.data.blocks import NEWLINE, QUOTE, Block, pieces
+from reasoner.data.cells import EXACT
 from reasoner.data.missing import MARKERS
 from reasoner.data.numerals import decimal_marks
 from reasoner.data.source import text_frame
 
-# A block's arrays should stay in the cache, but more lines repeat in a larger one.
-_BLOCK_BYTES, _REPEATING_BYTES = 2**21, 2**23
-# The first rows show whether lines or cells repeat.
-_TOP_BYTES = 2**20
-_MANY_CELLS, _MANY_COLUMNS, _ONE_CELL_IN, _SELDOM = 2_000, 5, 50, 0.005
-_LINE_END = re.compile(rb"\n(?!\Z)")
-
-# How each column is read.
-Readers = dict[int, Callable[[Block, int], pa.Array]]
+# The first rows show whether rows or cells repeat.
+_TOP_ROWS, _MANY_CELLS, _ONE_CELL_IN = 10_000, 2_000, 50
+_CACHED_BYTES = 2**20
+_CODED = pa.dictionary(pa.int32(), pa.string())
 
 
 class PlainRows:
     """Raises ArrowInvalid for rows that need the slow way."""
 
-    def __init__(self, body: pa.Buffer, width: int, separator: str, quoting: bool) -> None:
-        self._body, self._width, self._repeating = body, width, False
-        self._block = partial(Block, width=width, separator=separator, quoting=quoting)
-
-    def read(
-        self, columns: list[int], amounts: Collection[int], na: Collection[str]
-    ) -> tuple[pd.DataFrame, pd.Index]:
-        """These columns, and how many lines stand before each row. `amounts` may be numbers."""
-        readers: Readers = dict.fromkeys(columns, Block.coded)
-        if len(self._body) <= _TOP_BYTES:
-            return self._read(readers)
-        content = self._body[: _cuts(self._body[: 2 * _TOP_BYTES], _TOP_BYTES)[1]]
-        top, nulls = self._block(content), sorted({"", *MARKERS}.difference(na))
-        if len(columns) >= _MANY_COLUMNS:
-            self._repeating = len(pc.unique(_lines(content))) < 0.75 * len(top.starts)
-        numbers: Readers = {}
-        for at in columns:
-            if len(cells := (coded := top.coded(at)).dictionary) >= _MANY_CELLS:
-                # Amounts that seldom repeat are best read as numbers, if their mark is clear.
-                marks = decimal_marks([sorted(set(cells[::_ONE_CELL_IN].to_pylist()) - set(nulls))])
-                if at in amounts and len(marks) == 1:
-                    numbers[at] = partial(Block.numbers, mark=marks.pop(), nulls=nulls)
-                if np.mean(np.bincount(coded.indices) > 1) < _SELDOM:
-                    readers[at] = Block.texts
-        with suppress(pa.ArrowInvalid):
-            if numbers:
-                return self._read(readers | numbers)
-        return self._read(readers)
+    def __init__(self, body: pa.Buffer, width: int, separator: str, spanning: bool) -> None:
+        """`spanning` lets a quoted cell span lines, which takes longer."""
+        data = np.frombuffer(body, np.uint8)
+        starts = np.concatenate([[0], *_after(data[:-1], "\n"), [len(data)]])
+        # In a file of one column, an empty line is an empty cell.
+        short = np.flatnonzero(np.diff(starts) <= (2 if width > 1 else 0))
+        skipped = short[np.isin(data[starts[short]], list(b"\r\n"))]
+        if spanning:
+            quotes, cuts = (np.concatenate(_after(data, mark)) for mark in ('"', separator))
+            within = np.flatnonzero(quotes.searchsorted(starts[:-1], "right") % 2)
+            whole = np.diff(cuts.searchsorted(starts, "right")) == width - 1
+            if np.any(whole[within] & whole[within - 1]):
+                raise pa.ArrowInvalid("a stray quote may have taken in whole rows")
+            skipped = np.r_[skipped, within]
+        # How many lines stand before each row.
+        self.lines = pd.RangeIndex(len(starts) - 1).delete(skipped)
+        starts = np.delete(starts, skipped) if len(skipped) else starts
+        self._rows = pa.LargeStringArray.from_buffers(len(self.lines), pa.py_buffer(starts), body)
+        self._rows.validate(full=True)
+        # Arrow would let the file's end close a quote, and would keep a quote after a space.
+        doubtful = spanning or holds(body, ' "') or holds(body, r"\r[^\n]")
+        checked, mark = self._rows if doubtful else self._rows[-1:], re.escape(separator)
+        cell = rf'("([^"\r]|\r\n|"")*"| *([^ "{mark}\r\n][^{mark}\r\n]*)?)'
+        plain = pc.match_substring_regex(checked, rf"^{cell}({mark}{cell})*(\r?\n)*$")
+        if not (pc.all(plain).as_py() and separator.isascii()) or (width == 1 and holds(body, "`")):
+            raise pa.ArrowInvalid("Arrow would misread a quote, the separator or a code fence")
+        self._texts = dict.fromkeys(range(width), pa.string())
+        self._options = csv.ParseOptions(
+            delimiter=separator, newlines_in_values=spanning, ignore_empty_lines=width > 1
+        )
 
     def take(self, places: Array) -> pd.DataFrame:
         """These rows as text, with all their columns."""
-        block = self._block(_joined(self._rows.take(places)))
-        return text_frame(map(block.texts, range(self._width)))
+        return text_frame(self._parse(self._rows.take(places), self._texts))
 
-    def _read(self, readers: Readers) -> tuple[pd.DataFrame, pd.Index]:
-        cuts = _cuts(self._body, _REPEATING_BYTES if self._repeating else _BLOCK_BYTES)
-        contents = [self._body[start:end] for start, end in pairwise(cuts)]
-        with ThreadPoolExecutor(pa.cpu_count()) as pool:
-            run: Callable[..., Iterable[Any]] = pool.map if len(contents) > 1 else map
-            starts, skipped, *parts = zip(
-                *run(partial(self._parse, readers), contents), strict=True
-            )
-            frame = text_frame(run(_concatenated, parts)).set_axis(list(readers), axis=1)
-        self._rows = pieces(self._body, np.concatenate([*map(np.add, starts, cuts), cuts[-1:]]))
-        above = np.cumsum([0, *(len(a) + len(b) for a, b in zip(starts, skipped, strict=True))])
-        return frame, pd.RangeIndex(above[-1]).delete(
-            np.concatenate([*map(np.add, skipped, above)])
+    def read(
+        self, columns: list[int], amounts: Collection[int], na: Collection[str]
+    ) -> list[pa.Array]:
+        """These columns of all rows, coded. The `amounts` may come as numbers."""
+        top, coded = self._rows[:_TOP_ROWS], dict.fromkeys(columns, _CODED)
+        if len(pc.unique(top)) < 0.9 * _TOP_ROWS:
+            # Where rows are few or repeat, it is enough to parse each kind once.
+            alike = self._rows.dictionary_encode()
+            return [cells.take(alike.indices) for cells in self._parse(alike.dictionary, coded)]
+        # Amounts that seldom repeat are best parsed as numbers, if they show their decimal mark.
+        nulls, marks = sorted({"", *MARKERS}.difference(na)), {}
+        for at, cells in zip(columns, self._parse(top, coded), strict=True):
+            if at in amounts and len(cells.dictionary) > _MANY_CELLS:
+                some = set(cells.dictionary[::_ONE_CELL_IN].to_pylist()).difference(nulls)
+                marks[at] = decimal_marks([sorted(some)])
+        for mark in ".,":
+            types = coded | {at: pa.float64() for at in marks if marks[at] == {mark}}
+            if types != coded:
+                with suppress(pa.ArrowInvalid):
+                    return self._parse(self._rows, types, null_values=nulls, decimal_point=mark)
+        return self._parse(self._rows, coded)
+
+    def _parse(self, rows: pa.Array, types: Mapping[int, object], **how: object) -> list[pa.Array]:
+        named = {str(at): kind for at, kind in types.items()}
+        table = csv.read_csv(
+            rows.buffers()[2][: np.frombuffer(rows.buffers()[1], np.int64)[len(rows)]],
+            csv.ReadOptions(column_names=list(map(str, self._texts))),
+            self._options,
+            csv.ConvertOptions(column_types=named, include_columns=list(named), **how),
         )
-
-    def _parse(self, readers: Readers, content: pa.Buffer) -> list[Any]:
-        """Where rows start, the lines that start none, and each column."""
-        with suppress(pa.ArrowInvalid):
-            if self._repeating:
-                # It is enough to parse each line once, if each is a row.
-                alike = (lines := _lines(content)).dictionary_encode()
-                if not len((block := self._block(_joined(alike.dictionary))).skipped):
-                    columns = (read(block, at).take(alike.indices) for at, read in readers.items())
-                    return [_offsets(lines)[:-1], block.skipped, *columns]
-        block = self._block(content)
-        return [
-            block.starts.copy(),
-            block.skipped,
-            *(read(block, at) for at, read in readers.items()),
-        ]
+        if len(table) != len(rows):
+            raise pa.ArrowInvalid("the rows end elsewhere")
+        with ThreadPoolExecutor(pa.cpu_count()) as pool:
+            return list(pool.map(_joined, table.select(list(named)).columns))
 
 
-def quotes_na(content: pa.Buffer) -> bool:
-    """Whether `"NA"` stands anywhere. Among many quotes, a pattern takes longer than parsing."""
-
-    def holds(start: int) -> bool:
-        part = content[start : start + _BLOCK_BYTES // 4 + 3]
-        words = (np.frombuffer(t := part[at:], "<u4", len(t) // 4) for at in range(4))
-        return any(np.any(own == int.from_bytes(b'"NA"', "little")) for own in words)
-
-    return _has_quotes(content) and any(map(holds, range(0, len(content), _BLOCK_BYTES // 4)))
+def _joined(cells: pa.ChunkedArray) -> pa.Array:
+    if cells.type != pa.float64():
+        return cells.combine_chunks()
+    if not pc.all(pc.less(pc.abs(cells), float(EXACT))).as_py():
+        raise pa.ArrowInvalid("a cell is no number, or may be a long identifier")
+    return pa.array(cells.to_numpy())
 
 
-def _has_quotes(content: pa.Buffer) -> bool:
-    return bool(pc.match_substring_regex(pieces(content, np.r_[0, len(content)]), '"')[0])
+def holds(content: pa.Buffer, pattern: str) -> bool:
+    """A search by `bytes` or `re` would take longer than parsing."""
+    whole = pa.LargeStringArray.from_buffers(1, pa.py_buffer(np.r_[0, len(content)]), content)
+    return bool(pc.match_substring_regex(whole, pattern)[0].as_py())
 
 
-def _cuts(content: pa.Buffer, size: int) -> list[int]:
-    """The ends of blocks of about this size: at line ends, after an even count of quotes."""
-    data, quoted = np.frombuffer(content, np.uint8), _has_quotes(content)
-    ends, seen, count = [0], 0, 0
-    while found := _LINE_END.search(content, seen + size // (64 if count % 2 else 1)):
-        count += int(quoted and np.count_nonzero(data[seen : found.end()] == QUOTE))
-        seen = found.end()
-        if count % 2 == 0:
-            ends.append(seen)
-    return [*ends, len(data)]
+def _after(data: Array, letter: str) -> list[Array]:
+    """The places that follow this letter, piece by piece."""
 
+    def search(start: int) -> Array:
+        return np.flatnonzero(data[start : start + _CACHED_BYTES] == ord(letter)) + (start + 1)
 
-def _concatenated(parts: Iterable[pa.Array]) -> pa.Array:
-    """Texts that seldom repeat are their own dictionary, in which one may thus stand twice."""
-    cells = pa.concat_arrays(parts)
-    if cells.type != pa.string():
-        return cells
-    return pa.DictionaryArray.from_arrays(np.arange(len(cells), dtype=np.int32), cells)
-
-
-def _lines(content: pa.Buffer) -> pa.Array:
-    ends = np.flatnonzero(np.frombuffer(content, np.uint8)[:-1] == NEWLINE)
-    return pieces(content, np.r_[0, ends + 1, len(content)])
-
-
-def _offsets(lines: pa.Array) -> Array:
-    return np.frombuffer(lines.buffers()[1], np.int64, len(lines) + 1)
-
-
-def _joined(lines: pa.Array) -> pa.Buffer:
-    return lines.buffers()[2][: _offsets(lines)[-1]]
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        return list(pool.map(search, range(0, len(data), _CACHED_BYTES)))

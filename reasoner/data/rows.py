@@ -70,7 +70,7 @@ def keep_people(source: Source, partial: Collection[int]) -> None:
         "describe the columns": ends.descriptions(),
         "hold summaries or notes": sorted(ends.summaries(set(blank.tolist())) | ends.top_total()),
     }
-    dropped = [at for rows in others.values() for at in rows]
+    gone = [at for rows in others.values() for at in rows]
     source.remarks += (
         f"{len(rows):,} row(s) that {what} were left out, from {source.place(rows[0])}."
         for what, rows in others.items()
@@ -78,7 +78,7 @@ def keep_people(source: Source, partial: Collection[int]) -> None:
     )
     # A row of bare separators can be a person only if every column can be empty.
     if len(blank) and all(
-        at in partial or not title or (ends.whole[at].drop([*dropped, *blank]) == "").any()
+        at in partial or not title or ends.whole[at].drop([*gone, *blank]).str.strip().eq("").any()
         for at, title in enumerate(source.header)
     ):
         first_summary = min(others["hold summaries or notes"], default=len(source.frame))
@@ -88,8 +88,8 @@ def keep_people(source: Source, partial: Collection[int]) -> None:
                 f"Rows with every cell empty ({len(kept):,}, from {source.place(kept[0])}) count as"
                 " people with nothing recorded. Delete them if they are padding."
             )
-    if dropped or len(blank):
-        source.frame = source.frame.drop(index=[*dropped, *blank])
+    if gone or len(blank):
+        source.frame = source.frame.drop(index=[*gone, *blank])
 
 
 def _blank_rows_and_headers(source: Source) -> tuple[Array, Array]:
@@ -109,9 +109,8 @@ def _blank_rows_and_headers(source: Source) -> tuple[Array, Array]:
         first = first.astype(object) if isinstance(first.dtype, pd.ArrowDtype) else first
         rows = np.flatnonzero(first.isin(marked))
     else:
-        # The columns with the fewest texts rule rows out at the least cost.
-        columns = [pa.array(column) for _, column in source.frame.items()]
-        for coded in sorted(columns, key=_text_bytes):
+        # Narrow columns have few texts, and rule rows out at the least cost.
+        for coded in sorted((pa.array(c) for _, c in source.frame.items()), key=lambda c: c.nbytes):
             if not pa.types.is_dictionary(coded.type):
                 rows = rows[np.isnan(coded.to_numpy()[rows])]
             elif len(coded.dictionary) <= len(rows):
@@ -140,10 +139,6 @@ def _blank_rows_and_headers(source: Source) -> tuple[Array, Array]:
         # Other people have each of these values too.
         headers = []
     return rows[blank & (source.separator is not None)], np.array(headers, int)
-
-
-def _text_bytes(column: pa.Array) -> int:
-    return int((column.dictionary if pa.types.is_dictionary(column.type) else column).nbytes)
 
 
 def _bare(texts: pa.Array) -> pa.Array:

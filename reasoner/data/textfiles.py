@@ -11,10 +11,11 @@ from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from reasoner.data.delimited import HEADER_ROWS, is_blank, read_delimited
 from reasoner.data.options import DataOptions
-from reasoner.data.plainrows import PlainRows, quotes_na
+from reasoner.data.plainrows import PlainRows, holds
 from reasoner.data.source import Source, locate, positions_of, text_frame
 from reasoner.errors import DataError
 
@@ -32,7 +33,8 @@ def read_text_file(path: Path, wanted: Collection[str], options: DataOptions) ->
             stream, options.encoding or "utf-8", "utf-8"
         ).read_buffer()
     table = read_delimited(_lines(content, "utf-8-sig"), path, wanted)
-    if quotes_na(content):
+    # Among many quotes, a pattern that starts with a letter is much quicker to seek.
+    if holds(content, 'NA"') and holds(content, '"NA"'):
         # R quotes the text NA, which tells it from a missing value.
         within = rf"[^{re.escape(table.separator)}\r\n]"
         content = pa.py_buffer(re.sub(f"NA(?<!{within}NA)(?!{within})".encode(), b'""', content))
@@ -47,18 +49,15 @@ def read_text_file(path: Path, wanted: Collection[str], options: DataOptions) ->
     names = (options.measured | options.spare) - options.categorical - {options.strata, options.psu}
     amounts = {at for name in names for at in named.get(name, ())}
     body = content[len("".join(islice(_lines(content, "utf-8"), above)).encode()) :]
-    for quoting in (True, False) if top else ():
+    for spanning in (False, True) if top else ():
         with suppress(pa.ArrowInvalid):
-            rows = PlainRows(body, len(header), separator, quoting)
-            frame, lines = rows.read(positions_of(named), amounts, [*chain(*options.na.values())])
-            return Source(frame, rows.take, header, named, lines + above + 1, "line", separator)
-    stream, blocks = _whole_rows(chain(top, table.rows), header, separator), []
-    while block := list(islice(stream, _BLOCK_ROWS)):
-        blocks.append([pa.array(cells, pa.string()) for cells in zip(*block, strict=True)])
-    *columns, lines = (
-        pa.chunked_array([block[at] for block in blocks], pa.string())
-        for at in range(len(header) + 1)
-    )
+            rows, used = PlainRows(body, len(header), separator, spanning), positions_of(named)
+            found = rows.read(used, amounts, [*chain(*options.na.values())])
+            frame, lines = text_frame(found).set_axis(used, axis=1), rows.lines + above + 1
+            return Source(frame, rows.take, header, named, lines, "line", separator)
+    stream = _whole_rows(chain(top, table.rows), header, separator)
+    whole = pa.chunked_array(iter(lambda: [*islice(stream, _BLOCK_ROWS)], []), pa.list_(pa.utf8()))
+    *columns, lines = (pc.list_element(whole, at) for at in range(len(header) + 1))
     places = pd.Index(lines.cast(pa.int64()).to_numpy())
     return Source.of(text_frame(columns), header, wanted, places, "line", separator)
 
@@ -91,7 +90,7 @@ def _whole_rows(rows: NumberedRows, header: list[str], separator: str) -> Iterat
     for line, row in rows:
         if "\n" in "".join(row) and _holds_rows(row, separator):
             raise DataError(f"line {line}: a stray quote takes in the lines below it")
-        if len(row) == width - 1 and row == header[1:]:
+        if row and row == header[1:]:
             # The header of a joined file, which lacks a title for the row names.
             row = header
         if len(row) != width:

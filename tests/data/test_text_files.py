@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reasoner import DataError, estimate
-from reasoner.data import blocks, plainrows
+from reasoner.data import plainrows
 from reasoner.data.columns import Kind
 from tests.data.support import FRAME, mean, read, written
 
@@ -185,60 +185,58 @@ def test_one_reading_of_the_file_or_an_option_settles_a_column(text, options, la
     assert read(written(tmp_path, text), **options).columns["G"].labels.tolist() == labels
 
 
-@pytest.fixture
-def small_blocks(monkeypatch):
-    monkeypatch.setattr(plainrows, "_TOP_BYTES", 60_000)
-    monkeypatch.setattr(plainrows, "_BLOCK_BYTES", 9_000)
-    monkeypatch.setattr(plainrows, "_REPEATING_BYTES", 20_000)
-
-
-CELLS = ["", "a", " b", "é", "abcdefgh", "abcdefghi", "x" * 32, "y" * 33, '""', '"a"', '"a,b"']
-CELLS += ['"a""b"', '"a\nb"', '"\r\n\n"', '""""']
+CELLS = ["", "a", " b", "é", '""', '"a"', '"a,b"', '"a""b"', '"a\nb"', '"\r\n\n"', '""""']
 ODD_CELLS = ['"', 'a"', ' "a"', '"a"b', "\r", "\n", "a\0", ","]
 
 
 @settings(max_examples=300, derandomize=True, deadline=None)
-@given(st.data(), st.integers(1, 5), st.sampled_from([2, 20, 200]), st.booleans())
-def test_the_quick_way_agrees_with_the_csv_module(data, width, size, odd):
-    quoting = not odd or data.draw(st.booleans())
-    pool = CELLS + ODD_CELLS * odd if quoting else ["", "a", '5"', 'a""b', '"a"']
-    row = st.lists(st.sampled_from(pool), min_size=width, max_size=width)
-    lines = data.draw(st.lists(row.map(",".join) | st.just(""), min_size=1, max_size=4))
+@given(st.data(), st.integers(1, 5), st.booleans(), st.booleans())
+def test_the_quick_way_agrees_with_the_csv_module(data, width, spanning, odd):
+    row = st.lists(st.sampled_from(CELLS + ODD_CELLS * odd), min_size=width, max_size=width)
+    lines = [data.draw(row.map(",".join))]
+    lines += data.draw(st.lists(row.map(",".join) | st.just(""), max_size=3))
     ends = st.sampled_from(["\n", "\r\n"])
     text = "".join(line + data.draw(ends) for line in lines * data.draw(st.integers(1, 9)))
     text = text.rstrip("\r\n") if text.strip() and data.draw(st.booleans()) else text
-    reader, expected, above = csv.reader(io.StringIO(text, newline="")), {}, 0
+    reader = csv.reader(io.StringIO(text, newline=""), skipinitialspace=True)
+    expected, above = {}, 0
     for cells in reader:
         if cells or width == 1:
             expected[above] = cells or [""]
         above = reader.line_num
-    rows = plainrows.PlainRows(pa.py_buffer(text.encode()), width, ",", quoting)
     with pytest.MonkeyPatch.context() as patch:
-        for name in "_BLOCK_BYTES", "_REPEATING_BYTES":
-            patch.setattr(plainrows, name, size)
-        patch.setattr(rows, "_repeating", data.draw(st.booleans()))
-        # Then texts that end alike share a key.
-        patch.setattr(blocks, "_ODD_FACTOR", np.uint64(0))
+        patch.setattr(plainrows, "_CACHED_BYTES", 20)
+        patch.setattr(plainrows, "_TOP_ROWS", 6)
         try:
-            frame, places = rows.read(list(range(width)), (), ())
+            rows = plainrows.PlainRows(pa.py_buffer(text.encode()), width, ",", spanning)
+            columns = rows.read(list(range(width)), (), ())
         except pa.ArrowInvalid:
-            # A cell of several lines may look like rows that a stray quote took in.
             assert odd or '"a\n' in text or '"\r\n\n"' in text
             return
-    assert dict(zip(places, frame.to_numpy().tolist(), strict=True)) == expected
-    if expected:
-        some = np.arange(0, len(frame), 2)
-        assert rows.take(some).to_numpy().tolist() == list(expected.values())[::2]
+    found = [[str(cell).lstrip(" ") for cell in row] for row in zip(*columns, strict=True)]
+    assert dict(zip(rows.lines, found, strict=True)) == expected
+    some = rows.take(np.arange(0, len(found), 2)).to_numpy()
+    assert [[cell.lstrip(" ") for cell in row] for row in some] == found[::2]
 
 
-def test_a_quoted_na_is_found_across_any_cut(monkeypatch):
-    monkeypatch.setattr(plainrows, "_BLOCK_BYTES", 32)
-    for start in range(20):
-        for cell, found in (b'"NA"', True), (b'"N",NA', False):
-            assert plainrows.quotes_na(pa.py_buffer(b"," * start + cell)) == found
+@pytest.mark.parametrize("text", ["Y\n1\n\n3\n", "Y\r1\r\r3\r", "```\nY\n1\n\n3\n```\n"])
+def test_an_empty_line_in_a_file_of_one_column_is_a_missing_value(text, tmp_path):
+    y = read(written(tmp_path, text), "Y; R_Y").columns["Y"]
+    assert (y.labels.tolist(), y.codes.tolist()) == ([1, 3], [0, -1, 1])
 
 
-def test_a_long_column_of_amounts(tmp_path, small_blocks):
+def test_a_space_after_each_separator_changes_no_row(tmp_path):
+    text = "Y,G\n1,\n,\n2,a\n3,b\n"
+    found = [read(written(tmp_path, own), "Y; R_Y") for own in (text, text.replace(",", ", "))]
+    assert [sample.size for sample in found] == [4, 4]
+
+
+def test_long_identifiers_among_many_amounts_stay_apart(tmp_path):
+    text = "\n".join(["Y", *(f"{n}.25" for n in range(12_000)), str(10**17), str(10**17 + 1)])
+    assert read(written(tmp_path, text), "Y; R_Y", numeric="Y").columns["Y"].size == 12_002
+
+
+def test_a_long_column_of_amounts(tmp_path):
     y = np.random.default_rng(0).normal(size=12_000).round(12)
     y[::7], y[-5:] = np.nan, [1, 1, y[1], y[1], 2.5]
     text = pd.DataFrame({"G": 1, "Y": y}).to_csv()
@@ -302,7 +300,7 @@ def test_what_pandas_writes_reads_back(seed, tmp_path):
 
 
 @pytest.mark.parametrize("seed", range(16))
-def test_a_long_file_reads_back_with_its_lines(seed, tmp_path, small_blocks):
+def test_a_long_file_reads_back_with_its_lines(seed, tmp_path):
     rng, rows = np.random.default_rng(seed), 11_000
     texts = [["a", "b"], ["ab", "abcdefg", "abcdefh", "é"], ["c,d", 'a "b', "two\nlines, or more"]]
     texts.append(["abcdefgh", "abcdefgi", "a"])
@@ -327,7 +325,7 @@ def test_a_long_file_reads_back_with_its_lines(seed, tmp_path, small_blocks):
 
 @pytest.mark.parametrize("marks", [",.", ";,"])
 @pytest.mark.parametrize("cell", ["", "NA", ".a", "-9", "7", "n/a", "inf", "Y", "0x1"])
-def test_a_long_column_of_measures_keeps_every_guard(marks, cell, tmp_path, small_blocks):
+def test_a_long_column_of_measures_keeps_every_guard(marks, cell, tmp_path):
     y = np.random.default_rng(0).normal(size=10_500)
     text = pd.DataFrame({"G": "a", "Y": y}).to_csv(sep=marks[0], decimal=marks[1], index=False)
     path = written(tmp_path, text + f"a,{cell}\n,\na,7\n".replace(",", marks[0]))

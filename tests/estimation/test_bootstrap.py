@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 from reasoner import estimate
-from reasoner.data.design import Design
 from reasoner.estimation.fitted import Fitted
 from tests.truth import random_model, sample
 
@@ -82,12 +81,3 @@ def test_regressions_give_the_same_on_many_draws_at_once(graph, query, monkeypat
     alone = estimate(graph, query, data, model="glm", bootstrap=60)
     assert together.failed_draws == alone.failed_draws
     pd.testing.assert_frame_equal(together.table, alone.table, atol=1e-3)
-
-
-def test_many_rows_are_drawn_as_from_one_urn():
-    counts = np.tile([1.0, 9], 1500)
-    design = Design(counts, counts, np.zeros(3000, int), None, np.array([15_000]))
-    drawn = np.array(list(design.replicates(np.random.default_rng(0), 300)))
-    assert drawn.sum(axis=1) == pytest.approx(15_000)
-    for moment in drawn.mean(axis=0), drawn.var(axis=0):
-        assert moment.reshape(-1, 2).mean(axis=0) == pytest.approx([1, 9], rel=0.01)
