@@ -57,11 +57,8 @@ def recover(
     reuse = (not shrink or is_tiny(graph)) and not graph.groups
 
     def gate(evidence: Evidence | None) -> Result | None:
-        if shrink and isinstance(evidence, Obstruction):
-            return accept(graph, query, minimal(evidence, deadline)) or accept(
-                graph, query, evidence
-            )
-        return accept(graph, query, evidence)
+        fewer = shrink and isinstance(evidence, Obstruction) and minimal(evidence, deadline)
+        return accept(graph, query, fewer or None) or accept(graph, query, evidence)
 
     plain = self_censoring(graph, query) if deadline.remaining() and not graph.groups else None
     # Its one edge is needed, unless an outcome that selects the rows fails with none.

@@ -121,8 +121,9 @@ class Refuter:
         return self._inside(next(stuck, None) or self._whole, effort)
 
     def by_later_levels(self) -> Obstruction | None:
-        """The rank test goes on from where it stopped, in each open core and in a small whole."""
-        places = self._open_cores() + [self._whole] * self.is_small
+        """The rank test goes on in each open core, and comes to a small whole that was too slow."""
+        is_new = self.is_small and self._whole not in self._choices
+        places = self._open_cores() + [self._whole] * is_new
         return next(filter(None, (self._rank(its, 2 * _MORE_LEVELS) for its in places)), None)
 
     def by_drawn_levels(self) -> Obstruction | None:
