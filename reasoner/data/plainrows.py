@@ -52,8 +52,9 @@ class PlainRows:
         checked, mark = self._rows if doubtful else self._rows[-1:], re.escape(separator)
         cell = rf'("([^"\r]|\r\n|"")*"| *([^ "{mark}\r\n][^{mark}\r\n]*)?)'
         plain = pc.match_substring_regex(checked, rf"^{cell}({mark}{cell})*(\r?\n)*$")
-        if not (pc.all(plain).as_py() and separator.isascii()) or (width == 1 and holds(body, "`")):
-            raise pa.ArrowInvalid("Arrow would misread a quote, the separator or a code fence")
+        stray = width == 1 and holds(body, "```|\ufeff")
+        if stray or not (pc.all(plain).as_py() and separator.isascii()):
+            raise pa.ArrowInvalid("Arrow would misread a quote, a code fence or a byte-order mark")
         self._texts = dict.fromkeys(range(width), pa.string())
         self._options = csv.ParseOptions(
             delimiter=separator, newlines_in_values=spanning, ignore_empty_lines=width > 1
@@ -79,8 +80,7 @@ class PlainRows:
                 some = set(cells.dictionary[::_ONE_CELL_IN].to_pylist()).difference(nulls)
                 marks[at] = decimal_marks([sorted(some)])
         for mark in ".,":
-            types = coded | {at: pa.float64() for at in marks if marks[at] == {mark}}
-            if types != coded:
+            if (types := coded | {at: "double" for at in marks if marks[at] == {mark}}) != coded:
                 with suppress(pa.ArrowInvalid):
                     return self._parse(self._rows, types, null_values=nulls, decimal_point=mark)
         return self._parse(self._rows, coded)

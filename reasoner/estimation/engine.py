@@ -7,12 +7,11 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import islice
-from math import prod
 
 import numpy as np
 
 from reasoner.clusters.separation import Separations
-from reasoner.data.arrays import Array
+from reasoner.data.arrays import Array, group
 from reasoner.data.columns import cut_column
 from reasoner.data.sample import Sample
 from reasoner.errors import QueryError
@@ -81,9 +80,10 @@ class Engine:
     def coarsened(self, asked: Iterable[str]) -> Sample:
         """The sample without idle columns, and with bins for amounts that serve only as guesses.
 
-        Where there are people enough, fine bins guess as well as a curve, and need no folds.
+        Where every stratum has people enough, fine bins guess as well as a curve, and need no
+        folds. In a thin bin a person's guess would be their own outcome, and hide its variance.
         """
-        mechanism, people = self._mechanism, self.sample.size
+        mechanism = self._mechanism
         names = self.names.union(
             self.sample.columns.keys() & asked, mechanism.variables if mechanism else ()
         )
@@ -91,8 +91,11 @@ class Engine:
         columns = {name: self.sample.columns[name] for name in sorted(names)}
         spare = names.difference(self.names, *mechanism.causes.values() if mechanism else ())
         if self.by_tables and (amounts := [name for name in spare if columns[name].continuous]):
-            strata = prod(column.size for column in columns.values() if not column.continuous)
-            bins = int((people // _PEOPLE_FOR_A_BIN // strata) ** (1 / len(amounts)))
+            shown = (columns[name] for name in names - self.graph.indicators)
+            strata = group((c.codes for c in shown if not c.continuous), self.sample.size)[0]
+            sizes = np.bincount(strata, self.sample.complete)
+            people = sizes.min(where=sizes > 0, initial=self.sample.size)
+            bins = int((people // _PEOPLE_FOR_A_BIN) ** (1 / len(amounts)))
             for name in amounts if bins >= _FEWEST_BINS else ():
                 columns[name] = cut_column(columns[name], min(bins, _MOST_BINS))
         return replace(self.sample, columns=columns)

@@ -81,3 +81,14 @@ def test_regressions_give_the_same_on_many_draws_at_once(graph, query, monkeypat
     alone = estimate(graph, query, data, model="glm", bootstrap=60)
     assert together.failed_draws == alone.failed_draws
     pd.testing.assert_frame_equal(together.table, alone.table, atol=1e-3)
+
+
+def test_draws_that_separate_are_fitted_as_fully_as_the_others(monkeypatch):
+    rng = np.random.default_rng(2)
+    g, w = rng.integers(0, 3, 80), rng.normal(size=80)
+    y = np.where(rng.random(80) < 0.3, np.nan, g + 2 * w + rng.normal(size=80) > 3.5)
+    job = "{G W} -> {Y R_Y}", "P(Y=1 | G)", pd.DataFrame({"G": g, "W": w, "Y": y})
+    together = estimate(*job, model="glm", bootstrap=60)
+    monkeypatch.setattr(Fitted, "draw", lambda self, m: np.hstack(list(map(self._draw, m.T))))
+    alone = estimate(*job, model="glm", bootstrap=60)
+    pd.testing.assert_frame_equal(together.table, alone.table, atol=1e-4)

@@ -79,3 +79,18 @@ def test_a_large_sample_guesses_from_bins_as_well_as_from_a_curve(graph, binned,
     se = curve.table["se"].item()
     assert bins.table["se"].item() == pytest.approx(se, rel=0.03)
     assert bins.value == pytest.approx(curve.value, abs=se / 2)
+
+
+@pytest.mark.parametrize("levels", [20, None])
+def test_an_auxiliary_hides_no_variance_in_a_rare_group(levels, monkeypatch):
+    """Its few people have a level or bin each, and so would be guessed from their own outcomes."""
+    rng, size, ratios = np.random.default_rng(0), 20_000, []
+    monkeypatch.setattr(plan, "_MANY_ROWS", size)
+    for _ in range(8):
+        w = rng.integers(0, levels, size) if levels else rng.uniform(0, 20, size)
+        y = np.where(rng.random(size) < 0.6, np.nan, w / 20 + rng.normal(size=size))
+        data = pd.DataFrame({"G": np.arange(size) < 50, "W": w, "Y": y})
+        found = estimate("G -> {Y R_Y}; W -> Y", "E[Y | G=True]", data)
+        # W explains under a tenth of the variance.
+        ratios.append(found.table["se"].item() / data.Y[:50].sem())
+    assert np.mean(ratios) > 0.88

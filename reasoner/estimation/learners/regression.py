@@ -21,8 +21,8 @@ _CHUNK = 20_000
 _MOST_STEPS = 50
 # So much ridge for each person settles what repeated terms leave open.
 TRACE = 1e-11
-# A draw is settled once a step gains this little scaled deviance: the next would gain far less.
-_SETTLED, _MOST_DRAW_STEPS, _MOST_PRODUCTS = 0.05, 8, 2**23
+# A fit is settled once a step gains this little deviance for each person.
+_SETTLED, _MOST_DRAW_STEPS, _MOST_PRODUCTS = 1e-8, 8, 2**23
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,11 @@ class Solved(NamedTuple):
 
 
 def solve(
-    data: Training, design: Array, penalty: Array, start: Array | None = None, close: float = 1e-8
+    data: Training,
+    design: Array,
+    penalty: Array,
+    start: Array | None = None,
+    close: float = _SETTLED,
 ) -> Solved:
     """The first column is the intercept. `start` may leave out the last coefficients."""
     coefficients = np.zeros(design.shape[1])
@@ -150,8 +154,7 @@ class Regression:
         products, pairs = design.T[left] * design.T[right], np.empty((size, size), int)
         pairs[left, right] = pairs[right, left] = np.arange(len(left))
         ridge, targets = TRACE * data.weight.sum(), np.where(weights != 0, targets, 0)
-        mean, slope = respond(self.link, design @ self.coefficients[:, 0])
-        settled = _SETTLED * min(data.average((data.target - mean) ** 2) / data.average(slope), 1)
+        settled = _SETTLED * data.weight.sum()
         draws, coefficients = np.arange(len(found)), np.tile(self.coefficients.T, (len(found), 1))
         for _ in range(_MOST_DRAW_STEPS):
             mean, slope = respond(self.link, coefficients @ design.T)

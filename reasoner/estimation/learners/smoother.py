@@ -13,7 +13,7 @@ from reasoner.estimation.learners.basis import BasisBlock, BasisTerm
 from reasoner.estimation.learners.slot import Learners
 from reasoner.values.cached import cached_property
 
-_PEOPLE_FOR_A_COLUMN, _MOST_COLUMNS = 10, 64
+_PEOPLE_FOR_A_COLUMN, _MOST_COLUMNS, _THIN = 10, 64, 6
 
 
 def too_fine(column: Column) -> bool:
@@ -32,7 +32,8 @@ class Smoother:
         self.names = [name for name in names if not too_fine(rows.columns[name])]
         self.places = np.flatnonzero(chosen | wanted)
         self.weight = (rows.mass * chosen)[self.places]
-        self.people = self.weight.sum() ** 2 / (rows.squares @ chosen)
+        self.squares = (rows.squares * chosen)[self.places]
+        self.people = self.weight.sum() ** 2 / self.squares.sum()
         codes = [rows.columns[name].codes[self.places] for name in names]
         self.strata, examples = group(codes, len(self.places))
         self.saturated = len(examples) <= self.people / _PEOPLE_FOR_A_COLUMN / 2
@@ -66,7 +67,9 @@ class Smoother:
         fitted = np.zeros((len(targets), weighted.shape[1]))
         if self.saturated:
             totals, sizes = group_sums(weighted, self.strata), np.bincount(self.strata, self.weight)
-            fitted[self.places] = np.nan_to_num(totals / sizes[:, None])[self.strata]
+            # In a thin stratum a person's guess is their own outcome, which hides its variance.
+            sizes[sizes**2 <= _THIN * np.bincount(self.strata, self.squares)] = np.inf
+            fitted[self.places] = (totals / sizes[:, None])[self.strata]
         else:
             scores = _others(np.array([design.T @ weighted[at] for at, design, _ in self._folds]))
             for (at, design, inverse), score in zip(self._folds, scores, strict=True):
