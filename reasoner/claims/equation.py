@@ -67,7 +67,7 @@ class ClaimedEquation:
 
     def lists(self) -> Iterator[tuple[Variable, ...]]:
         """Each list of variables on either side: of outcomes, conditions, a sum and so on."""
-        for part in (self.asked, *self._written()):
+        for part in (self.asked, *self.written()):
             match part:
                 case Probability(outcomes, given, actions, exposures):
                     yield from (outcomes, given, actions, exposures)
@@ -79,7 +79,7 @@ class ClaimedEquation:
                     for primes in {parameter.primes for parameter, _ in passed}:
                         yield tuple(new for old, new in passed if old.primes == primes)
 
-    def _written(self) -> Iterator[Expression]:
+    def written(self) -> Iterator[Expression]:
         for whole in (self.claimed, *(part.body for part in self.parts.values())):
             yield from walk(whole)
 
@@ -125,7 +125,7 @@ class ClaimedEquation:
             if variable.value is not None:
                 self.held[axis_of(variable)] = self.labels[variable.name].index(variable.value)
         # OR(...) tells the first level from the others.
-        apart = {v.name for part in self._written() for v in _compared(part)}
+        apart = {v.name for part in self.written() for v in _compared(part)}
         if apart and not self.asked.exposures:
             raise FormulaError("OR(...) can stand only in a formula for an odds ratio")
         pair = _compared(self.asked)
@@ -140,7 +140,7 @@ class ClaimedEquation:
 
     def _hold_cross_product(self, pair: tuple[Variable, ...]) -> bool:
         """A formula with two values each for X and Y, and neither free, is one odds ratio."""
-        valued = {v.name for part in self._written() for v in mentions(part) if v.value is not None}
+        valued = {v.name for part in self.written() for v in mentions(part) if v.value is not None}
         free = free_variables(self.claimed)
         if any(v in free or v.name not in valued or len(self.labels[v.name]) != 2 for v in pair):
             return False

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
 from operator import eq
 from random import Random
@@ -17,7 +19,7 @@ from reasoner.errors import FormulaError
 from reasoner.formulas.reading import Reader
 from reasoner.limits import Deadline, OutOfTime
 from reasoner.results.result import Result, Verdict
-from reasoner.values.expression import Variable, mentions
+from reasoner.values.expression import Minus, Probability, mentions
 from reasoner.values.formula import Formula
 
 # A formula that we derived is proven, so the trials are only a second opinion on it.
@@ -35,16 +37,14 @@ class Finding(NamedTuple):
 
 def check_formula(result: Result, formula: Formula, time_limit: float) -> Finding:
     """Judge a formula for the query of `result`. The same claim always draws the same models."""
-    equation = ClaimedEquation(result.graph, result.query, formula)
+    claim = result.graph, result.query
+    equation = ClaimedEquation(*claim, formula)
     random = Random(f"{result.graph} {result.query} {formula}")
     ours = _is_derived(equation, result)
-    if ours:
-        seconds, cells = min(time_limit, _SECOND_OPINION_SECONDS), FEW_CELLS
-    else:
-        seconds, cells = time_limit, MOST_CELLS
+    seconds = min(time_limit, _SECOND_OPINION_SECONDS) if ours else time_limit
     coverage: Coverage
     try:
-        trials = Trials(equation, random, Deadline(seconds), cells)
+        trials = Trials(equation, random, Deadline(seconds), FEW_CELLS if ours else MOST_CELLS)
         coverage = cover(trials, result.query, formula, exhaustive=not ours)
     except OutOfTime:
         coverage = Gap(f"the time limit of {time_limit:g} s was reached")
@@ -62,7 +62,7 @@ def check_formula(result: Result, formula: Formula, time_limit: float) -> Findin
         return Finding("refuted", reason, True, False)
     if isinstance(coverage, Covered):
         reason = f"{opening} It equals the query, exactly, in {coverage.where}."
-    elif ours or (not lack and _is_derived_by_recoverall(equation, result, time_limit)):
+    elif ours or (not lack and _is_derived(equation, recover(*claim, time_limit, "recoverall"))):
         reason = f"{opening} It is the formula that we derive."
     else:
         reason = f"{opening} No model refuted it, but the check is incomplete: {coverage.cause}."
@@ -70,17 +70,11 @@ def check_formula(result: Result, formula: Formula, time_limit: float) -> Findin
     return Finding("refuted" if lack else "confirmed", reason, not lack, True)
 
 
-def _is_derived_by_recoverall(equation: ClaimedEquation, result: Result, time_limit: float) -> bool:
-    return _is_derived(equation, recover(result.graph, result.query, time_limit, "recoverall"))
-
-
 def _is_derived(equation: ClaimedEquation, result: Result) -> bool:
     """Whether the formula has the normal form of the result's."""
-    if result.estimand is None:
-        return False
-    ours = ClaimedEquation(result.graph, result.query, result.estimand)
-    # Under dropout, a term that cancels may be 0/0.
-    if result.graph.monotone and not _dropouts(equation) <= _dropouts(ours):
+    ours = result.estimand and ClaimedEquation(result.graph, result.query, result.estimand)
+    # What cancels may be 0/0.
+    if not ours or not Counter(_zeros(equation)) <= Counter(_zeros(ours)):
         return False
     reader = Reader()
     both = [Formula(its.claimed, tuple(its.parts.values())) for its in (equation, ours)]
@@ -89,8 +83,16 @@ def _is_derived(equation: ClaimedEquation, result: Result) -> bool:
     return False
 
 
-def _dropouts(equation: ClaimedEquation) -> set[frozenset[Variable]]:
-    """The indicators of each term in which one may be 1."""
-    terms = (mentions(term) for term, _ in equation.terms())
-    rows = (frozenset(v for v in its if v.name in equation.graph.indicators) for its in terms)
-    return {row for row in rows if any(indicator.value != "0" for indicator in row)}
+def _zeros(equation: ClaimedEquation) -> Iterator[object]:
+    """What may make a part 0: a difference, a variable named twice, or a pattern of dropout."""
+    graph = equation.graph
+    for part in equation.written():
+        if isinstance(part, Minus) or part == 0:
+            yield type(part)
+        elif isinstance(part, Probability):
+            named = frozenset(mentions(part))
+            row = frozenset(v for v in named if graph.monotone and v.name in graph.indicators)
+            if len({v.name for v in named}) < len(named):
+                yield named
+            elif any(indicator.value != "0" for indicator in row):
+                yield row

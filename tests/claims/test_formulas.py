@@ -10,6 +10,7 @@ from reasoner import FormulaError, parse_formula, parse_graph, parse_query, reco
 from reasoner.batch.values import Task
 from reasoner.batch.worker import settle
 from reasoner.claims.coverage import is_right
+from reasoner.claims.finding import check_formula
 from reasoner.limits import NEVER
 from tests.truth import Model, Table, Unrecorded, evaluate, formula_error, random_claim, true_value
 
@@ -290,11 +291,16 @@ def test_tables_past_the_limit_give_our_formula_a_refutation_or_no_decision():
     assert (other.status, other.equal) == ("undecided", None)
 
 
-def test_our_formula_times_what_dropout_leaves_undefined_is_not_ours():
-    causes = ", ".join(f"Z{n}" for n in range(20))
-    graph = f"{{{causes}}} -> {{Y, R_Y}}; monotone X, Y"
-    ours, never = recover(graph, "P(Y)").estimand, "P(R_X=1, R_Y=0)"
-    assert judge(graph, "P(Y)", f"({ours}) {never} / {never}").status != "confirmed"
+@pytest.mark.parametrize(
+    "never", ["P(R_X=1, R_Y=0)", "P(Y*, R_Y=1)", "P(Z0=0, Z0=1)", "(P(Z0) - P(Z0))", "(0 P(Z0))"]
+)
+def test_our_formula_times_what_is_undefined_is_not_ours(never):
+    graph = "Z0 -> {Y, R_Y}; missing X" + "; monotone X, Y" * ("R_X" in never)
+    result = recover(graph, "P(Y)")
+    # With no time for models, the normal form alone speaks.
+    assert check_formula(result, result.estimand, 1e-9).status == "confirmed"
+    claimed = parse_formula(f"({result.estimand}) {never} / {never}")
+    assert check_formula(result, claimed, 1e-9).status != "confirmed"
 
 
 def test_no_time_gives_no_decision():
