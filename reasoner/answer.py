@@ -7,10 +7,10 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from reasoner.errors import ReasonerError, Rejected
-from reasoner.kernel.certificate import read_move
 from reasoner.kernel.offers import Cover, Evidence, Obstruction, Proof
-from reasoner.kernel.replay import replay
-from reasoner.kernel.saving import saved_move
+from reasoner.kernel.replay import Move, replay
+from reasoner.kernel.saving import term_parts
+from reasoner.kernel.terms import query_term
 from reasoner.limits import NEVER, Deadline, OutOfTime
 from reasoner.logic.relations import Relations
 from reasoner.results.obstruction import DescribedObstruction
@@ -21,6 +21,7 @@ from reasoner.search.schedule import Decision
 from reasoner.search.shrinking import is_tiny, minimal, self_censoring
 from reasoner.syntax.graphs import as_graph
 from reasoner.syntax.queries import as_query
+from reasoner.values.expression import Step
 from reasoner.values.graph import Graph
 from reasoner.values.query import Query
 
@@ -86,8 +87,6 @@ def accept(graph: Graph, query: Query, evidence: Evidence | None) -> Result | No
 def shrunk(result: Result, deadline: Deadline) -> Result:
     """The same result, without the edges that its obstruction is found in time not to need."""
     smaller = result.obstruction and minimal(result.obstruction, deadline)
-    if smaller is result.obstruction:
-        return result
     return accept(result.graph, result.query, smaller) or result
 
 
@@ -104,20 +103,24 @@ def decision(
 
 def still_holds(result: Result, graph: Graph, deadline: Deadline = NEVER) -> bool:
     """Whether the derivation of a "yes" also holds in another graph on the same nodes."""
-    query, structure = result.query, None
-    if result.view is not None:
+    if result.view is None:
+        where, query = Relations(graph, deadline), result.query
+    else:
         from reasoner.clusters.permits import over_members
         from reasoner.clusters.views import view_at
 
-        structure = view_at(graph, query, result.view["grain"], deadline)
-        if structure is None:
+        if (view := view_at(graph, result.query, result.view["grain"], deadline)) is None:
             return False
-        query = over_members(graph, query)
-    where = structure or Relations(graph, deadline)
-    with suppress(Rejected):
-        moves = (read_move(where, 0, saved_move(step)) for step in result.steps)
-        return replay(where, query, moves) == result.steps
+        where, query = view, over_members(graph, result.query)
+    with suppress(Rejected, KeyError):  # Another view of clusters may have other names.
+        return replay(where, query, (_move(where, step) for step in result.steps)) == result.steps
     return False
+
+
+def _move(structure: Relations, step: Step) -> Move:
+    parts = term_parts(step.term)
+    asked = Query(values=tuple(parts.pop("values").items()), **parts)
+    return step.rule, query_term(structure, asked), tuple(map(structure.nodes, step.arguments))
 
 
 def _decide(

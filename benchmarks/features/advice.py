@@ -48,8 +48,13 @@ def cohort_rows(waves: int) -> list[Row]:
         row(f"{name}, on {waves} waves of treatment", timeit(run, number=1), "s", "under 8.5")
         for name, run in runs.items()
     ]
-    undecided = sum(len(findings.undecided) for findings in found)
-    return [*rows, row(f"Candidates that stayed undecided, on {waves} waves", undecided, "")]
+    # All untried edges make one entry of `undecided`, so it is what was found that shows progress.
+    counts = {
+        "Edges found to lose the query": len(found[1]),
+        "Edges found to change the formula": len(found[1].changing),
+        "Candidates that stayed undecided": sum(len(findings.undecided) for findings in found),
+    }
+    return [*rows, *(row(f"{name}, on {waves} waves", count, "") for name, count in counts.items())]
 
 
 def example_rows(names: list[str]) -> list[Row]:

@@ -8,20 +8,20 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from math import ceil
 from typing import Any
 
 from reasoner.advice.edges import AnyEdge, edited, link, links_of, read_links
 from reasoner.advice.findings import Findings, section
 from reasoner.advice.spoiling import Spoilers
-from reasoner.advice.trials import CHEAP_ROUNDS, TIME_LIMIT, Trial, in_rounds
+from reasoner.advice.trials import TIME_LIMIT, Trial, in_rounds
 from reasoner.answer import accept, recover, shrunk, still_holds
 from reasoner.clusters.permits import is_permitted
 from reasoner.limits import Deadline, OutOfTime
 from reasoner.logic.feasibility import fits
 from reasoner.logic.relations import Relations
 from reasoner.results.result import Result, Verdict
-from reasoner.search.schedule import Decision
 from reasoner.values.cached import cached_property
 from reasoner.values.graph import Graph
 from reasoner.values.names import natural_key
@@ -63,8 +63,9 @@ class Assumptions(Findings[Assumption]):
         yield section(heading, self._shown(self.changing))
 
     def _shown(self, edges: list[Assumption]) -> list[str]:
-        graph = self.result.graph
-        return list(map(str, sorted(edges, key=lambda found: _is_unlikely(found.edge, graph))))
+        """Being recorded, or selected, is an unlikely cause, so those edges come last."""
+        gates = self.result.graph.gates
+        return list(map(str, sorted(edges, key=lambda e: e.edge.directed and e.edge.tail in gates)))
 
 
 def assumptions(
@@ -96,35 +97,43 @@ def find_assumptions(
         found.undecided.append("every edge, since the verdict is unknown")
     if result.estimand is None and not result.cases:
         return found
-    batches = _batches(graph, deadline) if listed is None else _chosen(graph, listed, found.skipped)
+    objections = {edge: _objection(edge, graph) for edge in listed or ()}
+    found.skipped += [f"{edge} {why}" for edge, why in objections.items() if why]
+    chosen = ([edge] for edge, why in objections.items() if not why)
     spoilers = result.estimand and Spoilers(graph, result.query, result.estimand, deadline)
-    # For each edge that may do harm, its claim and whether it makes the formula wrong.
-    tried: dict[AnyEdge, tuple[Trial, bool | None]] = {}
+    # For each edge that may do harm, the answer with it, and whether it makes the formula wrong.
+    answers: dict[AnyEdge, Result | None] = {}
+    wrong: dict[AnyEdge, bool | None] = {}
     untried = ["the edges that the time limit left untried"]
 
-    def begun() -> Iterator[tuple[AnyEdge, Trial]]:
-        for batch in batches:
+    def easy_first() -> Iterator[AnyEdge]:
+        hard = []
+        for batch in _batches(graph, deadline) if listed is None else chosen:
             known = spoilers.known if spoilers else set()
             doubted = set(_suspects(result, [e for e in batch if e not in known], deadline))
             suspects = [edge for edge in batch if edge in doubted or edge in known]
-            common = _common_answer(result, suspects, deadline)
-            for edge in suspects:
-                wider = common if common and edge.is_in(common.graph) else None
-                trial = Trial(edited(graph, [edge]), result.query, deadline, wider)
-                trial.any_formula = True
-                lost = (answer := trial.run(1)) and answer.obstruction
-                wrong = bool(lost) or (spoilers.spoils(edge) if spoilers else None)
-                if wrong is not False:
-                    tried[edge] = trial, wrong
-                    yield edge, trial
+            answers.update(dict.fromkeys(suspects))
+            hard += (left := _try_together(result, suspects, answers, deadline))
+            yield from (edge for edge in suspects if edge not in left)
         untried.clear()
+        yield from hard
+
+    def begun() -> Iterator[tuple[AnyEdge, Trial]]:
+        for edge in easy_first():
+            if not (answer := answers[edge]):
+                trial = Trial(edited(graph, [edge]), result.query, deadline, any_formula=True)
+                answer = answers[edge] = trial.run(1)
+            lost = answer and answer.obstruction
+            wrong[edge] = bool(lost) or (spoilers.spoils(edge) if spoilers else None)
+            if not answer and wrong[edge] is not False:
+                yield edge, trial
 
     with suppress(OutOfTime):
-        list(in_rounds(begun()))
+        answers.update(in_rounds(begun()))
     found.undecided += untried
-    for edge in sorted(tried, key=AnyEdge.rank):
-        trial, wrong = tried[edge]
-        _record(found, edge, trial.result, wrong)
+    for edge in sorted(answers, key=AnyEdge.rank):
+        if wrong.get(edge) is not False:
+            _record(found, edge, answers[edge], wrong.get(edge))
     return found
 
 
@@ -140,24 +149,25 @@ def _record(found: Assumptions, edge: AnyEdge, answer: Result | None, wrong: boo
         found.undecided.append(f"{edge} (recoverable, but perhaps by another formula)")
 
 
-def _common_answer(drawn: Result, edges: list[AnyEdge], deadline: Deadline) -> Result | None:
-    """A yes with most of these edges at once, whose derivation then saves a search for each."""
-    while len(edges) > 2 and not drawn.graph.groups:
-        graph, query = edited(drawn.graph, edges), drawn.query
-        if (answer := Trial(graph, query, deadline).run(1)) is None:
-            # A costlier refutation would only say what one of the edges does.
-            search = Decision(Relations(graph, deadline), query, deadline)
-            return accept(graph, query, search.run(CHEAP_ROUNDS))
-        if answer.obstruction is None:
-            return answer
-        blamed = links_of(answer.obstruction.kept)
+def _try_together(
+    drawn: Result, edges: list[AnyEdge], answers: dict[AnyEdge, Result | None], deadline: Deadline
+) -> list[AnyEdge]:
+    """A yes with all these edges answers for each, and a no for the only one that it needs.
+
+    It returns those that a quick search leaves open together, most of which are slow alone too.
+    """
+    graph, query = drawn.graph, drawn.query
+    while len(edges) > 2 and not graph.groups:
+        if (answer := Trial(edited(graph, edges), query, deadline).run(1)) is None:
+            return edges
+        if (found := answer.obstruction) is None:
+            answers.update((edge, replace(answer, graph=edited(graph, [edge]))) for edge in edges)
+            break
+        blamed = [edge for edge in links_of(found.kept) if edge in edges]
+        alone = edited(graph, blamed[:1])
+        answers[blamed[0]] = accept(alone, query, replace(found, graph=alone))
         edges = [edge for edge in edges if edge not in blamed]
-    return None
-
-
-def _is_unlikely(edge: AnyEdge, graph: Graph) -> bool:
-    """Whether being recorded, or selected, would be the cause."""
-    return edge.directed and edge.tail in graph.gates
+    return []
 
 
 def _batches(graph: Graph, deadline: Deadline) -> Iterator[list[AnyEdge]]:
@@ -186,12 +196,6 @@ def _batches(graph: Graph, deadline: Deadline) -> Iterator[list[AnyEdge]]:
     for tail in filter(gates.__contains__, names):
         deadline.check()
         yield list(filter(is_new, (link(tail, head, True) for head in heads)))
-
-
-def _chosen(graph: Graph, listed: list[AnyEdge], skipped: list[str]) -> list[list[AnyEdge]]:
-    objections = {edge: _objection(edge, graph) for edge in listed}
-    skipped += [f"{edge} {why}" for edge, why in objections.items() if why]
-    return [[edge] for edge, why in objections.items() if not why]
 
 
 def _objection(edge: AnyEdge, graph: Graph) -> str:

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from typing import TypeVar
 
 from reasoner.answer import accept, decision, recover
 from reasoner.clusters.search import ClusterDecision
 from reasoner.limits import Deadline
 from reasoner.results.result import Result
-from reasoner.search.schedule import ALL
+from reasoner.search.schedule import ALL, Decision
 from reasoner.values.graph import Graph
 from reasoner.values.query import Query
 
@@ -47,23 +46,20 @@ def in_rounds(
 class Trial:
     """One claim, for `in_rounds`. It keeps its result, which is None while it is undecided."""
 
-    # Whether a formula for each compatible graph will do, so that no common one is sought further.
-    any_formula = False
-
     def __init__(
-        self, graph: Graph, query: Query, deadline: Deadline, wider: Result | None = None
+        self, graph: Graph, query: Query, deadline: Deadline, any_formula: bool = False
     ) -> None:
-        """`wider` is a yes with these edges and more. Its derivation holds with fewer too."""
+        """With `any_formula`, one for each compatible graph will do, and ends the search."""
         deadline.check()
-        self.graph, self.query = graph, query
-        self.result = wider and replace(wider, graph=graph)
-        self.exhausted = self.result is not None
-        self._search = None if self.exhausted else decision(graph, query, deadline)
+        self.graph, self.query, self._any_formula = graph, query, any_formula
+        self.result: Result | None = None
+        self.exhausted = False
+        self._search: Decision | ClusterDecision | None = decision(graph, query, deadline)
 
     def run(self, rounds: int) -> Result | None:
         if search := self._search:
             evidence = search.run(rounds)
-            if not evidence and self.any_formula and isinstance(search, ClusterDecision):
+            if not evidence and self._any_formula and isinstance(search, ClusterDecision):
                 evidence = search.cases()
             self.result = accept(self.graph, self.query, evidence)
             if self.result or search.exhausted:

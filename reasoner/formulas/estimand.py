@@ -53,10 +53,9 @@ class _Rereader(Reader):
 
     def __init__(self, steps: Sequence[Step], selected: Iterable[str]) -> None:
         super().__init__(selected)
-        parts = {id(step): walk(step.equals) for step in steps}
         self._premises = {
-            step: [key(part) for part in its if isinstance(part, Probability)]
-            for step, its in parts.items()
+            id(step): [key(part) for part in walk(step.equals) if isinstance(part, Probability)]
+            for step in steps
         }
         self._known: dict[object, tuple[Piece, Powers]] = {}
 

@@ -5,7 +5,7 @@ from typing import Any, get_type_hints
 
 from reasoner.kernel.certificate import SIDES
 from reasoner.kernel.obstruction import Witness
-from reasoner.values.expression import Probability, Step
+from reasoner.values.expression import Probability
 
 
 def saved_witness(witness: Witness) -> dict[str, Any]:
@@ -18,12 +18,6 @@ def _written(value: Any) -> Any:
     if isinstance(value, dict):
         return {name: _written(its) for name, its in value.items()}
     return list(map(_written, value)) if isinstance(value, tuple) else value
-
-
-def saved_move(step: Step) -> dict[str, Any]:
-    """The fields of a step from which it is replayed."""
-    arguments = list(map(list, step.arguments))
-    return {"rule": step.rule, "parts": term_parts(step.term), "arguments": arguments}
 
 
 def term_parts(term: Probability) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from reasoner.errors import ReasonerError
 from reasoner.kernel.certificate import CODING, FORMAT
 from reasoner.kernel.obstruction import whole_table
-from reasoner.kernel.saving import saved_move
+from reasoner.kernel.saving import term_parts
 from reasoner.results.conclusion import Conclusion, Verdict
 from reasoner.results.report import result_text
 from reasoner.results.wording import WordedStep
@@ -77,4 +77,6 @@ def _saved(step: WordedStep) -> dict[str, Any]:
         "term": expression_text(step.term),
         "equals": expression_text(step.equals),
         "because": step.because,
-    } | saved_move(step)
+        "parts": term_parts(step.term),
+        "arguments": list(map(list, step.arguments)),
+    }
