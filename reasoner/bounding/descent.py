@@ -10,12 +10,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from math import atan2, sqrt
-from typing import Any
 
 import numpy as np
-from scipy.sparse import diags_array, issparse
 
-from reasoner.bounding.factorise import MOST_DENSE, factorise
+from reasoner.bounding.factorise import Gram
 from reasoner.bounding.family import MARGIN, FamilyMember
 from reasoner.bounding.targets import Target
 from reasoner.data.arrays import Array
@@ -23,6 +21,7 @@ from reasoner.limits import Deadline
 
 # A model fits when no chance, and no limit on odds, is off by more than this.
 EXACT = 1e-9
+_REVIVALS = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,12 +128,35 @@ def climb(
     model: FamilyMember, divergence: Divergence, aim: Aim, deadline: Deadline, pull: float = 1e-3
 ) -> FamilyMember:
     """Towards a model that fits and is as extreme as its neighbours."""
+    hidden = bool(model.family.hidden)
+    for seed in range(_REVIVALS * hidden):
+        if deadline.remaining():
+            model = descend(model, divergence, deadline, aim, pull, steps=4)
+            model = _revived(model, divergence, aim, pull, seed)
     while pull > 1e-10:
-        model = descend(model, divergence, deadline, aim, pull, steps=30)
+        model = descend(model, divergence, deadline, aim, pull, steps=15 if hidden else 30)
         pull /= 100
         if divergence.misfit(model) < 100 * EXACT:
             break
     return descend(model, divergence, deadline)
+
+
+def _revived(
+    model: FamilyMember, divergence: Divergence, aim: Aim, pull: float, seed: int
+) -> FamilyMember:
+    """Rows that never occur, as for a hidden level that has died out, set to where they would help.
+
+    No step moves such rows, and the level stays dead for as long as they are of no use.
+    """
+    local, point = Quadratic(model, divergence), model.point.copy()
+    idle = local.curvature.diagonal < 1e-14
+    point[idle] = np.random.default_rng(seed).uniform(0.01, 0.99, idle.sum())
+    for sticks in [*model.family.sticks.values()] * 2:
+        if len(own := sticks[idle[sticks - 1]] - 1):
+            near = FamilyMember(model.family, point.copy())
+            gradient = local.pressure @ near.slopes() - pull * aim.gradient(near)
+            point[own] = np.where(gradient[own] > 0, MARGIN, 1 - MARGIN)
+    return FamilyMember(model.family, point)
 
 
 class Quadratic:
@@ -147,15 +169,10 @@ class Quadratic:
         seen = np.where(chances > 0, 1 / np.maximum(fitted, 1e-6 * chances + 1e-300), 0)
         self._weights = np.r_[seen, np.full(len(limits), divergence.stiffness)]
         pressure = np.where(chances > 0, (fitted - chances) * seen, 1)
-        self.gradient = np.r_[pressure, divergence.stiffness * limits] @ self._slopes
-        if issparse(self._slopes):
-            curvature = self._slopes.T @ (diags_array(self._weights) @ self._slopes)
-            self._curvature: Any = (
-                curvature.tocsr() if model.family.size > MOST_DENSE else curvature.toarray()
-            )
-        else:
-            self._curvature = self._slopes.T @ (self._weights[:, None] * self._slopes)
-        diagonal = self._curvature.diagonal()
+        self.pressure = np.r_[pressure, divergence.stiffness * limits]
+        self.gradient = self.pressure @ self._slopes
+        self.curvature = Gram(self._slopes, self._weights)
+        diagonal = self.curvature.diagonal
         self._metric = diagonal + 0.1 * np.median(diagonal) + 1e-6
 
     def step(
@@ -169,13 +186,13 @@ class Quadratic:
         for _ in range(8):
             solve = self.solver(free, damping)
             step[free] = 0
-            step += solve(-gradient - self._curvature @ step)
+            step += solve(-gradient - self.curvature @ step)
             inside = step.clip(low, high)
             free, outside = free & (inside == step), inside != step
             step = inside
             if not outside.any():
                 break
-        expected = -step @ (gradient + self._curvature @ step / 2)
+        expected = -float(step @ (gradient + self.curvature @ step / 2))
         found, wanted = (
             FamilyMember(model.family, point + step),
             model.outputs + self._slopes @ step,
@@ -196,7 +213,7 @@ class Quadratic:
         moving = np.flatnonzero(free)
         if not len(moving):
             return np.zeros_like
-        solve = factorise(self._curvature[moving][:, moving], damping * self._metric[moving])
+        solve = self.curvature.solver(moving, damping * self._metric[moving])
 
         def step(force: Array) -> Array:
             found = np.zeros(len(force))

@@ -14,10 +14,10 @@ from reasoner.bounding.targets import MeanScore
 from reasoner.data.arrays import Array
 
 # Hidden causes get no more levels than keep a district within this many cells.
-_MOST_CELLS = 2**15
-_HIDDEN_LEVELS = (3, 4, 6, 2, 8, 4, 12)
+_MOST_CELLS = 2**16
+_HIDDEN_LEVELS = (3, 4, 8, 6, 12)
 # The chance that a new hidden level starts with.
-_NEWBORN = 0.02
+_NEWBORN = 1e-3
 
 
 class Models:

@@ -29,3 +29,35 @@ def factorise(matrix: Any, diagonal: Array) -> Callable[[Array], Array]:
     matrix.flat[:: len(diagonal) + 1] += diagonal
     factor = cho_factor(matrix.T, overwrite_a=True, check_finite=False)
     return partial(cho_solve, factor, check_finite=False)
+
+
+class Gram:
+    """The matrix `rows.T @ diag(weights) @ rows`, which is never formed if the rows are few."""
+
+    def __init__(self, rows: Any, weights: Array) -> None:
+        count, width = rows.shape
+        self._wide = 1.5 * count < width and count * width < MOST_DENSE**2
+        if issparse(rows) and not self._wide:
+            self._root = diags_array(np.sqrt(weights)) @ rows
+        else:
+            self._root = np.sqrt(weights)[:, None] * (rows.toarray() if issparse(rows) else rows)
+        self.diagonal: Array = (self._root**2).sum(0)
+        if not self._wide:
+            self._matrix = self._root.T @ self._root
+            if issparse(rows):
+                self._matrix = (
+                    self._matrix.tocsr() if width > MOST_DENSE else self._matrix.toarray()
+                )
+
+    def __matmul__(self, vector: Array) -> Array:
+        return np.asarray(self._root @ vector @ self._root if self._wide else self._matrix @ vector)
+
+    def solver(self, kept: Array, diagonal: Array) -> Callable[[Array], Array]:
+        """As `factorise`, for some of its rows and columns."""
+        if not self._wide:
+            return factorise(self._matrix[kept][:, kept], diagonal)
+        # By Woodbury's identity.
+        root = self._root[:, kept]
+        scaled = root / diagonal
+        solve = factorise(scaled @ root.T, np.ones(len(root)))
+        return lambda force: (force - solve(scaled @ force) @ root) / diagonal

@@ -54,6 +54,8 @@ class Family:
             self._passed(self._strata_entries),
             self._passed(self._odds_entries),
         )
+        cells = diagram.cells(diagram.nodes)
+        self.shown = self._law(diagram.nodes, cells.take(selected_rows(diagram, cells)))
         self._recorded = self._recorded_products()
         asked = {mean: diagram.query_nodes(mean.names, mean.actions) for mean in means}
         laws = {nodes: self._law(nodes, diagram.cells(nodes)) for nodes in set(asked.values())}
@@ -88,7 +90,7 @@ class Family:
             )
             table = table + 1e-300
             sticks = table[:, 1:] / table.cumsum(1)[:, 1:]
-            point[self._sticks[node] - 1] = sticks[self._free[node]]
+            point[self.sticks[node] - 1] = sticks[self._free[node]]
         point[self._strata_sticks - 1] = tables.get(STRATA, self.law.strata(self.diagram))
         entries = self.entries.values(_inputs(point.clip(MARGIN, 1 - MARGIN)))
         a, b, c, d, _ = entries[self._odds_entries]
@@ -110,7 +112,7 @@ class Family:
     def _lay_out_entries(self) -> None:
         """Inputs are 1, the point, and 1 less the point. Entries are 1, then the tables'."""
         self.size, count, products = 0, 1, [(np.zeros(1, int), list[Array](), 1.0)]
-        self._sticks, self._entries, self._free = {}, {}, {}
+        self.sticks, self._entries, self._free = {}, {}, {}
 
         def places(*shape: int) -> Array:
             nonlocal count
@@ -125,7 +127,7 @@ class Family:
         for node, rows in self.rows.items():
             free = self._free[node] = ~self.diagram.dropped(node, rows)
             entries = self._entries[node] = places(rows.size, self.levels[node])
-            sticks = self._sticks[node] = coordinates(int(free.sum()), self.levels[node] - 1)
+            sticks = self.sticks[node] = coordinates(int(free.sum()), self.levels[node] - 1)
             for level in range(self.levels[node]):
                 taken = [sticks[:, level - 1]] if level else []
                 products.append((entries[free, level], [*taken, *-sticks[:, level:].T], 1.0))
@@ -190,10 +192,7 @@ class Family:
         return cells, factors
 
     def _recorded_products(self) -> list[Monomials]:
-        cells = self.diagram.cells(self.diagram.nodes)
-        cells, factors = self._law(
-            self.diagram.nodes, cells.take(selected_rows(self.diagram, cells))
-        )
+        cells, factors = self.shown
         a, b, c, d, slack = self._odds
         limits = len(self.law.chances) + np.arange(len(slack))
         return [
@@ -247,6 +246,13 @@ class FamilyMember:
     @property
     def chances(self) -> Array:
         return self.outputs[: len(self.family.law.chances)]
+
+    @property
+    def full_law(self) -> tuple[JointCells, Array]:
+        """The cells and their chances, among the selected rows."""
+        cells, factors = self.family.shown
+        chances = self._kernels[np.array(factors)].prod(0)
+        return cells, chances / chances.sum()
 
     @property
     def tables(self) -> dict[str, Array]:
