@@ -11,14 +11,12 @@ import numpy as np
 
 from reasoner.bounding.envelope import BoxProgram, Envelopes
 from reasoner.bounding.products import Products
+from reasoner.bounding.shrinking import NARROWEST, WORTHWHILE, Blame
 from reasoner.data.arrays import Array
 from reasoner.limits import Deadline
 
-# A box is shrunk along this many factors at a time, and again if that took off this share.
-_TIGHTENED, _WORTHWHILE = 20, 0.1
-# An end of a range is not tested once some point has come within this share of it.
-_NEAR = 0.05
-_NARROWEST = 1e-7
+# A box is split once this many rounds of shrinking it have not paid.
+_PATIENCE = 2
 # A divisor is small under the first, and zero under the second.
 _SMALL, _ZERO = 1e-6, 1e-12
 
@@ -27,13 +25,16 @@ class Tree:
     """Proves that no solution is higher than a floor. It can be stopped and run again."""
 
     def __init__(self, problem: Products) -> None:
-        self._problem, self._envelopes = problem, Envelopes(problem)
+        self._problem, self._envelopes, box = problem, Envelopes(problem), problem.box
+        # Solutions outside this box do not count. It may be narrowed between runs.
+        self.limits = box
+        self._last_hull: Array | None = None
         self._floor, self._reached = 0.0, -inf
-        self._factors = self._spread(np.ones(len(problem.left))) > 0
-        # The open boxes, highest first, each with a basis and with its variables' blame.
-        self._open: list[tuple[float, int, Array, Any, Array]] = []
+        self._factors = np.isin(np.arange(box.shape[1]), [problem.left, problem.right])
+        # The open boxes, highest first, each with a basis and with the blame on its ends.
+        self._open: list[tuple[float, int, Array, Any, Blame]] = []
         self._numbers, self.visits = count(), 0
-        self._push(problem.box.copy(), None, np.zeros(len(self._factors)))
+        self._push(box, None, Blame(np.zeros(box.shape)))
         # The best point of the last box, in the original variables. It may only be near a solution.
         self.point: Array | None = None
 
@@ -45,8 +46,19 @@ class Tree:
         return inf if capped else float(self._problem.base + height)
 
     @property
+    def open(self) -> bool:
+        return bool(self._open) and -self._open[0][0] > self._floor
+
+    @property
     def reached(self) -> float:
         return float(self._problem.base + self._reached)
+
+    def hull(self, *others: Array) -> Array:
+        """A box around every solution above the floors that it was given."""
+        if self._last_hull is not None:
+            return self._last_hull
+        boxes = np.array([*others, *(box for _, _, box, _, _ in self._open)] or [self.limits])
+        return np.array([boxes[:, 0].min(0), boxes[:, 1].max(0)])
 
     def is_empty(self, deadline: Deadline) -> bool:
         """Whether the first linear program already leaves no solution."""
@@ -58,21 +70,22 @@ class Tree:
         """It stops early at the first solution above the floor."""
         self._floor, height = max(floor - self._problem.base, self._floor), self._problem.height
         beaten = self.reached > floor
-        while self._open and -self._open[0][0] > self._floor and deadline.remaining():
+        while self.open and deadline.remaining():
             _, _, box, basis, blame = heappop(self._open)
+            box = np.array([np.maximum(box, self.limits)[0], np.minimum(box, self.limits)[1]])
             box[0, height] = max(box[0, height], self._floor)
             self._visit(box, basis, blame, deadline)
             if self.reached > floor and not beaten:
                 return
 
-    def _push(self, box: Array, basis: Any, blame: Array) -> None:
+    def _push(self, box: Array, basis: Any, blame: Blame) -> None:
         heappush(
             self._open, (-box[1, self._problem.height], next(self._numbers), box, basis, blame)
         )
 
-    def _visit(self, box: Array, basis: Any, blame: Array, deadline: Deadline) -> None:
+    def _visit(self, box: Array, basis: Any, blame: Blame, deadline: Deadline) -> None:
         """Shrink the box for as long as that pays, and then split it."""
-        height, shrinking = self._problem.height, True
+        height, shrinking, patience = self._problem.height, True, _PATIENCE
         while True:
             narrowed = self._envelopes.narrowed(box)
             if narrowed is None or self._undefined(narrowed, basis, deadline):
@@ -80,6 +93,7 @@ class Tree:
             box, program = narrowed, BoxProgram(self._envelopes, narrowed, basis, deadline)
             found, (floor, before) = program.extreme(height, 1), box[:, height]
             if found.bound == inf:
+                program = BoxProgram(self._envelopes, box, None, deadline)
                 program.loosen()
                 found = program.extreme(height, 1)
             box[1, height] = min(before, found.bound)
@@ -97,10 +111,16 @@ class Tree:
                 # At 0 / 0 any height seems to fit, so ask what lets the divisor rise from there.
                 if point[divisor] < _SMALL:
                     point, own = program.extreme(divisor, 1).best or (point, own)
-            blame = _unit(blame) + _unit(self._spread(own))
-            if not shrinking and before - box[1, height] <= _WORTHWHILE * (before - floor):
+            if not self.visits and not blame.ends.any():
+                self._dive(box, point, basis, deadline)
+                if self._reached > floor:
+                    self._push(box, basis, Blame(own))
+                    return
+            blame.add(own)
+            patience -= not shrinking and before - box[1, height] <= WORTHWHILE * (before - floor)
+            if not patience:
                 break
-            shrinking, blame = self._tighten(program, box, point, blame, deadline)
+            shrinking = blame.shrink(program, box, point, deadline)
         self.visits += 1
         self.point = self._original(point)
         if self.visits in (1, 2, 4) or self.visits % 8 == 0:
@@ -120,43 +140,20 @@ class Tree:
             if box[0, divisor] < _ZERO and box[1, divisor] < 1e-2
         )
 
-    def _tighten(
-        self, program: BoxProgram, box: Array, point: Array, blame: Array, deadline: Deadline
-    ) -> tuple[bool, Array]:
-        """Bound the factors most to blame. Says if they shrank much, and who held them back."""
-        start, widths = box.copy(), np.ptp(box, axis=0)
-        chosen = np.flatnonzero((blame > 0) & (widths > _NARROWEST))
-        chosen = chosen[np.argsort(-blame[chosen])[:_TIGHTENED]]
-        waiting, passed = np.ones((2, len(chosen)), bool), np.zeros(len(blame))
-        while deadline.remaining():
-            away = np.abs(start[:, chosen] - point[chosen]) / widths[chosen]
-            waiting &= away > _NEAR
-            if not waiting.any():
-                break
-            # The simplex gets soonest to the end that is nearest.
-            side, place = divmod(int(np.where(waiting, away, inf).argmin()), len(chosen))
-            waiting[side, place], variable, sign = False, int(chosen[place]), 2 * side - 1
-            found = program.extreme(variable, sign)
-            box[side, variable] = np.clip(sign * found.bound, *box[:, variable])
-            if found.best:
-                point = found.best[0]
-                passed += self._spread(found.best[1]) * (blame[variable] + 0.1)
-        shrunk = np.sum(1 - np.ptp(box[:, chosen], axis=0) / widths[chosen])
-        return bool(shrunk > _WORTHWHILE * len(chosen)), _unit(passed) + _unit(blame) / 2
-
-    def _split(self, box: Array, point: Array, basis: Any, blame: Array) -> None:
+    def _split(self, box: Array, point: Array, basis: Any, blame: Blame) -> None:
         height, widths = self._problem.height, np.ptp(box, axis=0)
-        merits = (blame + 1e-12 * widths) * (self._factors & (widths > _NARROWEST))
+        merits = (blame.ends.sum(0) + 1e-12 * widths) * (self._factors & (widths > NARROWEST))
         merits[height] = 0
-        if not merits.any() or box[1, height] < self._reached + _NARROWEST:
-            self._floor = max(self._floor, box[1, height])
+        if not merits.any() or box[1, height] < self._reached + NARROWEST:
+            # From here on, boxes are cut at a floor that may lie above some solutions.
+            self._last_hull, self._floor = self.hull(box), max(self._floor, box[1, height])
             return
         variable = merits.argmax()
         ends = box[:, variable]
         for side in (0, 1):
             half = box.copy()
             half[side, variable] = (ends.mean() + np.clip(point[variable], *ends)) / 2
-            self._push(half, basis, blame)
+            self._push(half, basis, Blame(blame.ends))
 
     def _dive(self, box: Array, point: Array, basis: Any, deadline: Deadline) -> None:
         """Look for a solution in ever smaller boxes, each around the best point of the last."""
@@ -175,12 +172,3 @@ class Tree:
 
     def _original(self, point: Array) -> Array:
         return np.asarray(self._problem.originals @ point[: self._problem.originals.shape[1]])
-
-    def _spread(self, blame: Array) -> Array:
-        """From the products to their factors."""
-        problem, size = self._problem, self._problem.box.shape[1]
-        return np.bincount(problem.left, blame, size) + np.bincount(problem.right, blame, size)
-
-
-def _unit(values: Array) -> Array:
-    return np.asarray(values / (values.max() + 1e-300))

@@ -63,6 +63,11 @@ class Constraints:
         }
         for responses in filter(None, self._responses.values()) if detail.independent else ():
             responses.make_independent(self._kernel, self._builder)
+        # Setting a node may cut a chain of hidden causes, which leaves the pieces independent.
+        for district in self._responses if detail.responses else ():
+            for node in diagram.ordered(district):
+                if len(diagram.districts(district - {node})) > 1:
+                    self._kernel(district - {node})
         self._shown = self._population = self._kernel(diagram.nodes, bool(diagram.selected))
         # Rare strata would drown in the solvers' tolerances, so all count alike but in a mean.
         self._strata = law.strata(diagram) * diagram.strata.size
@@ -86,6 +91,16 @@ class Constraints:
         weights[:, kernel.variables] = replace(mean, actions=actions).weights(kernel.cells)
         weights[:, kernel.variables] *= self._strata[self._stratum(kernel.cells)]
         return weights
+
+    @property
+    def named(self) -> dict[object, Array]:
+        """The variables of the tables and kernels, by keys that mean the same at any detail."""
+        tables: dict[object, Array] = {key: its.ravel() for key, its in self._tables.items()}
+        return tables | {key: kernel.variables for key, kernel in self._kernels.items()}
+
+    def placed(self, cells: JointCells, chances: Array) -> tuple[Array, Array]:
+        """The variables that hold a full law, and their values."""
+        return self._shown.at(cells), chances / self._strata[self._stratum(cells)]
 
     def tables(self, solution: Array) -> dict[str, Array]:
         """The tables that a solution suggests, with rows in any scale. Some may be left out."""

@@ -11,12 +11,16 @@ from scipy.sparse import coo_array, csr_array, vstack
 
 from reasoner.bounding.cancelling import independent
 from reasoner.bounding.products import Products
+from reasoner.bounding.program import ONE
 from reasoner.data.arrays import Array
 from reasoner.limits import Deadline
 
 # Presolving leaves each weight in a row off by up to this, which every bound allows for.
 _SLACK = 1e-9
 _PASSES = 6
+# The end of each factor's range that each plane goes through. The first two lie below the product.
+_CORNERS = np.array([[0, 1, 0, 1], [0, 1, 1, 0]])
+_SIDES = np.array([[-1], [-1], [1], [1]])
 # The box is scaled already, and each solve starts from the last. Pricing 6 is devex.
 _SWITCHES = {"PRESOLVING": 0, "SCALING": 0, "PRICING": 6}
 _TOLERANCES = {"FEASTOL": 1e-8, "DUALFEASTOL": 1e-8}
@@ -27,7 +31,7 @@ class Extreme(NamedTuple):
     bound: float
     # The same with no allowance for rounding.
     bare: float = inf
-    # The solver's best point, and how much of the bound is owed to each product's envelope.
+    # The solver's best point, and how much of the bound is owed to each end in the box.
     best: tuple[Array, Array] | None = None
 
 
@@ -74,9 +78,14 @@ class Envelopes:
     def rows(self, box: Array) -> csr_array:
         """The equations, and then rows that are at most zero, of which the planes come last."""
         problem, linear = self.problem, self._linear
-        left, right = box[[0, 1, 0, 1]][:, problem.left], box[[0, 1, 1, 0]][:, problem.right]
-        side, planes = np.array([[-1], [-1], [1], [1]]), linear.shape[0] + np.arange(left.size)
-        weights = side * problem.scale, -side * right, -side * left, side * left * right
+        left, right = box[_CORNERS[0]][:, problem.left], box[_CORNERS[1]][:, problem.right]
+        # A known product is a hyperbola, which tangents hold more closely inside than at its ends.
+        known = (problem.result == ONE) & (problem.scale > 0)
+        ends = np.maximum(left[2:, known], problem.scale[known])
+        left[2:, known] = np.cbrt(ends**2 * ends[::-1])
+        right[2:, known] = problem.scale[known] / left[2:, known]
+        planes = linear.shape[0] + np.arange(left.size)
+        weights = [_SIDES * its for its in (problem.scale, -right, -left, left * right)]
         factors = problem.result, problem.left, problem.right, 0 * problem.left
         rows = np.concatenate([linear.row, *[planes] * 4])
         columns = np.concatenate([linear.col, *(np.tile(its, 4) for its in factors)])
@@ -155,8 +164,12 @@ class BoxProgram:
         )
         point = self._low + self._widths * np.array(solver.getPrimal())
         errors = problem.scale * point[problem.result] - point[problem.left] * point[problem.right]
-        pressure = (prices / self._sizes)[len(prices) - 4 * len(errors) :].reshape(4, -1).sum(0)
-        return Extreme(bound, bare, (point, np.abs(errors) * (np.abs(pressure) + 1e-3)))
+        pressure = -(prices / self._sizes)[len(prices) - 4 * len(errors) :].reshape(4, -1)
+        owed = np.abs(errors) * (pressure + 1e-4 * (_SIDES * errors > 0))
+        blame = np.zeros((2, len(point)))
+        for ends, factors in zip(_CORNERS, (problem.left, problem.right), strict=True):
+            np.add.at(blame, (ends[:, None], factors), owed)
+        return Extreme(bound, bare, (point, blame))
 
     def _least(self, costs: Array, prices: Array) -> Array:
         """A floor under the cost, with and without the slack.

@@ -9,8 +9,14 @@ from reasoner.bounding.ends import HUGE, End
 from reasoner.bounding.family import FamilyMember
 from reasoner.bounding.products import Objective, Products
 from reasoner.bounding.relaxation import Relaxation
+from reasoner.bounding.rung import GLANCE, Rung
 from reasoner.bounding.targets import MeanScore, Range
 from reasoner.limits import Deadline
+
+# A turn is shared out in this many slices.
+_SLICES = 4
+# From this turn on, a second stage that could close the end runs beside the first.
+_SECOND_STAGE = 3
 
 
 class Ladder:
@@ -19,38 +25,40 @@ class Ladder:
     def __init__(self, end: End, relaxation: Relaxation, spans: Mapping[MeanScore, Range]) -> None:
         self._end, self._relaxation = end, relaxation
         self._spans = {mean: spans[mean] for mean in end.aim.target.means}
-        self._trees: dict[Relaxation, Tree] = {}
-        self._unsound: set[Relaxation] = set()
+        self._rungs: dict[Relaxation, Rung | None] = {}
+        self._turns, self._linear_bound, self._defined = 0, end.bound, end.defined
 
     def advance(self, turn: Deadline, deadline: Deadline) -> Iterator[FamilyMember]:
         """Adds to the end's proofs, and gives models near the best points, to search on from."""
-        end, trees = self._end, self._trees
+        end, self._turns = self._end, self._turns + 1
         signless = any(low < 0 < high or low == high == 0 for low, high in self._spans.values())
         if not turn.remaining() or (end.aim.target.divides and signless):
             return
-        # One more stage gets a trial, besides those that fail theirs.
+        if end.defined and not self._defined:
+            # Models with 0 / 0 no longer count, and programs that let them in would never close.
+            self._defined, self._rungs = True, {}
+        wanted, brief = 1 + (self._turns >= _SECOND_STAGE) / 2, turn.seconds / _SLICES
         for stage in self._relaxation.stages(deadline):
-            if stage in trees or stage in self._unsound:
-                continue
-            tree = self._plant(stage)
-            if end.witness and tree.is_empty(deadline):
-                # It has lost the witness to rounding, so it could lose any model.
-                self._unsound.add(stage)
-                continue
-            trees[stage] = tree
-            yield from self._grow(stage, min(turn.seconds / 2, deadline.remaining()))
-            if self._may_close(stage) or not end.open or not turn.remaining():
+            if stage not in self._rungs:
+                self._rungs[stage] = rung = self._plant(stage, deadline)
+                if rung:
+                    yield from self._grow(rung, min(GLANCE, deadline.remaining()))
+            if (rung := self._rungs[stage]) and end.open and rung.promise:
+                rung.look_near(self._floor(), deadline)
+                if not rung.promise:
+                    yield from self._starts(rung, rung.near)
+                wanted -= rung.promise
+            if wanted <= 0 or not end.open or not turn.remaining():
                 break
-        stages = [*filter(self._may_close, trees)] or [
-            stage for stage, tree in trees.items() if tree.reached < end.bound - end.tolerance
-        ]
-        stages.sort(key=lambda stage: -trees[stage].bound)
-        for stage in stages:
-            yield from self._grow(stage, turn.remaining() * (1 if stage is stages[-1] else 0.3))
-
-    def _may_close(self, stage: Relaxation) -> bool:
-        """A stage with a solution that no model matches can only narrow the gap."""
-        return self._trees[stage].reached <= self._end.attained + 2 * self._end.tolerance
+        while end.open and turn.remaining():
+            able = [its for its in self._rungs.values() if its and its.tree.open]
+            able = [its for its in able if its.reached < end.bound - end.tolerance]
+            if not able:
+                break
+            rung = min(able, key=Rung.cost)
+            yield from self._grow(rung, min(brief, turn.remaining()))
+        for rung in filter(None, self._rungs.values()):
+            yield from self._starts(rung, rung.tree)
 
     def _floor(self) -> float:
         """An outer bound this low would close the end."""
@@ -58,24 +66,28 @@ class Ladder:
         least = min(end.aim.sign * its for its in end.aim.target.span(self._spans))
         return max(end.attained, least, -HUGE) + 0.9 * end.tolerance
 
-    def _plant(self, stage: Relaxation) -> Tree:
-        """Its heights start just under the witness's."""
+    def _plant(self, stage: Relaxation, deadline: Deadline) -> Rung | None:
+        """None if it has lost the witness to rounding, as it could then lose any model."""
         end, floor = self._end, self._floor() - 2 * self._end.tolerance
-        ceiling = min(end.bound + end.tolerance, floor + 100 * max(abs(floor), end.aim.unit))
+        # A ceiling at the end's bound would hide which products hold the stage's bound up.
+        room = min(2 * (self._linear_bound - floor), 100 * max(abs(floor), end.aim.unit))
         weights = {mean: stage.weights(mean) for mean in self._spans}
         goal = Objective(end.aim, weights, self._spans, end.defined)
-        return Tree(Products(stage.program, goal, (floor, ceiling), end.misfit))
+        rung = Rung(end, stage, Products(stage.program, goal, (floor, floor + room), end.misfit))
+        return None if end.witness and rung.tree.is_empty(deadline) else rung
 
-    def _grow(self, stage: Relaxation, seconds: float) -> Iterator[FamilyMember]:
-        end, tree, floor = self._end, self._trees[stage], self._floor()
-        if not end.open:
-            return
-        visits = tree.visits
-        tree.run(floor, Deadline(seconds))
+    def _grow(self, rung: Rung, seconds: float) -> Iterator[FamilyMember]:
+        end, tree, floor, reached = self._end, rung.tree, self._floor(), rung.reached
+        rung.grow(floor, filter(None, self._rungs.values()), Deadline(seconds))
         # With no model yet, an empty program may only mean that the data do not fit.
         if end.witness or tree.bound > floor + end.tolerance:
             end.proofs.append(tree.bound)
             if end.mirror:
                 end.mirror.proofs.append(tree.bound - end.aim.sign)
-        if tree.visits > visits and tree.point is not None and end.open:
-            yield stage.model(tree.point)
+        if rung.reached > max(reached, floor):
+            yield from self._starts(rung, tree)
+
+    def _starts(self, rung: Rung, tree: Tree) -> Iterator[FamilyMember]:
+        point, tree.point = tree.point, None
+        if point is not None and self._end.open:
+            yield rung.stage.model(point)

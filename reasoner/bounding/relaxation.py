@@ -12,6 +12,7 @@ from reasoner.bounding.drawing import Models
 from reasoner.bounding.family import FamilyMember
 from reasoner.bounding.linear import Linear, SolverReport
 from reasoner.bounding.presolve import presolve
+from reasoner.bounding.program import ONE
 from reasoner.bounding.selection import SelectedConstraints
 from reasoner.data.arrays import Array
 from reasoner.limits import Deadline
@@ -74,6 +75,9 @@ class Relaxation:
                 return
             if shape != last:
                 yield self._stages[detail]
+            if not last:
+                # With one stage to branch on, another is worth less time.
+                most *= 0.75
             last = shape
 
     def any_solution(self, deadline: Deadline) -> SolverReport:
@@ -95,6 +99,28 @@ class Relaxation:
         """The value of a weighted sum that the equations fix, or else 0."""
         value, *moves = weights @ self.program.originals @ self.program.points
         return float(value) if max(map(abs, moves)) < 1e-9 < value else 0
+
+    def around(self, model: FamilyMember, box: Array) -> Array:
+        """The part of a box in which the full law is near the model's."""
+        variables, values = self._constraints.placed(*model.full_law)
+        return self._confined(box, variables, np.outer([0.97, 1.03], values), 1e-4)
+
+    def within(self, other: Relaxation, its_box: Array, box: Array) -> Array:
+        """The part of a box that agrees with a box of another stage."""
+        own, its = self._constraints.named, other._constraints.named
+        originals = other.program.originals
+        variables, theirs = np.hstack([[own[key], its[key]] for key in own if key in its])
+        ends = its_box[:, : originals.shape[1]] @ originals[theirs].T
+        return self._confined(box, variables, ends, 1e-7)
+
+    def _confined(self, box: Array, variables: Array, ends: Array, room: float) -> Array:
+        """From ranges of the original variables."""
+        kept, box = self.program.originals[variables].tocoo(), box.copy()
+        free = (kept.col != ONE) & (kept.data > 0)
+        low, high = ends[:, kept.row[free]]
+        np.maximum.at(box[0], kept.col[free], (low - room) / kept.data[free])
+        np.minimum.at(box[1], kept.col[free], (high + room) / kept.data[free])
+        return box
 
     def model(self, solution: Array) -> FamilyMember:
         """The model that a solution suggests, which need not fit."""

@@ -57,9 +57,15 @@ class ExtremeSearch:
     def run(self, relaxation: Relaxation, deadline: Deadline) -> None:
         self.bound_linearly(relaxation, deadline)
         ladders = {end: Ladder(end, relaxation, self._spans) for end in self.ends}
+        before = [-inf] * len(self.ends)
         for place, length in enumerate(_ROUNDS):
             seconds = deadline.remaining() * length / sum(_ROUNDS[place:])
-            self._keep_climbing(4 * length, Deadline(seconds / (3 + place)), deadline)
+            # Local searches give way to branching once they stop finding better models.
+            rising = any(
+                e.open and e.attained >= its for e, its in zip(self.ends, before, strict=True)
+            )
+            before = [end.attained + end.tolerance for end in self.ends]
+            self._keep_climbing(4 * length, Deadline(seconds / (3 if rising else 16)), deadline)
             branching, waiting = Deadline(min(0.9 * seconds, deadline.remaining())), self._open()
             for left, end in zip(range(len(waiting), 0, -1), waiting, strict=True):
                 turn = Deadline(branching.remaining() / left)

@@ -7,6 +7,7 @@ import pyscipopt
 import pytest
 
 from reasoner import bounds
+from reasoner.bounding.ladder import Ladder
 from reasoner.bounding.linear import Linear, SolverReport
 from reasoner.bounding.search import ExtremeSearch
 from tests.bounding.support import checked_bounds
@@ -45,6 +46,15 @@ def assert_holds(graph, query, data, least, most):
 def test_bounds_hold_for_a_rounded_law(case, digits, no_climbs):
     graph, query, data, *attained = case
     assert_holds(graph, query, data.round(digits), *attained)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_stages_that_share_boxes_keep_a_model_just_above_their_floor(seed, monkeypatch):
+    ends, floor = set(), Ladder._floor
+    monkeypatch.setattr(Ladder, "_floor", lambda own: ends.add(own._end) or floor(own) - 1e-3)
+    graph = "Z -> {X Y}; X -> {Y R_Z}; Y -> {R_Z R_X}; R_Z <-> Y <-> R_X"
+    checked_bounds(graph, "P(Y=1 | do(X=1))", random_model(graph, seed, levels=2), time_limit=3)
+    assert ends and all(min(end.proofs) >= end.attained - 1e-6 for end in ends)
 
 
 class SaysInfeasible(pyscipopt.LP):

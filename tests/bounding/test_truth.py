@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from reasoner import bounds, parse_graph, parse_query, recover
+from reasoner.bounding.search import ExtremeSearch
 from tests.bounding.support import checked_bounds, least_gamma, one_number, truth
 from tests.truth import population, random_claim, random_model
 
@@ -42,7 +43,13 @@ def test_a_confounded_effect_has_the_natural_bounds():
     assert ends(found) == pytest.approx([yes, 1 - no])
 
 
-def test_a_case_control_risk_ratio_lies_between_one_and_the_odds_ratio():
+@pytest.mark.parametrize("idle", [0, 2])
+def test_a_case_control_risk_ratio_lies_between_one_and_the_odds_ratio(idle, monkeypatch):
+    """With idle rounds, branching starts before any model is clear of 0 / 0."""
+    calls, climb = count(), ExtremeSearch._keep_climbing
+    monkeypatch.setattr(
+        ExtremeSearch, "_keep_climbing", lambda *given: next(calls) < idle or climb(*given)
+    )
     graph = "X -> Y -> S; selected S"
     model = random_model(graph, 9, levels=2)
     (a, b), (c, d) = model.law(["X", "Y"]).over(["X", "Y"])
@@ -71,6 +78,8 @@ SHARP = [
     ("{X Z} -> Y -> R_X -> R_Y; Y -> R_Y; R_Y <-> X <-> Z", "P(X=1, Y=1, Z=1)"),
     ("X -> {Y R_X R_Y}; Y -> R_X; R_Y <-> R_X <-> Z", "P(X=1)"),
     ("X -> Y; X -> R_Y; Y -> R_X; R_X <-> R_Y", "P(Y=1 | X=1)"),
+    ("Z -> {X Y R_X}; X -> Y; R_X -> R_Y; R_Y <-> Z <-> Y <-> X", "P(Y=1 | do(X=1))"),
+    ("X -> {Z Y}; Y -> R_X -> R_Z; R_Z <-> R_X <-> Y <-> X", "P(Y=1 | Z=1, do(X=1))"),
 ]
 
 

@@ -1,0 +1,71 @@
+"""The branching on one stage for one end: everywhere, and in a small box around the witness.
+
+A stage that cannot close the small box cannot close the end, which is far quicker to learn.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from math import inf
+
+import numpy as np
+
+from reasoner.bounding.branching import Tree
+from reasoner.bounding.ends import End
+from reasoner.bounding.products import Products
+from reasoner.bounding.relaxation import Relaxation
+from reasoner.limits import Deadline
+
+# The seconds of a first look, and the share of a tree's time that the small box may add to them.
+GLANCE, _NEAR_SHARE = 0.1, 0.25
+# A stage gets up to the first times another's time for its pace, and the second for its promise.
+_FOR_PACE, _FOR_PROMISE = 6, 12
+
+
+class Rung:
+    def __init__(self, end: End, stage: Relaxation, problem: Products) -> None:
+        self._end, self.stage, self._problem = end, stage, problem
+        self.tree = self.near = Tree(problem)
+        self._centre, self._near_seconds = -inf, 0.0
+        # The seconds that the tree has had, and its bound by then.
+        self._seconds, self._bounds = [0.0], [problem.base + problem.box[1, problem.height]]
+
+    @property
+    def reached(self) -> float:
+        return max(self.tree.reached, self.near.reached)
+
+    @property
+    def promise(self) -> float:
+        """0 if it has a solution that no model matches, and 1 if it has closed the small box."""
+        if self.reached > self._end.attained + 4 * self._end.tolerance:
+            return 0
+        return 0.5 if self.near.open else 1
+
+    def cost(self) -> float:
+        """The seconds in all that it would take at its recent pace, weighed by its promise."""
+        spent, bound = self._seconds[-1], self._bounds[-1]
+        fall = np.interp(spent / 2, self._seconds, self._bounds) - bound
+        left = bound - max(self._end.attained, self.reached)
+        slowness = min(_FOR_PACE, 1 + left / (2 * fall + 1e-100))
+        return float(spent * slowness / _FOR_PROMISE**self.promise)
+
+    def grow(self, floor: float, rungs: Iterable[Rung], turn: Deadline) -> None:
+        """What the other rungs have ruled out needs no second proof."""
+        tree = self.tree
+        for other in rungs:
+            if other is not self:
+                tree.limits = self.stage.within(other.stage, other.tree.hull(), tree.limits)
+        tree.run(floor, turn)
+        self._seconds.append(self._seconds[-1] + turn.seconds - turn.remaining())
+        self._bounds.append(min(self._bounds[-1], tree.bound))
+
+    def look_near(self, floor: float, deadline: Deadline) -> None:
+        end = self._end
+        if end.witness and end.attained > self._centre + 5 * end.tolerance:
+            self._centre, self.near = end.attained, Tree(self._problem)
+            self.near.limits = self.stage.around(end.witness, self._problem.box)
+        due = 2 * GLANCE + _NEAR_SHARE * self._seconds[-1] - self._near_seconds
+        if self.near is not self.tree and due > GLANCE / 2:
+            turn = Deadline(min(due, deadline.remaining()))
+            self.near.run(floor + 3 * end.tolerance, turn)
+            self._near_seconds += turn.seconds - turn.remaining()
