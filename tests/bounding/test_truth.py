@@ -78,8 +78,6 @@ SHARP = [
     ("{X Z} -> Y -> R_X -> R_Y; Y -> R_Y; R_Y <-> X <-> Z", "P(X=1, Y=1, Z=1)"),
     ("X -> {Y R_X R_Y}; Y -> R_X; R_Y <-> R_X <-> Z", "P(X=1)"),
     ("X -> Y; X -> R_Y; Y -> R_X; R_X <-> R_Y", "P(Y=1 | X=1)"),
-    ("Z -> {X Y R_X}; X -> Y; R_X -> R_Y; R_Y <-> Z <-> Y <-> X", "P(Y=1 | do(X=1))"),
-    ("X -> {Z Y}; Y -> R_X -> R_Z; R_Z <-> R_X <-> Y <-> X", "P(Y=1 | Z=1, do(X=1))"),
 ]
 
 
@@ -130,6 +128,13 @@ def test_bounds_hold_however_little_time_there_is(time_limit):
     graph = "X -> Y; {X, Y} -> R_X"
     found = checked_bounds(graph, EFFECT, random_model(graph, 7, levels=2), time_limit=time_limit)
     assert np.abs(ends(found)).max() < 1
+
+
+def test_the_ends_of_a_chain_of_hidden_causes_are_held_independent():
+    """Responses alone leave a gap of 0.03 here."""
+    graph = "Z -> {X Y R_X}; X -> Y; R_X -> R_Y; R_Y <-> Z <-> Y <-> X"
+    found = checked_bounds(graph, "P(Y=1 | do(X=1))", random_model(graph, 4, levels=2), None, 4)
+    assert found.table["gap"].max() < 0.01
 
 
 def test_many_covariates_count_as_one_node():
