@@ -12,6 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import pyreadstat
 import pytest
+from pyarrow import parquet
 
 from reasoner import DataError, estimate
 from reasoner.data.columns import Kind
@@ -109,7 +110,7 @@ def test_a_value_that_two_cells_could_mean_is_refused():
 
 
 def test_long_integers_beside_a_null_in_parquet(tmp_path):
-    pa.parquet.write_table(pa.table({"Y": [2**60, 2**60 + 1, None]}), tmp_path / "data.parquet")
+    parquet.write_table(pa.table({"Y": [2**60, 2**60 + 1, None]}), tmp_path / "data.parquet")
     assert read(tmp_path / "data.parquet", "missing Y").columns["Y"].codes.tolist() == [0, 1, -1]
 
 
