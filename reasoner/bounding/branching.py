@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from reasoner.bounding.envelope import BoxProgram, Envelopes
-from reasoner.bounding.products import Products
 from reasoner.bounding.shrinking import NARROWEST, WORTHWHILE, Blame
 from reasoner.data.arrays import Array
 from reasoner.limits import Deadline
@@ -24,8 +23,9 @@ _SMALL, _ZERO = 1e-6, 1e-12
 class Tree:
     """Proves that no solution is higher than a floor. It can be stopped and run again."""
 
-    def __init__(self, problem: Products) -> None:
-        self._problem, self._envelopes, box = problem, Envelopes(problem), problem.box
+    def __init__(self, envelopes: Envelopes) -> None:
+        self._envelopes, self._problem = envelopes, envelopes.problem
+        problem, box = self._problem, self._problem.box
         # Solutions outside this box do not count. It may be narrowed between runs.
         self.limits = box
         self._last_hull: Array | None = None

@@ -11,6 +11,7 @@ import numpy as np
 from reasoner.bounding.branching import Tree
 from reasoner.bounding.descent import EXACT, Divergence, descend
 from reasoner.bounding.drawing import Models
+from reasoner.bounding.envelope import Envelopes
 from reasoner.bounding.family import FamilyMember
 from reasoner.bounding.presolve import Contradiction
 from reasoner.bounding.products import Products
@@ -67,7 +68,7 @@ def fit(models: Models, deadline: Deadline) -> FittedLaw:
         if relaxation and start == 2:
             branching = Deadline(searching.remaining() / 3)
             for stage in relaxation.stages(branching):
-                tree = Tree(Products(stage.program, None, (0, 1), EXACT / 100))
+                tree = Tree(Envelopes(Products(stage.program, None, (0, 1), EXACT / 100)))
                 tree.run(0, Deadline(branching.remaining() / 2))
                 if tree.point is not None and is_exact(stage.model(tree.point)):
                     return fitted()

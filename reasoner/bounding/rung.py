@@ -12,6 +12,7 @@ import numpy as np
 
 from reasoner.bounding.branching import Tree
 from reasoner.bounding.ends import End
+from reasoner.bounding.envelope import Envelopes
 from reasoner.bounding.products import Products
 from reasoner.bounding.relaxation import Relaxation
 from reasoner.limits import Deadline
@@ -24,8 +25,8 @@ _FOR_PACE, _FOR_PROMISE = 6, 12
 
 class Rung:
     def __init__(self, end: End, stage: Relaxation, problem: Products) -> None:
-        self._end, self.stage, self._problem = end, stage, problem
-        self.tree = self.near = Tree(problem)
+        self._end, self.stage, self._envelopes = end, stage, Envelopes(problem)
+        self.tree = self.near = Tree(self._envelopes)
         self._centre, self._near_seconds = -inf, 0.0
         # The seconds that the tree has had, and its bound by then.
         self._seconds, self._bounds = [0.0], [problem.base + problem.box[1, problem.height]]
@@ -62,8 +63,8 @@ class Rung:
     def look_near(self, floor: float, deadline: Deadline) -> None:
         end = self._end
         if end.witness and end.attained > self._centre + 5 * end.tolerance:
-            self._centre, self.near = end.attained, Tree(self._problem)
-            self.near.limits = self.stage.around(end.witness, self._problem.box)
+            self._centre, self.near = end.attained, Tree(self._envelopes)
+            self.near.limits = self.stage.around(end.witness, self.near.limits)
         due = 2 * GLANCE + _NEAR_SHARE * self._seconds[-1] - self._near_seconds
         if self.near is not self.tree and due > GLANCE / 2:
             turn = Deadline(min(due, deadline.remaining()))
