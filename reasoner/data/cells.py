@@ -76,7 +76,7 @@ class DistinctCells:
             if not pa.types.is_dictionary(coded.type):
                 return np.arange(len(coded)), pd.Index(coded.to_numpy(), copy=False)
             of_row, texts = coded.indices.to_numpy(), coded.dictionary
-            if len(series) < len(self.source.places):
+            if len(series) < self.source.rows_found:
                 # The cells of rows that were left out must go too.
                 used, examples = group([of_row], len(series))
                 of_row, texts = used, texts.take(of_row[examples])

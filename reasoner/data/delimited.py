@@ -25,9 +25,10 @@ class Delimited:
     """A table being read. Its rows come as typed: they may be blank, short or long."""
 
     separator: str
+    # Whether spaces at the start of a cell are skipped.
+    padded: bool
     # The column names, without surrounding spaces.
     header: tuple[str, ...]
-    header_line: int
     # Each row below the header, with the line on which it starts. A blank line has no cells.
     rows: Iterator[tuple[int, list[str]]]
 
@@ -62,9 +63,10 @@ def read_delimited(lines: Iterable[str], source: object, wanted: Collection[str]
     if is_blank(top):
         raise DataError(f"{source} is empty.")
     separator, start = _find_layout(top, wanted)
-    rows = _rows(chain(top[start:], lines), separator, start, source)
-    line, header = next(rows, (0, [""]))
-    return Delimited(separator, tuple(cell.strip() for cell in header), line, rows)
+    padded = separator != " " or not _has_empty_cells(top[start:])
+    rows = _rows(chain(top[start:], lines), separator, padded, start, source)
+    _, header = next(rows, (0, [""]))
+    return Delimited(separator, padded, tuple(cell.strip() for cell in header), rows)
 
 
 def _named(row: Sequence[str], keys: set[str]) -> int:
@@ -92,8 +94,21 @@ def _find_layout(top: list[str], wanted: Collection[str]) -> tuple[str, int]:
     return max(layouts, key=lambda layout: layout[0])[1:]
 
 
+def _has_empty_cells(lines: list[str]) -> bool:
+    """Whether two spaces enclose an empty cell, as pandas writes it, and do not line cells up.
+
+    Every row must then be whole, and several must need it. One may be a slip of the hand.
+    """
+    lines = [line for line in lines if " " in line]
+    exact, loose = (
+        [len(row) for row in csv.reader(lines, delimiter=" ", skipinitialspace=skip)]
+        for skip in (False, True)
+    )
+    return len(set(exact)) == 1 and sum(width < max(loose) for width in loose[1:]) > 1
+
+
 def _rows(
-    lines: Iterable[str], separator: str, skipped: int, source: object
+    lines: Iterable[str], separator: str, padded: bool, skipped: int, source: object
 ) -> Iterator[tuple[int, list[str]]]:
     ended = False
 
@@ -102,7 +117,7 @@ def _rows(
         yield from lines
         ended = True
 
-    reader = csv.reader(watched(), delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(watched(), delimiter=separator, skipinitialspace=padded)
     line = skipped + 1
     try:
         for cells in reader:

@@ -57,7 +57,7 @@ def keep_people(source: Source, partial: Collection[int]) -> None:
         return
     typed = source.separator is None
     texts = [dtype.kind in "OU" for dtype in source.rows(slice(1)).dtypes] if typed else [True]
-    if not any(texts) and source.places.dtype.kind not in "OU":
+    if not any(texts) and not isinstance(source.row_name(-1), str):
         # Without a label, only a sum shows a row to be no person.
         first = source.frame.iloc[:, 0]
         if first.dtype.kind not in "iuf" or first.iloc[-1:].sum() != first.iloc[:-1].sum():
@@ -215,7 +215,7 @@ class _Ends:
             cells = self._rows[row]
             at = next((at for at, cell in enumerate(cells) if cell), 0)
             label = cells[at].lower().strip(" :")
-            name = str(self._source.places[row]).lower()
+            name = "" if self._source.separator else str(self._source.row_name(row)).lower()
             lone = len(cells) > 1 and not any(cells[at + 1 :])
             note = lone and (_NOTE.fullmatch(label) or (row - 1 in blank and " " in label))
             summary = label.count(" ") < 4 and _SUMMARY.search(label)
@@ -247,8 +247,8 @@ class _Ends:
 
     def refuse_seams(self, headers: Array) -> None:
         """Where files were joined, the last one's summary or the next one's title may remain."""
-        titled = self._source.separator is not None and self._source.places[0] > 2
         for row in np.ravel(headers[:_MOST_SUMMARIES, None] - [1, 2]).clip(0):
+            titled = self._source.separator is not None and self._source.row_name(0) > 2
             label, *rest = _cells(self.whole.iloc[int(row)])
             odd = _SUMMARY.fullmatch(label.lower().strip(" :")) or (titled and not any(rest))
             if label and odd and self._count(row, 0) <= len(headers) + 1:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -20,7 +21,7 @@ UNREADABLE = "\0"
 
 @dataclass
 class Source:
-    # The wanted columns, by their position in `header`. The index points into `places`.
+    # The wanted columns, by their position in `header`. The index counts the rows as found.
     frame: pd.DataFrame
     # Gives the rows at some places with all their columns, which may have to be parsed first.
     load: Callable[[Array], pd.DataFrame]
@@ -28,7 +29,7 @@ class Source:
     # Where each wanted name may stand.
     named: Mapping[str, list[int]]
     # What each row is called in messages, after `row_word`.
-    places: pd.Index
+    row_name: Callable[[int], Any]
     row_word: str = "row"
     # Set where every cell is text, whatever it means. It is empty for a workbook.
     separator: str | None = None
@@ -39,6 +40,9 @@ class Source:
     remarks: list[str] = field(default_factory=list)
     # The codes for missing that some cell was found to hold.
     codes_met: set[str] = field(default_factory=set)
+
+    def __post_init__(self) -> None:
+        self.rows_found = len(self.frame)
 
     @staticmethod
     def of(
@@ -55,7 +59,7 @@ class Source:
         if separator is not None:
             coded = (pa.chunked_array(pa.array(frame[at])).dictionary_encode() for at in frame)
             frame = text_frame(own.combine_chunks() for own in coded).set_axis(list(frame), axis=1)
-        return Source(frame, whole.take, header, named, places, row_word, separator)
+        return Source(frame, whole.take, header, named, places.__getitem__, row_word, separator)
 
     def position(self, name: str) -> int:
         """Where a name's column stands. So a doubt is an error only for a column that is read."""
@@ -75,7 +79,7 @@ class Source:
         return self.load(self.frame.index[positions].to_numpy())
 
     def place(self, position: int) -> str:
-        return f"{self.row_word} {self.places[self.frame.index[position]]}"
+        return f"{self.row_word} {self.row_name(self.frame.index[position])}"
 
 
 def text_frame(columns: Iterable[pa.Array | pa.ChunkedArray]) -> pd.DataFrame:

@@ -6,6 +6,7 @@ import io
 import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
@@ -49,12 +50,15 @@ def read_text_file(path: Path, wanted: Collection[str], options: DataOptions) ->
     names = (options.measured | options.spare) - options.categorical - {options.strata, options.psu}
     amounts = {at for name in names for at in named.get(name, ())}
     body = content[len("".join(islice(_lines(content, "utf-8"), above)).encode()) :]
-    for spanning in (False, True) if top else ():
+    # To Arrow each space parts two cells, even where spaces only line them up.
+    lined_up = separator == " " and table.padded and holds(body, "  |(^|[\r\n]) ")
+    for spanning in (False, True) if top and separator.isascii() and not lined_up else ():
         with suppress(pa.ArrowInvalid):
             rows, used = PlainRows(body, len(header), separator, spanning), positions_of(named)
             found = rows.read(used, amounts, [*chain(*options.na.values())])
-            frame, lines = text_frame(found).set_axis(used, axis=1), rows.lines + above + 1
-            return Source(frame, rows.take, header, named, lines, "line", separator)
+            frame = text_frame(found).set_axis(used, axis=1)
+            load, line = partial(rows.take, size=len(frame)), partial(rows.line, first=above + 1)
+            return Source(frame, load, header, named, line, "line", separator)
     stream = _whole_rows(chain(top, table.rows), header, separator)
     whole = pa.chunked_array(iter(lambda: [*islice(stream, _BLOCK_ROWS)], []), pa.list_(pa.utf8()))
     *columns, lines = (pc.list_element(whole, at) for at in range(len(header) + 1))
@@ -98,11 +102,11 @@ def _whole_rows(rows: NumberedRows, header: list[str], separator: str) -> Iterat
             if is_blank(row) and len(row) < titled and titled > 1:
                 continue
             if not is_blank(row if len(row) < titled else row[titled:]):
-                cure = (
-                    f"put quotes around a cell that holds {separator!r}"
-                    if len(row) > titled
-                    else "delete it if it is a note, or else give it every cell"
-                )
+                cure = "delete it if it is a note, or else give it every cell"
+                if len(row) > titled:
+                    cure = f"put quotes around a cell that holds {separator!r}"
+                elif separator == " ":
+                    cure += ", with NA for an empty one"
                 raise DataError(
                     f"line {line} has {len(row)} cell(s), but the header has {titled}; {cure}"
                 )

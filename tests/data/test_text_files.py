@@ -192,10 +192,11 @@ ODD_CELLS = ['"', 'a"', ' "a"', '"a"b', "\r", "\n", "a\0", ","]
 @settings(max_examples=300, derandomize=True, deadline=None)
 @given(st.data(), st.integers(1, 5), st.booleans(), st.booleans())
 def test_the_quick_way_agrees_with_the_csv_module(data, width, spanning, odd):
-    row = st.lists(st.sampled_from(CELLS + ODD_CELLS * odd), min_size=width, max_size=width)
+    cells = data.draw(st.sampled_from([CELLS, CELLS[:4]]))
+    row = st.lists(st.sampled_from(cells + ODD_CELLS * odd), min_size=width, max_size=width)
     lines = [data.draw(row.map(",".join))]
     lines += data.draw(st.lists(row.map(",".join) | st.just(""), max_size=3))
-    ends = st.sampled_from(["\n", "\r\n"])
+    ends = st.sampled_from(["\n", "\r\n", *["\r"] * (width > 1)])
     text = "".join(line + data.draw(ends) for line in lines * data.draw(st.integers(1, 9)))
     text = text.rstrip("\r\n") if text.strip() and data.draw(st.booleans()) else text
     reader = csv.reader(io.StringIO(text, newline=""), skipinitialspace=True)
@@ -207,6 +208,7 @@ def test_the_quick_way_agrees_with_the_csv_module(data, width, spanning, odd):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(plainrows, "_CACHED_BYTES", 20)
         patch.setattr(plainrows, "_TOP_ROWS", 6)
+        patch.setattr(plainrows, "_CELL_BYTES", 1)
         try:
             rows = plainrows.PlainRows(pa.py_buffer(text.encode()), width, ",", spanning)
             columns = rows.read(list(range(width)), (), ())
@@ -214,9 +216,10 @@ def test_the_quick_way_agrees_with_the_csv_module(data, width, spanning, odd):
             assert odd or '"a\n' in text or '"\r\n\n"' in text
             return
     found = [[str(cell).lstrip(" ") for cell in row] for row in zip(*columns, strict=True)]
-    assert dict(zip(rows.lines, found, strict=True)) == expected
-    some = rows.take(np.arange(0, len(found), 2)).to_numpy()
-    assert [[cell.lstrip(" ") for cell in row] for row in some] == found[::2]
+    assert {rows.line(at, 0): row for at, row in enumerate(found)} == expected
+    for places in (range(0, len(found), 2), sorted({0, len(found) - 1})) if found else ():
+        some = rows.take(np.array(places), len(found)).to_numpy()
+        assert [[cell.lstrip(" ") for cell in row] for row in some] == [found[at] for at in places]
 
 
 @pytest.mark.parametrize("text", ["Y\n1\n\n3\n", "Y\r1\r\r3\r", "```\nY\n1\n\n3\n```\n"])
@@ -229,6 +232,28 @@ def test_a_space_after_each_separator_changes_no_row(tmp_path):
     text = "Y,G\n1,\n,\n2,a\n3,b\n"
     found = [read(written(tmp_path, own), "Y; R_Y") for own in (text, text.replace(",", ", "))]
     assert [sample.size for sample in found] == [4, 4]
+
+
+@pytest.mark.parametrize("above", [0, 200])
+@pytest.mark.parametrize("row", ["9  1", " a 1"])
+def test_an_extra_space_is_no_empty_cell(row, above, tmp_path):
+    text = "id G Y\n" + "1 a 2\n" * above + row + "\n2 b 3\n"
+    with pytest.raises(DataError, match=f"line {above + 2} has 2 cell.*NA for an empty one"):
+        read(written(tmp_path, text), "G; R_G; Y; R_Y")
+
+
+@pytest.mark.parametrize("index", [False, True])
+@pytest.mark.parametrize("end", ["", "```\n"])
+def test_empty_cells_between_spaces_as_pandas_writes_them(index, end, tmp_path):
+    sample = read(written(tmp_path, FRAME[["Y", "G"]].to_csv(sep=" ", index=index) + end))
+    assert (mean(sample), sample.size) == (7, 8)
+
+
+def test_the_last_rows_of_a_large_file_are_looked_at(tmp_path):
+    text = "id,Y\n" + "".join(f"{n},{n % 2}\n\n" for n in range(100_000)) + "Total,50000"
+    sample = read(written(tmp_path, text), "Y; R_Y")
+    assert sample.size == 100_000
+    assert "from line 200002." in sample.remarks[0]
 
 
 def test_long_identifiers_among_many_amounts_stay_apart(tmp_path):
