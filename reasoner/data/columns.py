@@ -130,7 +130,9 @@ def cut_column(column: Column, bins: Bins) -> Column:
         return column
     if isinstance(bins, Integral) and 2 <= int(bins) <= len(column.codes):
         recorded = np.sort(numbers.take(column.codes[~column.absent]))
-        edges = np.quantile(recorded, np.linspace(0, 1, int(bins) + 1))
+        # np.quantile would take thrice as long as the sort, to find the order again.
+        ranks = np.arange(len(recorded), dtype=float)
+        edges = np.interp(np.linspace(0, 1, int(bins) + 1) * ranks[-1], ranks, recorded)
         # Where the lowest value fills a whole bin, it keeps that bin.
         edges = np.r_[edges[0], np.unique(edges[1:])]
     else:
