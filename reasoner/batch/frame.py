@@ -53,8 +53,7 @@ def verify(
         if isinstance(claims, str | PathLike):
             batch = stack.enter_context(open_batch(as_path(claims), target, pool))
         else:
-            read = list(read_claims(_records(claims), Path()))
-            pool.expect(read)
+            read = list(read_claims(pool.counting(_records(claims)), Path()))
             names = dict.fromkeys(name for claim in read for name in claim.fields)
             batch = Batch(read, len(read), list(names))
         for remark in likely_typos(batch.columns):

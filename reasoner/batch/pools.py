@@ -11,15 +11,17 @@ import warnings
 from collections.abc import Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from itertools import islice
 from threading import Thread
 from time import sleep
+from typing import TypeVar
 
 import loky
 
 from reasoner.batch.values import Outcome
 from reasoner.batch.worker import Chunk, settle_chunk
 from reasoner.errors import ReasonerError
+
+Item = TypeVar("Item")
 
 # How many workers to keep busy when an executor does not tell, or more may still join.
 _ASSUMED_WORKERS = 32
@@ -38,14 +40,16 @@ class Pool:
         if executor is not None:
             self.workers = jobs or getattr(executor, "_max_workers", _ASSUMED_WORKERS)
 
-    def expect(self, claims: Iterable[object]) -> None:
-        """Use no more processes than there are claims. For many, they load while these are read."""
-        count = sum(1 for _ in islice(claims, max(self._processes, _MANY_CLAIMS)))
+    def counting(self, claims: Iterable[Item]) -> Iterator[Item]:
+        """Start no more processes than there are claims. For many, they load meanwhile."""
+        count = 0
+        for count, claim in enumerate(claims, 1):
+            if count == max(self._processes, _MANY_CLAIMS) and self._given is None:
+                self.submit(Chunk([], 0))
+            yield claim
         self._processes = max(1, min(count, self._processes))
         if self._given is None:
             self.workers = self._processes
-            if count >= _MANY_CLAIMS:
-                self.submit(Chunk([], 0))
 
     def submit(self, chunk: Chunk) -> Future[list[Outcome]]:
         try:

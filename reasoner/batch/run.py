@@ -46,9 +46,8 @@ def open_batch(path: Path | int, output: Path | None, pool: Pool | None) -> Iter
             raise DataError(f"{output} holds the claims; choose another file for the results")
     name = path if isinstance(path, Path) else "standard input"
     with rereadable(path) as readable:
-        if pool:
-            pool.expect(read_records(readable, name))
-        total, columns = survey(read_records(readable, name), name)
+        records = read_records(readable, name)
+        total, columns = survey(pool.counting(records) if pool else records, name)
         folder = readable.parent if readable == path else Path()
         yield Batch(read_claims(read_records(readable, name), folder), total, columns)
 
