@@ -7,7 +7,7 @@ from reasoner.kernel.certificate import FORMAT, Records, Saved, field, graph_in
 from reasoner.kernel.obstruction import whole_table
 from reasoner.syntax.queries import as_query
 from reasoner.syntax.statements import GraphReader
-from reasoner.values.names import is_notable, listed
+from reasoner.values.names import listed
 
 
 def migrated(saved: Saved) -> dict[str, Any]:
@@ -35,11 +35,6 @@ def _as_it_was_read(saved: Saved) -> Saved:
     with at('"graph" cannot be read'):
         text = field(saved, "graph", str)
         draft = GraphReader(text).read()
-    named = draft.names.keys() - draft.missing.values()
-
-    def has_role(name: str) -> object:
-        usual = name.startswith("R_") and name[2:] in draft.names
-        return usual or draft.spellings.indicated(name) or draft.spellings.proxied(name)
-
-    plain = [name for name in named if not (is_notable(name) and has_role(name))]
+    named, spellings = draft.names.keys() - draft.missing.values(), draft.spellings
+    plain = [name for name in named if not (spellings.indicated(name) or spellings.proxied(name))]
     return {**saved, "graph": f"{text}\nobserved {{{listed(plain)}}}"} if plain else saved

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
+from reasoner.syntax.spellings import Spellings
 from reasoner.values.cached import cached_property
 from reasoner.values.graph import Edge
-
-if TYPE_CHECKING:
-    from reasoner.values.spellings import Spellings
 
 # Each tag in lower case, with its value if it has one.
 Tags = dict[str, str | None]
@@ -48,7 +46,4 @@ class Draft:
 
     @cached_property
     def spellings(self) -> Spellings:
-        """Loaded on first use: a graph whose indicators are all written `R_X` needs none."""
-        from reasoner.values.spellings import Spellings
-
         return Spellings(self.names)

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from itertools import filterfalse
 from typing import NoReturn
 
 from reasoner.syntax.draft import Draft
 from reasoner.syntax.slips import MOST_SEARCHES
+from reasoner.syntax.spellings import Spellings
 from reasoner.syntax.suggestions import closest
 from reasoner.values.names import is_notable, listed, quote
 
-_BARE_INDICATORS = ("r", "missingness")
+_is_bare_indicator = re.compile("(?:r|missingness)[0-9]*", re.IGNORECASE).fullmatch
 
 
 class Roles:
@@ -44,11 +46,10 @@ class Roles:
         draft = self.draft
         declared = set(self.indicator_of.values())
         roles = (draft.missing, draft.latent, draft.selected, draft.clusters)
-        for name in filter(is_notable, draft.names):
-            if name in draft.ordinary:
+        for name in draft.names:
+            if name in draft.ordinary or not is_notable(name, draft.names):
                 continue
-            usual = name.startswith("R_") and name[2:] in draft.names
-            variable = name[2:] if usual else draft.spellings.indicated(name)
+            variable = draft.spellings.indicated(name)
             if name in declared:
                 if variable and variable not in draft.missing:
                     draft.remarks.append(
@@ -62,13 +63,11 @@ class Roles:
 
     def _read_labels(self) -> None:
         """A drawing shows the labels, so `m [label="R_Y"]` is the indicator of Y."""
-        from reasoner.values.spellings import Spellings
-
         draft = self.draft
         shown = {name: name for name in draft.names} | {v: k for k, v in draft.labels.items()}
         spellings, taken = Spellings(shown), {*draft.ordinary, *self.indicator_of.values()}
         for text, name in shown.items():
-            if name in taken or not is_notable(text):
+            if name in taken or not is_notable(text, shown):
                 continue
             if (stem := spellings.indicated(text)) and shown[stem] != name:
                 self._assign(shown[stem], name)
@@ -157,6 +156,12 @@ class Roles:
         for name, variable in self._labelled:
             if name not in indicators and name != variable:
                 self._ask_if_indicator(name, variable)
+        roles = settled.union(draft.missing, draft.selected)
+        for name in [n for n in filter(_is_bare_indicator, draft.names) if n not in roles][:1]:
+            draft.remarks.append(
+                f"{name} is read as an ordinary variable. If it is the indicator of some X,"
+                f" add the line `missing X as {name}`."
+            )
         names = [name for name in self._open if name not in indicators]
         if not names:
             return
@@ -191,12 +196,6 @@ class Roles:
 
     def _remark_on_open_names(self, names: list[str], unclaimed: set[str]) -> None:
         draft = self.draft
-        bare = [name for name in names if name.rstrip("0123456789").lower() in _BARE_INDICATORS]
-        if bare:
-            draft.remarks.append(
-                f"{bare[0]} is read as an ordinary variable. If it is the indicator of some X,"
-                f" add the line `missing X as {bare[0]}`."
-            )
         stems = [(name, stem) for name in names if (stem := draft.spellings.indicator_stem(name))]
         for name, stem in stems[:MOST_SEARCHES]:
             meant = closest(stem, unclaimed - {name}, cutoff=0.8)

@@ -1,13 +1,16 @@
-"""The spellings that make a name an indicator or a proxy, and those that leave it open."""
+"""The spellings that make a name an indicator or a proxy, and those that leave it open.
+
+They say nothing of a name unless it `is_notable`, which is all that the printer has to know.
+"""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 
-from reasoner.values.cached import cached_property
-from reasoner.values.names import is_notable
+_Patterns = tuple[re.Pattern[str], ...]
 
+_ITSELF = (re.compile(r"(.+)"),)
 _INDICATOR = (re.compile(r"[RrM]_(.+)"), re.compile(r"(.+)_miss"))
 _PROXY = re.compile(r"(.+?)(?:_obs|_star|star|\*)")
 _MARK = r"(?:is[_. ]?)?(?:missingness|missing|miss|observed)|is[_. ]?(?:nan?|null)"
@@ -30,6 +33,7 @@ class Spellings:
 
     def __init__(self, names: Collection[str]) -> None:
         self._names = names
+        self._indexes: dict[_Patterns, dict[str, list[str]]] = {}
 
     def indicated(self, name: str) -> str | None:
         """X, for `R_X`, `r_X`, `M_X` or `X_miss`."""
@@ -51,24 +55,13 @@ class Spellings:
             spelled = (stem, stem[0].swapcase() + stem[1:])
             yield from (other for other in spelled if other in self._names)
 
-    def needs_declaring(self, name: str) -> bool:
-        """Whether an ordinary variable of this name could be read as something else."""
-        return bool(
-            is_notable(name)
-            and (
-                name.startswith(("R_", "r_"))
-                or self.proxy_stem(name)
-                or any(self.perhaps_indicated(name))
-            )
-        )
-
     def twins(self, stem: str) -> list[str]:
         """The names that differ from this one in letter case, or in stops and spaces around it."""
-        return self._folded.get(_fold(stem), [])
+        return self._with_stem(_ITSELF, stem)
 
     def versions(self, stem: str) -> list[str]:
         """`X_obs`, `X_true` and the like, for X."""
-        return self._versions.get(_fold(stem), [])
+        return self._with_stem(_VERSION, stem)
 
     @staticmethod
     def indicator_stem(name: str) -> str | None:
@@ -80,25 +73,18 @@ class Spellings:
         """What is left of a name without anything like the mark of a proxy."""
         return next(iter(_stems(_LIKE_PROXY, name)), None)
 
-    @cached_property
-    def _folded(self) -> dict[str, list[str]]:
-        return _by_stem((name, name) for name in self._names)
-
-    @cached_property
-    def _versions(self) -> dict[str, list[str]]:
-        return _by_stem((stem, name) for name in self._names for stem in _stems(_VERSION, name))
-
-
-def _by_stem(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
-    names: dict[str, list[str]] = {}
-    for stem, name in pairs:
-        names.setdefault(_fold(stem), []).append(name)
-    return names
+    def _with_stem(self, patterns: _Patterns, stem: str) -> list[str]:
+        if patterns not in self._indexes:
+            index = self._indexes[patterns] = {}
+            for name in self._names:
+                for its in _stems(patterns, name):
+                    index.setdefault(_fold(its), []).append(name)
+        return self._indexes[patterns].get(_fold(stem), [])
 
 
 def _fold(name: str) -> str:
     return name.casefold().strip(". ")
 
 
-def _stems(patterns: tuple[re.Pattern[str], ...], name: str) -> list[str]:
+def _stems(patterns: _Patterns, name: str) -> list[str]:
     return [match[1] for pattern in patterns if (match := pattern.fullmatch(name))]

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import filterfalse
 from typing import Protocol
 
-from reasoner.values.names import listed, natural_key, quote, says_latent
-from reasoner.values.spellings import Spellings
+from reasoner.values.names import is_notable, listed, natural_key, quote, says_latent
+
+# `M_1` is a common name for a mediator, and an indicator only beside a variable called 1.
+_is_numbered = re.compile("[Mm]_[0-9]+").fullmatch
 
 
 class Printable(Protocol):
@@ -38,12 +42,7 @@ def graph_text(graph: Printable, separator: str = "; ") -> str:
     """Clusters, edges, lone nodes and then the other declarations, each in natural order."""
     nodes = graph.variables.union(graph.missing.values())
     drawn = set().union(*graph.directed, *graph.bidirected)
-    spellings = Spellings({*nodes, *graph.clusters, *graph.indicator_clusters})
-    ordinary = set(filter(spellings.needs_declaring, graph.variables.union(graph.clusters)))
-    ordinary.update(filter(says_latent, graph.variables - graph.latent))
-    for name in graph.latent.union(graph.missing, graph.selected).difference(drawn, graph.clusters):
-        if any(twin in drawn and twin not in graph.clusters for twin in spellings.twins(name)):
-            ordinary.add(name)
+    ordinary = _ordinary(graph, drawn)
     declarations, declared = _missing_statements(graph, drawn)
     lone = (nodes | set(graph.indicator_clusters)).difference(
         drawn,
@@ -72,6 +71,22 @@ def graph_text(graph: Printable, separator: str = "; ") -> str:
     if graph.inside_drawn:
         statements.append("inside drawn")
     return separator.join(statements)
+
+
+def _ordinary(graph: Printable, drawn: set[str]) -> set[str]:
+    """The names that need `observed`, lest they be read as something else, or as a slip."""
+    names = graph.variables.union(graph.missing.values(), graph.clusters, graph.indicator_clusters)
+    found = {name for name in graph.variables.union(graph.clusters) if is_notable(name, names)}
+    if not any(name.lstrip(". ")[:1].isdigit() for name in names):
+        found = set(filterfalse(_is_numbered, found))
+    found.update(filter(says_latent, graph.variables - graph.latent))
+    lone = graph.latent.union(graph.missing, graph.selected).difference(drawn, graph.clusters)
+    alike = set(map(_letters, drawn.difference(graph.clusters) if lone else ()))
+    return found.union(name for name in lone if _letters(name) in alike)
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[. ]", "", name.casefold())
 
 
 def _cluster(name: str, members: frozenset[str]) -> str:
@@ -122,15 +137,13 @@ def _covers(graph: Printable, owners: dict[str, list[str]]) -> Iterator[tuple[st
     if not graph.indicator_clusters:
         return
     home = {member: name for name, members in graph.clusters.items() for member in members}
-    spellings = Spellings(graph.clusters)
     for name, indicators in graph.indicator_clusters.items():
         if not indicators:
             continue
         homes = [{home[v] for v in owners[indicator] if v in home} for indicator in indicators]
         candidates = set.intersection(*homes)
-        cluster = spellings.indicated(name)
-        if cluster is None or cluster not in candidates:
-            cluster = min(candidates)
+        spelt = {name[2:], name.removesuffix("_miss")}
+        cluster = min(candidates & spelt or candidates)
         members = graph.clusters[cluster]
         yield name, cluster, {v for v in members if graph.missing.get(v) in indicators}
 

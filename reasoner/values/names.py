@@ -1,7 +1,7 @@
 """How names are written and ordered."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 
 # `\w` lacks the combining marks of Latin, Hebrew, Arabic, Indic and Thai letters.
@@ -9,10 +9,9 @@ WORD = r"[\w.\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0eff]+"
 
 is_word = re.compile(WORD).fullmatch
 is_decimal = re.compile(r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?").fullmatch
-# Matches every name that `Spellings` can say something about.
-is_notable = re.compile(
-    r"^r$|^\W*[rm].|^(?:obs|nan?)[_. ]|^is|miss|observed"
-    r"|(?:mis|obs|star|proxy|\*|[_. ](?:r|m|nan?|is_?n\w+))\W*$",
+_has_mark = re.compile(
+    r"^\W*(?:(?:r|m|mis|obs|nan?)[\W_]|(?:is[\W_]*)?(?:miss|observed)|is[\W_]*n[au])"
+    r"|(miss?|missing(ness)?|obs(erved)?|star|proxy|\*|[_. ](?:r|m|nan?|is_?n\w+))\W*$",
     re.IGNORECASE,
 ).search
 says_latent = re.compile(
@@ -44,6 +43,12 @@ def natural_key(name: str) -> tuple[tuple[str, ...], str]:
     parts = _DIGITS.split(name.casefold())
     parts[1::2] = [digits.zfill(20) for digits in parts[1::2]]
     return tuple(parts), name
+
+
+def is_notable(name: str, names: Collection[str]) -> bool:
+    """Whether it may be read as an indicator or a proxy, as `x_obs` may, or `Rx` beside `x`."""
+    stems = (name[1:], name[1:2].swapcase() + name[2:]) if name[0] in "RMrm" else ()
+    return bool(_has_mark(name)) or any(stem in names for stem in stems)
 
 
 def listed(names: Iterable[str]) -> str:

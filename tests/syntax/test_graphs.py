@@ -58,7 +58,10 @@ def test_every_statement():
     ("text", "printed"),
     [
         ("x10 -> Y; x2 -> Y; R_Y", "x2 -> Y; x10 -> Y; missing Y"),
-        ("cluster -> Y; latent; missing -> Y", "cluster -> Y; missing -> Y; latent"),
+        (
+            "cluster -> Y; latent; missing -> Y",
+            "cluster -> Y; missing -> Y; latent; observed missing",
+        ),
         ("A → B ← C; A ↔ C", "A -> B; C -> B; A <-> C"),
         ("A -> B, B -> C,", "A -> B; B -> C"),
         ("A -> # why\n B\n -> C", "A -> B; B -> C"),
@@ -70,7 +73,9 @@ def test_every_statement():
         ("Mu\u0308de -> R_M\u00fcde", "M\u00fcde -> R_M\u00fcde"),
         ("आयु -> 体重", "आयु -> 体重"),
         ("x -> Y; X; R_X", "x -> Y; missing X; observed X"),
-        ("race -> ace", "race -> ace"),
+        ("race -> ace", "race -> ace; observed race"),
+        ("admission -> M_1 -> R", "admission -> M_1; M_1 -> R"),
+        ("missed_days -> Y", "missed_days -> Y; observed missed_days"),
     ],
 )
 def test_reading_and_printing(text, printed):
