@@ -3,7 +3,7 @@
 Cells may be floats, exact numbers (`dtype=object`), or residues modulo a `prime` below 2**31.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import lru_cache
 from math import prod
 from typing import Any, NamedTuple
@@ -30,7 +30,6 @@ class Table(NamedTuple):
 
 
 UNIT = Table((), np.ones((), np.int64))
-_RUN = 1 << 15
 
 
 class Contraction:
@@ -45,26 +44,22 @@ class Contraction:
         self._left = left = {place: frozenset(table.axes) for place, table in enumerate(tables)}
         # The multiplications of each step.
         self.costs: list[int] = []
-        users: dict[Hashable, set[int]] = {axis: set() for axis in sizes if axis not in kept}
-        for place, axes in left.items():
-            for axis in users.keys() & axes:
-                users[axis].add(place)
+        users = {a: {p for p in left if a in left[p]} for a in sizes if a not in kept}
 
-        def size(places: Iterable[int]) -> int:
-            return prod(sizes[axis] for axis in frozenset().union(*(left[p] for p in places)))
+        def size(*places: int) -> int:
+            return prod(map(sizes.__getitem__, frozenset().union(*map(left.__getitem__, places))))
 
-        costs = {axis: size(its) for axis, its in users.items()}
+        costs = {axis: size(*its) for axis, its in users.items()}
         while costs:
-            bucket = sorted(users[min(costs, key=costs.__getitem__)])
-            pair = sorted(bucket, key=lambda place: size([place]))[:2]
-            self.costs.append(size(pair))
+            pair = sorted(sorted(users[min(costs, key=costs.__getitem__)]), key=size)[:2]
+            self.costs.append(size(*pair))
             axes, place = frozenset().union(*map(left.pop, pair)), len(tables) + len(self.steps)
             left[place] = axes - {a for a in users.keys() & axes if users[a].issubset(pair)}
             self.steps.append((pair[0], (*pair, -1)[1], left[place]))
             for axis in users.keys() & axes:
                 if axis in left[place]:
                     users[axis] = users[axis].difference(pair) | {place}
-                    costs[axis] = size(users[axis])
+                    costs[axis] = size(*users[axis])
                 else:
                     del users[axis], costs[axis]
 
@@ -102,6 +97,8 @@ def product(one: Table, other: Table, kept: frozenset[Hashable], prime: int, wat
     """The product of two tables, summed down to the kept axes, as a stack of matrix products."""
     if watch:
         watch()
+    if one is UNIT and kept.issuperset(other.axes):
+        return other
     sides, axes, shape = _layout(one.axes, one.cells.shape, other.axes, other.cells.shape, kept)
     matrices = []
     for cells, (order, lengths, own) in zip((one.cells, other.cells), sides, strict=True):
@@ -110,22 +107,15 @@ def product(one: Table, other: Table, kept: frozenset[Hashable], prime: int, wat
             cells = cells.reshape(-1, own).sum(1)
         matrices.append((cells % prime if prime and own > 1 else cells).reshape(lengths))
     left, right = matrices
-    if left.shape[2] == 1:
-        cells = left * right
-    else:  # Two products of residues still fit in 64 bits.
-        cells = _modular(left, right, prime) if prime and left.shape[2] > 2 else left @ right
+    if (terms := left.shape[2]) * prime**2 < 1 << 63:
+        cells = left * right if terms == 1 else left @ right
+    else:  # The sums fit in 64 bits only if one side comes a few bits at a time.
+        cells, bits = UNIT.cells * 0, 32 - terms.bit_length()
+        for shift in reversed(range(0, 31, bits)):
+            cells = (cells % prime << bits) + (left >> shift & (1 << bits) - 1) @ right
     if prime:  # numpy divides by a constant several times faster than it takes a remainder.
         cells -= cells // prime * prime
     return Table(axes, cells.reshape(shape))
-
-
-def _modular(left: Array, right: Array, prime: int) -> Array:
-    """A matrix product, up to multiples of the prime. Sums fit in 64 bits by halves and by runs."""
-    total = np.zeros((), np.int64)
-    for start in range(0, left.shape[2], _RUN):
-        one, other = left[..., start : start + _RUN], right[:, start : start + _RUN]
-        total = total % prime + ((one >> 16) @ other % prime << 16) + (one & 0xFFFF) @ other
-    return total
 
 
 @lru_cache(maxsize=4096)
@@ -134,12 +124,12 @@ def _layout(
 ) -> tuple[list[tuple[list[int], list[int], int]], Axes, list[int]]:
     """Each side as (stack, rows, columns), and then the summed axes that it alone has."""
     sizes = dict(zip(one + other, shape + its_shape, strict=True))
-    stack, inner = ([a for a in one if a in other and (a in kept) == keep] for keep in (1, 0))
-    rows, columns = ([a for a in own if a in kept and a not in stack] for own in (one, other))
-    sides = []
-    for axes, groups in ((one, [stack, rows, inner]), (other, [stack, inner, columns])):
-        groups.append([axis for axis in axes if axis not in kept and axis not in inner])
-        *lengths, own = (prod(sizes[axis] for axis in group) for group in groups)
-        sides.append(([axes.index(axis) for group in groups for axis in group], lengths, own))
+    groups: list[list[Hashable]] = [[], [], [], [], [], []]
+    for axis in sizes:
+        groups[2 * ((axis not in other) + 2 * (axis not in one)) + (axis not in kept)].append(axis)
+    stack, inner, rows, first, columns, second = groups
+    high, deep, tall, own, wide, its = [prod(map(sizes.__getitem__, group)) for group in groups]
+    left = list(map(one.index, stack + rows + inner + first)), [high, tall, deep], own
+    right = list(map(other.index, stack + inner + columns + second)), [high, deep, wide], its
     axes = (*stack, *rows, *columns)
-    return sides, axes, [sizes[axis] for axis in axes]
+    return [left, right], axes, list(map(sizes.__getitem__, axes))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from math import prod
 
 import numpy as np
@@ -61,16 +61,16 @@ class Sums:
     def __init__(
         self,
         logits: Logits,
-        weights: list[Table],
+        weights: Mapping[str, Table],
         kept: Axes,
         actions: Collection[str] = (),
         deadline: Deadline = NEVER,
     ) -> None:
         self._logits, self._watch = logits, deadline.check
-        self._weights = [Table(axes, cells.astype(float)) for axes, cells in weights]
+        self._weights = [Table(axes, cells.astype(float)) for axes, cells in weights.values()]
         # A table sums to one, so only those of the weighted nodes and their ancestors count.
         parents = logits.network.parents
-        weighted = (node for node in parents if any(node in table.axes for table in weights))
+        weighted = (node for node in parents if any(node in table.axes for table in self._weights))
         nodes = closure(weighted, lambda node: () if node in actions else parents[node])
         self._axes = {n: (_MODELS, *logits.network.family(n)) for n in nodes if n not in actions}
         self._plan = Contraction(self._tables(np.ones((2, len(logits.rows)))), (_MODELS, *kept))

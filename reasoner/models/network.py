@@ -1,21 +1,20 @@
 """The discrete models of a graph over variables, what the data show of them, and their answers."""
 
-from __future__ import annotations
-
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from math import prod
+from typing import Self
 
 import numpy as np
 
-from reasoner.models.contraction import Array, Contraction, Table
+from reasoner.models.contraction import Array, Axes, Contraction, Table
 from reasoner.values.cached import cached_property
 from reasoner.values.graph import FrozenMap, Graph
 from reasoner.values.query import Query
 
 # One table a node, with an axis for each of its parents and a last axis for the node.
 Model = dict[str, Array]
-Group = tuple[str, ...]
+Names = tuple[str, ...]
 # The axis along which several weighted sums are taken at once.
 SUMS = ("sums",)
 _MOST_FREEDOM = 2000
@@ -26,13 +25,13 @@ class Network:
     """The shape of a model. A node that the graph lacks is a hidden common cause."""
 
     graph: Graph
-    parents: Mapping[str, tuple[str, ...]]
+    parents: Mapping[str, Names]
     levels: Mapping[str, int]
 
     @classmethod
     def of(
-        cls, graph: Graph, levels: Mapping[str, int], hidden: int = 2, groups: Sequence[Group] = ()
-    ) -> Network:
+        cls, graph: Graph, levels: Mapping[str, int], hidden: int = 2, groups: Sequence[Names] = ()
+    ) -> Self:
         """Two levels unless listed, and a hidden cause for each bidirected edge or given group."""
         parents: dict[str, list[str]] = {node: [] for node in sorted(graph.nodes)}
         for parent, child in sorted(graph.directed | graph.dropout_edges):
@@ -47,7 +46,7 @@ class Network:
                 parents[child].append(cause)
         return cls(graph, {node: tuple(its) for node, its in parents.items()}, sizes)
 
-    def family(self, node: str) -> tuple[str, ...]:
+    def family(self, node: str) -> Names:
         return (*self.parents[node], node)
 
     def shape(self, node: str) -> tuple[int, ...]:
@@ -71,11 +70,6 @@ class Network:
         rows = self.dropped(node)[..., None]
         return np.where(rows, np.array([0, whole], cells.dtype), cells) if rows.any() else cells
 
-    def tables(self, model: Model, actions: Collection[str] = ()) -> list[Table]:
-        """The factors of the full law. An action's is uniform, up to a constant."""
-        uniform = {node: np.ones_like(model[node]) for node in model if node in actions}
-        return [Table(self.family(node), cells) for node, cells in (model | uniform).items()]
-
     @cached_property
     def columns(self) -> dict[tuple[str, str], int]:
         """The recorded law's axes `(variable, "*")`, with a last level for a missing value."""
@@ -83,27 +77,31 @@ class Network:
         names = sorted(graph.variables - graph.latent - graph.selected)
         return {(name, "*"): self.levels[name] + (name in graph.missing) for name in names}
 
-    def recording(self) -> list[Table]:
-        """Factors that keep the selected rows, and tie each column to its variable."""
-        tables = [Table((name,), np.arange(2)) for name in sorted(self.graph.selected)]
+    def recording(self, sums: Callable[[str, int], Array] | None = None) -> dict[str, Table]:
+        """Factors that keep the selected rows, and tie each variable to its column.
+
+        In place of a column, `sums` may give weights for its states, with an axis `SUMS`.
+        """
+        tables = {name: Table((name,), np.arange(2)) for name in sorted(self.graph.selected)}
         for column, states in self.columns.items():
-            name, same = column[0], np.eye(states, dtype=np.int64)
+            name, axis = column[0], SUMS if sums else column
+            rows = sums(name, states) if sums else np.eye(states, dtype=np.int64)
             if indicator := self.graph.missing.get(name):
-                shown = np.stack([same[:-1], same[[-1] * (states - 1)]])
-                tables.append(Table((indicator, name, column), shown))
+                shown = rows[[range(states - 1), [-1] * (states - 1)], :]
+                tables[name] = Table((indicator, name, axis), shown)
             else:
-                tables.append(Table((name, column), same))
+                tables[name] = Table((name, axis), rows)
         return tables
 
     def recorded_law(self, model: Model) -> Array:
         """The law of the columns among the selected rows, up to its total."""
-        tables = self.tables(model) + self.recording()
-        return Contraction(tables, tuple(self.columns)).gradients(tables, 0)[0]
+        return self._margin(model, tuple(self.columns), *self.recording().values())
 
     def answer_parts(self, model: Model, query: Query) -> tuple[Array, Array]:
         """The query's table as numerators and denominators. A chosen value keeps one level."""
-        tables = self.tables(model, query.actions)
-        above = Contraction(tables, query.names).gradients(tables, 0)[0]
+        # An action's table is uniform, up to a constant.
+        uniform = {action: np.ones_like(model[action]) for action in query.actions}
+        above = self._margin(model | uniform, query.names)
 
         def at(cells: Array, levels: Mapping[str, int]) -> Array:
             cuts = {name: slice(level, level + 1) for name, level in levels.items()}
@@ -118,14 +116,17 @@ class Network:
         values = {name: int(value) for name, value in query.values}
         return at(above, values), at(np.broadcast_to(below, above.shape), values)
 
+    def _margin(self, model: Model, kept: Axes, *weights: Table) -> Array:
+        tables = [*(Table(self.family(node), cells) for node, cells in model.items()), *weights]
+        return Contraction(tables, kept).gradients(tables, 0)[0]
 
-def answer_weights(query: Query, settings: Mapping[str, Array]) -> tuple[list[Table], list[int]]:
+
+def answer_weights(query: Query, settings: dict[str, Array]) -> tuple[dict[str, Table], list[int]]:
     """Weights for blocks of sums, and the power of each block in the answers at some settings.
 
     A setting is a column that picks one level of a condition, or weighs those of an outcome.
     """
-    values = dict(query.values)
-    tables = []
+    values, tables = dict(query.values), {}
     for name in query.names:
         rows = settings[name]
         unit = np.eye(len(rows), dtype=rows.dtype)[:, :, None] + 0 * rows
@@ -136,7 +137,7 @@ def answer_weights(query: Query, settings: Mapping[str, Array]) -> tuple[list[Ta
             blocks = list(unit[[1, 0, 1, 0] if name in query.outcomes else [1, 0, 0, 1]])
         else:
             blocks = [rows] * 4
-        tables.append(Table((name, SUMS), np.concatenate(blocks, axis=1)))
+        tables[name] = Table((name, SUMS), np.concatenate(blocks, axis=1))
     return tables, [1, 1, -1, -1] if query.exposures else [1, -1]
 
 

@@ -24,6 +24,7 @@ from reasoner.values.query import Query
 
 # A try is a number of moves off the prover's first line, or a call on the refuter.
 Try = int | Callable[[Refuter], Evidence | None]
+Tries = tuple[Try, ...]
 
 
 def _glance(refuter: Refuter) -> Evidence | None:
@@ -38,27 +39,36 @@ def _early_rank(refuter: Refuter) -> Evidence | None:
     return refuter.by_rank() if refuter.prover.structure.size <= most else None
 
 
+def _more_moves(refuter: Refuter) -> Evidence | None:
+    """A small graph that needs more than these seldom has a formula, and its core comes cheap."""
+    return refuter.prover.run(34 if refuter.prover.structure.size <= SMALL else 74)
+
+
 def _rank_or_core(refuter: Refuter) -> Evidence | None:
     """In a small, dense graph, a core is found sooner than the rank test ends on the whole."""
     return refuter.in_core() if refuter.is_small and not refuter.is_quick else refuter.by_rank()
 
 
-_FIRST_ROUNDS: tuple[tuple[Try, ...], ...] = (
+_FIRST_ROUNDS: tuple[Tries, ...] = (
     # Milliseconds. Most formulas lie on the prover's first line, and most failures are a pattern.
     (0, _glance, Refuter.by_parity),
     # A large graph fails in a small part.
-    (Refuter.by_own_edge, Refuter.near_stalls, _early_rank, 74, _rank_or_core),
+    (Refuter.by_own_edge, Refuter.near_stalls, _early_rank, _more_moves, _rank_or_core),
     # The rank test is sharpest on few edges, or with many levels.
-    (Refuter.in_core, 320, Refuter.by_more_levels),
+    (Refuter.in_core, 360, Refuter.by_more_levels),
 )
-# Later rounds repeat this, each three times as often as the last. Pairs get the most time, as most
-# claims that come this far have one; a new core gives them somewhere else to look.
+# Later rounds repeat this, each three times as often as the last. A draw takes milliseconds and a
+# pair a tenth of a second. Yet pairs get the most time, as most claims that come this far have one;
+# a new core gives them somewhere else to look.
 _DRAW, _PAIR = Refuter.by_drawn_levels, Refuter.by_pair
-_CYCLE: list[Try] = [*[_DRAW] * 7, *[_PAIR] * 2, Refuter.in_core, Refuter.by_later_levels]
-_CYCLE += [*[_DRAW] * 11, *[_PAIR] * 5, 2500, *[_PAIR] * 14, 2500, *[_PAIR] * 7]
-# An obstruction less an edge is nearly a core already, and a late formula would take no edge away.
-_PROBE: list[Try] = [0, _glance, Refuter.by_parity, Refuter.near_stalls, 24, Refuter.by_more_levels]
-_PROBE += [lambda refuter: None if refuter.is_quick else refuter.in_core()]
+_CYCLE: list[Try] = [*[_DRAW] * 7, 600, Refuter.in_core, *[_DRAW] * 14, Refuter.by_later_levels]
+_CYCLE += [*[_PAIR] * 2, *[_DRAW] * 32, *[_PAIR] * 5, 1900, *[_PAIR] * 14, 2500, *[_PAIR] * 7]
+# The short searches that shrinking makes without each edge. What is left is nearly a core already,
+# and a late formula would take no edge away.
+FIRST_LINE: Tries = (0,)
+PROBE: Tries = (0, _glance, Refuter.by_parity, Refuter.near_stalls, 24, Refuter.by_more_levels)
+PROBE += (lambda refuter: None if refuter.is_quick else refuter.in_core(),)
+NO_PATTERNS = tuple(attempt for attempt in PROBE if attempt is not Refuter.by_parity)
 # The rounds together make 3,280 cycles, so even a search with no limit ends.
 ALL = 11
 # Past this many nodes, it pays to ground again without those that cannot matter.
@@ -68,12 +78,6 @@ TINY = 4
 _FEW = 10
 # Letting go of a long search takes time too, which must fit in the limit.
 _SECONDS_TO_FREE_A_MOVE = 7e-6
-
-
-def probe(graph: Graph, query: Query, deadline: Deadline, patterns: bool) -> Evidence | None:
-    """The short search that shrinking makes without each edge."""
-    tries = (attempt for attempt in _PROBE if patterns or attempt is not Refuter.by_parity)
-    return next(filter(None, map(Decision(graph, query, deadline).make, tries)), None)
 
 
 class Decision:

@@ -11,7 +11,7 @@ from reasoner.kernel.parity import Parity
 from reasoner.limits import NEVER, Deadline, OutOfTime
 from reasoner.search.refute.memory import recall
 from reasoner.search.refute.subgraphs import count, edges_of, own_edges, singly, without
-from reasoner.search.schedule import TINY, probe
+from reasoner.search.schedule import FIRST_LINE, NO_PATTERNS, PROBE, TINY, Decision, Tries
 from reasoner.values.graph import Graph
 from reasoner.values.query import Query
 
@@ -43,16 +43,20 @@ def minimal(obstruction: Obstruction, deadline: Deadline) -> Obstruction:
             return self_censoring(graph, query) or _first_in_order(obstruction, deadline)
         # Where no pattern was found, none lies among fewer edges.
         patterns = isinstance(obstruction.witness, Parity)
+        needed = []
         for edge in () if patterns else singly(obstruction.kept):
             fewer = without(obstruction.kept, edge)
-            obstruction = _carried_over(obstruction, fewer, deadline, pairs=False) or obstruction
+            if _outcome(graph, query, fewer, deadline, FIRST_LINE):
+                needed.append(edge)  # A formula stays when more edges go.
+            elif carried := _carried_over(obstruction, fewer, deadline, pairs=False):
+                obstruction = carried
         for edge in singly(obstruction.kept):
-            if not edge.within(obstruction.kept):
+            if edge in needed or not edge.within(obstruction.kept):
                 continue
             if (spent := spent + count(obstruction.kept)) > _MOST_WORK:
                 break
             fewer = without(obstruction.kept, edge)
-            outcome = _outcome(graph, query, fewer, deadline, patterns)
+            outcome = _outcome(graph, query, fewer, deadline, PROBE if patterns else NO_PATTERNS)
             outcome = outcome or _carried_over(obstruction, fewer, deadline) or False
             if isinstance(outcome, Obstruction):
                 obstruction = outcome
@@ -109,14 +113,14 @@ def _carried_over(
 
 
 def _outcome(
-    graph: Graph, query: Query, edges: Edges, deadline: Deadline, patterns: bool = True
+    graph: Graph, query: Query, edges: Edges, deadline: Deadline, tries: Tries = PROBE
 ) -> Obstruction | bool:
     """An obstruction among these edges, or else whether a formula was found."""
-    if not (known := _slot(roles(graph), query, edges, patterns)):
+    if not (known := _slot(roles(graph), query, edges, tries)):
         if not (core := cut_down(graph, query, edges)):
             return True
-        if not (shared := _slot(*core, patterns)):
-            evidence = probe(*core, deadline, patterns)
+        if not (shared := _slot(*core, tries)):
+            evidence = next(filter(None, map(Decision(*core, deadline).make, tries)), None)
             shared.append(evidence if isinstance(evidence, Obstruction) else evidence is not None)
         known += shared
     found = known[0]

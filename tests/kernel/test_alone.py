@@ -88,7 +88,8 @@ def test_check_loads_few_lines_and_no_search():
     certificates = [saved for saved in SAVED if saved["format"] == 2]
     kinds = ('"parity"', '"rank"', '"pair"', "monotone", "selected", "OR(", " where")
     assert all(kind in json.dumps(certificates) for kind in kinds)
-    lines = lines_loaded(certificates)
+    named = recover("race -> Y -> Y_miss; race_obs -> Y; observed race_obs", "P(Y)")
+    lines = lines_loaded([*certificates, named.to_dict()])
     assert sum(lines.values()) < 2500, lines
 
 
@@ -103,10 +104,6 @@ def test_a_child_forked_during_a_long_search_or_a_batch_is_left_as_usual():
 
 
 @pytest.mark.parametrize("verdict", ["recoverable", "not_recoverable"])
-def test_no_format_and_no_name_takes_a_certificate_near_the_limit(verdict):
-    certificates = [saved for saved in SAVED if saved["verdict"] == verdict]
-    cause = "race_obs" if verdict == "recoverable" else "Y"
-    graph = f"race_obs -> Y; {cause} -> R_Y; observed race_obs"
-    lines = lines_loaded([*certificates, recover(graph, "P(Y)").to_dict()])
-    assert "reasoner.values.spellings" in lines
+def test_format_1_stays_within_the_limit_too(verdict):
+    lines = lines_loaded([saved for saved in SAVED if saved["verdict"] == verdict])
     assert sum(lines.values()) < 2500, lines

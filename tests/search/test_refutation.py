@@ -23,13 +23,21 @@ from reasoner.search.prove.search import Prover
 from reasoner.search.refute import memory
 from reasoner.search.refute.pairs import find_pair
 from reasoner.search.refute.polishing import decimal
-from reasoner.search.refute.quick_rank import rises_quickly
-from reasoner.search.refute.ranks import resizable, sized
+from reasoner.search.refute.ranks import BINARY
 from reasoner.search.refute.search import Refuter
 from reasoner.search.refute.subgraphs import edges_of
 from reasoner.values.graph import FrozenMap
 from tests.soundness.judge import assert_sound, saved
-from tests.truth import check_counterexample, log_odds_ratios, random_claim, true_value
+from tests.truth import (
+    Model,
+    Table,
+    check_counterexample,
+    log_odds_ratios,
+    random_claim,
+    random_model,
+    recorded_law,
+    true_value,
+)
 from tests.truth.counterexamples import read_model
 
 NO_LIMIT = 1e9
@@ -221,15 +229,39 @@ def test_a_member_that_hides_itself_is_the_one_to_blame():
     assert recover("cluster C = {x1, x2}; C -> R_C", "P(x1)").obstruction.edges == ("x1 -> R_x1",)
 
 
-def test_the_quick_rank_test_agrees_with_the_kernel():
+def rises_in_floats(graph, query, levels):
+    """By the oracle's laws, and differences along more random directions than there are cells."""
+    model, random = random_model(graph, levels=levels, hidden_levels=2), np.random.default_rng(0)
+
+    def values(steps):
+        tables = {}
+        for name, (axes, cells) in model.tables.items():
+            moved = cells * np.exp(steps[name])
+            tables[name] = Table(axes, moved / moved.sum(-1, keepdims=True))
+        other = Model(graph, tables)
+        answer = true_value(other, query)
+        answer = log_odds_ratios(answer, query) if query.exposures else answer
+        laws = [table.cells for table in recorded_law(other).values()]
+        return np.concatenate([*laws, np.nan_to_num(answer.cells)], None), answer.cells.size
+
+    here, asked = values(dict.fromkeys(model.tables, 0))
+    slopes = []
+    for _ in range(len(here) + 5):
+        steps = {n: random.normal(0, 1e-5, its.cells.shape) for n, its in model.tables.items()}
+        slopes.append(values(steps)[0] - values({n: -step for n, step in steps.items()})[0])
+    slopes = np.array(slopes) / 1e-5
+    return np.linalg.matrix_rank(slopes, 1e-8) > np.linalg.matrix_rank(slopes[:, :-asked], 1e-8)
+
+
+def test_the_rank_rises_just_where_the_oracles_does(exhaustive):
     answers = Counter()
-    for seed in range(150):
-        text, query = random_claim(seed, 3, seed % 2 == 0, selected=seed % 3 == 0)
+    for seed in range(1500 if exhaustive else 60):
+        text, query = random_claim(seed, 2 + seed % 2, seed % 4 < 2, seed % 3 == 0, seed % 5 == 0)
         graph = parse_graph(text)
         if claim := cut_down(graph, parse_query(query, graph), edges_of(graph)):
-            levels = ((name, 2 + seed % 2) for name in resizable(claim[0]))
-            network = sized(levels).network(claim[0])
-            answer = rises_quickly(network, claim[1])
-            assert answer == rises(network, claim[1], PRIMES[0]), (text, query)
+            network = BINARY.network(claim[0])
+            answer = rises_in_floats(*claim, network.levels)
+            for prime in (PRIMES[0], 2**26 - 5):
+                assert rises(network, claim[1], prime) == answer, (text, query)
             answers[answer] += 1
-    assert min(answers[True], answers[False]) > 20
+    assert min(answers[True], answers[False]) > 10

@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from graphlib import TopologicalSorter
 from itertools import combinations, islice
-from math import inf, prod
+from math import prod
 from random import Random
 from time import monotonic
 
 from reasoner.kernel.rank import PRIMES, Rank, rises
 from reasoner.limits import Deadline
 from reasoner.models.network import Network, Sizes
-from reasoner.search.refute.quick_rank import listing_work, rises_quickly
 from reasoner.search.refute.subgraphs import edges_of
 from reasoner.values.graph import FrozenMap, Graph
 from reasoner.values.query import Query
@@ -22,14 +21,14 @@ _LEVELS = ((4,), (7,), (4, 4), (12,), (24,))
 _MOST_ARRANGEMENTS = 8
 # What later tests draw from, for variables and for hidden causes, and their most free entries.
 _DRAWN_LEVELS, _DRAWN_HIDDEN, _DRAWN_FREEDOM = (2, 2, 3, 3, 5, 8, 12), (2, 4, 4, 8), 300
-# Large tests seldom succeed where smaller ones fail, so each draw may take a little more work.
-_DRAWN_WORK = 12_000
+# Large tests seldom succeed where smaller ones fail, so each draw may have a few more entries.
+_DRAWN_ENTRIES = 1500
 # Beyond these, one test would take longer than the clock may go unwatched.
 _MOST_FREEDOM, _MOST_WORK = 500, 8_000_000
-# Up to this much work, listing all states is quicker than the kernel's contraction.
-_MOST_LISTED = 600_000
-# Effort is counted in entries of a matrix: what any test takes, and the work that equals one.
-_OVERHEAD, _LISTED_AN_ENTRY = 5000, 40
+# Effort is counted in entries of a matrix: what any test adds, and the most of a quick one.
+_OVERHEAD, _QUICK = 5000, 40_000
+# Sums of products of its residues fit in 64 bits, which makes it quicker than the kernel's primes.
+_PRIME = 2**26 - 5
 BINARY = Rank(FrozenMap(), 2)
 
 
@@ -42,8 +41,7 @@ def find_rank(
         if network is not None and network.freedom <= _MOST_FREEDOM:
             if _rises(network, query, deadline):
                 return rank
-            effort -= network.freedom * min(network.freedom, prod(network.columns.values()))
-            effort -= min(listing_work(network), 3 * _MOST_LISTED) // _LISTED_AN_ENTRY
+            effort -= _entries(network)
         effort -= _OVERHEAD
         if effort <= 0:
             break
@@ -59,12 +57,10 @@ def draw_rank(graph: Graph, query: Query, seed: int, deadline: Deadline) -> Rank
     def halved(name: str) -> Rank:
         return sized((rank.levels | {name: rank.levels[name] // 2 + 1}).items(), rank.hidden_levels)
 
-    # A long chain of dropout has too many states to list, and yet is quick to contract.
-    most_work = inf if graph.monotone else _DRAWN_WORK * (seed + 10)
     while (
         not (network := rank.network(graph))
         or network.freedom > _DRAWN_FREEDOM
-        or listing_work(network) > most_work
+        or _entries(network) > _DRAWN_ENTRIES * (seed + 10)
     ):
         if not rank.levels:
             return None
@@ -87,7 +83,7 @@ def rank_again(rank: Rank, smaller: Graph, query: Query, deadline: Deadline) -> 
 def is_quick(graph: Graph) -> bool:
     """Whether a test at two levels takes only milliseconds."""
     network = BINARY.network(graph)
-    return network is not None and listing_work(network) <= _MOST_LISTED
+    return network is not None and _entries(network) <= _QUICK
 
 
 def resizable(graph: Graph) -> list[str]:
@@ -106,14 +102,16 @@ def sizes_in(smaller: Graph, sizes: Sizes) -> Rank:
     return sized(levels, sizes.hidden_levels if smaller.bidirected else 2)
 
 
+def _entries(network: Network) -> int:
+    return network.freedom * min(network.freedom, prod(network.columns.values()))
+
+
 def _rises(network: Network | None, query: Query, deadline: Deadline) -> bool:
     if network is None:
         return False
     deadline.check()
-    if listing_work(network) <= _MOST_LISTED:
-        return rises_quickly(network, query)
     start = monotonic()
-    if found := rises(network, query, PRIMES[0], _MOST_WORK, deadline.check):
+    if found := rises(network, query, _PRIME, _MOST_WORK, deadline.check):
         # The kernel repeats this for each prime, and watches no clock.
         deadline.expect(len(PRIMES) * (monotonic() - start))
     return found

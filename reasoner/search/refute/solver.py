@@ -8,7 +8,7 @@ from math import prod
 import numpy as np
 
 from reasoner.limits import Deadline
-from reasoner.models.contraction import Array, Axes, Table
+from reasoner.models.contraction import Array, Axes
 from reasoner.models.logits import Logits, Sums
 from reasoner.models.network import SUMS, Model, Network, answer_weights
 from reasoner.values.query import Query
@@ -44,15 +44,13 @@ class PairSolver:
     ) -> None:
         self.logits = logits = Logits(network)
         self._deadline, self._odds = deadline, bool(query.exposures)
-        weights = network.recording()
+        recording = network.recording()
         kept: Axes = tuple(network.columns)
         if prod(network.columns.values()) > _MOST_CELLS:
             # Nearby models that agree on enough random sums of the cells agree on all cells.
-            count = len(logits.free) + 20
-            for column, states in network.columns.items():
-                weights.append(Table((column, SUMS), random.random((states, count)) ** 4))
-            kept = (SUMS,)
-        self._recorded = Sums(logits, weights, kept, (), deadline)
+            count, kept = len(logits.free) + 20, (SUMS,)
+            recording = network.recording(lambda _, states: random.random((states, count)) ** 4)
+        self._recorded = Sums(logits, recording, kept, (), deadline)
 
         # The models are to differ in one random cell of the query's table.
         cell = {
