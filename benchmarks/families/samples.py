@@ -232,6 +232,18 @@ def dose(random: Generator, n: int) -> Columns:
     return {"Z": z, "X": x, "Y": record(random, x**2 + x * z + np.sin(z) + noise[1], 1 + x / 2)}
 
 
+def corner(random: Generator, n: int) -> Columns:
+    z, *noise = random.normal(size=(3, n))
+    x = z / 2 + noise[0]
+    return {"Z": z, "X": x, "Y": record(random, abs(x) + z + noise[1], 1 + x / 2)}
+
+
+def thin_stratum(random: Generator, n: int) -> Columns:
+    """Of the quarter with Z=3, one in twenty is recorded."""
+    z = random.integers(0, 4, n)
+    return {"Z": z, "Y": record(random, coin(random, logit(0.3 + z / 20)), np.where(z < 3, 2, -3))}
+
+
 def case_control(random: Generator, n: int) -> Columns:
     x = coin(random, np.zeros(5 * n))
     y = coin(random, 0.7 * x - 2)
@@ -296,5 +308,7 @@ STUDIES = {
     ),
     "threshold": Study(_ADJUSTED, "P(Y <= 1 | do(X=1))", ndtr(0.5 / 2**0.5), interaction),
     "dose": Study(_ADJUSTED, "E[Y | do(X=1.5)]", 2.25, dose),
+    "corner": Study(_ADJUSTED, "E[Y | do(X=0)]", 0, corner),
+    "thin_stratum": Study("Z -> {Y R_Y}", "E[Y]", 0.375, thin_stratum, 600),
     "case_control": Study("X -> Y -> S; selected S", "OR(Y, X)", np.exp(0.7), case_control),
 }

@@ -22,6 +22,7 @@ from reasoner.estimation.fitted import Fitted
 from reasoner.estimation.learners.slot import Learners, Method
 from reasoner.estimation.learners.smoother import too_fine
 from reasoner.estimation.program import Key
+from reasoner.estimation.reach import MOST_REACHES, reach_in_tables
 from reasoner.estimation.rows import Rows
 from reasoner.estimation.solution import Estimates, Influence, Notes, Request
 from reasoner.estimation.tables import MOST_REPLAYED, Tables, compile_tables
@@ -47,7 +48,7 @@ class Engine:
         cells = {key: codes for r in requests for key, codes in r.cells.columns.items()}
         self.names |= sample.columns.keys() & {key.name for key in cells}
         self._cells = {key.name for key, codes in cells.items() if codes.dtype.kind != "f"}
-        self._exact = {key.name for request in requests for key in request.exact}
+        self._exact = {(k.name, a) for r in requests for k in r.exact for a in r.cells.columns[k]}
         listed = {key.name for request in requests for key in request.listed}
         self._amounts = {name for name in self.names - listed if sample.columns[name].continuous}
         self._amounts |= {key.name for key in cells} - self._cells
@@ -118,12 +119,14 @@ class Engine:
     def learners(self) -> Learners:
         return Learners(self.rows, self.method, self._cells, self._exact)
 
-    def _prepare(self, request: Request, mass: Array, debias: bool) -> Tables | Fitted:
+    def _compiler(self) -> Compiler:
         separated = None if self.by_tables else self._separated
-        compiler = Compiler(self.graph, self.rows.columns, self._amounts, separated)
+        return Compiler(self.graph, self.rows.columns, self._amounts, separated)
+
+    def _prepare(self, request: Request, mass: Array, debias: bool) -> Tables | Fitted:
         if self.by_tables:
-            return Tables(request, compiler, self.rows, mass, debias)
-        return Fitted(request, compiler, self.learners, mass, debias)
+            return Tables(request, self._compiler(), self.rows, mass, debias)
+        return Fitted(request, self._compiler(), self.learners, mass, debias)
 
     def estimate(self, request: Request) -> Estimates:
         if request.cells.size * self.draws > MOST_DRAWN:
@@ -133,12 +136,15 @@ class Engine:
             )
         rows = self.rows
         solver = self._prepare(request, rows.mass, debias=True)
-        plug_in, parts, notes, hidden_variance = solver.solve()
+        plug_in, parts, notes, hidden_variance, reach = solver.solve()
         refit = solver.draw if self.draws else None
         del solver  # which may hold most of the memory
         estimate, influence, added = plug_in, np.zeros((0, len(plug_in))), np.zeros((rows.size, 1))
         if parts:
             influence = np.asarray(sum(part.influence for part in parts))
+            reaches = influence.size <= MOST_REACHES and not self.draws
+            if reaches and notes.thin:
+                reach = reach_in_tables(request, self._compiler(), rows, influence)
             if not self.by_tables:
                 correction = np.average(influence, 0, rows.mass)
                 estimate = estimate + correction
@@ -152,6 +158,8 @@ class Engine:
                 estimate, influence = estimate + np.average(added, 0, rows.mass), influence + added
             influence -= np.average(influence, 0, rows.mass)
             influence *= np.sqrt(1 + hidden_variance)
+            if reaches:
+                influence = np.vstack([influence, np.broadcast_to(reach, influence.shape)])
         if refit:
             self._waiting.append(lambda mass: refit(mass) + added.T @ mass / mass.sum(0))
         return Estimates(np.array([estimate, plug_in]), influence, notes)

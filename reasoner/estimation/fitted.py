@@ -16,9 +16,20 @@ from reasoner.estimation.errors import NoEstimateError
 from reasoner.estimation.learners.slot import Learners
 from reasoner.estimation.overlap import Overlap
 from reasoner.estimation.predictions import DRAW, KeyLevels, Predictions
-from reasoner.estimation.program import NOTHING, Uses, keys_of, pins_of, recorded
+from reasoner.estimation.program import (
+    NOTHING,
+    Known,
+    Mean,
+    Uses,
+    keys_of,
+    pins_of,
+    propensity,
+    recorded,
+)
+from reasoner.estimation.reach import MOST_REACHES
 from reasoner.estimation.rows import Frame, pieces
 from reasoner.estimation.solution import Influence, Notes, Request, Solution, exact_amount, middle
+from reasoner.formulas.normal import Joint
 
 MOST_MEANS = 400
 _FEW_ROWS, _FEW_DRAWS, _MOST_AT_ONCE = 50, 8, 2**21
@@ -74,12 +85,35 @@ class Fitted:
     ) -> tuple[KeyLevels, Array, Array, Array]:
         """A part's axes, the rows that it holds for, its residuals and their factor."""
         axes = found.widened(cells, part.summed)
-        inside = found.inside(part.given, axes)
-        for key in set(keys_of(part.given)).intersection(self.axes):
-            same = found.codes(key, axes, own=True) == found.codes(key, axes)
-            inside = inside & np.asfortranarray(same)
+        inside = self._inside(found, part.given, axes)
         factor = part.scale * found.product(part.factor + part.weight, axes)
         return axes, inside, found.value(part.residual, axes), factor
+
+    def _inside(self, found: Predictions, given: Joint, axes: KeyLevels) -> Array:
+        inside = found.inside(given, axes)
+        for key in set(keys_of(given)).intersection(self.axes):
+            same = found.codes(key, axes, own=True) == found.codes(key, axes)
+            inside = inside & np.asfortranarray(same)
+        return inside
+
+    def _reach(
+        self, found: Predictions, part: Residuals, axes: KeyLevels, *terms: Array
+    ) -> Array | float:
+        """That of the outcome's own mean. A row that might have been recorded has some too."""
+        step, (inside, residual, factor) = part.mean.step, terms
+        assert isinstance(step, Mean)
+        if not (step.carries and step.over) or any(
+            not isinstance(f[0].step, Known) for f in step.target
+        ):
+            return 0
+        residual = np.where(inside, residual, np.nan)
+        sign = np.sign(found.average(residual * found.codes(keys_of(step.over)[-1], axes, True)))
+        share = inside
+        if divisors := tuple(f for f in part.factor + part.weight if f[1] < 0 and propensity(f[0])):
+            alike = self._inside(found, frozenset(keys_of(part.given)), axes)
+            share = np.where(inside, 1, alike / np.sqrt(found.product(divisors, axes)))
+        reach = np.nan_to_num(share * factor * sign * np.sqrt(found.average(residual**2)))
+        return np.asarray(self._cells(np.broadcast_to(reach, found.shape(axes))).sum(axis=2))
 
     def draw(self, masses: Array) -> Array:
         """The cells, with a column for each of the masses'. Only plain regressions get many."""
@@ -110,11 +144,14 @@ class Fitted:
             overlap = Overlap(found, self.axes, self.request.given)
             grid = np.broadcast_to(found.product(self.program, self.axes), found.shape(self.axes))
             plug_in = found.average(self._cells(grid)[:, :, 0])
+            reach = np.zeros((len(self.mass), len(plug_in)))
             for part in self.parts:
                 axes, inside, *both = self._terms(found, part, self.axes)
                 grids = (np.broadcast_to(np.where(inside, v, 0), found.shape(axes)) for v in both)
                 parts.append(Influence(part.given, *map(self._cells, grids)))
                 overlap.judge(part, axes, inside)
+                if reach.size <= MOST_REACHES:
+                    reach += self._reach(found, part, axes, inside, *both)
         self._largest = found.largest
         parts = parts or [Influence(NOTHING, np.zeros((len(self.mass), len(plug_in), 1)))]
         unknown = ~np.isfinite(plug_in + sum(part.influence.sum(axis=0) for part in parts))
@@ -128,4 +165,5 @@ class Fitted:
         unknown |= overlap.lost.ravel()[self.places]
         parts = [part.changed(lambda own: np.where(unknown[:, None], 0, own)) for part in parts]
         plug_in, noise = np.where(unknown, np.nan, plug_in), min(2 * sum(found.noise.values()), 0.3)
-        return Solution(plug_in, parts, Notes(found.used, list(found.models), remarks), noise)
+        notes = Notes(found.used, list(found.models), remarks)
+        return Solution(plug_in, parts, notes, noise, reach)

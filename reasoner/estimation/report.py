@@ -14,6 +14,7 @@ from reasoner.errors import QueryError
 from reasoner.estimation.contrasts import COMPLETE, ESTIMATE, PLUG_IN, Numbers
 from reasoner.estimation.outcome import Estimate
 from reasoner.estimation.presentation import table_index
+from reasoner.estimation.reach import margin
 from reasoner.estimation.rows import Rows
 from reasoner.estimation.solution import Notes
 from reasoner.results.result import Result
@@ -38,6 +39,7 @@ def report(
     drawn, drawn_complete = np.split(table.values[3:], 2)
     failed = np.isnan(drawn) & ~np.isnan(estimate)
     influence = table.influence / estimate if table.odds else table.influence + estimate * 0
+    influence, reach = np.split(influence, [rows.size])
     se = low = high = estimate * np.nan
     if len(drawn):
         se, low, high = _percentiles(estimate, drawn, table.odds)
@@ -45,8 +47,8 @@ def report(
         notes.remarks += ["The table is too large for standard errors. Choose values in the query."]
     elif rows.design.people > 1:
         se = se_factor * np.sqrt(rows.variance(influence))
-        spread = np.sqrt(se**2 + _unseen(influence, rows, notes.thin))
-        low, high = _ends(table, se, rows.design.critical_value() * spread).clip(*table.limits)
+        variance = se**2 + _unseen(influence, rows, notes.thin)
+        low, high = _ends(table, se, margin(variance, influence, reach, rows)).clip(*table.limits)
     columns = {"estimate": estimate, "se": se, "low": low, "high": high}
     columns |= {"plug_in": plug_in, "complete_cases": complete}
     if len(drawn):

@@ -104,7 +104,11 @@ class Rows:
         return replace(self, columns=columns, mass=mass, squares=mass, folds=folds), places
 
     def variance(self, influence: Array) -> Array:
-        return self.design.variance(influence, self.of_unit)
+        return self.design.variance(influence[: self.size], self.of_unit)
+
+    def spread(self, values: Array) -> Array:
+        """From values of the merged rows, and perhaps their reaches, to those of the sample's."""
+        return np.vstack([own[self.of_row] for own in np.split(values, len(values) // self.size)])
 
     def replicates(self, seed: int | Sequence[int] | None, draws: int) -> Iterator[Array]:
         """Each bootstrap draw's mass for the merged rows."""

@@ -140,12 +140,15 @@ class Solution(NamedTuple):
     # That noise counts twice: the terms are chosen on all rows, and under cross-fitting each pair
     # of rows meets in both orders.
     hidden_variance: float = 0
+    # By merged row and cell; see `reach.py`.
+    reach: Array | float = 0
 
 
 class Estimates(NamedTuple):
     # A column for each cell. The rows are the estimate, the plug-in, and any bootstrap draws.
     values: Array
     # A row for each row of the data, merged or not. It has no rows where the table is too large.
+    # The rows' reaches may follow.
     influence: Array
     notes: Notes
 

@@ -106,7 +106,7 @@ class Tables:
         return np.hstack(cells)
 
     def solve(self) -> Solution:
-        numbers, slopes, sound = self._numbers()
+        numbers, _, sound = self._numbers()
         cells = numbers[:, 0]
         if not self.debias:
             return Solution(cells, [], Notes())
@@ -118,9 +118,11 @@ class Tables:
         if weight > EXTREME_WEIGHT:
             remarks.append(f"Extreme weights: one row stands for {weight:,.0f} {where}.")
         notes = self.steps.notes(remarks)
-        return Solution(cells, self._influence(cells, slopes), notes)
+        return Solution(cells, self.influences(), notes)
 
-    def _influence(self, cells: Array, slopes: list[Array]) -> list[Influence]:
+    def influences(self) -> list[Influence]:
+        numbers, slopes, _ = self._numbers()
+        cells = numbers[:, 0]
         size, known = len(self.mass), np.flatnonzero(~np.isnan(cells))
         largest = max(size, self.tape.longest)
         if size * len(cells) > MOST_INFLUENCES or largest * len(known) > 8 * MOST_INFLUENCES:
@@ -193,7 +195,7 @@ class Strata:
             notes.used |= self.rows.where(pins_of(joint))
             _, rows, groups = self.groups(joint)
             sizes = np.bincount(groups, self.rows.people[rows])
-            if keys_of(joint) and (few := ((sizes > 1) & (sizes < _THIN))[groups]).any():
+            if keys_of(joint) and (few := (sizes < _THIN)[groups]).any():
                 notes.thin.append(np.full(self.rows.size, -1, np.int32))
                 notes.thin[-1][rows[few]] = groups[few]
         return notes

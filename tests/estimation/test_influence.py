@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy.stats import binomtest, sem, t
 
-from benchmarks.families.samples import STUDIES
+from benchmarks.families.samples import STUDIES, record
 from reasoner import DataError, estimate, recover
 from tests.estimation.support import by_formula, saturated
 from tests.truth import Model, Table, population, random_claim, random_model
@@ -122,6 +122,41 @@ def test_a_difference_of_thin_strata_gets_their_whole_variance():
     cell = estimate("X -> Y", "E[Y | X=1] - E[Y | X=0]", data).table.iloc[0]
     margin = t.ppf(0.975, 916) * np.hypot(sem(one), sem(other))
     assert cell.high - cell.estimate == pytest.approx(margin, rel=1e-3)
+
+
+def thin_chance(random):
+    z = random.integers(0, 4, 400)
+    y = record(random, random.random(400) < 0.4, np.where(z < 3, 2, -3))
+    return MAR, "P(Y=1)", {"Z": z, "Y": y}, 0.4
+
+
+def small_group(random):
+    x = np.arange(300) < 4
+    return "X -> Y", "E[Y | X=1] - E[Y | X=0]", {"X": x, "Y": x + random.normal(size=300)}, 1
+
+
+def far_end_unrecorded(random):
+    z = np.exp(random.normal(size=1000))
+    y = record(random, z / 2 + random.normal(size=1000), 2 - 0.3 * z)
+    return MAR, "Y ~ Z", {"Z": z, "Y": y}, 0.5
+
+
+@pytest.mark.parametrize("study", [thin_chance, small_group, far_end_unrecorded])
+def test_intervals_cover_where_a_few_people_can_move_the_estimate_far(study):
+    cells = []
+    for seed in range(80):
+        graph, query, columns, truth = study(np.random.default_rng(seed))
+        cells.append(estimate(graph, query, pd.DataFrame(columns)).table.tail(1))
+    found = pd.concat(cells).dropna()
+    assert (abs(found.estimate - truth) < 1.96 * found.se).mean() < 0.87
+    assert ((found.low < truth) & (truth < found.high)).mean() > 0.91
+
+
+def test_a_person_alone_in_a_stratum_is_as_noisy_as_the_others():
+    y = np.r_[np.tile([-1, 1], 200), 0.3, np.full(399, np.nan)]
+    cell = estimate(MAR, "E[Y]", pd.DataFrame({"Z": np.repeat([0, 1], 400), "Y": y})).table.iloc[0]
+    assert cell.se < 0.03
+    assert cell.estimate - cell.low == pytest.approx(1.96 / 2, rel=0.01)
 
 
 @pytest.mark.parametrize("events", [3, 997])

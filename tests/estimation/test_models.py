@@ -204,6 +204,10 @@ def test_a_slight_curve_does_not_bias_an_exact_amount(query, truth, random):
     assert ((errors.low < 0) & (errors.high > 0)).sum() >= 35
 
 
+def test_a_corner_is_not_rounded_off():
+    assert abs(np.mean([STUDIES["corner"].run(seed).value for seed in range(25)])) < 0.07
+
+
 @pytest.mark.parametrize("informs", [False, True])
 def test_a_pilot_decides_on_an_auxiliary_as_all_the_rows_would(informs, random, monkeypatch):
     z, (noise, error) = random.integers(0, 2, 9000), random.normal(size=(2, 9000))

@@ -16,6 +16,7 @@ from reasoner.estimation.coefficients.specification import (
 from reasoner.estimation.errors import NoEstimateError
 from reasoner.estimation.learners.regression import Training, respond, solve
 from reasoner.estimation.program import Key
+from reasoner.estimation.reach import MOST_REACHES
 from reasoner.estimation.rows import Rows
 from reasoner.estimation.solution import Estimates, Notes
 from reasoner.values.names import listed, quote
@@ -70,26 +71,31 @@ class CompleteCases:
     def fit(self) -> Estimates:
         rows, complete = self.rows, self.regressors.complete
         basis = self.orthonormal(complete)
-        design, reach = complete @ basis, abs(complete).max(axis=0)
+        design, largest = complete @ basis, abs(complete).max(axis=0)
 
-        def fitted(mass: Array) -> tuple[Array, Array]:
+        def fitted(mass: Array) -> tuple[Array, Array, Array]:
+            """The coefficients, the mean and its slope, and how far a residual moves the first."""
             found, bread = self.solve(design, mass)
-            residual = self.target - respond(self.specification.link, design @ found)[0]
-            influence = (design * residual[:, None]) @ (bread @ basis.T)
+            both = np.array(respond(self.specification.link, design @ found))
+            lever = design @ (bread @ basis.T)
             # Where the likelihood has no maximum, a further step still moves the predictor by 1.
-            step = mass[self.kept] @ influence / mass.sum()
+            step = (mass[self.kept] * (self.target - both[0])) @ lever / mass.sum()
             settled = abs(complete @ step) <= 1e-2
             if settled.all() or self.specification.link == "linear":
-                return basis @ found, influence
+                return basis @ found, both, lever
             finite = determined(complete * (settled & (mass[self.kept] > 0))[:, None])
-            return np.where(finite & (abs(step) * reach <= 1e-2), basis @ found, np.nan), influence
+            finite &= abs(step) * largest <= 1e-2
+            return np.where(finite, basis @ found, np.nan), both, lever
 
-        estimate, own = fitted(rows.mass)
-        influence = np.zeros((rows.size, len(estimate)))
-        influence[self.kept] = own
+        estimate, (mean, slope), lever = fitted(rows.mass)
+        residuals, mass = [self.target - mean], rows.mass[self.kept]
+        if self.sample.size * len(estimate) <= MOST_REACHES:
+            residuals.append(np.sqrt(slope * (mass @ residuals[0] ** 2) / (mass @ slope)))
+        influence = np.zeros((len(residuals), rows.size, len(estimate)))
+        influence[:, self.kept] = np.array(residuals)[:, :, None] * lever
         drawn = [fitted(mass)[0] for mass in rows.replicates(self.seed, self.draws)]
         values = np.array([estimate, estimate, *drawn])
-        return Estimates(values, influence[rows.of_row], Notes(self.kept[rows.of_row]))
+        return Estimates(values, rows.spread(np.concat(influence)), Notes(self.kept[rows.of_row]))
 
 
 def independent(design: Array) -> Array:

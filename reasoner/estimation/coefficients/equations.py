@@ -80,7 +80,7 @@ class Equations:
             notes.remarks.append("NA, since the search for the coefficients does not settle.")
         values = (at + np.vstack([score.values, *engine.resample()]) @ bread) @ self.basis.T
         own = score.influence if len(score.influence) else np.full((rows.size, len(at)), np.nan)
-        influence = (own @ (bread @ self.basis.T))[rows.of_row]
+        influence = rows.spread(own @ (bread @ self.basis.T))
         by_row = (np.broadcast_to(own, rows.size)[rows.of_row] for own in (notes.used, *notes.thin))
         notes.used, *notes.thin = by_row
         return Estimates(values, influence, notes)

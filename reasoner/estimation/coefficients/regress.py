@@ -86,7 +86,10 @@ def _coefficients(
             " recoverable, and they do not fix those of a threshold or a share. If rows were lost"
             " by the two-valued outcome alone, make it a column and draw it in the graph"
         )
-    whole = Estimates(usual.values * np.nan, usual.influence * np.nan, Notes(usual.notes.used))
+    size = cases.sample.size
+    whole = Estimates(
+        usual.values * np.nan, usual.influence[:size] * np.nan, Notes(usual.notes.used)
+    )
     for ground in chosen:
         exposure = Exposure(cases, ground.result.query.exposures[0])
         if not exposure.known.any():
@@ -104,7 +107,7 @@ def _coefficients(
             found = under_odds(ground, cases, exposure, method)
         known = found.take(exposure.known[exposure.fitted])
         whole.values[:, exposure.known] = known.values
-        whole.influence[:, exposure.known] = known.influence
+        whole.influence[:, exposure.known] = known.influence[:size]
         whole.notes.add(found.notes)
     return whole
 

@@ -24,11 +24,11 @@ At = Mapping[str, Array]
 class BasisBlock(NamedTuple):
     """`line` is a main effect, and `cells` has a column for each combination of levels.
 
-    The others are curves in an amount: its `square`, a `step` at `cut`, a `bend` at each of some
-    quantiles, and cosines in its rank, of which `smooth` has the first few and `wave` many.
+    The others are curves in an amount: its `square`, a `step` or a `corner` at `cut`, a `bend` at
+    each of some quantiles, and cosines in its rank: the first few for `smooth`, many for `wave`.
     """
 
-    shape: Literal["line", "cells", "square", "step", "bend", "smooth", "wave"]
+    shape: Literal["line", "cells", "square", "step", "corner", "bend", "smooth", "wave"]
     names: tuple[str, ...]
     cut: float = 0
 
@@ -97,6 +97,8 @@ class Basis:
         root = self.rows.design.people ** (1 / 3)
         if shape == "step":
             return np.asarray((amounts[:, None] > cut) - 0.5)
+        if shape == "corner":
+            return np.asarray(abs(z - (cut - centre) / spread))
         if shape == "bend":
             even = np.linspace(0, 1, min(int(4 + root / 2), 20))
             knots = np.interp(0.01 + 0.49 * (1 - np.cos(np.pi * even)), ranks, column.numbers)

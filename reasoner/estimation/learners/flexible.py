@@ -30,6 +30,8 @@ _SHORTLIST = 6
 _MOST_ROWS = 20_000
 # Prior variances of a slope and of a level's effect, in units of the link or of the target.
 _SLOPE, _LEVEL = 9.0, 2.0
+# That of a corner in a plug-in. A free one would bias it where the true corner is only near.
+_CORNER = 0.05
 _GRID = np.logspace(-1, 7, 33)
 
 
@@ -39,9 +41,13 @@ def fit_flexible(
     cells: Sequence[str],
     data: Training,
     folds: Array,
-    exact: Sequence[str] = (),
+    exact: Sequence[tuple[str, float]],
+    bending: Sequence[str],
 ) -> Regression:
-    """The combinations of `cells` each get a mean of their own. See `undersmooth` for `exact`."""
+    """The combinations of `cells` each get a mean of their own.
+
+    The fit will be read at the `exact` amounts. See `undersmooth` for `bending`.
+    """
     step = -(-len(data.places) // _MOST_ROWS)
     some = data.take(np.arange(0, len(data.places), step))
     some = some if np.ptp(some.target) else data
@@ -54,7 +60,9 @@ def fit_flexible(
             if not search.grow():
                 break
     search = min(searches, key=_TermSearch.misfit)
-    for name in exact:
+    for name, amount in exact:
+        search.allow_corner(name, amount, _SLOPE if name in bending else _CORNER)
+    for name in bending:
         search.undersmooth(name, names, step)
     text = " + ".join(dict.fromkeys(map(basis.label, search.terms[1:])))
     data, features = replace(data, link=search.data.link), partial(basis.matrix, search.terms)
@@ -170,6 +178,12 @@ class _TermSearch:
                     self.parents = list(dict.fromkeys([*self.parents, term, *zip(self.factors)]))
                 self._refit()
         return len(self.terms) > size
+
+    def allow_corner(self, name: str, amount: float, variance: float) -> None:
+        """A curve that needs bends may have a corner at this amount, which they would round off."""
+        if (BasisBlock("bend", (name,)),) in self.terms:
+            corner = (BasisBlock("corner", (name,), amount),)
+            self._add(corner, self._matrix(corner), variance * self.unit)
 
     def undersmooth(self, name: str, names: Sequence[str], step: int) -> None:
         """Let the fit bend in an amount, whatever the evidence. It is for `step` times these rows.

@@ -65,11 +65,15 @@ def pooled(target: Array, weight: Array) -> tuple[Array, Array]:
 
 class Learners:
     def __init__(
-        self, rows: Rows, method: Method, cells: Collection[str] = (), exact: Collection[str] = ()
+        self,
+        rows: Rows,
+        method: Method,
+        cells: Collection[str] = (),
+        exact: Collection[tuple[str, float]] = (),
     ) -> None:
         """No model may smooth over the query's own categories, `cells`, or its `exact` amounts."""
         self.rows, self.method, self.cells, self.basis = rows, method, set(cells), Basis(rows)
-        self.exact = exact
+        self.exact = sorted(exact)
         self.folds = np.zeros(rows.size, int) if rows.folds is None else rows.folds
         self._fits: dict[object, Fit] = {}
         self._designs: dict[tuple[str, ...], tuple[str, Features]] = {}
@@ -173,7 +177,7 @@ class Learners:
         """See `Regression.lever`. A flexible one is fitted in the query's own cell alone."""
         if not len(data.places) or not np.ptp(data.target) > 0:
             return lambda _: np.zeros(self.rows.size)
-        exact = [name for name in at if name in self.exact]
+        exact = [name for name in at if name in dict(self.exact)]
         arm = self.cells.intersection(at) if exact and self.method.model != "glm" else ()
         inside = self.rows.where(Key(name, value=str(at[name].item())) for name in arm)
         own = data.take(inside[data.places])
@@ -185,11 +189,11 @@ class Learners:
         return lambda point: lever.predict(point) * inside
 
     def _regression(
-        self, names: Sequence[str], data: Training, exact: Sequence[str] = ()
+        self, names: Sequence[str], data: Training, bending: Sequence[str] = ()
     ) -> Regression:
         if self.method.model != "glm":
             cells = [name for name in names if name in self.cells]
-            return fit_flexible(self.basis, names, cells, data, self.folds, exact)
+            return fit_flexible(self.basis, names, cells, data, self.folds, self.exact, bending)
         if (key := tuple(names)) not in self._designs:
             self._designs[key] = self._listed(key)
         ridge = np.array(TRACE * data.weight.sum())
