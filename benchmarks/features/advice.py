@@ -39,7 +39,7 @@ def cohort_rows(waves: int) -> list[Row]:
     found = []
     runs = {
         "`diagnose`": lambda: diagnose(graph, query),
-        "Nearby queries, after four harmful edges": lambda: repairs(broken, query, limit=0),
+        "Nearby queries, after four harmful edges": lambda: repairs(broken, query, limit=0).nearby,
         "`repairs`, after those edges": lambda: found.append(repairs(broken, query)),
         "`assumptions`, among all absent edges": lambda: found.append(assumptions(graph, query)),
         "`reasoner advise`, from start to end": lambda: subprocess.check_output(command),

@@ -38,6 +38,7 @@ from reasoner.limits import NEVER, Deadline, OutOfTime
 from reasoner.logic.feasibility import fits
 from reasoner.results.report import equation_text
 from reasoner.results.result import Result, Verdict
+from reasoner.values.cached import cached_property
 from reasoner.values.graph import Graph
 from reasoner.values.names import natural_key
 from reasoner.values.query import Query
@@ -69,10 +70,18 @@ class Repair:
 class Repairs(Findings[Repair]):
     """The repairs, and in `nearby` the queries close to this one that need none."""
 
-    def __init__(self, result: Result, limit: int | None) -> None:
+    def __init__(self, result: Result, limit: int | None, seconds: float) -> None:
+        if limit is not None and (not isinstance(limit, Integral) or limit < 0):
+            raise ReasonerError(f"the limit is a number of repairs, 0 or more, not {limit!r}")
         super().__init__(result)
-        self.nearby: list[Nearby] = []
-        self._limit = limit
+        self._limit, self._seconds = limit, seconds
+
+    @cached_property
+    def nearby(self) -> list[Nearby]:
+        """They take longer than most repairs, and so are sought only now."""
+        if self.result.verdict is Verdict.RECOVERABLE:
+            return []
+        return nearby(self.result.graph, self.result.query, Deadline(self._seconds))
 
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | {
@@ -123,15 +132,19 @@ def repairs(
 
 
 def find_repairs(
-    result: Result, among: str | Iterable[str] | None, limit: int | None, deadline: Deadline
+    result: Result,
+    among: str | Iterable[str] | None,
+    limit: int | None,
+    deadline: Deadline,
+    with_nearby: bool = False,
 ) -> Repairs:
-    if limit is not None and (not isinstance(limit, Integral) or limit < 0):
-        raise ReasonerError(f"the limit is a number of repairs, 0 or more, not {limit!r}")
-    found = Repairs(result, limit)
+    """`with_nearby` seeks those queries first, so that they too are found by the deadline."""
+    found = Repairs(result, limit, deadline.remaining() / 2)
     listed = None if among is None else read_links(among, result.graph)
     if result.verdict is Verdict.RECOVERABLE:
         return found
-    found.nearby = nearby(result.graph, result.query, Deadline(deadline.remaining() / 2))
+    if with_nearby:
+        _ = found.nearby
     changes = _candidates(result, listed, found.skipped)
     trials: dict[Choice, Trial] = {}
     # Every set gets the cheap rounds before any gets a costly one, so each pass goes one deeper.

@@ -13,12 +13,12 @@ from reasoner.batch.files import Record
 from reasoner.batch.values import FINGERPRINT, Claim, Outcome, Task
 from reasoner.data.delimited import name_key
 from reasoner.errors import DataError, ReasonerError
-from reasoner.results.result import Verdict
 from reasoner.syntax.graphs import graph_file_text
 from reasoner.syntax.suggestions import closest
 from reasoner.values.formula import Formula
 from reasoner.values.graph import Graph
 from reasoner.values.query import Query
+from reasoner.values.verdict import Verdict
 
 _KNOWN = ("id", "graph", "graph_file", "query", "expect", "formula")
 _OURS = frozenset({*Outcome._fields, FINGERPRINT})

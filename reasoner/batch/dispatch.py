@@ -10,7 +10,6 @@ from typing import cast
 
 from reasoner.batch.pools import Pool
 from reasoner.batch.values import Claim, Outcome, Settled, Task
-from reasoner.batch.worker import Chunk
 from reasoner.errors import ReasonerError
 
 # Long enough to hide the cost of sending a chunk, and short enough to share out evenly.
@@ -94,7 +93,7 @@ class Dispatcher:
         return claims
 
     def _submit(self, claims: list[Claim]) -> None:
-        future = self._pool.submit(Chunk(list(map(_task, claims)), self._time_limit))
+        future = self._pool.submit(list(map(_task, claims)), self._time_limit)
         self._running[future] = claims
         future.add_done_callback(self._ended.put)
 

@@ -16,10 +16,8 @@ Row = dict[str, Any]
 # A spreadsheet runs a cell that starts with one of these signs. Where it splits on semicolons
 # or tabs, a cell may start in the middle of ours.
 _SIGNS = "=+@＝＋－＠"
-_RUNNABLE = re.compile(
-    rf"^(?![-+]?[0-9.]+(?:[eE][-+]?[0-9]+)?\Z)(?=[\t\r\n]|\s*[-{_SIGNS}])"
-    rf'|(?<=[;\t\r\n])(?="*(?:[{_SIGNS}]|-[^>\s]))'
-)
+_runs = re.compile(rf"(?![-+]?[0-9.]+(?:[eE][-+]?[0-9]+)?\Z)(?:[\t\r\n]|\s*[-{_SIGNS}])").match
+_INNER_CELL = re.compile(rf'[;\t\r\n](?="*(?:[{_SIGNS}]|-[^>\s]))')
 _OUR_START = re.compile(rb'\{"id": .*, "status": ')
 _ID = re.compile(rb'(?<=^\{"id": )("([^"\\]|\\.?)*"?|[^",]*)')
 _CELL_CHARACTERS = 2**30
@@ -147,4 +145,4 @@ def safe_cell(value: object) -> str:
     if value is None:
         return ""
     text = _ENCODER.encode(value) if isinstance(value, dict | list | bool) else str(value)
-    return _RUNNABLE.sub("'", text)
+    return "'" * bool(_runs(text)) + _INNER_CELL.sub(lambda found: f"{found[0]}'", text)

@@ -8,7 +8,7 @@ import os
 import signal
 import sys
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from threading import Thread
@@ -17,8 +17,7 @@ from typing import TypeVar
 
 import loky
 
-from reasoner.batch.values import Outcome
-from reasoner.batch.worker import Chunk, settle_chunk
+from reasoner.batch.values import Outcome, Task
 from reasoner.errors import ReasonerError
 
 Item = TypeVar("Item")
@@ -45,21 +44,21 @@ class Pool:
         count = 0
         for count, claim in enumerate(claims, 1):
             if count == max(self._processes, _MANY_CLAIMS) and self._given is None:
-                self.submit(Chunk([], 0))
+                self.submit()
             yield claim
         self._processes = max(1, min(count, self._processes))
         if self._given is None:
             self.workers = self._processes
 
-    def submit(self, chunk: Chunk) -> Future[list[Outcome]]:
+    def submit(self, tasks: Sequence[Task] = (), time_limit: float = 0) -> Future[list[Outcome]]:
         try:
             if self._given is not None:
-                return self._given.submit(settle_chunk, chunk)
+                return self._given.submit(_settle, tasks, time_limit)
             if self._own is not None:
-                return self._own.submit(settle_chunk, chunk)
+                return self._own.submit(_settle, tasks, time_limit)
             self._own = _local_executor(self._processes)
             with _interrupts_deferred():
-                return self._own.submit(settle_chunk, chunk)
+                return self._own.submit(_settle, tasks, time_limit)
         except BrokenExecutor as error:
             failed: Future[list[Outcome]] = Future()
             failed.set_exception(error)
@@ -75,7 +74,7 @@ class Pool:
             self._processes = self.workers = min(self._processes, loky.cpu_count())
         self.close()
         # Otherwise workers that cannot start would be blamed on each claim in turn.
-        if error := self.submit(Chunk([], 0)).exception():
+        if error := self.submit().exception():
             raise ReasonerError(f"worker processes cannot start: {error}")
 
     def close(self) -> None:
@@ -84,6 +83,13 @@ class Pool:
         elif self._own is not None:
             self._own.shutdown(cancel_futures=True)
         self._own = None
+
+
+def _settle(tasks: Sequence[Task], time_limit: float) -> list[Outcome]:
+    """Only workers load the solver, so that the parent starts them sooner."""
+    from reasoner.batch.worker import settle_chunk
+
+    return settle_chunk(tasks, time_limit)
 
 
 def _local_executor(processes: int) -> Executor:
@@ -142,7 +148,7 @@ def dask_cluster(address: str) -> Iterator[tuple[Executor, int]]:
             print(f"Waiting for a worker to join {address}.", file=sys.stderr)
             client.wait_for_workers(1)
         try:
-            client.run(settle_chunk, Chunk([], 0))
+            client.run(_settle, (), 0)
         except ImportError as error:
             raise ReasonerError(
                 f"a worker of {address} lacks recoverability-reasoner: {error}"

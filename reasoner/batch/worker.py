@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import lru_cache
 from time import perf_counter
 from typing import Any
@@ -15,8 +15,10 @@ from reasoner.limits import new_lock
 from reasoner.results.result import Result, Verdict
 from reasoner.syntax.formulas import parse_formula
 from reasoner.syntax.graphs import as_graph
+from reasoner.syntax.queries import parse_query
 from reasoner.values.graph import Graph
 from reasoner.values.names import listed
+from reasoner.values.query import Query
 
 # A chunk that proves slower than was thought ends early, and the rest goes to other workers.
 _LONGEST_CHUNK_SECONDS = 0.5
@@ -24,19 +26,13 @@ _LONGEST_CHUNK_SECONDS = 0.5
 _TURN = new_lock()
 
 
-@dataclass(frozen=True)
-class Chunk:
-    tasks: list[Task]
-    time_limit: float
-
-
-def settle_chunk(chunk: Chunk) -> list[Outcome]:
+def settle_chunk(tasks: Sequence[Task], time_limit: float) -> list[Outcome]:
     """The outcomes of the first tasks: of one at least, and mostly of all."""
     outcomes = []
     with _TURN:
         end = perf_counter() + _LONGEST_CHUNK_SECONDS
-        for task in chunk.tasks:
-            outcomes.append(settle(task, chunk.time_limit))
+        for task in tasks:
+            outcomes.append(settle(task, time_limit))
             if perf_counter() > end:
                 break
     return outcomes
@@ -59,11 +55,17 @@ def _graph(text: str) -> tuple[Graph, str]:
     return graph, listed(graph.missing)
 
 
+_query = lru_cache(maxsize=64)(parse_query)
+
+
 def _judge(task: Task, time_limit: float) -> Outcome:
     graph, partially_observed = _graph(task.graph)
     formula = parse_formula(_right_side(task)) if task.formula else None
     blames = _status(task.expect, Verdict.NOT_RECOVERABLE) == "refuted"
-    result = recover(graph, task.query, time_limit, shrink=blames)
+    query = _query(task.query)
+    result = recover(
+        graph, query if isinstance(query, Query) else task.query, time_limit, shrink=blames
+    )
     status = _status(task.expect, result.verdict)
     reasons = [_reason(result, blame=status == "refuted")]
     on_formula: tuple[Any, ...] = ()

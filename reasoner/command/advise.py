@@ -34,7 +34,7 @@ def run(arguments: Namespace) -> int:
     found = (
         find_assumptions(result, arguments.among, deadline)
         if result.verdict is Verdict.RECOVERABLE
-        else find_repairs(result, arguments.among, arguments.limit, deadline)
+        else find_repairs(result, arguments.among, arguments.limit, deadline, with_nearby=True)
     )
     if arguments.json:
         print(json.dumps(found.to_dict(), indent=2, ensure_ascii=False))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from enum import StrEnum
 from typing import Any, Generic, TypeVar
 
 from reasoner.formulas.needs import required_patterns
@@ -14,15 +13,9 @@ from reasoner.values.expression import Step
 from reasoner.values.formula import Formula
 from reasoner.values.graph import Graph
 from reasoner.values.query import Query
+from reasoner.values.verdict import Verdict
 
 Case = TypeVar("Case")
-
-
-class Verdict(StrEnum):
-    RECOVERABLE = "recoverable"
-    RECOVERABLE_PER_GRAPH = "recoverable_per_graph"
-    NOT_RECOVERABLE = "not_recoverable"
-    UNKNOWN = "unknown"
 
 
 @dataclass(frozen=True, repr=False)

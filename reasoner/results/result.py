@@ -8,11 +8,12 @@ from reasoner.errors import ReasonerError
 from reasoner.kernel.certificate import CODING, FORMAT
 from reasoner.kernel.obstruction import whole_table
 from reasoner.kernel.saving import term_parts
-from reasoner.results.conclusion import Conclusion, Verdict
+from reasoner.results.conclusion import Conclusion
 from reasoner.results.report import result_text
 from reasoner.results.wording import WordedStep
 from reasoner.values.formula_text import expression_text
 from reasoner.values.names import natural_key
+from reasoner.values.verdict import Verdict
 
 if TYPE_CHECKING:
     from reasoner.results.counterexample import Counterexample
