@@ -33,17 +33,17 @@ class Inline(Executor):
     def tasks(self):
         return [task for chunk in self.chunks for task in chunk]
 
-    def submit(self, function, chunk):
-        self.chunks.append(chunk.tasks)
+    def submit(self, function, tasks, time_limit):
+        self.chunks.append(tasks)
         future = Future()
         try:
-            future.set_result(self.run(function, chunk))
+            future.set_result(self.run(function, tasks, time_limit))
         except Exception as error:
             future.set_exception(error)
         return future
 
-    def run(self, function, chunk):
-        return function(chunk)
+    def run(self, function, tasks, time_limit):
+        return function(tasks, time_limit)
 
 
 @pytest.fixture

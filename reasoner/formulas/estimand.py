@@ -51,26 +51,25 @@ def normal_form(formula: Formula, selected: Iterable[str] = ()) -> Powers:
 class _Rereader(Reader):
     """For one derivation with many choices of pieces, most of which leave a step as it was."""
 
-    def __init__(self, steps: Sequence[Step], selected: Iterable[str]) -> None:
+    def __init__(self, selected: Iterable[str]) -> None:
         super().__init__(selected)
-        self._premises = {
-            id(step): [key(part) for part in walk(step.equals) if isinstance(part, Probability)]
-            for step in steps
-        }
+        self._premises: dict[int, list[Piece]] = {}
         self._known: dict[object, tuple[Piece, Powers]] = {}
 
     def step(self, step: Step) -> tuple[Piece, Powers]:
-        premises = (self._solved.get(term, {}) for term in self._premises[id(step)])
-        question = id(step), *(tuple(product.items()) for product in premises)
-        if question not in self._known:
-            self._known[question] = super().step(step)
-        return self._known[question]
+        if (premises := self._premises.get(id(step))) is None:
+            terms = (part for part in walk(step.equals) if isinstance(part, Probability))
+            premises = self._premises[id(step)] = list(map(key, terms))
+        question = id(step), *[tuple(self._solved.get(term, {}).items()) for term in premises]
+        if (found := self._known.get(question)) is None:
+            found = self._known[question] = super().step(step)
+        return found
 
 
 class _Estimand:
     def __init__(self, steps: Sequence[Step], graph: Graph) -> None:
         self._steps, self._names = steps, Names(graph)
-        self._reader = _Rereader(steps, graph.selected)
+        self._reader = _Rereader(graph.selected)
         self._widths: dict[Factor, int] = {}
         self._needs: tuple[set[str], set[Joint]] = set(), set()
 

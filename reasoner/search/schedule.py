@@ -33,15 +33,23 @@ def _glance(refuter: Refuter) -> Evidence | None:
     return prover.run(6) if prover.structure.size <= SMALL and not prover.root.looks_lost else None
 
 
+def _long_glance(refuter: Refuter) -> Evidence | None:
+    """Patterns seldom come without a hidden cause, selection, or a gate in the query."""
+    structure, goal = refuter.prover.structure, refuter.prover.root
+    unusual = structure.latent | structure.selected | goal.term.nodes & structure.gates
+    skip = structure.size > SMALL or unusual or structure.bidirected or goal.looks_lost
+    return None if skip else refuter.prover.run(34)
+
+
+def _if_large(refuter: Refuter) -> Evidence | None:
+    """A small graph that comes this far seldom has a formula, and its core is soon found."""
+    return refuter.prover.run(40) if refuter.prover.structure.size > SMALL else None
+
+
 def _early_rank(refuter: Refuter) -> Evidence | None:
     """On few nodes it costs less than more moves, unless it loads numpy. It changes no evidence."""
     most = _FEW if "numpy" in sys.modules else TINY
     return refuter.by_rank() if refuter.prover.structure.size <= most else None
-
-
-def _more_moves(refuter: Refuter) -> Evidence | None:
-    """A small graph that needs more than these seldom has a formula, and its core comes cheap."""
-    return refuter.prover.run(34 if refuter.prover.structure.size <= SMALL else 74)
 
 
 def _rank_or_core(refuter: Refuter) -> Evidence | None:
@@ -51,11 +59,11 @@ def _rank_or_core(refuter: Refuter) -> Evidence | None:
 
 _FIRST_ROUNDS: tuple[Tries, ...] = (
     # Milliseconds. Most formulas lie on the prover's first line, and most failures are a pattern.
-    (0, _glance, Refuter.by_parity),
+    (0, _glance, _long_glance, Refuter.by_parity),
     # A large graph fails in a small part.
-    (Refuter.by_own_edge, Refuter.near_stalls, _early_rank, _more_moves, _rank_or_core),
+    (Refuter.by_own_edge, Refuter.near_stalls, _early_rank, 34, _if_large, _rank_or_core),
     # The rank test is sharpest on few edges, or with many levels.
-    (Refuter.in_core, 360, Refuter.by_more_levels),
+    (Refuter.in_core, 120, Refuter.by_more_levels, 240),
 )
 # Later rounds repeat this, each three times as often as the last. A draw takes milliseconds and a
 # pair a tenth of a second. Yet pairs get the most time, as most claims that come this far have one;

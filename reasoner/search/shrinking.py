@@ -10,6 +10,7 @@ from reasoner.kernel.offers import NodeRoles, Obstruction, roles
 from reasoner.kernel.parity import Parity
 from reasoner.limits import NEVER, Deadline, OutOfTime
 from reasoner.search.refute.memory import recall
+from reasoner.search.refute.search import OnCore
 from reasoner.search.refute.subgraphs import count, edges_of, own_edges, singly, without
 from reasoner.search.schedule import FIRST_LINE, NO_PATTERNS, PROBE, TINY, Decision, Tries
 from reasoner.values.graph import Graph
@@ -41,6 +42,8 @@ def minimal(obstruction: Obstruction, deadline: Deadline) -> Obstruction:
         if is_tiny(graph):
             # A cluster graph's obstruction has not yet had this look.
             return self_censoring(graph, query) or _first_in_order(obstruction, deadline)
+        if isinstance(obstruction, OnCore):
+            return obstruction
         # Where no pattern was found, none lies among fewer edges.
         patterns = isinstance(obstruction.witness, Parity)
         needed = []

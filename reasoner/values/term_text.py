@@ -9,6 +9,7 @@ from reasoner.values.expression import Probability, Variable
 from reasoner.values.names import is_decimal, quote
 
 
+@lru_cache(maxsize=1024)
 def term_text(term: Probability) -> str:
     return f"{'OR' if term.exposures else 'P'}({term_inside(term, variable_text)})"
 

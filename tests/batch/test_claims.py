@@ -137,7 +137,7 @@ def test_chunks_follow_the_speed_of_claims_and_keep_graphs_together(inline):
     claims = [{"graph": f"X{n % 100}", "query": f"P(X{n})"} for n in range(400)]
     for seconds, sizes in ((1.0, range(1, 2)), (0.001, range(50, 120))):
         inline.chunks.clear()
-        inline.run = lambda _, chunk, s=seconds: [Outcome("answered", seconds=s)] * len(chunk.tasks)
+        inline.run = lambda _, tasks, __, s=seconds: [Outcome("answered", seconds=s)] * len(tasks)
         verify(claims, executor=inline)
         assert max(map(len, inline.chunks)) in sizes
     homes = [{task.graph for task in chunk} for chunk in inline.chunks if len(chunk) > 4]
@@ -151,10 +151,10 @@ def test_a_chunk_that_ends_early_loses_nothing(inline, monkeypatch):
 
 
 def test_only_the_claim_that_kills_its_worker_is_an_error(inline):
-    def run(function, chunk):
-        if any(task.query == "P(X)" for task in chunk.tasks):
+    def run(function, tasks, time_limit):
+        if any(task.query == "P(X)" for task in tasks):
             raise OSError("killed")
-        return function(chunk)
+        return function(tasks, time_limit)
 
     inline.run = run
     found = verify([YES] * 20 + [{**YES, "query": "P(X)"}] + [NO] * 20, executor=inline)
@@ -163,7 +163,7 @@ def test_only_the_claim_that_kills_its_worker_is_an_error(inline):
 
 
 def test_the_rest_go_on_when_an_executor_breaks(inline):
-    def run(function, chunk):
+    def run(*_):
         raise BrokenExecutor
 
     inline.run = run

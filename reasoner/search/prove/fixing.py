@@ -10,10 +10,8 @@ from typing import NamedTuple
 
 from reasoner.kernel.offers import Rewrite
 from reasoner.kernel.terms import Term
-from reasoner.logic.bits import Nodes, singles, subsets, union
+from reasoner.logic.bits import Nodes, singles, union
 from reasoner.search.prove.goal import Goal, Proposals
-
-_MOST_PART = 3
 
 
 class _World(NamedTuple):
@@ -46,7 +44,7 @@ def _unfixed(goal: Goal, term: Term, fixed: Nodes) -> list[Rewrite]:
     steps = []
     waiting = goal.structure.in_order(fixed)
     while waiting:
-        moves = ((action, goal.released(term, action)) for action in waiting)
+        moves = ((action, _released(goal, term, action)) for action in waiting)
         action, move = next(((action, move) for action, move in moves if move), (0, None))
         if move is None:
             return []
@@ -56,17 +54,18 @@ def _unfixed(goal: Goal, term: Term, fixed: Nodes) -> list[Rewrite]:
     return steps
 
 
+def _released(goal: Goal, term: Term, action: Nodes) -> Rewrite | None:
+    before = term.outcomes & ~goal.structure.descendants(action, term.actions)
+    if before != term.outcomes:
+        return goal.apply("fixing", term, action, before)
+    without = term.over(term.outcomes, term.given, term.actions & ~action)
+    return goal.apply("weighting", without, action, action & term.zeros)
+
+
 def odds_ratios(goal: Goal) -> Proposals:
     term = goal.gated()
     own = goal.unpinned & term.outcomes & goal.structure.indicators_of(term.outcomes)
     yield goal.apply("odds ratio", term, own)
-
-
-def fewer_odds_ratios(goal: Goal) -> Proposals:
-    term = goal.gated()
-    own = goal.unpinned & term.outcomes
-    for indicators in subsets(own, min(_MOST_PART, own.bit_count() - 1)):
-        yield goal.apply("odds ratio", term, indicators)
 
 
 def full_law(goal: Goal) -> Proposals:

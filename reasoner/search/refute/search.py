@@ -36,6 +36,10 @@ SMALL = 16
 _PAIR_PLACES, _RANK_PLACES = ("whole", "core", "nodes", "core"), ("nodes", "core", "nodes")
 
 
+class OnCore(Obstruction):
+    """It has no edge to spare, as the prover has found a formula without each."""
+
+
 class Refuter:
     def __init__(self, prover: Prover, query: Query) -> None:
         """The prover on the same claim shows where to look, by where it stalls."""
@@ -133,7 +137,7 @@ class Refuter:
         self._draws += 1
         claim = self._claim(edges := self._place(self._draws, _RANK_PLACES))
         rank = claim and draw_rank(*claim, self._draws, self._deadline)
-        return Obstruction(self._graph, self._query, edges, rank) if rank else None
+        return self._offer(edges, rank) if rank else None
 
     def by_pair(self) -> Obstruction | None:
         """Solve for two models from one more start."""
@@ -170,14 +174,18 @@ class Refuter:
         if edges not in self._choices:
             self._choices[edges] = iter(dict.fromkeys(usual_levels(claim[0])))
         rank = find_rank(*claim, self._choices[edges], effort, self._deadline)
-        # It has passed under one prime. Shrinking finds many, and only its last needs the others.
-        return Obstruction(self._graph, self._query, edges, rank) if rank else None
+        # Shrinking finds many, and only its last needs the kernel's primes.
+        return self._offer(edges, rank) if rank else None
 
     def _claim(self, edges: Edges) -> tuple[Graph, Query] | None:
         if self._graph.monotone and impossible(self._structure, self._term, self._term.outcomes):
             return None
         return cut_down(self._graph, self._query, edges)
 
+    def _offer(self, edges: Edges, witness: Witness) -> Obstruction:
+        kind = OnCore if edges in self._found and count(edges) > 1 else Obstruction
+        return kind(self._graph, self._query, edges, witness)
+
     def _checked(self, edges: Edges, witness: Witness | None) -> Obstruction | None:
-        found = witness and Obstruction(self._graph, self._query, edges, witness)
+        found = witness and self._offer(edges, witness)
         return found if found and found.holds() else None
