@@ -29,16 +29,12 @@ Tries = tuple[Try, ...]
 
 def _glance(refuter: Refuter) -> Evidence | None:
     """In a small graph with hope left, a few more moves cost less than grounding the patterns."""
-    prover = refuter.prover
-    return prover.run(6) if prover.structure.size <= SMALL and not prover.root.looks_lost else None
-
-
-def _long_glance(refuter: Refuter) -> Evidence | None:
-    """Patterns seldom come without a hidden cause, selection, or a gate in the query."""
     structure, goal = refuter.prover.structure, refuter.prover.root
+    if structure.size > SMALL or goal.looks_lost:
+        return None
+    # Such a graph seldom has a pattern without hidden causes, selection or a gate in the query.
     unusual = structure.latent | structure.selected | goal.term.nodes & structure.gates
-    skip = structure.size > SMALL or unusual or structure.bidirected or goal.looks_lost
-    return None if skip else refuter.prover.run(34)
+    return refuter.prover.run(6 if unusual or structure.bidirected else 40)
 
 
 def _if_large(refuter: Refuter) -> Evidence | None:
@@ -59,7 +55,7 @@ def _rank_or_core(refuter: Refuter) -> Evidence | None:
 
 _FIRST_ROUNDS: tuple[Tries, ...] = (
     # Milliseconds. Most formulas lie on the prover's first line, and most failures are a pattern.
-    (0, _glance, _long_glance, Refuter.by_parity),
+    (0, _glance, Refuter.by_parity),
     # A large graph fails in a small part.
     (Refuter.by_own_edge, Refuter.near_stalls, _early_rank, 34, _if_large, _rank_or_core),
     # The rank test is sharpest on few edges, or with many levels.
@@ -74,7 +70,7 @@ _CYCLE += [*[_PAIR] * 2, *[_DRAW] * 32, *[_PAIR] * 5, 1900, *[_PAIR] * 14, 2500,
 # The short searches that shrinking makes without each edge. What is left is nearly a core already,
 # and a late formula would take no edge away.
 FIRST_LINE: Tries = (0,)
-PROBE: Tries = (0, _glance, Refuter.by_parity, Refuter.near_stalls, 24, Refuter.by_more_levels)
+PROBE: Tries = (6, Refuter.by_parity, Refuter.near_stalls, 24, Refuter.by_more_levels)
 PROBE += (lambda refuter: None if refuter.is_quick else refuter.in_core(),)
 NO_PATTERNS = tuple(attempt for attempt in PROBE if attempt is not Refuter.by_parity)
 # The rounds together make 3,280 cycles, so even a search with no limit ends.
