@@ -90,6 +90,13 @@ def full_conditionals(goal: Goal) -> Proposals:
     yield tuple(steps)
 
 
+def shadow(goal: Goal) -> Proposals:
+    """Condition on a shield instead of summing over it, and divide by its law given outcomes."""
+    for added in _shields(goal):
+        zeros = added & goal.structure.indicators
+        yield goal.apply("reweighting", goal.gated(added), added, zeros)
+
+
 def _shields(goal: Goal) -> list[Nodes]:
     """Minimal sets that separate some outcomes from the indicators and actions, best first."""
     structure, term = goal.structure, goal.observed

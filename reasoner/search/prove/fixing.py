@@ -44,7 +44,7 @@ def _unfixed(goal: Goal, term: Term, fixed: Nodes) -> list[Rewrite]:
     steps = []
     waiting = goal.structure.in_order(fixed)
     while waiting:
-        moves = ((action, _released(goal, term, action)) for action in waiting)
+        moves = ((action, goal.released(term, action)) for action in waiting)
         action, move = next(((action, move) for action, move in moves if move), (0, None))
         if move is None:
             return []
@@ -52,14 +52,6 @@ def _unfixed(goal: Goal, term: Term, fixed: Nodes) -> list[Rewrite]:
         waiting.remove(action)
         term = move.equation.premises[-1]
     return steps
-
-
-def _released(goal: Goal, term: Term, action: Nodes) -> Rewrite | None:
-    before = term.outcomes & ~goal.structure.descendants(action, term.actions)
-    if before != term.outcomes:
-        return goal.apply("fixing", term, action, before)
-    without = term.over(term.outcomes, term.given, term.actions & ~action)
-    return goal.apply("weighting", without, action, action & term.zeros)
 
 
 def odds_ratios(goal: Goal) -> Proposals:

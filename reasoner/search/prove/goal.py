@@ -124,6 +124,13 @@ class Goal:
             return self.apply("normalising", term, moved, added)
         return self.apply("total probability", term, added)
 
+    def released(self, term: Term, action: Nodes) -> Rewrite | None:
+        before = term.outcomes & ~self.structure.descendants(action, term.actions)
+        if before != term.outcomes:
+            return self.apply("fixing", term, action, before)
+        without = term.over(term.outcomes, term.given, term.actions & ~action)
+        return self.apply("weighting", without, action, action & term.zeros)
+
     def from_data(self, is_query: bool = False) -> Rewrite | None:
         """The step that reads the term from the data, if Rules 1 to 3 are enough."""
         if self.blocked or self.unpinned or self.confounded or self.term.exposures:

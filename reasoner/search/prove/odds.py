@@ -56,6 +56,17 @@ def weigh(goal: Goal) -> Proposals:
         yield goal.apply("odds weighting", term, nodes, 0)
 
 
+def act(goal: Goal) -> Proposals:
+    """Set an indicator to 0, which cuts the edges into it. Then undo what actions can be undone."""
+    structure, term = goal.structure, goal.term
+    for indicator in singles(structure.relevant(term.nodes) & structure.indicators & ~term.nodes):
+        yield goal.apply("rule 3", term, indicator, indicator)
+    for node in singles(term.context & ~term.exposures):
+        yield goal.apply("rule 2", term, node)
+    for action in singles(term.actions):
+        yield goal.apply("rule 3", term, action, 0)
+
+
 def _collapsed(goal: Goal, nodes: Nodes) -> Rewrite | None:
     term = goal.term
     zeros = nodes & goal.structure.gates & ~term.nodes

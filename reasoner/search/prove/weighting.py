@@ -55,3 +55,9 @@ def weigh_at_once(goal: Goal) -> Proposals:
 
 def _causes(goal: Goal) -> Nodes:
     return union(map(goal.causes, singles(goal.blocked)))
+
+
+def release(goal: Goal) -> Proposals:
+    """Observe an action instead, and divide by its propensity."""
+    for action in reversed(goal.structure.in_order(goal.confounded)):
+        yield goal.released(goal.observed, action)
