@@ -74,3 +74,12 @@ def test_the_command_prints_both_lists_with_edges_out_of_indicators_last(capsys)
 def test_names_stay_text_in_a_notebook():
     shown = assumptions('X -> "<b>"; missing "<b>"', 'P("<b>")')._repr_html_()
     assert "&lt;b&gt;" in shown and "<b>" not in shown
+
+
+def test_repairs_seek_them_once_and_only_when_they_are_read(monkeypatch):
+    asked = []
+    monkeypatch.setattr("reasoner.advice.repair.nearby", lambda *claim: asked.append(claim) or [])
+    found = repairs("X -> Y -> R_Y", "P(Y | X)")
+    assert not asked
+    assert found.nearby == found.to_dict()["nearby"] == []
+    assert len(asked) == 1

@@ -265,3 +265,12 @@ def test_the_rank_rises_just_where_the_oracles_does(exhaustive):
                 assert rises(network, claim[1], prime) == answer, (text, query)
             answers[answer] += 1
     assert min(answers[True], answers[False]) > 10
+
+
+def test_a_pair_is_carried_over_to_fewer_edges():
+    core = "R_X -> R_Z; X -> {Y R_Z}; Z -> {Y R_X}; Y -> R_X"
+    graph, query = parse_graph(f"{core}; W -> Y"), parse_query("P(Y | X, Z)")
+    pair = next(filter(None, (find_pair(graph, query, seed, NEVER) for seed in range(60))))
+    least = shrinking.minimal(Obstruction(graph, query, edges_of(graph), pair), NEVER)
+    assert least.kept == edges_of(parse_graph(core))
+    assert_sound(accept(graph, query, least))
