@@ -65,6 +65,12 @@ def group_sums(values: Array, groups: Array, weights: Array | None = None, count
     return np.asarray(csc_array(entries, (count, size)) @ values)
 
 
+def within_strata(values: Array, strata: Array, weights: Array) -> Array:
+    """The values less their stratum's weighted mean."""
+    means = group_sums(values, strata, weights) / np.bincount(strata, weights)[:, None]
+    return np.asarray(values - means[strata])
+
+
 def interactions(left: Array, right: Array) -> Array:
     """Each column of one matrix times each column of the other."""
     return np.asarray(left[:, :, None] * right[:, None, :]).reshape(len(left), -1)

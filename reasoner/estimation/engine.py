@@ -22,7 +22,7 @@ from reasoner.estimation.fitted import Fitted
 from reasoner.estimation.learners.slot import Learners, Method
 from reasoner.estimation.learners.smoother import too_fine
 from reasoner.estimation.program import Key
-from reasoner.estimation.reach import MOST_REACHES, reach_in_tables
+from reasoner.estimation.reach import has_reach, reach_in_tables
 from reasoner.estimation.rows import Rows
 from reasoner.estimation.solution import Estimates, Influence, Notes, Request
 from reasoner.estimation.tables import MOST_REPLAYED, Tables, compile_tables
@@ -142,7 +142,7 @@ class Engine:
         estimate, influence, added = plug_in, np.zeros((0, len(plug_in))), np.zeros((rows.size, 1))
         if parts:
             influence = np.asarray(sum(part.influence for part in parts))
-            reaches = influence.size <= MOST_REACHES and not self.draws
+            reaches = has_reach(rows.design, influence.size) and not self.draws
             if reaches and notes.thin:
                 reach = reach_in_tables(request, self._compiler(), rows, influence)
             if not self.by_tables:

@@ -18,7 +18,6 @@ from reasoner.estimation.overlap import Overlap
 from reasoner.estimation.predictions import DRAW, KeyLevels, Predictions
 from reasoner.estimation.program import (
     NOTHING,
-    Known,
     Mean,
     Uses,
     keys_of,
@@ -26,7 +25,7 @@ from reasoner.estimation.program import (
     propensity,
     recorded,
 )
-from reasoner.estimation.reach import MOST_REACHES
+from reasoner.estimation.reach import has_reach
 from reasoner.estimation.rows import Frame, pieces
 from reasoner.estimation.solution import Influence, Notes, Request, Solution, exact_amount, middle
 from reasoner.formulas.normal import Joint
@@ -102,9 +101,7 @@ class Fitted:
         """That of the outcome's own mean. A row that might have been recorded has some too."""
         step, (inside, residual, factor) = part.mean.step, terms
         assert isinstance(step, Mean)
-        if not (step.carries and step.over) or any(
-            not isinstance(f[0].step, Known) for f in step.target
-        ):
+        if not (step.carries and step.over and step.plain):
             return 0
         residual = np.where(inside, residual, np.nan)
         sign = np.sign(found.average(residual * found.codes(keys_of(step.over)[-1], axes, True)))
@@ -150,7 +147,7 @@ class Fitted:
                 grids = (np.broadcast_to(np.where(inside, v, 0), found.shape(axes)) for v in both)
                 parts.append(Influence(part.given, *map(self._cells, grids)))
                 overlap.judge(part, axes, inside)
-                if reach.size <= MOST_REACHES:
+                if has_reach(found.rows.design, reach.size):
                     reach += self._reach(found, part, axes, inside, *both)
         self._largest = found.largest
         parts = parts or [Influence(NOTHING, np.zeros((len(self.mass), len(plug_in), 1)))]

@@ -213,6 +213,6 @@ def _label(step: Mean) -> str:
         return quote(outcome.name) + (f"={outcome.value}" if outcome.value else "")
     if not step.carries:
         return "weight"
-    if all(isinstance(use.step, Known) for use, _ in step.target):
+    if step.plain:
         return listed(key.name for key in keys_in(step.target) & step.over)
     return f"fitted {listed(filter(None, step.carries))}"

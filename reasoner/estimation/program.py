@@ -78,6 +78,11 @@ class Mean(Operation):
     target: Uses
     weight: Uses
 
+    @property
+    def plain(self) -> bool:
+        """Whether the target holds no other mean."""
+        return all(isinstance(use.step, Known) for use, _ in self.target)
+
 
 def known(function: Callable[..., Array], *keys: Key, carries: bool = False) -> Use:
     return Use(Known(keys, frozenset(key.name for key in keys if carries), function), keys)

@@ -7,23 +7,28 @@ below the influence values, so that they go through the same sums and difference
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 from scipy.special import stdtrit
 
-from reasoner.data.arrays import Array, group, group_sums
+from reasoner.data.arrays import Array, group, within_strata
+from reasoner.data.design import Design
 from reasoner.estimation.compiler import Compiler
 from reasoner.estimation.errors import NoEstimateError
 from reasoner.estimation.rows import Rows
 from reasoner.estimation.solution import Request
 from reasoner.estimation.tables import Tables
 
-# Beyond this many influence values, reaches are not worked out.
-MOST_REACHES = 2**19
-_FEW_LEVELS = 6
-# A person reaches far with more than this share of the variance.
-_FAR = 0.05
+_MOST_REACHES, _FEW_LEVELS = 2**19, 6
+# A person reaches far with more than the first share of the variance; the second is nearly all.
+_FAR, _MOST = 0.05, 0.8
+
+
+def has_reach(design: Design, values: int) -> bool:
+    """With PSUs, it is they and not people that vary on their own."""
+    return design.psus is None and values <= _MOST_REACHES
 
 
 def reach_in_tables(request: Request, compiler: Compiler, rows: Rows, influence: Array) -> Array:
@@ -37,17 +42,19 @@ def reach_in_tables(request: Request, compiler: Compiler, rows: Rows, influence:
     twins = columns[outcome.name].codes[rows.size :]
     twins[twins >= 0] = np.repeat(levels, len(examples))[twins >= 0]
     mass = np.r_[rows.mass, np.full(len(twins), 1e-9 * rows.mass.min())]
-    try:
-        found = Tables(request, compiler, replace(rows, columns=columns, mass=mass), mass, True)
-    except NoEstimateError:
+    parts = []
+    with suppress(NoEstimateError):  # the twins may make the tables too large
+        both = replace(rows, columns=columns, mass=mass)
+        parts = Tables(request, compiler, both, mass, debias=True).influences()
+    if not parts:
         return np.zeros(influence.shape)
-    own, theirs = np.split(sum(part.influence for part in found.influences()), [rows.size])
+    own, theirs = np.split(sum(part.influence for part in parts), [rows.size])
     theirs = theirs.reshape(len(levels), len(examples), -1)
     span = (np.ptp(theirs, axis=0) * np.sign(theirs.argmax(0) - theirs.argmin(0)))[strata]
-    # Twins may fill a stratum that the formula had to skip.
-    span *= np.isclose(own, influence, atol=1e-4).all(0) & (abs(span) > 1e-6 * abs(own).max(0))
-    means = group_sums(own, strata, rows.mass) / np.bincount(strata, rows.mass)[:, None]
-    shares = np.where(span, (own - means[strata]) / span, 0)
+    # Twins say nothing of a cell that they change, by filling a stratum that it had to skip.
+    slight = 1e-6 * abs(influence).max(0)
+    span *= (abs(own - influence).max(0) <= slight) & (abs(span) > slight)
+    shares = np.where(span, within_strata(own, strata, rows.mass) / span, 0)
     usual = np.sqrt(rows.people @ shares**2 / (rows.people @ (span != 0)))
     return np.asarray(span * np.nan_to_num(usual))
 
@@ -55,16 +62,16 @@ def reach_in_tables(request: Request, compiler: Compiler, rows: Rows, influence:
 def margin(variance: Array, influence: Array, reach: Array, rows: Rows) -> Array:
     """Half of a 95% interval, where those who reach far are at least as noisy as the others."""
     plain = rows.design.critical_value()
-    if not len(reach) or rows.design.psus is not None:
+    if not len(reach):
         return np.asarray(plain * np.sqrt(variance))
     people, weight = rows.people[:, None], rows.squares[:, None] / rows.mass.sum() ** 2
-    usual, seen = weight * np.nan_to_num(reach) ** 2, weight * influence**2
-    far = usual / people > _FAR * np.maximum(variance, whole := usual.sum(0))
-    usual, seen = (usual * far).sum(0), (seen * far).sum(0)
+    each = weight * np.nan_to_num(reach) ** 2
+    far = each / people > _FAR * np.maximum(variance, each.sum(0))
+    usual, seen = (each * far).sum(0), (weight * influence**2 * far).sum(0)
     floored = plain * np.sqrt(variance + (usual - seen).clip(0))
-    # They may be noisier too. Where they all but make the estimate, they are all who can show it.
-    count = usual**2 / (far * (weight * reach**2) ** 2 / people).sum(0)
-    freedom = (count - 1).clip(2)
+    # They may be noisier too. Where they all but make the estimate, only they can show it, with
+    # Satterthwaite's degrees of freedom.
+    count = usual**2 / (each**2 * far / people).sum(0)
     share = (seen / variance * count / (count - 1).clip(1)).clip(max=1)
-    few = stdtrit(freedom / share**2, 0.975) * np.sqrt(variance)
-    return np.asarray(np.fmax(floored, few * ((share > 0.8) & (usual > whole / 2))))
+    few = stdtrit((count - 1).clip(2) / share**2, 0.975) * np.sqrt(variance)
+    return np.asarray(np.fmax(floored, few * (share > _MOST) * (usual > each.sum(0) / 2)))

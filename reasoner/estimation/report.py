@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from reasoner.data.arrays import Array, group, group_sums
+from reasoner.data.arrays import Array, group, within_strata
 from reasoner.data.sample import Sample
 from reasoner.errors import QueryError
 from reasoner.estimation.contrasts import COMPLETE, ESTIMATE, PLUG_IN, Numbers
@@ -99,8 +99,7 @@ def _unseen(influence: Array, rows: Rows, thin: list[Array]) -> Array | float:
         return 0
     inside = np.any([own >= 0 for own in thin], axis=0)
     strata = group((own[inside] for own in thin), int(inside.sum()))[0]
-    values, mass = influence[inside], rows.mass[inside]
-    values -= (group_sums(values, strata, mass) / np.bincount(strata, mass)[:, None])[strata]
+    values = within_strata(influence[inside], strata, rows.mass[inside])
     others = (np.bincount(strata, rows.people[inside]) - 1).clip(1)[strata]
     return np.asarray(rows.squares[inside] / others @ values**2 / rows.mass.sum() ** 2)
 

@@ -108,7 +108,7 @@ class Rows:
 
     def spread(self, values: Array) -> Array:
         """From values of the merged rows, and perhaps their reaches, to those of the sample's."""
-        return np.vstack([own[self.of_row] for own in np.split(values, len(values) // self.size)])
+        return np.concat(values.reshape(-1, self.size, values.shape[-1])[:, self.of_row])
 
     def replicates(self, seed: int | Sequence[int] | None, draws: int) -> Iterator[Array]:
         """Each bootstrap draw's mass for the merged rows."""

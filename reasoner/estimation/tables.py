@@ -310,15 +310,13 @@ class Strata:
         if step not in self._orders:
             ends = [(0, int(not step.carries))]
             if isinstance(step, Total):
-                ends = [
-                    (low, high + (k < 0)) for k, t in step.terms for low, high in [self._order(t)]
-                ]
+                orders = ((k, *self._order(term)) for k, term in step.terms)
+                ends = [(low, high + (k < 0)) for k, low, high in orders]
             elif isinstance(step, Mean) and step.event:
                 cells, strata = (self.groups(j)[0] for j in (step.given | step.event, step.given))
                 ends = [(0, int(cells.size < strata.size * self._count(keys_of(step.event))))]
             elif isinstance(step, Mean):
-                low, high = self._order(step.target)
-                ends = [(low, high)]
+                ends = [self._order(step.target)]
             self._orders[step] = min(end[0] for end in ends), max(end[1] for end in ends)
         return self._orders[step]
 

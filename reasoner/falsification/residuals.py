@@ -11,7 +11,7 @@ from math import prod
 import numpy as np
 from scipy.special import ndtri
 
-from reasoner.data.arrays import Array, group, group_sums, interactions
+from reasoner.data.arrays import Array, group, interactions, within_strata
 from reasoner.data.columns import Column
 
 _MOST_TERMS = 300
@@ -25,12 +25,6 @@ _MOST_CANDIDATES, _MOST_NUMBERS, _CANDIDATES_FOR_A_PAIR = 2_000, 15_000_000, 30
 _WAVES = np.array([(one, other) for one in (1, 2) for other in (-2, -1, 1, 2)], np.int8).T
 # Directions with less of the variance than this are rounding error.
 _NEGLIGIBLE = 1e-10
-
-
-def within_strata(values: Array, strata: Array, weights: Array) -> Array:
-    """The values less their stratum's mean."""
-    means = group_sums(values, strata, weights) / np.bincount(strata, weights)[:, None]
-    return np.asarray(values - means[strata])
 
 
 def neighbourhoods(given: Sequence[Column], units: int) -> Array:

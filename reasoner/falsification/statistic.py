@@ -16,7 +16,7 @@ import numpy as np
 from numpy.polynomial.legendre import legvander
 from scipy.special import chdtrc, fdtrc
 
-from reasoner.data.arrays import Array, group, group_sums, interactions
+from reasoner.data.arrays import Array, group, group_sums, interactions, within_strata
 from reasoner.data.columns import FEW_LEVELS, Column
 from reasoner.data.design import Design
 from reasoner.falsification.implied import Independence
@@ -27,7 +27,6 @@ from reasoner.falsification.residuals import (
     neighbourhoods,
     shares_below,
     whitened,
-    within_strata,
 )
 
 # Numbers with more levels than this are scored by a cubic in their ranks.

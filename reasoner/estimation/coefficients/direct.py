@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+from scipy.linalg import null_space
 
 from reasoner.data.arrays import Array
 from reasoner.data.sample import Sample
@@ -16,7 +17,7 @@ from reasoner.estimation.coefficients.specification import (
 from reasoner.estimation.errors import NoEstimateError
 from reasoner.estimation.learners.regression import Training, respond, solve
 from reasoner.estimation.program import Key
-from reasoner.estimation.reach import MOST_REACHES
+from reasoner.estimation.reach import has_reach
 from reasoner.estimation.rows import Rows
 from reasoner.estimation.solution import Estimates, Notes
 from reasoner.values.names import listed, quote
@@ -89,13 +90,13 @@ class CompleteCases:
 
         estimate, (mean, slope), lever = fitted(rows.mass)
         residuals, mass = [self.target - mean], rows.mass[self.kept]
-        if self.sample.size * len(estimate) <= MOST_REACHES:
+        if has_reach(rows.design, self.sample.size * len(estimate)):
             residuals.append(np.sqrt(slope * (mass @ residuals[0] ** 2) / (mass @ slope)))
         influence = np.zeros((len(residuals), rows.size, len(estimate)))
         influence[:, self.kept] = np.array(residuals)[:, :, None] * lever
         drawn = [fitted(mass)[0] for mass in rows.replicates(self.seed, self.draws)]
         values = np.array([estimate, estimate, *drawn])
-        return Estimates(values, rows.spread(np.concat(influence)), Notes(self.kept[rows.of_row]))
+        return Estimates(values, rows.spread(influence), Notes(self.kept[rows.of_row]))
 
 
 def independent(design: Array) -> Array:
@@ -112,11 +113,8 @@ def independent(design: Array) -> Array:
 
 def determined(design: Array) -> Array:
     """Which columns do not follow from all the others, so that the rows fix their coefficients."""
-    design = design / np.linalg.norm(design, axis=0).clip(1e-300)
-    kept = independent(design)
-    ties = np.linalg.lstsq(design[:, kept], design[:, ~kept])[0]
-    kept[np.flatnonzero(kept)] = np.all(abs(ties) < 1e-6, axis=1)
-    return kept
+    triangle = np.linalg.qr(design / np.linalg.norm(design, axis=0).clip(1e-300), mode="r")
+    return np.asarray(np.all(abs(null_space(triangle, 1e-9)) < 1e-6, axis=1))
 
 
 def _too_many(cause: str) -> DataError:

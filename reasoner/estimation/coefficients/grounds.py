@@ -31,22 +31,22 @@ class Ground(NamedTuple):
 class Grounds:
     def __init__(self, graph: Graph, specification: Specification, time_limit: float) -> None:
         self.graph, self.specification, self.time_limit = graph, specification, time_limit
-        self._joint = Query(specification.names)
-        self._conditional = Query((specification.outcome,), specification.regressors)
+        self.joint = Query(specification.names)
+        self.conditional = Query((specification.outcome,), specification.regressors)
 
     def best_first(self) -> Iterator[list[Ground]]:
         """The ways to get coefficients. Odds ratios come together, one for each regressor."""
-        conditional = self._ask(Law.CONDITIONAL, self._conditional)
+        conditional = self._ask(Law.CONDITIONAL, self.conditional)
         refuted = conditional.result.verdict is Verdict.NOT_RECOVERABLE
         found = False
-        if not refuted and (joint := self._ask(Law.JOINT, self._joint)).result.estimand:
+        if not refuted and (joint := self._ask(Law.JOINT, self.joint)).result.estimand:
             found = True
             yield [joint]
         if conditional.result.estimand:
             found = True
             yield [conditional]
         if self.specification.family == "binomial":
-            asked = (self._ask(Law.ODDS, self._odds(name)) for name in self._conditional.given)
+            asked = (self._ask(Law.ODDS, self._odds(name)) for name in self.conditional.given)
             if odds := [ground for ground in asked if ground.result.estimand]:
                 found = True
                 yield odds
@@ -56,20 +56,17 @@ class Grounds:
     def regressors_law(self) -> Result:
         return recover(self.graph, Query(self.specification.regressors), self.time_limit)
 
-    def keeps(self, law: Law) -> bool:
-        """Whether the complete cases are known to keep the joint or the conditional law."""
-        return self._keeps(self._joint if law is Law.JOINT else self._conditional)
-
     def distorted(self) -> set[str]:
         """The regressors on which the shift of the logit among complete cases may depend."""
-        return {name for name in self._conditional.given if not self._keeps(self._odds(name))}
+        return {name for name in self.conditional.given if not self.keeps(self._odds(name))}
 
     def _odds(self, name: str) -> Query:
-        others = (other for other in self._conditional.given if other != name)
-        return Query(self._conditional.outcomes, (name, *others), exposures=(name,))
+        others = (other for other in self.conditional.given if other != name)
+        return Query(self.conditional.outcomes, (name, *others), exposures=(name,))
 
-    def _keeps(self, query: Query) -> bool:
+    def keeps(self, query: Query) -> bool:
+        """Whether the complete cases are known to show this as it is."""
         return bool(complete_cases_unbiased(self.graph, query))
 
     def _ask(self, law: Law, query: Query) -> Ground:
-        return Ground(law, recover(self.graph, query, self.time_limit), self._keeps(query))
+        return Ground(law, recover(self.graph, query, self.time_limit), self.keeps(query))

@@ -48,10 +48,10 @@ def on_separation(cases: CompleteCases, usual: Array) -> Iterator[str]:
 
 def on_usual_fit(grounds: Grounds, cases: CompleteCases) -> Iterator[str]:
     start, sound = "The usual fit on complete cases", np.zeros(len(cases.regressors.labels), bool)
-    if grounds.keeps(Law.JOINT):
+    if grounds.keeps(grounds.joint):
         yield f"{start} is unbiased for every coefficient."
         return
-    if grounds.keeps(Law.CONDITIONAL):
+    if grounds.keeps(grounds.conditional):
         sound[:] = True
     elif cases.specification.family == "binomial" and cases.binary:
         distorted = grounds.distorted()
