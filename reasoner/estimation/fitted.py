@@ -31,6 +31,9 @@ from reasoner.estimation.solution import Influence, Notes, Request, Solution, ex
 from reasoner.formulas.normal import Joint
 
 MOST_MEANS = 400
+# Fitted weights are heaviest at extreme rows, where a bounded outcome is often less noisy than
+# usual. With their whole reach, simulated intervals cover too often.
+_REACH_SHARE = 0.8
 _FEW_ROWS, _FEW_DRAWS, _MOST_AT_ONCE = 50, 8, 2**21
 
 
@@ -163,4 +166,4 @@ class Fitted:
         parts = [part.changed(lambda own: np.where(unknown[:, None], 0, own)) for part in parts]
         plug_in, noise = np.where(unknown, np.nan, plug_in), min(2 * sum(found.noise.values()), 0.3)
         notes = Notes(found.used, list(found.models), remarks)
-        return Solution(plug_in, parts, notes, noise, reach)
+        return Solution(plug_in, parts, notes, noise, _REACH_SHARE * reach)
