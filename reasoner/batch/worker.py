@@ -55,17 +55,18 @@ def _graph(text: str) -> tuple[Graph, str]:
     return graph, listed(graph.missing)
 
 
-_query = lru_cache(maxsize=64)(parse_query)
+@lru_cache(maxsize=64)
+def _query(text: str) -> Query | str:
+    """A contrast stays text, for `recover` to refuse."""
+    query = parse_query(text)
+    return query if isinstance(query, Query) else text
 
 
 def _judge(task: Task, time_limit: float) -> Outcome:
     graph, partially_observed = _graph(task.graph)
     formula = parse_formula(_right_side(task)) if task.formula else None
     blames = _status(task.expect, Verdict.NOT_RECOVERABLE) == "refuted"
-    query = _query(task.query)
-    result = recover(
-        graph, query if isinstance(query, Query) else task.query, time_limit, shrink=blames
-    )
+    result = recover(graph, _query(task.query), time_limit, shrink=blames)
     status = _status(task.expect, result.verdict)
     reasons = [_reason(result, blame=status == "refuted")]
     on_formula: tuple[Any, ...] = ()

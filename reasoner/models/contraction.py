@@ -124,10 +124,11 @@ def _layout(
 ) -> tuple[list[tuple[list[int], list[int], int]], Axes, list[int]]:
     """Each side as (stack, rows, columns), and then the summed axes that it alone has."""
     sizes = dict(zip(one + other, shape + its_shape, strict=True))
-    groups: list[list[Hashable]] = [[], [], [], [], [], []]
+    stack, inner, rows, first, columns, second = groups = [list[Hashable]() for _ in range(6)]
     for axis in sizes:
-        groups[2 * ((axis not in other) + 2 * (axis not in one)) + (axis not in kept)].append(axis)
-    stack, inner, rows, first, columns, second = groups
+        stays, goes = (stack, inner) if axis in other else (rows, first)
+        stays, goes = (stays, goes) if axis in one else (columns, second)
+        (stays if axis in kept else goes).append(axis)
     high, deep, tall, own, wide, its = [prod(map(sizes.__getitem__, group)) for group in groups]
     left = list(map(one.index, stack + rows + inner + first)), [high, tall, deep], own
     right = list(map(other.index, stack + inner + columns + second)), [high, deep, wide], its

@@ -34,7 +34,8 @@ def _glance(refuter: Refuter) -> Evidence | None:
         return None
     # Such a graph seldom has a pattern without hidden causes, selection or a gate in the query.
     unusual = structure.latent | structure.selected | goal.term.nodes & structure.gates
-    return refuter.prover.run(6 if unusual or structure.bidirected else 40)
+    many = 40 if refuter.prover.method == "auto" else 80  # Fewer tactics take more moves.
+    return refuter.prover.run(6 if unusual or structure.bidirected else many)
 
 
 def _if_large(refuter: Refuter) -> Evidence | None:
@@ -65,7 +66,7 @@ _FIRST_ROUNDS: tuple[Tries, ...] = (
 # pair a tenth of a second. Yet pairs get the most time, as most claims that come this far have one;
 # a new core gives them somewhere else to look.
 _DRAW, _PAIR = Refuter.by_drawn_levels, Refuter.by_pair
-_CYCLE: list[Try] = [*[_DRAW] * 7, 600, Refuter.in_core, *[_DRAW] * 14, Refuter.by_later_levels]
+_CYCLE: list[Try] = [*[_DRAW] * 7, Refuter.in_core, Refuter.by_later_levels, 600, *[_DRAW] * 14]
 _CYCLE += [*[_PAIR] * 2, *[_DRAW] * 32, *[_PAIR] * 5, 1900, *[_PAIR] * 14, 2500, *[_PAIR] * 7]
 # The short searches that shrinking makes without each edge. What is left is nearly a core already,
 # and a late formula would take no edge away.

@@ -63,7 +63,7 @@ class Prover:
     """A search that can be resumed with more effort."""
 
     def __init__(self, structure: Relations, term: Term, method: str = "auto") -> None:
-        self.structure = structure
+        self.structure, self.method = structure, method
         self._query = term
         self._wary = structure.everything.bit_count() <= _MOST_WARY
         self._lines = METHODS[method]
