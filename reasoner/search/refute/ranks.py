@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from graphlib import TopologicalSorter
-from itertools import combinations, islice
+from itertools import combinations, islice, permutations
 from math import prod
 from random import Random
 from time import monotonic
@@ -17,7 +17,7 @@ from reasoner.values.graph import FrozenMap, Graph
 from reasoner.values.query import Query
 
 # The levels that a few variables get, in the order in which they most often succeed.
-_LEVELS = ((4,), (7,), (4, 4), (12,), (24,))
+_LEVELS = ((4,), (7,), (4, 4), (12, 3), (16,), (24,))
 _MOST_ARRANGEMENTS = 8
 # What later tests draw from, for variables and for hidden causes, and their most free entries.
 _DRAWN_LEVELS, _DRAWN_HIDDEN, _DRAWN_FREEDOM = (2, 2, 3, 3, 5, 8, 12), (2, 4, 4, 8), 300
@@ -26,7 +26,7 @@ _DRAWN_ENTRIES = 1500
 # Beyond these, one test would take longer than the clock may go unwatched.
 _MOST_FREEDOM, _MOST_WORK = 500, 8_000_000
 # Effort is counted in entries of a matrix: what any test adds, and the most of a quick one.
-_OVERHEAD, _QUICK = 5000, 40_000
+_OVERHEAD, _QUICK = 2500, 40_000
 # Sums of products of its residues fit in 64 bits, which makes it quicker than the kernel's primes.
 _PRIME = 2**26 - 5
 BINARY = Rank(FrozenMap(), 2)
@@ -135,5 +135,6 @@ def usual_levels(graph: Graph) -> Iterator[Rank]:
     hidden = (2, 4) if edges.bidirected else (2,)
     yield from (sized((), levels) for levels in hidden[1:])
     for many in _LEVELS:
-        for chosen in islice(combinations(names, len(many)), _MOST_ARRANGEMENTS):
+        arrangements = combinations if len(set(many)) == 1 else permutations
+        for chosen in islice(arrangements(names, len(many)), _MOST_ARRANGEMENTS):
             yield from (sized(zip(chosen, many, strict=True), levels) for levels in hidden)
