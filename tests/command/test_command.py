@@ -163,5 +163,6 @@ def test_ctrl_c_ends_with_one_line(tmp_path):
     # Opening the pipe waits until the command is reading it.
     with pipe.open("w"):
         process.send_signal(signal.SIGINT)
-        errors = process.communicate(timeout=60)[1]
+    # Python sees a signal that comes just before a read only once that read has ended.
+    errors = process.communicate(timeout=60)[1]
     assert (process.returncode, errors) == (130, b"reasoner: interrupted\n")
