@@ -29,8 +29,10 @@ _CODED = pa.dictionary(pa.int32(), pa.string())
 class PlainRows:
     """Raises ArrowInvalid for rows that need the slow way."""
 
-    def __init__(self, body: pa.Buffer, width: int, separator: str, spanning: bool) -> None:
-        """`spanning` lets a quoted cell span lines, which takes longer."""
+    def __init__(
+        self, body: pa.Buffer, width: int, separator: str, quotes: bool, spanning: bool
+    ) -> None:
+        """There may be `quotes`. `spanning` lets a quoted cell span lines, which takes longer."""
         self._body, self._texts = body, dict.fromkeys(range(width), pa.string())
         self._options = csv.ParseOptions(
             delimiter=separator, newlines_in_values=spanning, ignore_empty_lines=width > 1
@@ -38,13 +40,13 @@ class PlainRows:
         _one_text(body).validate(full=True)
         if width == 1 and holds(body, "```|\ufeff|\r[^\n]"):
             raise pa.ArrowInvalid("Arrow would take a code fence or a byte-order mark for a row")
-        self._quoted, reach = holds(body, '"'), _TOP_ROWS * width * _CELL_BYTES
+        self._quoted, piece = quotes and holds(body, '"'), _TOP_ROWS * width * _CELL_BYTES
         # Mostly only the rows at either end are looked at, and to find all of them takes a while.
-        if self._quoted or len(body) < 2 * reach:
+        if self._quoted or len(body) < 2 * piece:
             self._top, self._end = self._all[0], self._all[0][:0]
         else:
-            self._top = self._split(body[:reach])[0][:-1]
-            self._end = self._split(body[-reach // 100 :])[0][1:]
+            self._top = self._split(body[:piece])[0][:-1]
+            self._end = self._split(body[-piece // 100 :])[0][1:]
         if self._quoted:
             self._check_quotes(self._top if spanning or holds(body, ' "') else self._top[-1:])
 
@@ -73,8 +75,9 @@ class PlainRows:
             return [cells.take(alike.indices) for cells in self._parse(alike.dictionary, coded)]
         # Amounts that seldom repeat are best parsed as numbers, if they show their decimal mark.
         nulls, marks = sorted({"", *MARKERS}.difference(na)), {}
-        for at, cells in zip(columns, self._parse(top, coded), strict=True):
-            if at in amounts and len(cells.dictionary) > _MANY_CELLS:
+        firsts = self._parse(top, dict.fromkeys(amounts, _CODED)) if amounts else []
+        for at, cells in zip(amounts, firsts, strict=True):
+            if len(cells.dictionary) > _MANY_CELLS:
                 some = set(cells.dictionary[::_ONE_CELL_IN].to_pylist()).difference(nulls)
                 marks[at] = decimal_marks([sorted(some)])
         rows = self._top if self._quoted else _one_text(self._body)

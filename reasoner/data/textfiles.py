@@ -35,7 +35,7 @@ def read_text_file(path: Path, wanted: Collection[str], options: DataOptions) ->
         ).read_buffer()
     table = read_delimited(_lines(content, "utf-8-sig"), path, wanted)
     # Among many quotes, a pattern that starts with a letter is much quicker to seek.
-    if holds(content, 'NA"') and holds(content, '"NA"'):
+    if (quotes := holds(content, '"')) and holds(content, 'NA"') and holds(content, '"NA"'):
         # R quotes the text NA, which tells it from a missing value.
         within = rf"[^{re.escape(table.separator)}\r\n]"
         content = pa.py_buffer(re.sub(f"NA(?<!{within}NA)(?!{within})".encode(), b'""', content))
@@ -54,8 +54,8 @@ def read_text_file(path: Path, wanted: Collection[str], options: DataOptions) ->
     lined_up = separator == " " and table.padded and holds(body, "  |(^|[\r\n]) ")
     for spanning in (False, True) if top and separator.isascii() and not lined_up else ():
         with suppress(pa.ArrowInvalid):
-            rows, used = PlainRows(body, len(header), separator, spanning), positions_of(named)
-            found = rows.read(used, amounts, [*chain(*options.na.values())])
+            rows = PlainRows(body, len(header), separator, quotes, spanning)
+            found = rows.read(used := positions_of(named), amounts, [*chain(*options.na.values())])
             frame = text_frame(found).set_axis(used, axis=1)
             load, line = partial(rows.take, size=len(frame)), partial(rows.line, first=above + 1)
             return Source(frame, load, header, named, line, "line", separator)

@@ -210,7 +210,7 @@ def test_the_quick_way_agrees_with_the_csv_module(data, width, spanning, odd):
         patch.setattr(plainrows, "_TOP_ROWS", 6)
         patch.setattr(plainrows, "_CELL_BYTES", 1)
         try:
-            rows = plainrows.PlainRows(pa.py_buffer(text.encode()), width, ",", spanning)
+            rows = plainrows.PlainRows(pa.py_buffer(text.encode()), width, ",", True, spanning)
             columns = rows.read(list(range(width)), (), ())
         except pa.ArrowInvalid:
             assert odd or '"a\n' in text or '"\r\n\n"' in text
