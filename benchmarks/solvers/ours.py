@@ -24,7 +24,7 @@ def run_ours(claims: list[Claim], method: str = "auto") -> list[Outcome]:
 
 def answer_all(claims: list[Claim], method: str) -> list[Outcome]:
     for graph, query in WARM_UP:
-        recover(graph, query, method=method)
+        str(recover(graph, query, method=method).estimand)
     outcomes = []
     for claim in claims:
         start = perf_counter()

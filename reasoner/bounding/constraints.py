@@ -29,6 +29,9 @@ _MOST_SUMMED = 2**19
 # A row of a table with less mass than the first never occurs, and the second is rounding.
 _NEVER, _ROUNDING = 1e-13, 1e-11
 
+# The nodes of a kernel, and the selection nodes among them that it is conditioned on.
+KernelKey = tuple[NameSet, NameSet]
+
 
 class Detail(NamedTuple):
     """How much is said of nodes with hidden causes. Less is quicker, and often enough."""
@@ -51,9 +54,9 @@ class Constraints:
     ) -> None:
         """The rows of `law` have these chances, which may be fitted ones."""
         self._diagram, self._detail, self._builder = diagram, detail, Builder()
-        self._kernels: dict[tuple[NameSet, bool], Kernel] = {}
-        self._margins: dict[tuple[NameSet, bool], Kernel] = {}
-        self._agreed: set[tuple[NameSet, bool, NameSet]] = set()
+        self._kernels: dict[KernelKey, Kernel] = {}
+        self._margins: dict[KernelKey, Kernel] = {}
+        self._agreed: set[tuple[NameSet, NameSet, NameSet]] = set()
         self._tables: dict[tuple[str, NameSet], Array] = {}
         self._before_selection = diagram.ancestors(diagram.selected, diagram.nodes)
         self._responses = {
@@ -68,7 +71,7 @@ class Constraints:
             for node in diagram.ordered(district):
                 if len(diagram.districts(district - {node})) > 1:
                     self._kernel(district - {node})
-        self._shown = self._population = self._kernel(diagram.nodes, bool(diagram.selected))
+        self._shown = self._population = self._kernel(diagram.nodes, diagram.selected)
         # Rare strata would drown in the solvers' tolerances, so all count alike but in a mean.
         self._strata = law.strata(diagram) * diagram.strata.size
         places = law.places(diagram, self._shown.cells)
@@ -138,35 +141,53 @@ class Constraints:
     def _stratum(self, cells: JointCells) -> Array:
         return cells.groups(self._diagram.strata.levels)[0]
 
-    def _key(self, mean: MeanScore) -> tuple[NameSet, bool]:
-        diagram = self._diagram
-        among_selected = all(
-            node in mean.given and not mean.given[node][0] for node in diagram.selected
-        )
-        nodes = diagram.query_nodes(mean.names, mean.actions)
-        return nodes, bool(diagram.selected) and among_selected and self._before_selection <= nodes
+    def _key(self, mean: MeanScore) -> KernelKey:
+        selected = self._diagram.selected.intersection(mean.given)
+        nodes = self._diagram.query_nodes(mean.names, mean.actions)
+        return nodes, frozenset(node for node in selected if not mean.given[node][0])
 
-    def _query_kernels(self) -> dict[tuple[NameSet, bool], Kernel]:
+    def _query_kernels(self) -> dict[KernelKey, Kernel]:
         return {key: self._query_kernel(*key) for key in dict.fromkeys(self._keys.values())}
 
-    def _query_kernel(self, nodes: NameSet, selected: bool) -> Kernel:
+    def _query_kernel(self, nodes: NameSet, selected: NameSet) -> Kernel:
         natural = self._shown if selected else self._population
         if nodes <= natural.nodes and len(self._diagram.scope(nodes)) == len(nodes):
             return natural
         kernel = self._kernel(nodes, selected)
         self._link(kernel, natural)
+        if not self._diagram.selected:
+            self._weigh(kernel)
         return kernel
 
-    def _kernel(self, nodes: NameSet, selected: bool = False) -> Kernel:
+    def _weigh(self, kernel: Kernel) -> None:
+        """The law is the kernel times the actions' own tables, where they have such tables.
+
+        The tables that the two share say this too, but through far more products.
+        """
+        diagram, wider = self._diagram, self._population
+        scope = diagram.scope(kernel.nodes)
+        nodes = diagram.ancestors(scope, wider.nodes)
+        for action in reversed([node for node in scope if node not in kernel.nodes]):
+            district = diagram.district(action, nodes)
+            if district & diagram.descendants([action], nodes) == {action}:
+                cells, margin = self._margin(wider, nodes)
+                causes = [name for name in diagram.scope(district) if name != action]
+                shares = self._table(action, district)[cells.index(causes), cells.codes[action]]
+                nodes -= {action}
+                wider = self._kernel(nodes)
+                self._builder.shares(shares, margin, wider.each(cells))
+                self._link(kernel, wider)
+
+    def _kernel(self, nodes: NameSet, selected: NameSet = frozenset()) -> Kernel:
         if (nodes, selected) in self._kernels:
             return self._kernels[nodes, selected]
         diagram = self._diagram
         cells = diagram.cells(nodes)
-        cells = cells.take(selected_rows(diagram, cells)) if selected else cells
+        cells = cells.take(selected_rows(cells, selected))
         kernel = Kernel(nodes, cells, self._builder.variables(cells.size), selected)
         self._kernels[nodes, selected] = kernel
         # These nodes have no table here.
-        given = self._before_selection if selected else diagram.pooled & nodes
+        given = diagram.ancestors(selected | diagram.pooled, nodes)
         self._agree(kernel, given)
         numbers, examples = cells.groups(cells.levels.keys() - nodes)
         self._builder.total(Summands(numbers, kernel.variables), np.ones(len(examples)))
@@ -191,19 +212,22 @@ class Constraints:
 
     def _split(self, kernel: Kernel, district: NameSet, margin: NameSet) -> None:
         """A margin is a district's kernel times the rest's, which is linear if either is known."""
-        self._agree(kernel, margin)
+        cells, sums = self._margin(kernel, margin)
+        own = self._kernel(district)
         if margin == district:
-            self._agree(self._kernel(district), district)
+            self._agree(own, district)
             return
-        scope = self._diagram.scope(margin)
+        rest = self._kernel(margin - district, kernel.selected)
+        self._builder.allow_as_shares(own.variables)
+        self._builder.shares(own.at(cells), sums, rest.each(cells))
+
+    def _margin(self, kernel: Kernel, nodes: NameSet) -> tuple[JointCells, Summands]:
+        """The cells of an ancestral set of a kernel's nodes, and the chance of each."""
+        self._agree(kernel, nodes)
+        scope = self._diagram.scope(nodes)
         kernel = kernel.take(self._at_first_levels(kernel, scope))
         numbers, examples = kernel.cells.groups(scope)
-        cells = kernel.cells.take(examples)
-        factors = self._kernel(district), self._kernel(margin - district, kernel.selected)
-        own, rest = (factor.at(cells) for factor in factors)
-        self._builder.allow_as_shares(factors[0].variables)
-        whole = Summands(np.arange(cells.size), rest)
-        self._builder.shares(own, Summands(numbers, kernel.variables), whole)
+        return kernel.cells.take(examples), Summands(numbers, kernel.variables)
 
     def _confound(self, kernel: Kernel, district: NameSet, responses: Responses | None) -> None:
         if responses is not None:

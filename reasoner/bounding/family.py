@@ -55,7 +55,7 @@ class Family:
             self._passed(self._odds_entries),
         )
         cells = diagram.cells(diagram.nodes)
-        self.shown = self._law(diagram.nodes, cells.take(selected_rows(diagram, cells)))
+        self.shown = self._law(diagram.nodes, cells.take(selected_rows(cells, diagram.selected)))
         self._recorded = self._recorded_products()
         asked = {mean: diagram.query_nodes(mean.names, mean.actions) for mean in means}
         laws = {nodes: self._law(nodes, diagram.cells(nodes)) for nodes in set(asked.values())}

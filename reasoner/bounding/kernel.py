@@ -8,6 +8,7 @@ import numpy as np
 
 from reasoner.bounding.cells import JointCells
 from reasoner.bounding.diagram import NameSet
+from reasoner.bounding.program import Summands
 from reasoner.data.arrays import Array
 
 
@@ -15,8 +16,8 @@ class Kernel(NamedTuple):
     nodes: NameSet
     cells: JointCells
     variables: Array
-    # Whether it is the law within the selected rows.
-    selected: bool = False
+    # It is the law within the rows where these selection nodes are 1.
+    selected: NameSet = frozenset()
 
     def take(self, rows: Array) -> Kernel:
         return self._replace(cells=self.cells.take(rows), variables=self.variables[rows])
@@ -27,3 +28,7 @@ class Kernel(NamedTuple):
         variables = np.zeros(count, int)
         variables[own] = self.variables
         return np.asarray(variables[theirs])
+
+    def each(self, cells: JointCells) -> Summands:
+        """The same, as a row for each cell."""
+        return Summands(np.arange(cells.size), self.at(cells))

@@ -9,7 +9,7 @@ from math import prod
 import numpy as np
 
 from reasoner.bounding.cells import JointCells
-from reasoner.bounding.diagram import Diagram
+from reasoner.bounding.diagram import Diagram, NameSet
 from reasoner.bounding.targets import MeanScore, Range
 from reasoner.data.arrays import Array
 
@@ -55,9 +55,6 @@ class RecordedLaw:
         return np.bincount(self.rows.groups(diagram.strata.levels)[0], self.chances[:-1])
 
 
-def selected_rows(diagram: Diagram, cells: JointCells) -> Array:
-    """The positions of the cells in which every selection node is 1."""
-    kept = np.ones(cells.size, bool)
-    for node in diagram.selected.intersection(cells.codes):
-        kept &= cells.codes[node] == 1
-    return np.flatnonzero(kept)
+def selected_rows(cells: JointCells, selected: NameSet) -> Array:
+    """The positions of the cells in which these selection nodes are 1."""
+    return np.flatnonzero(cells.index(selected) == 2 ** len(selected) - 1)

@@ -1,67 +1,114 @@
-"""What the selected rows say of the population that they came from."""
+"""What the selected rows say of the population that they came from.
+
+Selection may be as rare as one likes, and the population may all but lack rows that the data show.
+Each tie here still says something in those limits, where a plain product says only 0 = 0.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-
 import numpy as np
 
-from reasoner.bounding.cells import JointCells
-from reasoner.bounding.constraints import Constraints
+from reasoner.bounding.constraints import Constraints, KernelKey
 from reasoner.bounding.diagram import NameSet
 from reasoner.bounding.kernel import Kernel
 from reasoner.bounding.law import selected_rows
-from reasoner.bounding.program import Summands
+from reasoner.bounding.program import ONE, Summands
+from reasoner.data.arrays import Array
 
 
 class SelectedConstraints(Constraints):
-    def _query_kernels(self) -> dict[tuple[NameSet, bool], Kernel]:
-        selected = self._diagram.selected
-        self._select(any(selected & nodes for nodes, kept in self._keys.values() if not kept))
+    def _query_kernels(self) -> dict[KernelKey, Kernel]:
+        diagram, before = self._diagram, self._before_selection
+        selected = diagram.selected
+        last = frozenset(s for s in selected if diagram.descendants([s], before) == {s})
+        plain = all(diagram.district(node, before) == {node} for node in last) and last == selected
+        self._population = self._kernel(before - last)
+        chances = self._proportion(self._population, before)
+        if plain and len(last) == 1:
+            causes = diagram.grid(diagram.parents[min(last)])
+            self._builder.limit_odds(chances, *diagram.compared(min(last), causes))
+        asked = (nodes for nodes, kept in self._keys.values() if not self._is_shown(nodes, kept))
+        if not plain or any(selected & nodes for nodes in asked):
+            earlier, self._population = self._population, self._kernel(before)
+            self._link(earlier, self._population)
+            self._condition(self._shown, self._population)
+            self._scale()
+        self._localise(self._shown)
         self._reweigh()
         return super()._query_kernels()
 
-    def _select(self, asked: bool) -> None:
-        """Tie the selected rows to the population, in a way that holds however few they are."""
-        diagram, builder, before = self._diagram, self._builder, self._before_selection
-        last = frozenset(s for s in diagram.selected if diagram.descendants([s], before) == {s})
-        districts = frozenset().union(*(diagram.district(node, before) for node in last))
-        plain = districts == diagram.selected
-        whole = asked or not plain
-        self._population = population = self._kernel(before if whole else before - last)
+    def _is_shown(self, nodes: NameSet, selected: NameSet) -> bool:
+        return selected == self._diagram.selected and self._before_selection <= nodes
 
-        def rows(kernel: Kernel, names: Iterable[str]) -> tuple[Summands, Summands, JointCells]:
-            own, theirs, count = self._shown.cells.match(kernel.cells, names)
-            examples = np.zeros(count, int)
-            examples[theirs] = np.arange(len(theirs))
-            terms = Summands(own, self._shown.variables), Summands(theirs, kernel.variables)
-            return *terms, kernel.cells.take(examples)
+    def _query_kernel(self, nodes: NameSet, selected: NameSet) -> Kernel:
+        if not selected or self._is_shown(nodes, selected):
+            return super()._query_kernel(nodes, selected)
+        diagram, kernel = self._diagram, self._kernel(nodes, selected)
+        self._link(self._kernel(nodes), self._population)
+        self._condition(kernel, self._kernel(nodes))
+        others, scope = diagram.selected - selected, frozenset(diagram.scope(nodes))
+        if not others & scope:
+            margin = diagram.ancestors(scope | others, diagram.nodes)
+            wider = self._kernel(margin - others - (scope - nodes), selected)
+            self._equate(kernel, wider, nodes)
+            self._proportion(wider, margin)
+            self._localise(wider)
+        return kernel
 
-        if whole:
-            kept = population.take(selected_rows(diagram, population.cells))
-            shown, selected, cells = rows(kept, diagram.ordered(before))
-            builder.shares(np.full(cells.size, builder.table(1, 2)[0, 1]), selected, shown)
-        # A node depends on its neighbours alone, even in rows that the population all but lacks.
+    def _condition(self, kernel: Kernel, everyone: Kernel) -> None:
+        """Its cells, times the chance of selection, are those of the law with no selection."""
+        cells, sums = self._margin(kernel, everyone.nodes)
+        numbers, examples = cells.groups(cells.levels.keys() - kernel.nodes)
+        chances = self._builder.table(len(examples), 2)[numbers, 1]
+        self._builder.shares(chances, everyone.each(cells), sums)
+
+    def _proportion(self, kernel: Kernel, margin: NameSet) -> Array:
+        """A margin of the selected rows, over a kernel, depends on the nodes that this leaves out.
+
+        It returns a table by the scope of their districts, whose odds are that ratio.
+        """
+        diagram, (cells, sums) = self._diagram, self._margin(self._shown, margin)
+        districts = (diagram.district(node, margin) for node in margin - kernel.nodes)
+        scope = diagram.scope(frozenset().union(*districts))
+        causes = [name for name in scope if name not in diagram.selected]
+        table = self._builder.table(diagram.size(causes), 2)
+        halves = [terms._replace(weights=0.5) for terms in (sums, kernel.each(cells))]
+        self._builder.shares(table[cells.index(causes), 1], halves[0], *halves)
+        return table
+
+    def _localise(self, kernel: Kernel) -> None:
+        """An ancestor of selection depends on its neighbours alone."""
+        diagram = self._diagram
+        before = diagram.ancestors(kernel.selected, kernel.nodes)
         scopes = [diagram.scope(district) for district in diagram.districts(before)]
-        for node in diagram.ordered(before - diagram.selected):
-            near = diagram.ordered({name for scope in scopes if node in scope for name in scope})
-            if before - diagram.selected - set(near):
-                table = builder.table(
-                    diagram.size(near) // diagram.levels[node], diagram.levels[node]
-                )
-                self._share_out(self._shown, before, node, near, table)
-        earlier = np.ones(population.cells.size, bool)
-        for node in diagram.selected - last:
-            earlier &= population.cells.codes[node] == 1
-        names = diagram.ordered(before - last)
-        shown, everyone, cells = rows(population.take(np.flatnonzero(earlier)), names)
-        # The odds in this table are the chances of selection, up to a common factor.
-        causes = diagram.grid(name for name in diagram.scope(districts) if name not in last)
-        table = builder.table(causes.size, 2)
-        halves = [terms._replace(weights=0.5) for terms in (shown, everyone)]
-        builder.shares(table[cells.index(causes.levels), 1], halves[0], *halves)
-        if plain and len(last) == 1:
-            builder.limit_odds(table, *diagram.compared(min(last), causes))
+        for node in diagram.ordered(before - kernel.selected):
+            near = frozenset().union(*(scope for scope in scopes if node in scope))
+            self._depend(kernel, before, node, near)
+
+    def _depend(self, kernel: Kernel, margin: NameSet, node: str, near: NameSet) -> None:
+        """Given the rest of a margin, a node depends on these nodes alone."""
+        diagram, levels = self._diagram, self._diagram.levels[node]
+        if set(diagram.scope(margin)) - kernel.selected - near:
+            table = self._builder.table(diagram.size(near) // levels, levels)
+            self._share_out(kernel, margin, node, diagram.ordered(near), table)
+
+    def _scale(self) -> None:
+        """Where no mean can tell, a selection is made as common as can be: sure at some parents.
+
+        With one hidden cause it is so at each of its levels, whose chances make up for it.
+        """
+        diagram = self._diagram
+        for node in diagram.ordered(diagram.selected):
+            causes = sum(node in children for children in diagram.causes.values())
+            unseen = all(
+                causes <= 1 if node in kept else not causes and node not in nodes
+                for nodes, kept in self._keys.values()
+            )
+            if unseen and not diagram.limited(node):
+                kernel = self._kernel(frozenset({node}))
+                kept = kernel.variables[selected_rows(kernel.cells, kernel.nodes)]
+                terms = np.r_[ONE, kept]
+                self._builder.at_most.add(1, Summands(0 * terms, terms, 2 * (terms == ONE) - 1))
 
     def _reweigh(self) -> None:
         """Weighted by the inverse chances of selection, the selected rows show each table.
@@ -69,25 +116,31 @@ class SelectedConstraints(Constraints):
         The last node comes first, and a weight enters one node at a time. So each row of a table
         stays tied to the data, even where the population all but lacks it.
         """
-        diagram, builder = self._diagram, self._builder
+        diagram, law = self._diagram, self._shown
         order = diagram.ordered(self._before_selection)
-        districts = {
-            n: diagram.district(n, frozenset(order[: at + 1])) for at, n in enumerate(order)
-        }
-        cells, variables = self._shown.cells, self._shown.variables
-        for place, node in reversed(list(enumerate(order))):
-            if node in diagram.selected:
-                continue
-            for scope in (diagram.scope(districts[s]) for s in diagram.ordered(diagram.selected)):
-                if node in scope:
-                    numbers, examples = cells.groups(order[: place + 1])
-                    whole, cells = Summands(numbers, variables), cells.take(examples)
-                    rows, examples = cells.groups(scope[: scope.index(node)])
-                    weights = builder.table(len(examples), diagram.levels[node])
-                    variables = builder.variables(cells.size)
-                    part = Summands(np.arange(cells.size), variables)
-                    builder.shares(weights[rows, cells.codes[node]], part, whole)
-            margin = frozenset(order[: place + 1])
-            table = self._table(node, districts[node])
-            law = Kernel(self._shown.nodes, cells, variables)
-            self._share_out(law, margin, node, diagram.scope(districts[node]), table)
+        margins = {node: frozenset(order[: place + 1]) for place, node in enumerate(order)}
+        districts = {node: diagram.district(node, margins[node]) for node in order}
+        scopes = [diagram.scope(districts[node]) for node in diagram.ordered(diagram.selected)]
+        for node in reversed([node for node in order if node not in diagram.selected]):
+            margin, family = margins[node], diagram.scope(districts[node])
+            parts = dict.fromkeys(margin.intersection(scope) for scope in scopes if node in scope)
+            if parts:
+                # A weight of 0 would hide this.
+                self._depend(law, margin, node, frozenset(family).union(*parts))
+            for part in parts:
+                # Two weights that pull opposite ways would leave no rows, so the wider serves.
+                if not any(part < other for other in parts):
+                    law = self._weighted(law, margin, node, part - {node})
+            self._share_out(law, margin, node, family, self._table(node, districts[node]))
+
+    def _weighted(self, law: Kernel, margin: NameSet, node: str, causes: NameSet) -> Kernel:
+        """A margin of a law, times weights for a node's levels at each value of the causes."""
+        diagram, builder = self._diagram, self._builder
+        numbers, examples = law.cells.groups(diagram.ordered(margin))
+        cells = law.cells.take(examples)
+        rows, examples = cells.groups(diagram.ordered(causes))
+        weights = builder.table(len(examples), diagram.levels[node])[rows, cells.codes[node]]
+        variables = builder.variables(cells.size)
+        part = Summands(np.arange(cells.size), variables)
+        builder.shares(weights, part, Summands(numbers, law.variables))
+        return law._replace(cells=cells, variables=variables)
