@@ -8,6 +8,7 @@ steady one gives a point of the profile likelihood.
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from math import atan2, sqrt
 
@@ -21,7 +22,7 @@ from reasoner.limits import Deadline
 
 # A model fits when no chance, and no limit on odds, is off by more than this.
 EXACT = 1e-9
-_REVIVALS = 6
+Loss = Callable[[FamilyMember], float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,21 +103,9 @@ def descend(
             break
         local = Quadratic(model, divergence)
         gradient = local.gradient - (pull * aim.gradient(model) if aim else 0)
-        for attempt in range(12):
-            try:
-                found, expected = local.step(gradient, damping, loss)
-                gain = now - loss(found)
-            except np.linalg.LinAlgError:
-                gain = expected = np.nan
-            if gain > 0 or not deadline.remaining():
-                break
-            damping *= 4 + 2 * attempt
-        if not gain > 0:
+        found, gain, damping = local.improved(loss, gradient, damping, local.metric, deadline)
+        if not gain:
             break
-        damping = max(
-            damping * (0.1 if gain > 0.75 * expected else 0.5 if gain > 0.3 * expected else 2),
-            1e-14,
-        )
         model, now = found, now - gain
         slow = slow + 1 if gain < (1e-7 * pull if aim else 1e-7 * now) else 0
         if slow == 2:
@@ -124,67 +113,62 @@ def descend(
     return model
 
 
-def climb(
-    model: FamilyMember, divergence: Divergence, aim: Aim, deadline: Deadline, pull: float = 1e-3
-) -> FamilyMember:
-    """Towards a model that fits and is as extreme as its neighbours."""
-    hidden = bool(model.family.hidden)
-    for seed in range(_REVIVALS * hidden):
-        if deadline.remaining():
-            model = descend(model, divergence, deadline, aim, pull, steps=4)
-            model = _revived(model, divergence, aim, pull, seed)
-    while pull > 1e-10:
-        model = descend(model, divergence, deadline, aim, pull, steps=15 if hidden else 30)
-        pull /= 100
-        if divergence.misfit(model) < 100 * EXACT:
-            break
-    return descend(model, divergence, deadline)
-
-
-def _revived(
-    model: FamilyMember, divergence: Divergence, aim: Aim, pull: float, seed: int
-) -> FamilyMember:
-    """Rows that never occur, as for a hidden level that has died out, set to where they would help.
-
-    No step moves such rows, and the level stays dead for as long as they are of no use.
-    """
-    local, point = Quadratic(model, divergence), model.point.copy()
-    idle = local.curvature.diagonal < 1e-14
-    point[idle] = np.random.default_rng(seed).uniform(0.01, 0.99, idle.sum())
-    for sticks in [*model.family.sticks.values()] * 2:
-        if len(own := sticks[idle[sticks - 1]] - 1):
-            near = FamilyMember(model.family, point.copy())
-            gradient = local.pressure @ near.slopes() - pull * aim.gradient(near)
-            point[own] = np.where(gradient[own] > 0, MARGIN, 1 - MARGIN)
-    return FamilyMember(model.family, point)
-
-
 class Quadratic:
     """The divergence to second order around a model, with Fisher's information as curvature."""
 
     def __init__(self, model: FamilyMember, divergence: Divergence) -> None:
         chances = divergence.chances
-        self._model, self._slopes = model, model.slopes()
+        self._model, self.slopes = model, model.slopes()
         fitted, limits = np.split(model.outputs, [len(chances)])
         seen = np.where(chances > 0, 1 / np.maximum(fitted, 1e-6 * chances + 1e-300), 0)
         self._weights = np.r_[seen, np.full(len(limits), divergence.stiffness)]
         pressure = np.where(chances > 0, (fitted - chances) * seen, 1)
-        self.pressure = np.r_[pressure, divergence.stiffness * limits]
-        self.gradient = self.pressure @ self._slopes
-        self.curvature = Gram(self._slopes, self._weights)
-        diagonal = self.curvature.diagonal
-        self._metric = diagonal + 0.1 * np.median(diagonal) + 1e-6
+        self.gradient = np.r_[pressure, divergence.stiffness * limits] @ self.slopes
+        self.curvature = Gram(self.slopes, self._weights)
 
-    def step(
-        self, gradient: Array, damping: float, loss: Callable[[FamilyMember], float]
-    ) -> tuple[FamilyMember, float]:
-        """The next model, and the gain that was expected of it."""
+    @property
+    def metric(self) -> Array:
+        diagonal = self.curvature.diagonal
+        return np.asarray(diagonal + 0.1 * np.median(diagonal) + 1e-6)
+
+    def improved(
+        self,
+        loss: Loss,
+        gradient: Array,
+        damping: float,
+        metric: Array,
+        deadline: Deadline,
+        walls: Array | None = None,
+    ) -> tuple[FamilyMember, float, float]:
+        """A model with less loss, if there is one; the gain; and the damping for the next step.
+
+        `walls` is the curvature of a barrier at the faces, which no step then reaches.
+        """
+        now = loss(self._model)
+        for attempt in range(12):
+            with suppress(np.linalg.LinAlgError):
+                found, gain, expected = self._step(loss, now, gradient, damping * metric, walls)
+                if gain > 0:
+                    damping *= (
+                        0.1 if gain > 0.75 * expected else 0.5 if gain > 0.3 * expected else 2
+                    )
+                    return found, gain, max(damping, 1e-14)
+            if not deadline.remaining():
+                break
+            damping *= 4 + 2 * attempt
+        return self._model, 0, 1
+
+    def _step(
+        self, loss: Loss, now: float, gradient: Array, damping: Array, walls: Array | None
+    ) -> tuple[FamilyMember, float, float]:
+        """The next model, its gain, and the gain that was expected of it."""
         model, point = self._model, self._model.point
-        low, high = MARGIN - point, 1 - MARGIN - point
+        room, bend, passes = (1.0, 0 * point, 8) if walls is None else (0.95, walls, 1)
+        low, high = room * (MARGIN - point), room * (1 - MARGIN - point)
         free = ~np.where(gradient > 0, low > -MARGIN, high < MARGIN)
         step = np.zeros(len(point))
-        for _ in range(8):
-            solve = self.solver(free, damping)
+        for _ in range(passes):
+            solve = self.solver(free, damping + bend)
             step[free] = 0
             step += solve(-gradient - self.curvature @ step)
             inside = step.clip(low, high)
@@ -192,28 +176,26 @@ class Quadratic:
             step = inside
             if not outside.any():
                 break
-        expected = -float(step @ (gradient + self.curvature @ step / 2))
-        found, wanted = (
-            FamilyMember(model.family, point + step),
-            model.outputs + self._slopes @ step,
-        )
+        expected = -float(step @ (gradient + (self.curvature @ step + bend * step) / 2))
+        found = FamilyMember(model.family, point + step)
+        gain, wanted = now - loss(found), model.outputs + self.slopes @ step
         # The models that fit lie on a curved surface, which a straight step leaves.
         for _ in range(3):
-            if loss(model) - loss(found) > 0.9 * expected:
+            if gain > 0.9 * expected:
                 break
-            back = solve((self._weights * (wanted - found.outputs)) @ self._slopes)
-            corrected = FamilyMember(model.family, (found.point + back).clip(MARGIN, 1 - MARGIN))
-            if not loss(corrected) < loss(found):
+            step = step + solve((self._weights * (wanted - found.outputs)) @ self.slopes)
+            corrected = FamilyMember(model.family, point + (step := step.clip(low, high)))
+            if not (more := now - loss(corrected)) > gain:
                 break
-            found = corrected
-        return found, expected
+            found, gain = corrected, more
+        return found, gain, expected
 
-    def solver(self, free: Array, damping: float) -> Callable[[Array], Array]:
+    def solver(self, free: Array, damping: Array) -> Callable[[Array], Array]:
         """Newton's step for a force, in which only some coordinates move."""
         moving = np.flatnonzero(free)
         if not len(moving):
             return np.zeros_like
-        solve = self.curvature.solver(moving, damping * self._metric[moving])
+        solve = self.curvature.solver(moving, damping[moving])
 
         def step(force: Array) -> Array:
             found = np.zeros(len(force))
@@ -225,5 +207,5 @@ class Quadratic:
     def influence(self, gradient: Array) -> Array:
         """How a row of each kind moves a function with this gradient, on the model's face."""
         point = self._model.point
-        step = self.solver(np.minimum(point, 1 - point) > 1e-9, 1e-9)(gradient)
-        return np.asarray(self._weights * (self._slopes @ step))[: len(self._model.chances) - 1]
+        step = self.solver(np.minimum(point, 1 - point) > 1e-9, 1e-9 * self.metric)(gradient)
+        return np.asarray(self._weights * (self.slopes @ step))[: len(self._model.chances) - 1]

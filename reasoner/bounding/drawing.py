@@ -15,7 +15,7 @@ from reasoner.data.arrays import Array
 
 # Hidden causes get no more levels than keep a district within this many cells.
 _MOST_CELLS = 2**16
-_HIDDEN_LEVELS = (3, 4, 8, 6, 12)
+_HIDDEN_LEVELS = (4, 6, 8, 6, 12)
 # The chance that a new hidden level starts with.
 _NEWBORN = 1e-3
 

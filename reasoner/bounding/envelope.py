@@ -23,7 +23,7 @@ _CORNERS = np.array([[0, 1, 0, 1], [0, 1, 1, 0]])
 _SIDES = np.array([[-1], [-1], [1], [1]])
 # The box is scaled already, and each solve starts from the last. Pricing 6 is devex.
 _SWITCHES = {"PRESOLVING": 0, "SCALING": 0, "PRICING": 6}
-_TOLERANCES = {"FEASTOL": 1e-8, "DUALFEASTOL": 1e-8}
+_TOLERANCES = {"FEASTOL": 1e-8, "DUALFEASTOL": 1e-8, "ROWREPSWITCH": 100.0}
 
 
 class Extreme(NamedTuple):

@@ -43,7 +43,6 @@ class FittedLaw(NamedTuple):
 def fit(models: Models, deadline: Deadline) -> FittedLaw:
     """Raises OutOfTime if the data need a fit, and not one search for it has ended."""
     divergence, relaxation, found = Divergence(models.law.chances), None, list[FamilyMember]()
-    searching = Deadline(deadline.remaining() / 2)
 
     def is_exact(start: FamilyMember) -> bool:
         found.append(descend(start, divergence, searching if found or relaxation else deadline))
@@ -54,12 +53,15 @@ def fit(models: Models, deadline: Deadline) -> FittedLaw:
         rounded = divergence.misfit(found[-1]) > _NOISE
         return FittedLaw(found[-1], 0, None if rounded else relaxation)
 
+    starts = []
     with suppress(Contradiction):
         relaxation = Relaxation(models, divergence.chances, deadline, strict=True)
-        bound, solution = relaxation.any_solution(deadline)
-        if solution is not None and is_exact(relaxation.model(solution)):
-            return fitted()
+        bound, solution = relaxation.any_solution(Deadline(deadline.remaining() / 2))
+        starts = [] if solution is None else [relaxation.model(solution)]
         relaxation = relaxation if bound > -inf else None
+    searching = Deadline(deadline.remaining() / 2)
+    if any(map(is_exact, starts)):
+        return fitted()
     for start in range(_MOST_STARTS):
         if found and not searching.remaining():
             break

@@ -7,7 +7,8 @@ from math import inf
 
 import numpy as np
 
-from reasoner.bounding.descent import EXACT, Aim, Divergence, climb, descend
+from reasoner.bounding.climbing import climb, climb_inside
+from reasoner.bounding.descent import EXACT, Aim, Divergence, descend
 from reasoner.bounding.drawing import Models
 from reasoner.bounding.ends import HUGE, End
 from reasoner.bounding.family import FamilyMember
@@ -78,7 +79,7 @@ class ExtremeSearch:
         """A search that has begun may run past the turn, as half of one is worth nothing."""
         for _ in range(times):
             if turn.remaining():
-                self.climb(Deadline(deadline.remaining() / 8))
+                self.climb(Deadline(deadline.remaining() / 4))
 
     def bound_linearly(self, relaxation: Relaxation, deadline: Deadline) -> None:
         outcomes: dict[tuple[MeanScore, int], SolverReport] = {}
@@ -116,13 +117,14 @@ class ExtremeSearch:
                 end.climbs += 1
                 if end.starts:
                     self._climb_from(end.starts.pop(), end, turn)
-                elif end.witness and end.climbs % 2 == 0:
-                    pull = (1e-5, 1e-3, 1e-1)[end.climbs % 3]
-                    self._climb_from(self._models.grown(end.witness), end, turn, (pull,))
-                elif end.witness and end.climbs % 9 == 0:
-                    self._climb_from(self._models.blurred(end.witness), end, turn)
+                elif end.witness and end.climbs % 3 == 0:
+                    pull = 1e-4 if end.climbs % 2 else 1e-3
+                    start = self._models.blurred(self._models.grown(end.witness), 0.01)
+                    self.offer(climb_inside(start, self._divergence, end.aim, turn, pull))
                 else:
-                    self._climb_from(self._models.draw(), end, turn)
+                    self.offer(
+                        climb_inside(self._models.draw(), self._divergence, end.aim, turn, 1e-3)
+                    )
 
     def _open(self) -> list[End]:
         mirrors = {end.mirror for end in self.ends}
