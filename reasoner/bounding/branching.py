@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from reasoner.bounding.envelope import BoxProgram, Envelopes
-from reasoner.bounding.shrinking import NARROWEST, WORTHWHILE, Blame
+from reasoner.bounding.shrinking import NARROWEST, WORTHWHILE, Blame, PlaneChoice
 from reasoner.data.arrays import Array
 from reasoner.limits import Deadline
 
@@ -33,6 +33,7 @@ class Tree:
         self._factors = np.isin(np.arange(box.shape[1]), [problem.left, problem.right])
         # The open boxes, highest first, each with a basis and with the blame on its ends.
         self._open: list[tuple[float, int, Array, Any, Blame]] = []
+        self._planes = PlaneChoice(len(problem.left))
         self._numbers, self.visits = count(), 0
         self._push(box, None, Blame(np.zeros(box.shape)))
         # The best point of the last box, in the original variables. It may only be near a solution.
@@ -120,7 +121,10 @@ class Tree:
             patience -= not shrinking and before - box[1, height] <= WORTHWHILE * (before - floor)
             if not patience:
                 break
+            self._planes.add(program, 0.2)
+            program = BoxProgram(self._envelopes, box, basis, deadline, self._planes.chosen())
             shrinking = blame.shrink(program, box, point, deadline)
+            self._planes.add(program, 1)
         self.visits += 1
         self.point = self._original(point)
         if self.visits in (1, 2, 4) or self.visits % 8 == 0:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from itertools import pairwise
+from itertools import compress, pairwise
 from math import inf
 from typing import Any, NamedTuple
 
@@ -18,6 +18,8 @@ from reasoner.limits import Deadline
 # Presolving leaves each weight in a row off by up to this, which every bound allows for.
 _SLACK = 1e-9
 _PASSES = 6
+# SCIP's status for a row that does not hold the solution in place.
+_BASIC = 1
 # The end of each factor's range that each plane goes through. The first two lie below the product.
 _CORNERS = np.array([[0, 1, 0, 1], [0, 1, 1, 0]])
 _SIDES = np.array([[-1], [-1], [1], [1]])
@@ -100,11 +102,26 @@ class BoxProgram:
     The solver's word is not taken: each bound, and each "infeasible", is proved from its prices.
     """
 
-    def __init__(self, envelopes: Envelopes, box: Array, basis: Any, deadline: Deadline) -> None:
+    def __init__(
+        self,
+        envelopes: Envelopes,
+        box: Array,
+        basis: Any,
+        deadline: Deadline,
+        planes: Array | None = None,
+    ) -> None:
+        """With `planes`, it has only those and the ones that the basis rests on."""
         import pyscipopt  # Linear problems need not wait for it.
 
         self._problem, self._equations = envelopes.problem, envelopes.equations
         self._low, self._widths, matrix = box[0], box[1] - box[0], envelopes.rows(box)
+        self._kept = np.ones(matrix.shape[0], bool)
+        if planes is not None:
+            self._kept[len(self._kept) - planes.size :] = planes.ravel()
+            self._kept |= np.array(basis[1]) != _BASIC
+            matrix, basis = matrix[self._kept], (basis[0], list(compress(basis[1], self._kept)))
+        # How much the bounds that it has given lean on each plane.
+        self.work = np.zeros((4, len(self._problem.left)))
         count, limits = matrix.shape[0], -(matrix @ self._low)
         matrix.data *= self._widths[matrix.indices]
         rows = np.repeat(np.arange(count), np.diff(matrix.indptr))
@@ -164,7 +181,10 @@ class BoxProgram:
         )
         point = self._low + self._widths * np.array(solver.getPrimal())
         errors = problem.scale * point[problem.result] - point[problem.left] * point[problem.right]
-        pressure = -(prices / self._sizes)[len(prices) - 4 * len(errors) :].reshape(4, -1)
+        pressure = np.zeros(len(self._kept))
+        pressure[self._kept] = -prices / self._sizes
+        pressure = pressure[len(pressure) - self.work.size :].reshape(4, -1)
+        self.work += pressure * self._widths[problem.left] * self._widths[problem.right]
         owed = np.abs(errors) * (pressure + 1e-4 * (_SIDES * errors > 0))
         blame = np.zeros((2, len(point)))
         for ends, factors in zip(_CORNERS, (problem.left, problem.right), strict=True):

@@ -22,7 +22,7 @@ from reasoner.values.cached import cached_property
 _FULL = Detail(2**13, True)
 _STAGES = Detail(0, False), Detail(2**7, False), Detail(2**8, True), Detail(2**10, True)
 # Preparing to branch takes about a second at this many variables, and grows as their cube.
-_VARIABLES_IN_A_SECOND = 1000
+_VARIABLES_IN_A_SECOND = 1800
 _MOST_BRANCHED = 3000
 
 
@@ -56,11 +56,16 @@ class Relaxation:
         """A stage of branching never needs it."""
         return Linear(self.program)
 
+    @property
+    def seconds(self) -> float:
+        """About how long it takes to prepare to branch on it."""
+        size = self.program.originals.shape[1]
+        return (size / _VARIABLES_IN_A_SECOND) ** 3 if size <= _MOST_BRANCHED else inf
+
     def stages(self, deadline: Deadline) -> Iterator[Relaxation]:
         """Programs to branch on, each of which says more than the last, as far as time allows."""
-        most = min(_MOST_BRANCHED, _VARIABLES_IN_A_SECOND * (deadline.remaining() / 3) ** (1 / 3))
         if not self._models.diagram.causes:
-            yield from [self] * (self.program.originals.shape[1] <= most)
+            yield from [self] * (self.seconds < deadline.remaining() / 3)
             return
         last = None
         for detail in _STAGES:
@@ -71,13 +76,10 @@ class Relaxation:
                     self._models, self._chances, deadline, False, detail
                 )
             shape = self._stages[detail].program.originals.shape
-            if shape[1] > most:
+            if self._stages[detail].seconds > deadline.remaining() / 3:
                 return
             if shape != last:
                 yield self._stages[detail]
-            if not last:
-                # With one stage to branch on, another is worth less time.
-                most *= 0.75
             last = shape
 
     def any_solution(self, deadline: Deadline) -> SolverReport:

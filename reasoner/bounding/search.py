@@ -58,15 +58,17 @@ class ExtremeSearch:
     def run(self, relaxation: Relaxation, deadline: Deadline) -> None:
         self.bound_linearly(relaxation, deadline)
         ladders = {end: Ladder(end, relaxation, self._spans) for end in self.ends}
-        before = [-inf] * len(self.ends)
+        before, owed = [-inf] * len(self.ends), 0.0
         for place, length in enumerate(_ROUNDS):
             seconds = deadline.remaining() * length / sum(_ROUNDS[place:])
             # Local searches give way to branching once they stop finding better models.
             rising = any(
                 e.open and e.attained >= its for e, its in zip(self.ends, before, strict=True)
             )
-            before = [end.attained + end.tolerance for end in self.ends]
-            self._keep_climbing(4 * length, Deadline(seconds / (3 if rising else 16)), deadline)
+            before = [end.attained + max(end.tolerance, min(end.gap, 1) / 100) for end in self.ends]
+            owed, left = owed + seconds / (3 if rising else 16), deadline.remaining()
+            self._keep_climbing(4 * length, Deadline(max(owed, 0)), deadline)
+            owed = min(owed - (left - deadline.remaining()), 0)
             branching, waiting = Deadline(min(0.9 * seconds, deadline.remaining())), self._open()
             for left, end in zip(range(len(waiting), 0, -1), waiting, strict=True):
                 turn = Deadline(branching.remaining() / left)

@@ -15,6 +15,9 @@ _TESTED, WORTHWHILE = 32, 0.07
 # An end is not tested once some point has come within this share of its range.
 _NEAR = 0.05
 NARROWEST = 1e-7
+# The first rounds have all planes. Then those that bore this share of the work are left out, but
+# for a few that are tried at random.
+_FULL_ROUNDS, _SPARED, _TRIED = 2, 0.01, 0.05
 
 
 class Blame:
@@ -52,6 +55,25 @@ class Blame:
         self._hope = np.minimum(1.6 * self._hope, 1)
         self._hope.flat[chosen] = (10 * moved).clip(0.02, 1)
         return bool(2 * moved.sum() > WORTHWHILE * len(chosen))
+
+
+class PlaneChoice:
+    """A third of the planes do nearly all the work, and the rest only slow the simplex."""
+
+    def __init__(self, products: int) -> None:
+        self._work, self._rounds = np.zeros((4, products)), 0
+        self._random = np.random.default_rng(0)
+
+    def add(self, program: BoxProgram, weight: float) -> None:
+        self._work += weight * program.work / (program.work.sum() + 1e-300)
+
+    def chosen(self) -> Array:
+        """For the next round."""
+        self._work, self._rounds = 0.85 * self._work, self._rounds + 1
+        order = np.sort(np.r_[0, self._work.ravel()])
+        least = order[np.searchsorted(order.cumsum(), _SPARED * order.sum())]
+        tried = _TRIED if self._rounds > _FULL_ROUNDS else 1
+        return np.asarray((self._work > least) | (self._random.random(self._work.shape) < tried))
 
 
 def _unit(values: Array) -> Array:
