@@ -181,9 +181,9 @@ class BoxProgram:
         )
         point = self._low + self._widths * np.array(solver.getPrimal())
         errors = problem.scale * point[problem.result] - point[problem.left] * point[problem.right]
-        pressure = np.zeros(len(self._kept))
-        pressure[self._kept] = -prices / self._sizes
-        pressure = pressure[len(pressure) - self.work.size :].reshape(4, -1)
+        paid = np.zeros(len(self._kept))
+        paid[self._kept] = -prices / self._sizes
+        pressure = paid[len(paid) - self.work.size :].reshape(4, -1)
         self.work += pressure * self._widths[problem.left] * self._widths[problem.right]
         owed = np.abs(errors) * (pressure + 1e-4 * (_SIDES * errors > 0))
         blame = np.zeros((2, len(point)))

@@ -17,8 +17,8 @@ from reasoner.limits import Deadline
 _SLICES = 4
 # From this turn on, a second stage that could close the end runs beside the first.
 _SECOND_STAGE = 3
-# Beside a stage that could close the end, a new one must be this many times quicker than time allows.
-_BESIDE = 60
+# Beside a stage that could close the end, a new one may take this share of the time to prepare.
+_BESIDE = 1 / 60
 
 
 class Ladder:
@@ -43,7 +43,7 @@ class Ladder:
         for stage in self._relaxation.stages(deadline):
             if stage not in self._rungs:
                 hopeful = any(its and its.promise for its in self._rungs.values())
-                if hopeful and stage.seconds > deadline.remaining() / _BESIDE:
+                if hopeful and stage.seconds > _BESIDE * deadline.remaining():
                     break
                 self._rungs[stage] = rung = self._plant(stage, deadline)
                 if rung:

@@ -78,6 +78,10 @@ SHARP = [
     ("{X Z} -> Y -> R_X -> R_Y; Y -> R_Y; R_Y <-> X <-> Z", "P(X=1, Y=1, Z=1)"),
     ("X -> {Y R_X R_Y}; Y -> R_X; R_Y <-> R_X <-> Z", "P(X=1)"),
     ("X -> Y; X -> R_Y; Y -> R_X; R_X <-> R_Y", "P(Y=1 | X=1)"),
+    ("{X Y} -> Z -> {S T}; selected S, T", "P(Y=1 | X=1, T=1)"),
+    ("X -> Y -> S; Z -> T; Z <-> Y; selected S, T", "P(X=1, Y=1, Z=1 | S=1)"),
+    ("Z -> S; {X Z} -> Y -> T; X <-> S; selected S, T", "P(Y=1)"),
+    ("Z -> {X Y R_X R_Y}; X -> {Y R_Y R_Z}; Y -> R_Z; Y <-> R_Y; monotone Y, X, Z", EFFECT),
 ]
 
 
