@@ -18,7 +18,7 @@ from reasoner.limits import Deadline
 # The barrier weighs a hidden level this many times an entry of a table, so that a level that is
 # rare for now still turns to where it would help.
 _HIDDEN_WEIGHT = 30
-_LEAST_BARRIER, _FADING, _MOST_STEPS = 1e-6, 5, 50
+_LEAST_BARRIER, _FADING, _MOST_STEPS = 1e-7, 5, 50
 
 
 def climb(
@@ -68,7 +68,7 @@ def climb_inside(
         pull /= _FADING
         if aim.target.divides:
             # A large ratio hardly shows in the height.
-            least = _LEAST_BARRIER * max(cos(aim.height(model)), 0.01)
+            least = _LEAST_BARRIER * max(cos(aim.height(model)) ** 2, 0.03)
     return climb(model, divergence, aim, deadline, pull)
 
 

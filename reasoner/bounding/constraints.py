@@ -7,7 +7,7 @@ its values take of a kernel's cells, and that ties the kernels to one another.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -19,7 +19,7 @@ from reasoner.bounding.kernel import Kernel
 from reasoner.bounding.law import RecordedLaw, selected_rows
 from reasoner.bounding.program import Builder, Summands
 from reasoner.bounding.responses import Responses
-from reasoner.bounding.targets import MeanScore
+from reasoner.bounding.targets import MeanScore, Target
 from reasoner.data.arrays import Array
 
 # The weight of the selected rows' law in the population that is read off a solution.
@@ -49,7 +49,7 @@ class Constraints:
         diagram: Diagram,
         law: RecordedLaw,
         chances: Array,
-        means: Iterable[MeanScore],
+        targets: Sequence[Target],
         detail: Detail,
     ) -> None:
         """The rows of `law` have these chances, which may be fitted ones."""
@@ -82,8 +82,8 @@ class Constraints:
         left = 1 / diagram.strata.size - np.bincount(self._stratum(law.rows), chances)
         unseen = Summands(self._stratum(self._shown.cells)[~seen], self._shown.variables[~seen])
         self._builder.total(unseen, np.where(left > _ROUNDING / diagram.strata.size, left, 0))
-        self._keys = {mean: self._key(mean) for mean in means}
-        self._asked = self._query_kernels()
+        self._keys = {mean: self._key(mean) for target in targets for mean in target.means}
+        self._ask(targets)
         self.program = self._builder.program()
 
     def weights(self, mean: MeanScore) -> Array:
@@ -94,6 +94,10 @@ class Constraints:
         weights[:, kernel.variables] = replace(mean, actions=actions).weights(kernel.cells)
         weights[:, kernel.variables] *= self._strata[self._stratum(kernel.cells)]
         return weights
+
+    def rescaled(self, target: Target) -> dict[MeanScore, Array]:
+        """As `weights`, for multiples of a ratio's means, where the means themselves may fade."""
+        return {}
 
     @property
     def named(self) -> dict[object, Array]:
@@ -146,8 +150,8 @@ class Constraints:
         nodes = self._diagram.query_nodes(mean.names, mean.actions)
         return nodes, frozenset(node for node in selected if not mean.given[node][0])
 
-    def _query_kernels(self) -> dict[KernelKey, Kernel]:
-        return {key: self._query_kernel(*key) for key in dict.fromkeys(self._keys.values())}
+    def _ask(self, targets: Sequence[Target]) -> None:
+        self._asked = {key: self._query_kernel(*key) for key in dict.fromkeys(self._keys.values())}
 
     def _query_kernel(self, nodes: NameSet, selected: NameSet) -> Kernel:
         natural = self._shown if selected else self._population

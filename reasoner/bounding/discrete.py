@@ -59,8 +59,8 @@ class DiscreteBounds:
     ) -> None:
         """This fits the graph to the data. Raises OutOfTime if that does not finish."""
         self._drawn = with_sizes(graph, dict.fromkeys(unknown_clusters(graph), 1))
-        self._targets, self._means = questions.targets, list(questions.queries)
-        self._actions = {frozenset(mean.actions) for mean in self._means}
+        self._targets = questions.targets
+        self._actions = {frozenset(mean.actions) for mean in questions.queries}
         self._gamma, self._sampling, self.remarks = gamma, Sampling.of(sample), list[str]()
         self._graph, self._kept_gamma = graph, gamma
         if graph.groups:
@@ -71,10 +71,9 @@ class DiscreteBounds:
             }
         self._projection, self._models = self._model(self._graph, self._kept_gamma)
         self._loosened = self._loosen()
-        plain = plain_means(self._graph, self._means, may_act=not graph.groups)
+        plain = plain_means(self._graph, questions.queries, may_act=not graph.groups)
         self._targets = [target.with_means(plain) for target in self._targets]
-        self._means = list(plain.values())
-        self._models = Models(self._projection.diagram, self._sampling.law, self._means)
+        self._models = Models(self._projection.diagram, self._sampling.law, self._targets)
         self._fit = fit(self._models, deadline)
         self.contradicted = self._sampling.contradicts(self._fit)
         if self.contradicted:
@@ -149,7 +148,7 @@ class DiscreteBounds:
                 f" take at most {MOST_CELLS:,}. Merge levels, or leave columns out of the data:"
                 " their variables then count as unmeasured, which can only widen the bounds"
             )
-        return projection, Models(diagram, law, self._means)
+        return projection, Models(diagram, law, self._targets)
 
     def _loosen(self) -> bool:
         """In thin strata of many covariates, join each node to all earlier ones. Says if it did."""

@@ -10,7 +10,7 @@ import numpy as np
 from reasoner.bounding.diagram import Diagram
 from reasoner.bounding.family import STRATA, Family, FamilyMember
 from reasoner.bounding.law import RecordedLaw
-from reasoner.bounding.targets import MeanScore
+from reasoner.bounding.targets import Target
 from reasoner.data.arrays import Array
 
 # Hidden causes get no more levels than keep a district within this many cells.
@@ -23,8 +23,9 @@ _NEWBORN = 1e-3
 class Models:
     """Makes models of a diagram, with as many hidden levels as each needs."""
 
-    def __init__(self, diagram: Diagram, law: RecordedLaw, means: Sequence[MeanScore]) -> None:
-        self.diagram, self.law, self.means = diagram, law, means
+    def __init__(self, diagram: Diagram, law: RecordedLaw, targets: Sequence[Target]) -> None:
+        self.diagram, self.law, self.targets = diagram, law, targets
+        self.means = list(dict.fromkeys(mean for target in targets for mean in target.means))
         self._families: dict[tuple[int, ...], Family] = {}
         self._random, self._draws = np.random.default_rng(0), count()
 

@@ -76,8 +76,10 @@ class Ladder:
         end, floor = self._end, self._floor() - 2 * self._end.tolerance
         # A ceiling at the end's bound would hide which products hold the stage's bound up.
         room = min(2 * (self._linear_bound - floor), 100 * max(abs(floor), end.aim.unit))
-        weights = {mean: stage.weights(mean) for mean in self._spans}
-        goal = Objective(end.aim, weights, self._spans, end.defined)
+        weights, spans = {mean: stage.weights(mean) for mean in self._spans}, self._spans
+        if rescaled := stage.rescaled(end.aim.target):
+            weights, spans = rescaled, {mean: mean.span for mean in spans}
+        goal = Objective(end.aim, weights, spans, end.defined)
         rung = Rung(end, stage, Products(stage.program, goal, (floor, floor + room), end.misfit))
         return None if end.witness and rung.tree.is_empty(deadline) else rung
 

@@ -39,7 +39,12 @@ def _plain(graph: Graph, relations: Relations, mean: MeanScore, may_act: bool) -
         if name not in given or (shown and name in graph.selected):
             continue
         walks, node = relations.reach(outcomes, nodes(given), nodes(actions)), nodes([name])
-        settable = may_act and not shown and name not in graph.gates and given[name].sum() == 1
+        settable = (
+            may_act
+            and not graph.selected & given.keys()
+            and name not in graph.gates
+            and given[name].sum() == 1
+        )
         if not walks.nodes & node:
             del given[name]
         elif settable and not walks.heads & node:

@@ -23,6 +23,12 @@ class Summands(NamedTuple):
     variables: Array
     weights: Array | float = 1.0
 
+    @staticmethod
+    def of(weights: Array) -> Summands:
+        """One row, from a weight for each variable."""
+        variables = np.flatnonzero(weights)
+        return Summands(0 * variables, variables, weights[variables])
+
 
 @dataclass(frozen=True)
 class LinearProgram:
@@ -114,6 +120,13 @@ class Builder:
         self._whole.add(len(shares), *whole)
         self._shares.append(shares)
         self._needed.append(np.full(len(shares), needed))
+
+    def times(self, shares: Array, wholes: Array) -> Array:
+        """New variables for the products."""
+        parts, each = self.variables(len(shares)), np.arange(len(shares))
+        self.tie(shares)
+        self.shares(shares, Summands(each, parts), Summands(each, wholes))
+        return parts
 
     def limit_odds(self, table: Array, one: Array, other: Array, gamma: Array) -> None:
         """Limit the odds in some rows of a binary table by those in others with the same sum."""

@@ -13,7 +13,7 @@ from reasoner.bounding.family import FamilyMember
 from reasoner.bounding.linear import Linear, SolverReport
 from reasoner.bounding.presolve import presolve
 from reasoner.bounding.program import ONE
-from reasoner.bounding.selection import SelectedConstraints
+from reasoner.bounding.rescaling import RescaledConstraints
 from reasoner.data.arrays import Array
 from reasoner.limits import Deadline
 from reasoner.values.cached import cached_property
@@ -45,9 +45,9 @@ class Relaxation:
         if detail is not None:
             diagram = diagram.with_fewer_causes({n for mean in models.means for n in mean.actions})
         self._own = diagram is models.diagram
-        kind = SelectedConstraints if diagram.selected else Constraints
-        self._constraints = kind(diagram, models.law, chances, models.means, detail or _FULL)
-        self.weights = self._constraints.weights
+        kind = RescaledConstraints if diagram.selected else Constraints
+        self._constraints = kind(diagram, models.law, chances, models.targets, detail or _FULL)
+        self.weights, self.rescaled = self._constraints.weights, self._constraints.rescaled
         self.program = presolve(self._constraints.program, deadline, strict)
         self._stages: dict[Detail, Relaxation] = {}
 

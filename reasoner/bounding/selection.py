@@ -6,18 +6,22 @@ Each tie here still says something in those limits, where a plain product says o
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from reasoner.bounding.constraints import Constraints, KernelKey
+from reasoner.bounding.cells import JointCells
+from reasoner.bounding.constraints import Constraints
 from reasoner.bounding.diagram import NameSet
 from reasoner.bounding.kernel import Kernel
 from reasoner.bounding.law import selected_rows
 from reasoner.bounding.program import ONE, Summands
+from reasoner.bounding.targets import Target
 from reasoner.data.arrays import Array
 
 
 class SelectedConstraints(Constraints):
-    def _query_kernels(self) -> dict[KernelKey, Kernel]:
+    def _ask(self, targets: Sequence[Target]) -> None:
         diagram, before = self._diagram, self._before_selection
         selected = diagram.selected
         last = frozenset(s for s in selected if diagram.descendants([s], before) == {s})
@@ -35,7 +39,7 @@ class SelectedConstraints(Constraints):
             self._scale()
         self._localise(self._shown)
         self._reweigh()
-        return super()._query_kernels()
+        super()._ask(targets)
 
     def _is_shown(self, nodes: NameSet, selected: NameSet) -> bool:
         return selected == self._diagram.selected and self._before_selection <= nodes
@@ -63,16 +67,21 @@ class SelectedConstraints(Constraints):
         self._builder.shares(chances, everyone.each(cells), sums)
 
     def _proportion(self, kernel: Kernel, margin: NameSet) -> Array:
-        """A margin of the selected rows, over a kernel, depends on the nodes that this leaves out.
+        """Tie a kernel to a margin of the selected rows, of whose nodes it leaves some out."""
+        cells, shown = self._margin(self._shown, margin)
+        causes = self._weighing(margin - kernel.nodes, margin)
+        return self._ratio(shown, kernel.each(cells), cells, causes)
 
-        It returns a table by the scope of their districts, whose odds are that ratio.
-        """
-        diagram, (cells, sums) = self._diagram, self._margin(self._shown, margin)
-        districts = (diagram.district(node, margin) for node in margin - kernel.nodes)
-        scope = diagram.scope(frozenset().union(*districts))
-        causes = [name for name in scope if name not in diagram.selected]
-        table = self._builder.table(diagram.size(causes), 2)
-        halves = [terms._replace(weights=0.5) for terms in (sums, kernel.each(cells))]
+    def _weighing(self, nodes: NameSet, margin: NameSet) -> list[str]:
+        """What the factor of these nodes depends on, in a margin of the selected rows."""
+        diagram = self._diagram
+        districts = frozenset().union(*(diagram.district(node, margin) for node in nodes))
+        return [name for name in diagram.scope(districts) if name not in diagram.selected]
+
+    def _ratio(self, one: Summands, other: Summands, cells: JointCells, causes: list[str]) -> Array:
+        """The ratio of two laws depends on the causes alone. It is the odds in the table."""
+        table = self._builder.table(self._diagram.size(causes), 2)
+        halves = [terms._replace(weights=0.5) for terms in (one, other)]
         self._builder.shares(table[cells.index(causes), 1], halves[0], *halves)
         return table
 

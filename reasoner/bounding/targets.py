@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from math import inf, prod
+from math import inf, isclose, prod
 from typing import Any, Literal
 
 import numpy as np
@@ -87,6 +87,22 @@ class Target:
     def limits(self) -> Range:
         """The values that it could take in any model."""
         return self.span({mean: mean.span for mean in self.means})
+
+    def alike(
+        self, parts: Callable[[MeanScore], list[Mapping[str, Array]]]
+    ) -> list[list[MeanScore]]:
+        """Its means, in groups that agree on some of their parts."""
+        groups: dict[str, list[MeanScore]] = {}
+        for mean in dict.fromkeys(self.means):
+            key = [sorted((n, its.tolist()) for n, its in part.items()) for part in parts(mean)]
+            groups.setdefault(repr(key), []).append(mean)
+        return list(groups.values())
+
+    def ignores_scale(self, means: Collection[MeanScore]) -> bool:
+        """Whether it stays the same when these means are all multiplied by one number."""
+        values = {mean: 2.0 + place for place, mean in enumerate(self.means)}
+        scaled = values | {mean: 3 * values[mean] for mean in means}
+        return isclose(self.value(values), self.value(scaled))
 
     def with_means(self, means: Mapping[MeanScore, MeanScore]) -> Target:
         if isinstance(self.left, MeanScore):

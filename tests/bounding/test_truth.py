@@ -57,7 +57,28 @@ def test_a_case_control_risk_ratio_lies_between_one_and_the_odds_ratio(idle, mon
     assert ends(found) == pytest.approx(sorted([1, a * d / (b * c)]), abs=1e-4)
 
 
+@pytest.mark.parametrize("design", ["Y -> S", "Y -> {S R_X}; X -> R_X"])
+def test_an_adjusted_case_control_risk_ratio_reaches_its_rare_outcome_limit(design):
+    """There the controls stand for the population, so they give the chances of exposure."""
+    graph = f"Z -> {{X Y}}; X -> Y; {design}; selected S"
+    model = random_model(graph, 3, levels=2)
+    controls, cases = model.law(["Y", "Z", "X"]).over(["Y", "Z", "X"])
+    unexposed, exposed = (cases / controls * controls.sum(1, keepdims=True)).sum(0)
+    found = checked_bounds(graph, "P(Y=1 | do(X=1)) / P(Y=1 | do(X=0))", model)
+    assert ends(found) == pytest.approx([1, exposed / unexposed], abs=1e-4)
+
+
+def test_matching_leaves_a_risk_ratio_between_one_and_the_odds_ratios_of_the_strata():
+    graph = "Z -> {X Y S}; X -> Y -> S; selected S"
+    model = random_model(graph, 3, levels=2)
+    (a, b), (c, d) = model.law(["X", "Y", "Z"]).over(["X", "Y", "Z"])
+    found = checked_bounds(graph, "P(Y=1 | do(X=1)) / P(Y=1 | do(X=0))", model)
+    limits = [1, *(a * d / (b * c))]
+    assert ends(found) == pytest.approx([min(limits), max(limits)], abs=1e-4)
+
+
 SHARP = [
+    ("Z -> {X Y S}; X -> Y -> S; selected S", "OR(Y, X)"),
     ("X -> Y -> R_Y", "P(Y | X)"),
     ("X -> Y; {X, Y} -> R_X", EFFECT),
     ("X -> Y; {X, Y} -> R_Y", "OR(Y, X)"),
