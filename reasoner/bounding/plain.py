@@ -34,17 +34,14 @@ def _plain(graph: Graph, relations: Relations, mean: MeanScore, may_act: bool) -
     shown = shown and relations.separated(outcomes, nodes(unsaid), nodes(given), nodes(actions))
     if shown:
         given |= dict.fromkeys(sorted(unsaid), np.array([0.0, 1.0]))
+    # Only the population can lose a condition. Without selection, it may be among pooled nodes.
+    may_act = may_act and not shown and not graph.selected & given.keys()
     # Dropping one condition can free another.
     for name in [*given] * 2:
         if name not in given or (shown and name in graph.selected):
             continue
         walks, node = relations.reach(outcomes, nodes(given), nodes(actions)), nodes([name])
-        settable = (
-            may_act
-            and not graph.selected & given.keys()
-            and name not in graph.gates
-            and given[name].sum() == 1
-        )
+        settable = may_act and name not in graph.gates and given[name].sum() == 1
         if not walks.nodes & node:
             del given[name]
         elif settable and not walks.heads & node:

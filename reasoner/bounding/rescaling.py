@@ -73,7 +73,7 @@ class RescaledConstraints(SelectedConstraints):
                 left_out -= {node}
         places, terms = np.nonzero(rows[:, None] == shown.rows)
         sides = Summands(places, shown.variables[terms]), Summands(each, joint)
-        self._ratio(*sides, cells, self._weighing(left_out, margin))
+        self._ratio(*sides, cells, left_out, margin)
         return [Summands(0 * own, own, (owners == place) * scores) for place in range(len(means))]
 
     def _divisor(self, target: Target, mean: MeanScore) -> int:

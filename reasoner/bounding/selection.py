@@ -17,7 +17,6 @@ from reasoner.bounding.kernel import Kernel
 from reasoner.bounding.law import selected_rows
 from reasoner.bounding.program import ONE, Summands
 from reasoner.bounding.targets import Target
-from reasoner.data.arrays import Array
 
 
 class SelectedConstraints(Constraints):
@@ -25,12 +24,11 @@ class SelectedConstraints(Constraints):
         diagram, before = self._diagram, self._before_selection
         selected = diagram.selected
         last = frozenset(s for s in selected if diagram.descendants([s], before) == {s})
-        plain = all(diagram.district(node, before) == {node} for node in last) and last == selected
-        self._population = self._kernel(before - last)
-        chances = self._proportion(self._population, before)
+        plain = last == selected and all(map(self._is_plain, last))
+        self._population, weights = self._kernel(before - last), self._reweigh()
+        self._proportion(self._population, before)
         if plain and len(last) == 1:
-            causes = diagram.grid(diagram.parents[min(last)])
-            self._builder.limit_odds(chances, *diagram.compared(min(last), causes))
+            self._limit(min(last), weights)
         asked = (nodes for nodes, kept in self._keys.values() if not self._is_shown(nodes, kept))
         if not plain or any(selected & nodes for nodes in asked):
             earlier, self._population = self._population, self._kernel(before)
@@ -38,7 +36,6 @@ class SelectedConstraints(Constraints):
             self._condition(self._shown, self._population)
             self._scale()
         self._localise(self._shown)
-        self._reweigh()
         super()._ask(targets)
 
     def _is_shown(self, nodes: NameSet, selected: NameSet) -> bool:
@@ -66,24 +63,30 @@ class SelectedConstraints(Constraints):
         chances = self._builder.table(len(examples), 2)[numbers, 1]
         self._builder.shares(chances, everyone.each(cells), sums)
 
-    def _proportion(self, kernel: Kernel, margin: NameSet) -> Array:
+    def _proportion(self, kernel: Kernel, margin: NameSet) -> None:
         """Tie a kernel to a margin of the selected rows, of whose nodes it leaves some out."""
         cells, shown = self._margin(self._shown, margin)
-        causes = self._weighing(margin - kernel.nodes, margin)
-        return self._ratio(shown, kernel.each(cells), cells, causes)
+        self._ratio(shown, kernel.each(cells), cells, margin - kernel.nodes, margin)
 
-    def _weighing(self, nodes: NameSet, margin: NameSet) -> list[str]:
-        """What the factor of these nodes depends on, in a margin of the selected rows."""
+    def _ratio(
+        self, shown: Summands, law: Summands, cells: JointCells, left_out: NameSet, margin: NameSet
+    ) -> None:
+        """The selected rows over a law that leaves nodes out depend on those nodes' districts."""
         diagram = self._diagram
-        districts = frozenset().union(*(diagram.district(node, margin) for node in nodes))
-        return [name for name in diagram.scope(districts) if name not in diagram.selected]
+        districts = frozenset().union(*(diagram.district(node, margin) for node in left_out))
+        causes = diagram.grid(n for n in diagram.scope(districts) if n not in diagram.selected)
+        # The odds in this table are that ratio.
+        table = self._builder.table(causes.size, 2)
+        halves = [terms._replace(weights=0.5) for terms in (shown, law)]
+        self._builder.shares(table[cells.index(causes.levels), 1], halves[0], *halves)
+        if len(districts) == 1 and self._is_plain(min(districts)):
+            self._builder.limit_odds(table, *diagram.compared(min(districts), causes))
 
-    def _ratio(self, one: Summands, other: Summands, cells: JointCells, causes: list[str]) -> Array:
-        """The ratio of two laws depends on the causes alone. It is the odds in the table."""
-        table = self._builder.table(self._diagram.size(causes), 2)
-        halves = [terms._replace(weights=0.5) for terms in (one, other)]
-        self._builder.shares(table[cells.index(causes), 1], halves[0], *halves)
-        return table
+    def _is_plain(self, node: str) -> bool:
+        """Whether it is a selection with no hidden cause, which no other selection affects."""
+        diagram = self._diagram
+        alone = diagram.district(node, self._before_selection) == {node}
+        return alone and diagram.selected.intersection(diagram.scope([node])) == {node}
 
     def _localise(self, kernel: Kernel) -> None:
         """An ancestor of selection depends on its neighbours alone."""
@@ -119,13 +122,13 @@ class SelectedConstraints(Constraints):
                 terms = np.r_[ONE, kept]
                 self._builder.at_most.add(1, Summands(0 * terms, terms, 2 * (terms == ONE) - 1))
 
-    def _reweigh(self) -> None:
+    def _reweigh(self) -> list[Kernel]:
         """Weighted by the inverse chances of selection, the selected rows show each table.
 
         The last node comes first, and a weight enters one node at a time. So each row of a table
         stays tied to the data, even where the population all but lacks it.
         """
-        diagram, law = self._diagram, self._shown
+        diagram, law, weights = self._diagram, self._shown, []
         order = diagram.ordered(self._before_selection)
         margins = {node: frozenset(order[: place + 1]) for place, node in enumerate(order)}
         districts = {node: diagram.district(node, margins[node]) for node in order}
@@ -139,17 +142,32 @@ class SelectedConstraints(Constraints):
             for part in parts:
                 # Two weights that pull opposite ways would leave no rows, so the wider serves.
                 if not any(part < other for other in parts):
-                    law = self._weighted(law, margin, node, part - {node})
+                    cells, levels = diagram.grid(diagram.ordered(part)), diagram.levels[node]
+                    table = self._builder.table(cells.size // levels, levels)
+                    weights.append(Kernel(frozenset({node}), cells, table.ravel()))
+                    law = self._weighted(law, margin, weights[-1])
             self._share_out(law, margin, node, family, self._table(node, districts[node]))
+        return weights
 
-    def _weighted(self, law: Kernel, margin: NameSet, node: str, causes: NameSet) -> Kernel:
-        """A margin of a law, times weights for a node's levels at each value of the causes."""
-        diagram, builder = self._diagram, self._builder
-        numbers, examples = law.cells.groups(diagram.ordered(margin))
-        cells = law.cells.take(examples)
-        rows, examples = cells.groups(diagram.ordered(causes))
-        weights = builder.table(len(examples), diagram.levels[node])[rows, cells.codes[node]]
-        variables = builder.variables(cells.size)
+    def _weighted(self, law: Kernel, margin: NameSet, weights: Kernel) -> Kernel:
+        """A margin of a law, times weights."""
+        numbers, examples = law.cells.groups(self._diagram.ordered(margin))
+        cells, variables = law.cells.take(examples), self._builder.variables(len(examples))
         part = Summands(np.arange(cells.size), variables)
-        builder.shares(weights, part, Summands(numbers, law.variables))
+        self._builder.shares(weights.at(cells), part, Summands(numbers, law.variables))
         return law._replace(cells=cells, variables=variables)
+
+    def _limit(self, selection: str, weights: list[Kernel]) -> None:
+        """A gamma limits the weights as it does the odds. Those of earlier causes cancel."""
+        diagram, builder = self._diagram, self._builder
+        cells, waiting = diagram.grid(diagram.parents[selection]), set(diagram.limited(selection))
+        (one, other, gamma), product = diagram.compared(selection, cells), np.full(cells.size, ONE)
+        for own in weights:
+            if not waiting:
+                break
+            (node,), product = own.nodes, builder.times(own.at(cells), product)
+            pairs = np.flatnonzero(cells.codes[node][one] != cells.codes[node][other])
+            rows = np.arange(len(pairs))
+            most = Summands(rows, product[other[pairs]], -gamma[pairs])
+            builder.at_most.add(len(rows), Summands(rows, product[one[pairs]]), most)
+            waiting -= own.nodes

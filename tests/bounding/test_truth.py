@@ -131,6 +131,14 @@ def test_bounds_hold_under_the_true_gamma_and_widen_with_it(graph, edges):
     assert np.all(np.diff([free[0], wide[0], narrow[0], narrow[1], wide[1], free[1]]) > -1e-4)
 
 
+@pytest.mark.parametrize("cause", ["X", "Y"])
+def test_a_gamma_holds_where_selection_has_another_cause_that_is_free(cause):
+    graph = "Z -> {X Y}; X -> Y; {X Y} -> S; selected S"
+    model = random_model(graph, 3, levels=2)
+    gamma = {f"{cause} -> S": 1.2 * least_gamma(model, cause, "S")}
+    assert checked_bounds(graph, EFFECT, model, gamma, 2).table["gap"].max() < 0.01
+
+
 @pytest.mark.parametrize(
     "fine", ["a -> b -> Y; a -> Y; a <-> b", "b -> a -> Y; b -> Y", "a -> Y; b -> Y; a <-> b"]
 )
@@ -167,6 +175,15 @@ def test_many_covariates_count_as_one_node():
     model = random_model(graph, 8, levels=2)
     (no, yes), _ = model.law(["R_Y", "Y"]).over(["R_Y", "Y"])
     assert ends(checked_bounds(graph, "P(Y=1)", model)) == pytest.approx([yes, 1 - no])
+
+
+def test_a_condition_may_be_one_of_many_covariates():
+    graph = "{A B C D E F X} -> {Y R_Y}; Y -> R_Y"
+    model = random_model(graph, 1, levels=2)
+    (no, yes), missing = model.law(["X", "R_Y", "Y"]).over(["X", "R_Y", "Y"])[1]
+    total = no + yes + missing.sum()
+    found = checked_bounds(graph, "P(Y=1 | X=1)", model)
+    assert ends(found) == pytest.approx([yes / total, 1 - no / total])
 
 
 def test_a_shadow_variable_serves_although_it_is_weak_in_some_strata():
