@@ -90,6 +90,7 @@ class Constraints:
         """The numerator and the divisor of a mean, as rows of weights for the variables."""
         kernel, weights = self._asked[self._keys[mean]], np.zeros((2, self._builder.width))
         # An action on a node of the kernel is one that changes nothing.
+        assert self._diagram.pooled.isdisjoint(mean.actions)
         actions = {name: its for name, its in mean.actions.items() if name not in kernel.nodes}
         weights[:, kernel.variables] = replace(mean, actions=actions).weights(kernel.cells)
         weights[:, kernel.variables] *= self._strata[self._stratum(kernel.cells)]
@@ -160,10 +161,10 @@ class Constraints:
         kernel = self._kernel(nodes, selected)
         self._link(kernel, natural)
         if not self._diagram.selected:
-            self._weigh(kernel)
+            self._undo_actions(kernel)
         return kernel
 
-    def _weigh(self, kernel: Kernel) -> None:
+    def _undo_actions(self, kernel: Kernel) -> None:
         """The law is the kernel times the actions' own tables, where they have such tables.
 
         The tables that the two share say this too, but through far more products.

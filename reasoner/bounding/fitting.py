@@ -40,8 +40,11 @@ class FittedLaw(NamedTuple):
         return np.asarray(chances / chances.sum())
 
 
-def fit(models: Models, deadline: Deadline) -> FittedLaw:
-    """Raises OutOfTime if the data need a fit, and not one search for it has ended."""
+def fit(models: Models, deadline: Deadline, thorough: bool = False) -> FittedLaw:
+    """Raises OutOfTime if the data need a fit, and not one search for it has ended.
+
+    If `thorough`, it tries every start, even when several have ended alike.
+    """
     divergence, relaxation, found = Divergence(models.law.chances), None, list[FamilyMember]()
 
     def is_exact(start: FamilyMember) -> bool:
@@ -80,7 +83,7 @@ def fit(models: Models, deadline: Deadline) -> FittedLaw:
         best, *others = sorted(map(divergence, found))
         # Two starts that end equally low have most likely found the maximum likelihood.
         if (
-            not relaxation
+            not (relaxation or thorough)
             and len(others) > bool(models.diagram.causes)
             and others[0] < best * 1.001
         ):

@@ -34,7 +34,7 @@ def _plain(graph: Graph, relations: Relations, mean: MeanScore, may_act: bool) -
     shown = shown and relations.separated(outcomes, nodes(unsaid), nodes(given), nodes(actions))
     if shown:
         given |= dict.fromkeys(sorted(unsaid), np.array([0.0, 1.0]))
-    # Only the population can lose a condition. Without selection, it may be among pooled nodes.
+    # Only a population behind selection can lose a condition. With no selection, all is shown.
     may_act = may_act and not shown and not graph.selected & given.keys()
     # Dropping one condition can free another.
     for name in [*given] * 2:

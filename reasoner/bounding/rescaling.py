@@ -77,7 +77,10 @@ class RescaledConstraints(SelectedConstraints):
         return [Summands(0 * own, own, (owners == place) * scores) for place in range(len(means))]
 
     def _divisor(self, target: Target, mean: MeanScore) -> int:
-        """A variable for the chance of the mean's condition, or for 1 where that cancels."""
+        """A variable for the chance of the mean's condition, or for 1 if the target ignores it.
+
+        An odds ratio does, as the two chances in each of its odds have the same condition.
+        """
         alike = target.alike(lambda its: [its.given, its.actions])
         cancels = any(mean in means and target.ignores_scale(means) for means in alike)
         chance = self._builder.table(1, 2)[:, 1]

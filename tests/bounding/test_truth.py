@@ -2,11 +2,14 @@
 
 from itertools import count, islice
 from math import inf
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
 from reasoner import bounds, parse_graph, parse_query, recover
+from reasoner.bounding import fitting
+from reasoner.bounding.presolve import Contradiction
 from reasoner.bounding.search import ExtremeSearch
 from tests.bounding.support import checked_bounds, least_gamma, one_number, truth
 from tests.truth import population, random_claim, random_model
@@ -148,12 +151,19 @@ def test_cluster_bounds_hold_in_each_compatible_graph(fine):
 
 
 @pytest.mark.parametrize("options", [{}, {"unusual": True}, {"selected": True}, {"odds": True}])
-def test_random_claims(options, exhaustive):
+def test_random_claims(options, exhaustive, monkeypatch):
+    """A proof that a model beats is dropped, which must not hide a false constraint."""
+    searched, run = [], ExtremeSearch.run
+    monkeypatch.setattr(
+        ExtremeSearch, "run", lambda own, *given: searched.extend(own.ends) or run(own, *given)
+    )
     drawn = ((seed, *random_claim(seed, 3 + seed % 2, **options)) for seed in count())
     lost = (claim for claim in drawn if recover(*claim[1:], 1, shrink=False).obstruction)
     for seed, graph, query in islice(lost, 100 if exhaustive else 5):
         query = one_number(parse_graph(graph), query, seed)
         checked_bounds(graph, query, random_model(graph, seed, 2), time_limit=0.5)
+    finite = [end for end in searched if np.isfinite(end.attained)]
+    assert finite and all(min(end.proofs) > end.attained - 5 * end.tolerance for end in finite)
 
 
 @pytest.mark.parametrize("time_limit", [0, 0.01])
@@ -168,6 +178,19 @@ def test_the_ends_of_a_chain_of_hidden_causes_are_held_independent():
     graph = "Z -> {X Y R_X}; X -> Y; R_X -> R_Y; R_Y <-> Z <-> Y <-> X"
     found = checked_bounds(graph, "P(Y=1 | do(X=1))", random_model(graph, 4, levels=2), None, 4)
     assert found.table["gap"].max() < 0.01
+
+
+def test_a_local_optimum_of_the_fit_is_no_contradiction(monkeypatch):
+    """Chances near 1e-11 can make the equations clash, and most searches end only near the law."""
+    monkeypatch.setattr(fitting, "Relaxation", Mock(side_effect=Contradiction))
+    graph = parse_graph(
+        "V1 -> {R_V2 R_V3 V3}; R_V1 -> R_V3; V2 -> {R_V3 V3}; V3 -> {R_V2 S}; selected S"
+    )
+    random, model = np.random.default_rng(77128), random_model(graph, 77128, levels=2)
+    for node, table in model.tables.items():
+        cells = table.cells ** random.choice([1, 2, 4])
+        model.tables[node] = table._replace(cells=cells / cells.sum(-1, keepdims=True))
+    checked_bounds(graph, "P(R_V1=0 | S=1)", model, time_limit=30)
 
 
 def test_many_covariates_count_as_one_node():
