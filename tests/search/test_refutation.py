@@ -7,6 +7,7 @@ from random import Random
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_limits
 
 from reasoner import parse_graph, parse_query, recover
 from reasoner.answer import accept
@@ -20,7 +21,7 @@ from reasoner.limits import NEVER
 from reasoner.logic.relations import Relations
 from reasoner.search import shrinking
 from reasoner.search.prove.search import Prover
-from reasoner.search.refute import memory
+from reasoner.search.refute import memory, solver
 from reasoner.search.refute.pairs import find_pair
 from reasoner.search.refute.polishing import decimal
 from reasoner.search.refute.ranks import BINARY
@@ -154,6 +155,23 @@ def test_a_pair_depends_on_its_seed_alone():
     first, again = ([find_pair(*claim, seed, NEVER) for seed in range(3)] for _ in range(2))
     assert any(first)
     assert first == again
+
+
+def test_pairs_are_solved_on_one_thread_whatever_blas_is_set_to(monkeypatch):
+    def threads():
+        return {library["num_threads"] for library in solver._BLAS.info()}
+
+    def watched(function):
+        return lambda *arguments: seen.update(threads()) or function(*arguments)
+
+    seen, claim = set(), (parse_graph("X -> Y -> R_X -> R_Y; X -> R_Y"), parse_query("P(X, Y)"))
+    for name in ("solve", "pinv"):
+        monkeypatch.setattr(np.linalg, name, watched(getattr(np.linalg, name)))
+    with threadpool_limits(2):
+        before = threads()
+        assert any(find_pair(*claim, seed, NEVER) for seed in range(3))
+        assert seen <= {1}
+        assert threads() == before
 
 
 def test_a_core_is_found_among_many_variables():
