@@ -8,8 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from typing import Any, TypeVar
 
-from reasoner.results.report import result_text
-from reasoner.results.result import Result
+from reasoner.results.result import Result, result_text
 
 Item = TypeVar("Item")
 

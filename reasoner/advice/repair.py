@@ -36,8 +36,7 @@ from reasoner.errors import ReasonerError
 from reasoner.kernel.offers import Obstruction
 from reasoner.limits import NEVER, Deadline, OutOfTime
 from reasoner.logic.feasibility import fits
-from reasoner.results.report import equation_text
-from reasoner.results.result import Result, Verdict
+from reasoner.results.result import Result, Verdict, equation_text
 from reasoner.values.cached import cached_property
 from reasoner.values.graph import Graph
 from reasoner.values.names import natural_key

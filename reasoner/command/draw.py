@@ -9,7 +9,7 @@ from pathlib import Path
 from reasoner.command.inputs import load_graph
 from reasoner.errors import ReasonerError
 from reasoner.render.rendering import draw
-from reasoner.results.report import graph_lines
+from reasoner.results.result import graph_lines
 
 
 def add_arguments(parser: ArgumentParser) -> None:

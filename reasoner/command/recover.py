@@ -11,8 +11,8 @@ from reasoner.advice.diagnosis import find_diagnosis
 from reasoner.answer import recover
 from reasoner.command.inputs import add_question, add_time_limit, load_graph
 from reasoner.limits import Deadline, OutOfTime
-from reasoner.results.report import result_text, steps_text
-from reasoner.results.result import Result
+from reasoner.results.result import Result, result_text
+from reasoner.results.wording import steps_text
 
 # The diagnosis is an aside. Its search gets this long, as does all of it once the time is up.
 _DIAGNOSIS_SECONDS = 0.5

@@ -6,16 +6,13 @@ import re
 from collections.abc import Iterator
 from graphlib import TopologicalSorter
 from html import escape
-from typing import TYPE_CHECKING
 
 from reasoner.clusters.abstraction import with_members_of
 from reasoner.clusters.permits import drawings
+from reasoner.results.obstruction import DescribedObstruction
 from reasoner.values.graph import Edge, Graph
 from reasoner.values.graph_text import sorted_edges
 from reasoner.values.names import is_word, natural_key
-
-if TYPE_CHECKING:
-    from reasoner.results.obstruction import DescribedObstruction
 
 _INK, _BLAME = "#333333", "#d01c1c"
 _ORANGE, _BLUE, _GREEN, _GREY = "#ffd9a0", "#cfe3f7", "#cdeac0", "#777777"

@@ -3,16 +3,12 @@
 from __future__ import annotations
 
 from html import escape
-from typing import TYPE_CHECKING
 
 from reasoner.render.rendering import MAX_LAYERED_EDGES, edge_count, graph_svg
-from reasoner.results.report import graph_lines, steps_text
+from reasoner.results.obstruction import DescribedObstruction
+from reasoner.results.result import Result, graph_lines
+from reasoner.results.wording import WordedStep, steps_text
 from reasoner.values.graph import Graph
-
-if TYPE_CHECKING:
-    from reasoner.results.obstruction import DescribedObstruction
-    from reasoner.results.result import Result
-    from reasoner.results.wording import WordedStep
 
 # A larger graph is unreadable in a cell, and would hold up every display.
 MAX_SHOWN_NODES = 200

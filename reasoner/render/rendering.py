@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 from os import PathLike
-from typing import TYPE_CHECKING
 
 from reasoner.errors import GraphError, ReasonerError
 from reasoner.render.dot import graph_dot
-from reasoner.results.report import verdict_text
+from reasoner.results.obstruction import DescribedObstruction
+from reasoner.results.result import verdict_text
 from reasoner.syntax.graphs import as_graph, as_path
 from reasoner.values.graph import Graph
-
-if TYPE_CHECKING:
-    from reasoner.results.obstruction import DescribedObstruction
-    from reasoner.values.query import Query
+from reasoner.values.query import Query
 
 _FORMATS = ("svg", "png", "pdf", "dot")
 # Layout cannot be interrupted, so it must end soon. Layers read best, but dense graphs make

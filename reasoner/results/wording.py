@@ -1,12 +1,13 @@
-"""Why a step holds, in words. They are rebuilt from the step, and no verdict rests on them."""
+"""A derivation in words. They are rebuilt from its steps, and no verdict rests on them."""
 
 from __future__ import annotations
 
-from collections.abc import Set
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from reasoner.values.expression import Step
+from reasoner.values.expression import Probability, Step
+from reasoner.values.formula_text import expression_text
 from reasoner.values.graph import Graph
 from reasoner.values.names import natural_key, quote
 
@@ -30,6 +31,25 @@ class WordedStep(Step):
 
 def worded(step: Step, graph: Graph) -> WordedStep:
     return WordedStep(step.rule, step.term, step.equals, step.arguments, _because(step, graph))
+
+
+def steps_text(steps: Sequence[WordedStep]) -> str:
+    """Each equality, with its rule and the condition on the graph that allows it."""
+    width = len(str(len(steps)))
+    return "\n".join(
+        f"{number:>{width}}. {_equation(step)}\n"
+        f"{'':>{width}}    {step.rule}{': ' if step.because else ''}{step.because}"
+        for number, step in enumerate(steps, 1)
+    )
+
+
+def sign(term: Probability) -> str:
+    """A formula for odds ratios is a table that has them, and so does not equal them."""
+    return "~" if term.exposures else "="
+
+
+def _equation(step: Step) -> str:
+    return f"{expression_text(step.term)} {sign(step.term)} {expression_text(step.equals)}"
 
 
 def _because(step: Step, graph: Graph) -> str:
