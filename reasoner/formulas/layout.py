@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from fractions import Fraction
+from itertools import chain
 from typing import NamedTuple
 
 from reasoner.formulas.names import Names
 from reasoner.formulas.normal import Added, Factor, Joint, Piece, Pinned, Powers, Summed
+from reasoner.logic.searches import closure
 
 NOTHING: Joint = frozenset()
 
@@ -150,19 +152,15 @@ class Arranger:
                 items[position] = self._blocks.setdefault((block, *terms), pushed)
 
 
-def all_factors(products: Iterable[Powers]) -> Collection[Factor]:
+def all_factors(products: Iterable[Powers]) -> list[Factor]:
     """Those of the products, and those inside their compound factors."""
-    found, pending = dict[Factor, None](), list(products)
-    while pending:
-        for factor in pending.pop():
-            if factor not in found and isinstance(factor, Summed | Added):
-                pending += _parts(factor)
-            found[factor] = None
-    return found
+    return closure(chain(*products), lambda factor: chain(*_parts(factor)))
 
 
-def _parts(source: Summed | Added) -> tuple[Powers, ...]:
-    return (source.body,) if isinstance(source, Summed) else (source.left, source.right)
+def _parts(factor: Factor) -> tuple[Powers, ...]:
+    if isinstance(factor, Added):
+        return factor.left, factor.right
+    return (factor.body,) if isinstance(factor, Summed) else ()
 
 
 def _match(

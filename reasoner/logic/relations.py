@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from reasoner.limits import NEVER, Deadline
 from reasoner.logic.bits import Nodes, singles
 from reasoner.logic.quick_walks import QuickWalks
+from reasoner.logic.searches import postorder
 from reasoner.logic.structure import Reach, Structure
 from reasoner.values.cached import cached_property
 from reasoner.values.graph import Graph
@@ -122,18 +123,8 @@ class Relations(Structure):
         parents: list[list[int]] = [[] for _ in self.names]
         for parent, child in self.directed:
             parents[child].append(parent)
-        places: dict[Nodes, int] = {}
-        # Each node waits for its parents once, so that a cycle of clusters ends too.
-        entered = set()
-        pending = list(reversed(range(self.size)))
-        while pending:
-            node = pending[-1]
-            if node in entered:
-                places.setdefault(1 << pending.pop(), len(places))
-            else:
-                entered.add(node)
-                pending += [other for other in reversed(parents[node]) if other not in entered]
-        return places
+        order = postorder(reversed(range(self.size)), lambda node: reversed(parents[node]))
+        return {1 << node: place for place, node in enumerate(order)}
 
     def _solve(self, sources: Nodes, closed: Nodes, acted: Nodes) -> Reach:
         self.deadline.check()

@@ -1,4 +1,4 @@
-"""Two searches that need no solver."""
+"""Searches that need no solver."""
 
 from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar
@@ -14,6 +14,18 @@ def closure(start: Iterable[Item], step: Callable[[Item], Iterable[Item]]) -> li
         seen |= new
         found += new
     return found
+
+
+def postorder(start: Iterable[Item], step: Callable[[Item], Iterable[Item]]) -> list[Item]:
+    """The same, depth first from the last: each comes after those it leads to, but on a cycle."""
+    finished, entered, pending = dict[Item, None](), set[Item](), list(start)
+    while pending:
+        if pending[-1] in entered:
+            finished.setdefault(pending.pop())
+        else:
+            entered.add(item := pending[-1])
+            pending += [other for other in step(item) if other not in entered]
+    return list(finished)
 
 
 def fewest(items: list[Item], enough: Callable[[list[Item]], bool]) -> list[Item]:

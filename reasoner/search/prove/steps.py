@@ -9,31 +9,27 @@ from reasoner.kernel.offers import Proof, Rewrite, apply
 from reasoner.kernel.terms import Term
 from reasoner.logic.bits import union
 from reasoner.logic.relations import Relations
+from reasoner.logic.searches import postorder
 from reasoner.search.prove.canonical import canonical
 
 
 def derivation(structure: Relations, query: Term, proved: Mapping[Term, Rewrite]) -> Proof | None:
     """The steps, each before those that rewrite its right side. None if a rule refuses one."""
     rewrites: dict[Term, Rewrite] = {}
-    finished: dict[Term, None] = {}
-    entered: set[Term] = set()
-    pending = [query]
-    while pending:
-        term = pending[-1]
-        if term in entered:
-            finished.setdefault(pending.pop())
-            continue
-        entered.add(term)
+
+    def premises(term: Term) -> tuple[Term, ...]:
         if term not in rewrites:
             move = _plainest(structure, term, proved[canonical(structure, term)])
-            path = bridge(structure, term, move.term)
-            if path is None:
-                return None
+            if (path := bridge(structure, term, move.term)) is None:
+                return ()
             # Where the path meets itself, its last visit counts; an earlier path stays as it is.
             for rewrite in (move, *reversed(path)):
                 rewrites.setdefault(rewrite.term, rewrite)
-        pending += rewrites[term].equation.premises
-    return Proof(structure, tuple(rewrites[term] for term in reversed(finished)))
+        return rewrites[term].equation.premises
+
+    terms = postorder([query], premises)[::-1]
+    complete = rewrites.keys() >= set(terms)
+    return Proof(structure, tuple(rewrites[term] for term in terms)) if complete else None
 
 
 def _plainest(structure: Relations, start: Term, move: Rewrite) -> Rewrite:
