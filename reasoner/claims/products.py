@@ -6,13 +6,12 @@ import sys
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import lru_cache
 from math import prod
 
 import numpy as np
 
 from reasoner.limits import Deadline
-from reasoner.models.contraction import UNIT, Array, Axes, Contraction, Shape, Table, product
+from reasoner.models.contraction import UNIT, Array, Axes, Contraction, Table, product
 
 # Below this size, Python inverts cell by cell faster than numpy raises all to a power.
 _FEW_CELLS = 100
@@ -33,13 +32,6 @@ def taken(cells: Array, slots: Sequence[object]) -> Table:
     if len(axes) < len(named):
         cells = np.einsum(cells, list(map(axes.index, named)), list(range(len(axes))))
     return Table(axes, cells)
-
-
-@lru_cache(maxsize=256)
-def _plan(layout: tuple[tuple[Axes, Shape], ...], summed: frozenset[object]) -> Contraction:
-    """The models of one graph, and of graphs that differ by an edge, have most sums in common."""
-    tables = [Table(axes, np.broadcast_to(0, shape)) for axes, shape in layout]
-    return Contraction(tables, tuple({a for axes, _ in layout for a in axes} - summed))
 
 
 @dataclass
@@ -91,7 +83,7 @@ class Products:
     def sum_out(self, tables: list[Table], summed: Collection[object]) -> list[Table]:
         if not summed:
             return tables
-        plan = _plan(tuple((axes, cells.shape) for axes, cells in tables), frozenset(summed))
+        plan = Contraction(tables, tuple({a for t in tables for a in t.axes if a not in summed}))
         if max(plan.costs, default=0) > self.most_cells:
             raise TooLarge
         # What is left is not multiplied out, so many axes may stay.
