@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
+from math import inf
 from typing import TYPE_CHECKING
 
 from reasoner.errors import ReasonerError, Rejected
@@ -133,14 +134,11 @@ def _decide(
     reason = ""
     try:
         deadline.check()
-        search, rounds = decision(graph, query, deadline, method), 1
-        while not search.exhausted:
-            if not (evidence := search.run(rounds)):
-                rounds += 1
-            elif result := gate(evidence):
+        search = decision(graph, query, deadline, method)
+        while evidence := search.run(inf):
+            if result := gate(evidence):
                 return result
-            else:
-                reason = _REJECTED
+            reason = _REJECTED
         reason = reason or search.gap
     except OutOfTime:
         reason = reason or f"the time limit of {deadline.seconds:g} s was reached"

@@ -6,7 +6,7 @@ import csv
 import io
 import json
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, BinaryIO
 
 from reasoner.batch.values import FINGERPRINT, RESULT_COLUMNS
@@ -37,9 +37,9 @@ def _encoded(text: str) -> bytes:
 class JsonLines:
     header = b""
 
-    def names(self, row: Row) -> Collection[str]:
+    def names(self, row: Row) -> frozenset[str]:
         """The fields that a row has in the file."""
-        return row
+        return frozenset(row)
 
     def line(self, row: Row) -> bytes:
         text = _ENCODER.encode(row)
@@ -82,8 +82,8 @@ class Csv:
     def header(self) -> bytes:
         return self._record(self._names)
 
-    def names(self, row: Row) -> Collection[str]:
-        return self._names
+    def names(self, row: Row) -> frozenset[str]:
+        return frozenset(self._names)
 
     def line(self, row: Row) -> bytes:
         return self._record([safe_cell(row.get(column)) for column in self._columns])

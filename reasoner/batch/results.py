@@ -11,7 +11,7 @@ import os
 import re
 import shutil
 import sqlite3
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from hashlib import blake2b
@@ -155,10 +155,6 @@ def _form(path: Path, columns: Sequence[str]) -> Csv | JsonLines:
     raise DataError(f"the name of the results file must end in .jsonl or .csv, unlike {path}")
 
 
-def _layout(names: Collection[str]) -> str:
-    return _digest(frozenset(names))
-
-
 @lru_cache(maxsize=256)
-def _digest(names: frozenset[str]) -> str:
+def _layout(names: frozenset[str]) -> str:
     return blake2b(ascii(sorted(names)).encode(), digest_size=3).hexdigest()

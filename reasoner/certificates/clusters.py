@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from reasoner.clusters.evidence import covers, query_in, view_from
+from reasoner.clusters.evidence import covers, query_in
 from reasoner.clusters.permits import over_members
-from reasoner.errors import at, require
+from reasoner.clusters.views import GRAINS, view_at
+from reasoner.errors import Rejected, at, require
 from reasoner.kernel.certificate import (
     Records,
     Saved,
@@ -15,6 +16,7 @@ from reasoner.kernel.certificate import (
     read_claim,
 )
 from reasoner.kernel.obstruction import whole_table
+from reasoner.limits import NEVER
 from reasoner.logic.structure import Structure
 from reasoner.values.graph import Graph
 from reasoner.values.query import Query
@@ -24,7 +26,10 @@ def check_clusters(graph: Graph, query: Query, saved: Saved) -> None:
     if saved["verdict"] == "recoverable":
         chosen = field(saved, "view", dict)
         with at('"view"'):
-            view = view_from(graph, query, chosen)
+            grain = field(chosen, "grain", str)
+            # Every view is sound, so the choice needs no check.
+            if grain not in GRAINS or (view := view_at(graph, query, grain, NEVER)) is None:
+                raise Rejected(f'"grain" is {grain!r}, which is no view of this graph')
         check_derivation(graph, view, over_members(graph, query), saved)
     elif saved["verdict"] == "not_recoverable":
         obstruction = field(saved, "obstruction", dict)

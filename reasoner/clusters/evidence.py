@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
-from typing import Any
 
 from reasoner.clusters.abstraction import is_compatible, with_members_of
 from reasoner.clusters.permits import over_members
 from reasoner.clusters.sizes import unknown_clusters
 from reasoner.clusters.symmetry import representatives
-from reasoner.clusters.views import GRAINS, View, view_at
 from reasoner.errors import GraphError, Rejected
-from reasoner.kernel.certificate import field
 from reasoner.limits import NEVER
 from reasoner.values.graph import Graph
 from reasoner.values.query import Query
@@ -36,12 +33,3 @@ def covers(graph: Graph, query: Query, graphs: Iterable[Graph]) -> bool:
         return not unknown_clusters(graph) and all(map(set(graphs).__contains__, listing))
     except GraphError:
         return False  # They are too large to list.
-
-
-def view_from(graph: Graph, query: Query, saved: Mapping[str, Any]) -> View:
-    """The view that `to_dict` saved. Every view is sound, so the choice needs no check."""
-    grain = field(saved, "grain", str)
-    view = view_at(graph, query, grain, NEVER) if grain in GRAINS else None
-    if view is None:
-        raise Rejected(f'"grain" is {grain!r}, which is no view of this graph')
-    return view

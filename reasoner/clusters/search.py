@@ -60,7 +60,7 @@ class ClusterDecision:
         self._offers: Iterator[Evidence] = iter(())
         self.exhausted = False
 
-    def run(self, rounds: int) -> Evidence | None:
+    def run(self, rounds: float) -> Evidence | None:
         """Do what is left of the first `rounds` rounds, up to the next evidence.
 
         Should the kernel reject that, another call goes on from there.

@@ -108,7 +108,7 @@ class Decision:
         self._rounds, self._left = 0, deque[Try]()
         self.exhausted = False
 
-    def run(self, rounds: int) -> Evidence | None:
+    def run(self, rounds: float) -> Evidence | None:
         """Do what is left of the first `rounds` rounds, up to the next evidence.
 
         Should the kernel reject that, another call goes on with the next try.
