@@ -36,21 +36,8 @@ class Relations(Structure):
     def __init__(self, graph: Graph, deadline: Deadline = NEVER) -> None:
         super().__init__(graph)
         self.deadline = deadline
-        self._named: dict[Nodes, tuple[str, ...]] = {}
-        self._needed: dict[Nodes, Nodes] = {}
         self._reached: dict[tuple[Nodes, ...], Reach] = {}
         self._walked: dict[Nodes, list[tuple[Nodes, Nodes, Nodes, Nodes, Reach]]] = {}
-
-    def names_of(self, nodes: Nodes) -> tuple[str, ...]:
-        if nodes not in self._named:
-            self._named[nodes] = super().names_of(nodes)
-        return self._named[nodes]
-
-    def needed(self, nodes: Nodes) -> Nodes:
-        nodes &= self.partial
-        if nodes not in self._needed:
-            self._needed[nodes] = super().needed(nodes)
-        return self._needed[nodes]
 
     def indicators_of(self, nodes: Nodes) -> Nodes:
         """The indicators that must be 0 for these nodes to be recorded."""
