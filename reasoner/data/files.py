@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from reasoner.data.options import DataOptions
 from reasoner.data.rows import keep_people
@@ -76,12 +75,14 @@ def _from_frame(
 ) -> Source:
     if named := [name for name in frame.index.names if name is not None and name not in frame]:
         frame = frame.reset_index(named, allow_duplicates=True)
-    for title, kind in frame.dtypes.items():
-        if str(kind) == "string_view[pyarrow]":  # pandas cannot pick rows from these
-            frame = frame.assign(**{str(title): pa.array(frame[title].array).to_pandas().array})
     header = [str(title) for title in frame.columns]
+    frame = frame.set_axis(pd.RangeIndex(len(frame))).set_axis(range(len(header)), axis=1)
+    for at, kind in enumerate(frame.dtypes):
+        if str(kind).endswith("_view[pyarrow]") or getattr(kind, "byteorder", "") == ">":
+            frame[at] = frame[at].tolist()  # pandas cannot pick rows from these
+    located = locate(header, wanted)
     places = pd.RangeIndex(1, len(frame) + 1) if places is None else places
-    return Source.of(frame, header, wanted, places)
+    return Source(frame[positions_of(located)], frame.take, header, located, places.__getitem__)
 
 
 def _titles(header: list[str], wanted: Collection[str]) -> list[str]:

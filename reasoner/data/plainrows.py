@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import numpy as np
@@ -29,18 +28,16 @@ _CODED = pa.dictionary(pa.int32(), pa.string())
 class PlainRows:
     """Raises ArrowInvalid for rows that need the slow way."""
 
-    def __init__(
-        self, body: pa.Buffer, width: int, separator: str, quotes: bool, spanning: bool
-    ) -> None:
-        """There may be `quotes`. `spanning` lets a quoted cell span lines, which takes longer."""
+    def __init__(self, body: pa.Buffer, width: int, separator: str, spanning: bool) -> None:
+        """`spanning` lets a quoted cell span lines, which takes longer."""
         self._body, self._texts = body, dict.fromkeys(range(width), pa.string())
         self._options = csv.ParseOptions(
             delimiter=separator, newlines_in_values=spanning, ignore_empty_lines=width > 1
         )
         _one_text(body).validate(full=True)
-        if width == 1 and holds(body, "```|\ufeff|\r[^\n]"):
-            raise pa.ArrowInvalid("Arrow would take a code fence or a byte-order mark for a row")
-        self._quoted, piece = quotes and holds(body, '"'), _TOP_ROWS * width * _CELL_BYTES
+        if width == 1 and holds(body, "```|\r[^\n]"):
+            raise pa.ArrowInvalid("Arrow would take a code fence for a row")
+        self._quoted, piece = holds(body, '"'), _TOP_ROWS * width * _CELL_BYTES
         # Mostly only the rows at either end are looked at, and to find all of them takes a while.
         if self._quoted or len(body) < 2 * piece:
             self._top, self._end = self._all[0], self._all[0][:0]
@@ -82,9 +79,9 @@ class PlainRows:
                 marks[at] = decimal_marks([sorted(some)])
         rows = self._top if self._quoted else _one_text(self._body)
         for mark in ".,":
-            if (types := coded | {at: "double" for at in marks if marks[at] == {mark}}) != coded:
+            if numbers := {at: "double" for at in marks if marks[at] == {mark}}:
                 with suppress(pa.ArrowInvalid):
-                    return self._parse(rows, types, null_values=nulls, decimal_point=mark)
+                    return self._parse(rows, coded | numbers, null_values=nulls, decimal_point=mark)
         return self._parse(rows, coded)
 
     @cached_property
@@ -131,8 +128,7 @@ class PlainRows:
         )
         if self._quoted and len(table) != len(rows):
             raise pa.ArrowInvalid("a quote joins some lines")
-        with ThreadPoolExecutor(pa.cpu_count()) as pool:
-            return list(pool.map(_joined, table.select(list(named)).columns))
+        return [_joined(table[name]) for name in named]
 
 
 def _joined(cells: pa.ChunkedArray) -> pa.Array:
@@ -154,9 +150,7 @@ def _one_text(content: pa.Buffer) -> pa.Array:
 
 def _after(data: Array, letter: str) -> Array:
     """The places that follow this letter."""
-
-    def search(start: int) -> Array:
-        return np.flatnonzero(data[start : start + _CACHED_BYTES] == ord(letter)) + (start + 1)
-
-    with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        return np.concatenate([*pool.map(search, range(0, len(data) + 1, _CACHED_BYTES))])
+    starts = range(0, len(data) + 1, _CACHED_BYTES)
+    return np.concatenate(
+        [np.flatnonzero(data[at : at + _CACHED_BYTES] == ord(letter)) + (at + 1) for at in starts]
+    )

@@ -5,16 +5,22 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from reasoner.data.arrays import Array
 from reasoner.data.delimited import name_key
 from reasoner.errors import DataError
 from reasoner.values.names import quote
 
+NumberedRows = Iterable[tuple[int, list[str]]]
+
+# Rows are handed to Arrow in blocks, as Python's strings take ten times the memory.
+_BLOCK_ROWS = 10_000
 # Starts a cell that stands for one whose value cannot be had. The cause follows.
 UNREADABLE = "\0"
 
@@ -28,9 +34,8 @@ class Source:
     header: Sequence[str]
     # Where each wanted name may stand.
     named: Mapping[str, list[int]]
-    # What each row is called in messages, after `row_word`.
+    # What each row is called in messages: its line, number or label.
     row_name: Callable[[int], Any]
-    row_word: str = "row"
     # Set where every cell is text, whatever it means. It is empty for a workbook.
     separator: str | None = None
     # By title, the label of each code.
@@ -45,21 +50,19 @@ class Source:
         self.rows_found = len(self.frame)
 
     @staticmethod
-    def of(
-        whole: pd.DataFrame,
-        header: Sequence[str],
-        wanted: Collection[str],
-        places: pd.Index,
-        row_word: str = "row",
-        separator: str | None = None,
+    def of_texts(
+        rows: NumberedRows, header: Sequence[str], wanted: Collection[str], separator: str
     ) -> Source:
-        whole = whole.set_axis(pd.RangeIndex(len(whole))).set_axis(range(len(header)), axis=1)
+        """Each row must be as long as the header."""
+        stream = ([*cells, str(number)] for number, cells in rows)
+        blocks = iter(lambda: list(islice(stream, _BLOCK_ROWS)), [])
+        whole = pa.chunked_array(blocks, pa.list_(pa.string()))
+        *columns, numbers = (pc.list_element(whole, at) for at in range(len(header) + 1))
         named = locate(header, wanted)
-        frame = whole[positions_of(named)]
-        if separator is not None:
-            coded = (pa.chunked_array(pa.array(frame[at])).dictionary_encode() for at in frame)
-            frame = text_frame(own.combine_chunks() for own in coded).set_axis(list(frame), axis=1)
-        return Source(frame, whole.take, header, named, places.__getitem__, row_word, separator)
+        coded = {at: columns[at].dictionary_encode().combine_chunks() for at in positions_of(named)}
+        frame = text_frame(coded.values()).set_axis(list(coded), axis=1)
+        load, places = text_frame(columns).take, numbers.cast(pa.int64()).to_numpy()
+        return Source(frame, load, header, named, places.__getitem__, separator)
 
     def position(self, name: str) -> int:
         """Where a name's column stands. So a doubt is an error only for a column that is read."""
@@ -79,7 +82,7 @@ class Source:
         return self.load(self.frame.index[positions].to_numpy())
 
     def place(self, position: int) -> str:
-        return f"{self.row_word} {self.row_name(self.frame.index[position])}"
+        return f"{'line' if self.separator else 'row'} {self.row_name(self.frame.index[position])}"
 
 
 def text_frame(columns: Iterable[pa.Array | pa.ChunkedArray]) -> pd.DataFrame:

@@ -4,42 +4,31 @@ from __future__ import annotations
 
 import io
 import re
-from collections.abc import Collection, Iterable, Iterator
+from codecs import BOM_UTF8
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
-import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from reasoner.data.delimited import HEADER_ROWS, is_blank, read_delimited
 from reasoner.data.options import DataOptions
 from reasoner.data.plainrows import PlainRows, holds
-from reasoner.data.source import Source, locate, positions_of, text_frame
+from reasoner.data.source import NumberedRows, Source, locate, positions_of, text_frame
 from reasoner.errors import DataError
-
-NumberedRows = Iterable[tuple[int, list[str]]]
-
-# Rows are handed to Arrow in blocks, as Python's strings take ten times the memory.
-_BLOCK_ROWS = 10_000
 
 
 def read_text_file(path: Path, wanted: Collection[str], options: DataOptions) -> Source:
-    # Arrow loads a file several times as fast as Python, but cannot load a pipe.
-    raw = path if path.is_file() else pa.py_buffer(path.read_bytes())
-    with pa.input_stream(raw, "gzip" if path.suffix.lower() == ".gz" else None) as stream:
-        content = pa.transcoding_input_stream(
-            stream, options.encoding or "utf-8", "utf-8"
-        ).read_buffer()
-    table = read_delimited(_lines(content, "utf-8-sig"), path, wanted)
+    content = _content(path, options.encoding or "utf-8")
+    table = read_delimited(_lines(content), path, wanted)
     # Among many quotes, a pattern that starts with a letter is much quicker to seek.
-    if (quotes := holds(content, '"')) and holds(content, 'NA"') and holds(content, '"NA"'):
+    if all(holds(content, pattern) for pattern in ('"', 'NA"', '"NA"')):
         # R quotes the text NA, which tells it from a missing value.
         within = rf"[^{re.escape(table.separator)}\r\n]"
         content = pa.py_buffer(re.sub(f"NA(?<!{within}NA)(?!{within})".encode(), b'""', content))
-        table = read_delimited(_lines(content, "utf-8-sig"), path, wanted)
+        table = read_delimited(_lines(content), path, wanted)
     top, separator = list(islice(table.rows, HEADER_ROWS)), table.separator
     header = list(table.header)
     # A bare decimal comma adds a cell too, but not beside R's quotes or a decimal point.
@@ -49,25 +38,34 @@ def read_text_file(path: Path, wanted: Collection[str], options: DataOptions) ->
     named, above = locate(header, wanted), top[0][0] - 1 if top else 0
     names = (options.measured | options.spare) - options.categorical - {options.strata, options.psu}
     amounts = {at for name in names for at in named.get(name, ())}
-    body = content[len("".join(islice(_lines(content, "utf-8"), above)).encode()) :]
+    body = content[len("".join(islice(_lines(content), above)).encode()) :]
     # To Arrow each space parts two cells, even where spaces only line them up.
     lined_up = separator == " " and table.padded and holds(body, "  |(^|[\r\n]) ")
     for spanning in (False, True) if top and separator.isascii() and not lined_up else ():
         with suppress(pa.ArrowInvalid):
-            rows = PlainRows(body, len(header), separator, quotes, spanning)
+            rows = PlainRows(body, len(header), separator, spanning)
             found = rows.read(used := positions_of(named), amounts, [*chain(*options.na.values())])
             frame = text_frame(found).set_axis(used, axis=1)
             load, line = partial(rows.take, size=len(frame)), partial(rows.line, first=above + 1)
-            return Source(frame, load, header, named, line, "line", separator)
-    stream = _whole_rows(chain(top, table.rows), header, separator)
-    whole = pa.chunked_array(iter(lambda: [*islice(stream, _BLOCK_ROWS)], []), pa.list_(pa.utf8()))
-    *columns, lines = (pc.list_element(whole, at) for at in range(len(header) + 1))
-    places = pd.Index(lines.cast(pa.int64()).to_numpy())
-    return Source.of(text_frame(columns), header, wanted, places, "line", separator)
+            return Source(frame, load, header, named, line, separator)
+    whole = _whole_rows(chain(top, table.rows), header, separator)
+    return Source.of_texts(whole, header, wanted, separator)
 
 
-def _lines(content: pa.Buffer, encoding: str) -> Iterator[str]:
-    return io.TextIOWrapper(pa.BufferReader(content), encoding, newline="")
+def _content(path: Path, encoding: str) -> pa.Buffer:
+    """The text in UTF-8, without the byte-order marks that start it and any file joined to it."""
+    # Arrow loads a file several times as fast as Python, but cannot load a pipe.
+    raw = path if path.is_file() else pa.py_buffer(path.read_bytes())
+    with pa.input_stream(raw, "gzip" if path.suffix.lower() == ".gz" else None) as stream:
+        content = pa.transcoding_input_stream(stream, encoding, "utf-8").read_buffer()
+    content = content[len(BOM_UTF8) :] if content[: len(BOM_UTF8)] == BOM_UTF8 else content
+    if holds(content, "\ufeff"):
+        return pa.py_buffer(bytes(content).replace(BOM_UTF8, b""))
+    return content
+
+
+def _lines(content: pa.Buffer) -> Iterator[str]:
+    return io.TextIOWrapper(pa.BufferReader(content), "utf-8", newline="")
 
 
 def _has_row_names(header: list[str], top: NumberedRows) -> bool:
@@ -87,8 +85,8 @@ def _holds_rows(row: list[str], separator: str) -> bool:
     return telling and all(line.count(separator) == len(row) - 1 for line in lines)
 
 
-def _whole_rows(rows: NumberedRows, header: list[str], separator: str) -> Iterator[list[str]]:
-    """The slow way, which mends what it can and names any other line. Each row ends in its line."""
+def _whole_rows(rows: NumberedRows, header: list[str], separator: str) -> NumberedRows:
+    """The slow way, which mends what it can and names any other line."""
     width = len(header)
     titled = max((at + 1 for at, title in enumerate(header) if title), default=0)
     for line, row in rows:
@@ -99,7 +97,7 @@ def _whole_rows(rows: NumberedRows, header: list[str], separator: str) -> Iterat
             row = header
         if len(row) != width:
             # In a file of one column, an empty line is an empty cell.
-            if is_blank(row) and len(row) < titled and titled > 1:
+            if is_blank(row) and len(row) < titled and width > 1:
                 continue
             if not is_blank(row if len(row) < titled else row[titled:]):
                 cure = "delete it if it is a note, or else give it every cell"
@@ -111,4 +109,4 @@ def _whole_rows(rows: NumberedRows, header: list[str], separator: str) -> Iterat
                     f"line {line} has {len(row)} cell(s), but the header has {titled}; {cure}"
                 )
             row = (row + [""] * width)[:width]
-        yield [*row, str(line)]
+        yield line, row

@@ -9,13 +9,11 @@ from datetime import datetime
 from functools import cache
 from pathlib import Path
 
-import pandas as pd
-import pyarrow as pa
 from openpyxl import Workbook, load_workbook
 from openpyxl.worksheet.worksheet import Worksheet
 
 from reasoner.data.delimited import HEADER_ROWS, find_header
-from reasoner.data.source import UNREADABLE, Source, locate, text_frame
+from reasoner.data.source import UNREADABLE, Source, locate
 from reasoner.errors import DataError
 from reasoner.values.names import quote
 
@@ -45,9 +43,7 @@ def read_workbook(path: Path, wanted: Collection[str]) -> Source:
     if not tables:
         raise DataError(f"{path} is empty")
     _, title, header, rows, first = max(tables, key=lambda table: table[0])
-    columns = (pa.array([row[at] for row in rows], pa.string()) for at in range(len(header)))
-    places = pd.RangeIndex(first, first + len(rows))
-    source = Source.of(text_frame(columns), header, wanted, places, separator="")
+    source = Source.of_texts(enumerate(rows, first), header, wanted, separator="")
     if len(tables) > 1:
         source.remarks.append(f"Of {len(tables)} sheets, {quote(title)} was read.")
     return source

@@ -3,6 +3,8 @@
 import csv
 import gzip
 import io
+import random
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -12,7 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reasoner import DataError, estimate
-from reasoner.data import plainrows
+from reasoner.data import plainrows, textfiles
 from reasoner.data.columns import Kind
 from tests.data.support import FRAME, mean, read, written
 
@@ -47,6 +49,7 @@ SAME = {
     "Stata's reasons": CLEAN.replace(",\n", ",.a\n"),
     "a cell of two lines": WITH_ID.replace("\n2,", '\n"2\n2",'),
     "joined": CLEAN.replace("b,10", "\ufeffG,Y\nb,10"),
+    "joined without a header": CLEAN.replace("b,10", '\ufeff"b",10'),
     "Qualtrics": QUALTRICS + CLEAN[4:],
     "labels below the names": "StartDate" + WITH_ID[2:].replace("\n", "\nStart Date,Group,Km\n", 1),
     "SurveyMonkey": WITH_ID.replace("\n", "\n,Response,Open-Ended Response\n", 1),
@@ -210,7 +213,7 @@ def test_the_quick_way_agrees_with_the_csv_module(data, width, spanning, odd):
         patch.setattr(plainrows, "_TOP_ROWS", 6)
         patch.setattr(plainrows, "_CELL_BYTES", 1)
         try:
-            rows = plainrows.PlainRows(pa.py_buffer(text.encode()), width, ",", True, spanning)
+            rows = plainrows.PlainRows(pa.py_buffer(text.encode()), width, ",", spanning)
             columns = rows.read(list(range(width)), (), ())
         except pa.ArrowInvalid:
             assert odd or '"a\n' in text or '"\r\n\n"' in text
@@ -220,6 +223,41 @@ def test_the_quick_way_agrees_with_the_csv_module(data, width, spanning, odd):
     for places in (range(0, len(found), 2), sorted({0, len(found) - 1})) if found else ():
         some = rows.take(np.array(places), len(found)).to_numpy()
         assert [[cell.lstrip(" ") for cell in row] for row in some] == [found[at] for at in places]
+
+
+SLIPS = ["", " ", "NA", '"NA"', " NA", ".a", "-9", "1e3", "2.5 ", ' "a"', '"a"b', '"', "\ufeffa"]
+SLIPS += ['"x\ny"', "inf", "-nan", "1,5", "1.234", "```", "G", "Y", "Total", "TRUE"]
+
+
+@pytest.mark.parametrize("seed", range(100))
+def test_both_ways_give_one_sample_or_one_error(seed, tmp_path, monkeypatch):
+    rng = random.Random(seed)
+    sep, mark = rng.choice([",.", ";,", "\t,", " .", "|."])
+    titles = rng.choice([["Y"], ["Y", ""], ["G", "Y"], ["id", "G", "Y"]])
+    rows = []
+    for at in range(rng.choice([3, 9, 130])):
+        y = str(round(rng.gauss(0, 9), 4) if seed % 2 else at % 2 + 0.5).replace(".", mark)
+        cells = {"id": str(at), "G": rng.choice("ab"), "Y": rng.choice(["", y, y, y]), "": ""}
+        rows.append([cells[title] for title in titles])
+    for _ in range(seed % 3):
+        rng.choice([rows[0], rng.choice(rows), rows[-1]])[rng.choice([0, -1])] = rng.choice(SLIPS)
+    rows.insert(rng.randint(0, len(rows)), rng.choice([[], [""] * len(titles), titles]))
+    text = rng.choice(["\n", "\r\n", "\r"]).join(map(sep.join, [titles, *rows]))
+
+    def outcome():
+        try:
+            graph = "G -> Y; missing G, Y" if "G" in titles else "missing Y"
+            sample = read(written(tmp_path, text), graph, numeric="Y")
+        except DataError as error:
+            return str(error)
+        columns = [(c.labels.tolist(), c.codes.tolist()) for c in sample.columns.values()]
+        return columns, sample.remarks
+
+    for name, size in {"_TOP_ROWS": 12, "_MANY_CELLS": 3, "_ONE_CELL_IN": 1}.items():
+        monkeypatch.setattr(plainrows, name, size)
+    quick = outcome()
+    monkeypatch.setattr(textfiles, "PlainRows", Mock(side_effect=pa.ArrowInvalid))
+    assert outcome() == quick
 
 
 @pytest.mark.parametrize("text", ["Y\n1\n\n3\n", "Y\r1\r\r3\r", "```\nY\n1\n\n3\n```\n"])
