@@ -40,6 +40,7 @@ class DistinctCells:
 
         position = source.position(name)
         self.value_labels = source.labels.get(source.header[position], {})
+        self.aliases: dict[object, object] = {}
         series = source.frame[position]
         if self.typed and pa.types.is_dictionary(getattr(series.dtype, "pyarrow_dtype", pa.null())):
             series = pa.chunked_array(pa.array(series)).to_pandas()

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from itertools import pairwise
 from numbers import Integral, Real
@@ -48,6 +48,8 @@ class Column:
     nominal: bool = False
     # Set where amounts stand as they were read, so that several codes may have one number.
     unsorted: bool = False
+    # The label of each code, which a query needs where the codes are letters.
+    aliases: Mapping[object, object] = field(default_factory=dict)
 
     @property
     def size(self) -> int:
@@ -98,6 +100,8 @@ class Column:
     def code(self, value: str) -> int:
         """The level that a value typed in a query means."""
         found = matching(self.labels, self.numbers, value, self.name)
+        if not found and value in self.aliases:
+            found = np.flatnonzero(self.labels == self.aliases[value]).tolist()
         if len(found) > 1:
             both = " or ".join(f'"{label}"' for label in self.labels[found[:2]])
             raise DataError(

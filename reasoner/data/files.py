@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
@@ -28,6 +29,8 @@ _STATISTICAL = {
     ".sas7bdat": "sas7bdat",
 }
 _UNREAD = {".xls", ".xlsb", ".ods", ".rds", ".rda", ".rdata", ".feather", ".json", ".zip"}
+_UNREAD |= {".por", ".bz2", ".xz", ".zst", ".7z"}
+_REDCAP = {"redcap_event_name", "redcap_repeat_instance", "redcap_repeat_instrument"}
 
 
 def read_source(
@@ -41,6 +44,11 @@ def read_source(
     else:
         raise DataError(f"the data must be a DataFrame or a path, not {type(data).__name__}")
     keep_people(source, {source.named[name][0] for name in partial if name in source.named})
+    if not options.psu and _REDCAP.intersection(source.all_titles or source.header):
+        source.remarks.append(
+            "Each row counts as a person, but REDCap gives one for each event or repeated form."
+            " Keep the rows that you need, and if a person has several, name the record in psu."
+        )
     return source
 
 
@@ -78,8 +86,8 @@ def _from_frame(
     header = [str(title) for title in frame.columns]
     frame = frame.set_axis(pd.RangeIndex(len(frame))).set_axis(range(len(header)), axis=1)
     for at, kind in enumerate(frame.dtypes):
-        if str(kind).endswith("_view[pyarrow]") or getattr(kind, "byteorder", "") == ">":
-            frame[at] = frame[at].tolist()  # pandas cannot pick rows from these
+        if re.search("_view|halffloat", str(kind)) or getattr(kind, "byteorder", "") == ">":
+            frame[at] = frame[at].tolist()  # pandas cannot pick or hash these
     located = locate(header, wanted)
     places = pd.RangeIndex(1, len(frame) + 1) if places is None else places
     return Source(frame[positions_of(located)], frame.take, header, located, places.__getitem__)

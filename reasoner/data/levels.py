@@ -44,7 +44,8 @@ def read_column(
         amounts = read_texts(cells, partial)
     if cells.value_labels:
         amounts &= _label(cells)
-    _drop_codes(cells)
+    else:
+        _drop_codes(cells)
     cells.labels = _whole(cells.labels)
     nominal = cells.category or cells.as_categories or cells.identifiers
     amounts = cells.as_amounts or (amounts and not nominal)
@@ -65,7 +66,8 @@ def read_column(
     kind = Kind.STEPS if amounts else Kind.CATEGORIES
     numbers = cells.numbers if unsorted else cells.numbers.take(levels)
     labels = numbers if cells.labels is cells.numbers else cells.labels.take(levels)
-    return Column(name, table.take(cells.of_row), labels, numbers, kind, not amounts, unsorted)
+    codes = table.take(cells.of_row)
+    return Column(name, codes, labels, numbers, kind, not amounts, unsorted, cells.aliases)
 
 
 def _take_numbers(cells: DistinctCells, values: Array) -> bool:
@@ -92,24 +94,30 @@ def _whole(labels: Array) -> Array:
 
 
 def _label(cells: DistinctCells) -> bool:
-    """Show codes by their labels. Returns whether the levels may still be amounts."""
+    """Show codes by their labels, less those in `na`. Returns whether they may be amounts."""
     codes, value_labels = _whole(cells.labels).tolist(), cells.value_labels
-    labelled = [code in value_labels for code in codes]
-    if not any(labelled):
+    labelled = np.zeros(len(cells.found), bool)
+    labelled[cells.kept] = [code in value_labels for code in codes]
+    if labelled.any():
+        names = [normalize("NFC", value_labels.get(code) or str(code)).strip() for code in codes]
+        cells.labels = np.where(
+            labelled[cells.kept], np.array(names, object), np.array(codes, object)
+        )
+        for at in np.flatnonzero(pd.Index(names).duplicated(keep=False)):
+            cells.labels[at] = f"{names[at]} ({codes[at]})"
+            if names[at] in cells.na:
+                cells.met.add(names[at])
+                cells.na.append(cells.labels[at])
+        cells.aliases = dict(zip(codes, cells.labels, strict=True))
+    _drop_codes(cells)
+    if not labelled[cells.kept].all():
         return True
-    names = [normalize("NFC", value_labels.get(code) or str(code)).strip() for code in codes]
-    spelled = read_numbers(names)
-    if all(labelled) and not np.isnan(spelled).any() and len(set(spelled)) == len(names):
+    spelled = read_numbers(cells.labels.tolist())
+    if not np.isnan(spelled).any() and len(set(spelled)) == len(spelled):
         # A factor of numbers, which R and pandas save as the labels of 0, 1, 2 and so on.
-        _take_numbers(cells, spelled)
-        return False
-    cells.labels = np.where(labelled, np.array(names, object), np.array(codes, object))
-    for at in np.flatnonzero(pd.Index(names).duplicated(keep=False)):
-        cells.labels[at] = f"{names[at]} ({codes[at]})"
-        if names[at] in cells.na:
-            cells.met.add(names[at])
-            cells.na.append(cells.labels[at])
-    return not all(labelled)
+        cells.numbers = cells.labels = spelled
+        cells.texts = None
+    return False
 
 
 def _drop_codes(cells: DistinctCells) -> None:
@@ -135,6 +143,10 @@ def _check_values(cells: DistinctCells, amounts: bool) -> None:
     suspect = far_codes(numbers)
     if labels.dtype == object and (value_labels or not amounts):
         suspect |= np.array([looks_missing(str(label)) for label in labels], bool)
+    if value_labels:
+        # Surveys give their reasons for missing the negative codes.
+        negative = numbers < 0
+        suspect |= negative & all(number in value_labels for number in numbers[negative])
     for at in np.flatnonzero(suspect):
         if amounts and not cells.as_amounts and numbers[at] in value_labels:
             cells.refuse(

@@ -15,16 +15,16 @@ REASONS = frozenset(
     f".{form(letter)}" for letter in "abcdefghijklmnopqrstuvwxyz_" for form in (str, str.upper)
 )
 
-# What MySQL and spreadsheets write where they have no value.
-NO_VALUE = re.compile(r"\\N|#N/A|#[A-Z]+(/0)?[!?]")
+# What MySQL and spreadsheets, in several languages, write where they have no value.
+NO_VALUE = re.compile(r"\\N|#N/[ABD]|#NV|#[¡¿]?[^\W\d][\w/]*[!?]|###+|Err:5\d\d")
 _LOOKS_MISSING = re.compile(
     r"n/?a|n\.a\.?|null|\\n|\(?(missing|blank)\)?|[-–—?.]+|#[\w/]+[!?]?|[+-]?inf(inity)?"
     r"|unknown|refused|do(n['’]?t| not) know|no (answer|response)"
-    r"|not (answered|ascertained|stated)",
+    r"|not (answered|applicable|asked|ascertained|stated)|inapplicable|unk|nask|asku|\.[a-z]",
     re.IGNORECASE,
 )
 _NINES = [int(digit * length) for digit in "789" for length in range(2, 8)]
-_CODES = [9, 97, 98, 997, 998, 9997, 9998, *_NINES, -7, -8, -9, *(-n for n in _NINES)]
+_CODES = [8, 9, 97, 98, 997, 998, 9997, 9998, *_NINES, -7, -8, -9, *(-n for n in _NINES)]
 
 
 def looks_missing(text: str) -> bool:

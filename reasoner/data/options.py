@@ -48,7 +48,9 @@ class DataOptions:
         if both := self.categorical & self.numeric:
             raise DataError(f"{listed(both)} cannot be both categorical and numeric")
         try:
-            self.encoding = None if encoding is None else codecs.lookup(encoding).name
+            # This spelling suits both Python and the iconv that pyreadstat uses.
+            self.encoding = encoding and codecs.lookup(encoding).name.replace("_", "-")
+            "".encode(self.encoding or "utf-8")
         except (LookupError, TypeError, ValueError):
             raise DataError(
                 f'encoding must be a name such as "cp1252" or "utf-16", not {encoding!r}'
@@ -81,5 +83,6 @@ def _codes_by_column(na: Codes) -> dict[str | None, tuple[str, ...]]:
     if not all(isinstance(name, str | None) for name in by_column):
         raise DataError(f'na must name its columns, as in {{"hbp": [2]}}, not {na!r}')
     return {
-        name: tuple(str(c).strip() for c in _listed(codes)) for name, codes in by_column.items()
+        name: tuple(str(code).strip() for code in _listed(codes) if code is not None)
+        for name, codes in by_column.items()
     }

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Mapping
 from contextlib import suppress
+from functools import partial
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -16,13 +18,36 @@ from reasoner.data.arrays import Array
 from reasoner.data.cells import EXACT
 from reasoner.data.missing import MARKERS
 from reasoner.data.numerals import decimal_marks
-from reasoner.data.source import text_frame
+from reasoner.data.options import DataOptions
+from reasoner.data.source import Source, locate, positions_of, text_frame
 from reasoner.values.cached import cached_property
 
 # The first rows show whether rows or cells repeat.
 _TOP_ROWS, _MANY_CELLS, _ONE_CELL_IN = 10_000, 2_000, 50
 _CELL_BYTES, _CACHED_BYTES = 20, 2**20
 _CODED = pa.dictionary(pa.int32(), pa.string())
+
+
+def read_plain_rows(
+    body: pa.Buffer,
+    first: int,
+    header: list[str],
+    separator: str,
+    wanted: Collection[str],
+    options: DataOptions,
+) -> Source | None:
+    """The rows of a body that starts on the `first` line, or None if they need the slow way."""
+    named = locate(header, wanted)
+    names = (options.measured | options.spare) - options.categorical - {options.strata, options.psu}
+    amounts = {at for name in names for at in named.get(name, ())}
+    for spanning in (False, True):
+        with suppress(pa.ArrowInvalid):
+            rows = PlainRows(body, len(header), separator, spanning)
+            found = rows.read(used := positions_of(named), amounts, [*chain(*options.na.values())])
+            frame = text_frame(found).set_axis(used, axis=1)
+            load, line = partial(rows.take, size=len(frame)), partial(rows.line, first=first)
+            return Source(frame, load, header, named, line, separator)
+    return None
 
 
 class PlainRows:

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from reasoner.data.arrays import Array
 from reasoner.data.delimited import name_key
 from reasoner.data.missing import MARKERS, looks_missing
-from reasoner.data.numerals import read_numbers
+from reasoner.data.numerals import decimal_marks, read_numbers
 from reasoner.data.source import UNREADABLE, Source, text_frame
 from reasoner.errors import DataError
 from reasoner.values.cached import cached_property
@@ -25,7 +25,7 @@ Statistic = Callable[[Array], Any]
 _BARE_STATISTICS: list[Statistic] = [np.sum, np.mean, np.median]
 # A row at either end is compared with this many of the first.
 _USUAL_ROWS = 100
-_MOST_SUMMARIES, _FEW_NAMES = 12, 5
+_MOST_SUMMARIES, _FEW_NAMES, _FEW_NUMBERS, _TITLE_ROWS = 30, 5, 7, 3
 _PLAIN_TOTALS = ("total", "totals", "grand total", "sum")
 _SUMMARY = re.compile(
     r"\b((grand )?totals?|subtotal|sums?|averages?|avg|means?|medians?|sd|std|variance|count"
@@ -56,18 +56,15 @@ def keep_people(source: Source, partial: Collection[int]) -> None:
     if source.frame.empty:
         return
     typed = source.separator is None
-    texts = [dtype.kind in "OU" for dtype in source.rows(slice(1)).dtypes] if typed else [True]
-    if not any(texts) and not isinstance(source.row_name(-1), str):
-        # Without a label, only a sum shows a row to be no person.
-        first = source.frame.iloc[:, 0]
-        if first.dtype.kind not in "iuf" or first.iloc[-1:].sum() != first.iloc[:-1].sum():
-            return
-    blank, headers = _blank_rows_and_headers(source) if all(texts) else np.zeros((2, 0), int)
+    texts = not typed or all(dtype.kind in "OU" for dtype in source.rows(slice(1)).dtypes)
+    blank, headers = _blank_rows_and_headers(source) if texts else np.zeros((2, 0), int)
     ends = _Ends(source, pd.RangeIndex(len(source.frame)).delete(np.r_[blank, headers]), partial)
     ends.refuse_seams(headers)
+    if not typed and source.row_name(0) > _TITLE_ROWS + 2:
+        source.remarks.append(f"The data start in {source.place(0)}. Nothing above was counted.")
     others = {
         "repeat the header": headers.tolist(),
-        "describe the columns": ends.descriptions(),
+        "describe the columns": ends.with_copies(ends.descriptions(), headers),
         "hold summaries or notes": sorted(ends.summaries(set(blank.tolist())) | ends.top_total()),
     }
     gone = [at for rows in others.values() for at in rows]
@@ -93,7 +90,7 @@ def keep_people(source: Source, partial: Collection[int]) -> None:
 
 
 def _blank_rows_and_headers(source: Source) -> tuple[Array, Array]:
-    """Files that were joined repeat their header, each with its byte-order mark."""
+    """Files that were joined repeat their header. In a frame it may have a byte-order mark."""
     titles, rows = _bare(pa.array(source.header)).to_pylist(), np.arange(len(source.frame))
 
     def fitting(texts: pa.Array) -> Array:
@@ -119,26 +116,25 @@ def _blank_rows_and_headers(source: Source) -> tuple[Array, Array]:
     if not len(rows):
         return rows, rows
     texts = source.rows(rows) if source.separator is not None else source.rows(rows).map(str)
-    likely = fitting(pa.array(texts[0]))
+    likely = fitting(pa.array(texts[0])) | (texts[source.frame.columns[0]] != "").to_numpy(bool)
     rows, cells = rows[likely], text_frame(_bare(pa.array(c)) for _, c in texts[likely].items())
     blank = (cells == "").all(axis=1).to_numpy(bool)
-    # With one column, a cell may well equal its title, as Y does among Y and N.
-    named = cells.isin(titles).all(axis=1).to_numpy(bool) & ~blank & (len(titles) > 1)
     headers = []
-    for row, found in zip(rows[named], cells[named].to_numpy().tolist(), strict=True):
-        if found == titles:
-            headers.append(row)
-        elif sorted(found) == sorted(titles):
+    for row, found in zip(rows[~blank], cells[~blank].to_numpy().tolist(), strict=True):
+        same = [at for at, title in enumerate(titles) if found[at] == title]
+        # With one column, a cell may well equal its title, as Y does among Y and N.
+        if len(same) > 1 and set(source.frame) <= set(same):
+            headers.append((row, same))
+        elif found != titles and sorted(found) == sorted(titles):
             raise DataError(
                 f"{source.place(row)} repeats the header in another order; join the files by name"
             )
-    if headers and all(
-        column.isin([column.iloc[headers[0]]]).sum() > len(headers)
-        for _, column in source.rows(slice(None)).items()
-    ):
-        # Other people have each of these values too.
-        headers = []
-    return rows[blank & (source.separator is not None)], np.array(headers, int)
+    for row, same in headers[:1]:
+        columns = (column for _, column in source.rows(slice(None))[same].items())
+        if all(column.isin([column.iloc[row]]).sum() > len(headers) for column in columns):
+            # Other people have each of these values too.
+            headers = []
+    return rows[blank & (source.separator is not None)], np.array([at for at, _ in headers], int)
 
 
 def _bare(texts: pa.Array) -> pa.Array:
@@ -148,6 +144,11 @@ def _bare(texts: pa.Array) -> pa.Array:
 def _cells(row: Iterable[object]) -> list[str]:
     texts = ("" if cell is None or cell is pd.NA else str(cell).strip() for cell in row)
     return ["" if text in MARKERS or text.startswith(UNREADABLE) else text for text in texts]
+
+
+def _size(cell: str) -> float:
+    """A number's whole part, whichever its marks."""
+    return float(re.sub(r"[.,]\d*$|\D", "", cell) or 0)
 
 
 class _Ends:
@@ -199,6 +200,12 @@ class _Ends:
             " Delete it, or mend that cell"
         )
 
+    def with_copies(self, rows: list[int], headers: Array) -> list[int]:
+        """These first rows, and their copies below each repeated header."""
+        below = [(at + step, row) for at in headers for step, row in enumerate(rows, 1)]
+        inside = (pair for pair in below if pair[0] < len(self.whole))
+        return rows + [at for at, row in inside if _cells(self.whole.iloc[at]) == self._rows[row]]
+
     def top_total(self) -> set[int]:
         """Official tables often start with their total."""
         for row in self._first[:1] if len(self._first) > 2 else ():
@@ -234,8 +241,8 @@ class _Ends:
             else:
                 break
             block.append(row)
+        self._refuse_bare_summaries([row for row in self._last if not sure or row not in block])
         if not sure:
-            self._refuse_bare_summary()
             return set()
         subtotals = set(self._subtotals(block))
         if doubtful and block[-1] not in subtotals:
@@ -265,34 +272,40 @@ class _Ends:
                 own = (cells == cells.shift() + " total") | cells.isin(["subtotal", "sub-total"])
                 yield from np.flatnonzero(own.fillna(False)).tolist()
 
-    def _refuse_bare_summary(self) -> None:
-        """A last row without a known label shows by its sums or means."""
-        if len(self._first) < 4:
-            return
-        row = self._last[-1]
-        cells = list(enumerate(self._rows[row]))
-        labelled = any(_SUMMARY.fullmatch(c.lower()) and self._alone(row, at) for at, c in cells)
-        if not labelled and not any(self._unusual(row, at) for at, _ in cells):
-            return
-        held = ["the sums or means"] * self._sums(row, labelled)
-        for at, cell in cells:
-            named = _STATISTICS.get(cell.lower().strip(" :"))
-            if named and self._alone(row, at) and self._sums(row, False, named):
-                held.append(f'the "{cell}"')
-        if held:
-            raise DataError(
-                f"{self._source.place(row)} holds {held[0]} of the rows above it; delete it, or"
-                " move it up if it is a person"
-            )
+    def _refuse_bare_summaries(self, rows: list[int]) -> None:
+        """Last rows without a known label stand out, and show by their sums or means."""
+        for row in reversed([row for row in rows if row not in self._first[:3]]):
+            cells = dict(enumerate(cell.lower().strip(" :") for cell in self._rows[row]))
+            labelled = any(_SUMMARY.fullmatch(cells[at]) and self._alone(row, at) for at in cells)
+            if not labelled and not any(self._unusual(row, at) for at in cells):
+                return
+            held = ["the sums or means"] * self._sums(row, labelled)
+            for at, label in cells.items():
+                named = _STATISTICS.get(label)
+                if named and self._alone(row, at) and self._sums(row, False, named):
+                    held.append(f'the "{self._rows[row][at]}"')
+            if held:
+                raise DataError(
+                    f"{self._source.place(row)} holds {held[0]} of the rows above it; delete it,"
+                    " or move it up if it is a person"
+                )
 
     def _sums(self, row: int, labelled: bool, named: Statistic | None = None) -> bool:
-        """Whether each number of a row sums up its column. Beside a label, one is enough."""
+        """Whether each number sums up those above it, or at the top those below.
+
+        Beside a label, one is enough.
+        """
         numbers = {at: cell for at, cell in enumerate(self._rows[row]) if _DIGITS.fullmatch(cell)}
-        varying, own_row = False, self._filled == row
+        others = self._filled[self._filled < row] if row > self._first[0] else self._filled[1:]
+        varying = False
         for at, cell in numbers.items():
-            column = self.whole.iloc[self._filled, at].astype("string").fillna("")
-            values = read_numbers(column.tolist(), "," if "," in cell else ".")
-            own, values = values[own_row][0], values[~own_row & ~np.isnan(values)]
+            some = [cell, *filter(_DIGITS.fullmatch, self._usual(at, [row]))]
+            mark, column = max(decimal_marks([some]), default="."), self.whole.iloc[others, at]
+            if column.dtype.kind in "iuf":
+                values = column.to_numpy(float, na_value=np.nan)
+            else:
+                values = read_numbers(column.astype("string").fillna("").tolist(), mark)
+            own, values = read_numbers([cell], mark)[0], values[np.isfinite(values)]
             # A mean is often rounded.
             slack = 0.5 * 10.0 ** -len(re.split("[.,]", cell)[-1]) if own % 1 else 0
             statistics = [named] if named else _BARE_STATISTICS
@@ -304,11 +317,18 @@ class _Ends:
         return varying
 
     def _unusual(self, row: int, column: int) -> bool:
-        """Whether a cell is a gap in a full column, text among numbers, or a value that is new."""
+        """Whether a cell is a gap in a full column, text among numbers, or new or far larger."""
         cell, usual = self._rows[row][column], self._usual(column, [row])
         if not cell:
-            return column not in self._partial and all(usual)
-        if not _DIGITS.fullmatch(cell) and self._numeric(column, [row]):
+            return column not in self._partial and all(self._usual(column, [row, *self._last[-3:]]))
+        if _DIGITS.fullmatch(cell):
+            # Among a few numbers, one may well be the others' sum or mean.
+            if len(usual) <= _FEW_NUMBERS:
+                return False
+            above = (cells[column] for at, cells in self._rows.items() if at < row)
+            if all(_size(cell) > 1.5 * _size(other) for other in above):
+                return True
+        elif self._numeric(column, [row]):
             return True
         return self._recurring(column, [row]) and self._alone(row, column)
 

@@ -6,8 +6,6 @@ import io
 import re
 from codecs import BOM_UTF8
 from collections.abc import Collection, Iterator
-from contextlib import suppress
-from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
@@ -15,9 +13,11 @@ import pyarrow as pa
 
 from reasoner.data.delimited import HEADER_ROWS, is_blank, read_delimited
 from reasoner.data.options import DataOptions
-from reasoner.data.plainrows import PlainRows, holds
-from reasoner.data.source import NumberedRows, Source, locate, positions_of, text_frame
+from reasoner.data.plainrows import holds, read_plain_rows
+from reasoner.data.source import NumberedRows, Source
 from reasoner.errors import DataError
+
+_DATE_AND_TIME = re.compile(r"\d-\d\d\t\d\d:\d\d")
 
 
 def read_text_file(path: Path, wanted: Collection[str], options: DataOptions) -> Source:
@@ -33,23 +33,20 @@ def read_text_file(path: Path, wanted: Collection[str], options: DataOptions) ->
     header = list(table.header)
     # A bare decimal comma adds a cell too, but not beside R's quotes or a decimal point.
     points = any("." in cell for _, cells in top for cell in cells)
-    if (separator != "," or content[:1] == b'"' or points) and _has_row_names(header, top):
-        header.insert(0, "")
-    named, above = locate(header, wanted), top[0][0] - 1 if top else 0
-    names = (options.measured | options.spare) - options.categorical - {options.strata, options.psu}
-    amounts = {at for name in names for at in named.get(name, ())}
+    row_names = (separator != "," or content[:1] == b'"' or points) and _has_row_names(header, top)
+    header = [""] * row_names + header
+    above = top[0][0] - 1 if top else 0
     body = content[len("".join(islice(_lines(content), above)).encode()) :]
     # To Arrow each space parts two cells, even where spaces only line them up.
     lined_up = separator == " " and table.padded and holds(body, "  |(^|[\r\n]) ")
-    for spanning in (False, True) if top and separator.isascii() and not lined_up else ():
-        with suppress(pa.ArrowInvalid):
-            rows = PlainRows(body, len(header), separator, spanning)
-            found = rows.read(used := positions_of(named), amounts, [*chain(*options.na.values())])
-            frame = text_frame(found).set_axis(used, axis=1)
-            load, line = partial(rows.take, size=len(frame)), partial(rows.line, first=above + 1)
-            return Source(frame, load, header, named, line, separator)
-    whole = _whole_rows(chain(top, table.rows), header, separator)
-    return Source.of_texts(whole, header, wanted, separator)
+    source = None
+    if top and separator.isascii() and not lined_up:
+        source = read_plain_rows(body, above + 1, header, separator, wanted, options)
+    rows = _whole_rows(chain(top, table.rows), header, separator)
+    source = source or Source.of_texts(rows, header, wanted, separator)
+    if row_names:
+        source.remarks.append("The header is one cell short, so each row starts with its name.")
+    return source
 
 
 def _content(path: Path, encoding: str) -> pa.Buffer:
@@ -75,6 +72,8 @@ def _has_row_names(header: list[str], top: NumberedRows) -> bool:
         {len(cells) for cells in rows} == {len(header) + 1}
         and len({cells[0] for cells in rows}) == len(rows)
         and not is_blank(cells[-1] for cells in rows)
+        # R does not quote a date with its time, which adds a cell too.
+        and not any(_DATE_AND_TIME.search("\t".join(cells)) for cells in rows)
     )
 
 

@@ -146,8 +146,13 @@ def _read_numbers(cells: DistinctCells) -> Array:
         return commas
     at = differing[0]
     own = "." if "." in str(texts[at]) else ","
-    if cells.as_amounts or (not marks and own == "." and source.separator not in (";", "")):
+    if cells.as_amounts or (not marks and own == "." and source.separator in (",", " ", None)):
         marks = {own}
+    elif marks == {"."} and source.separator != ",":
+        # The points of other columns may be those of codes. They do not settle 1.234 beside 950,
+        # nor 1,234 between semicolons.
+        doubtful = len(differing) < len(texts) if own == "." else source.separator == ";"
+        marks = set() if doubtful else marks
     if len(marks) != 1:
         low, high = sorted([points[at], commas[at]], key=abs)
         cells.refuse(

@@ -14,7 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reasoner import DataError, estimate
-from reasoner.data import plainrows, textfiles
+from reasoner.data import plainrows
 from reasoner.data.columns import Kind
 from tests.data.support import FRAME, mean, read, written
 
@@ -50,6 +50,11 @@ SAME = {
     "a cell of two lines": WITH_ID.replace("\n2,", '\n"2\n2",'),
     "joined": CLEAN.replace("b,10", "\ufeffG,Y\nb,10"),
     "joined without a header": CLEAN.replace("b,10", '\ufeff"b",10'),
+    "joined, with another title": WITH_ID.replace("5,b", "record,G,Y\n5,b"),
+    "Qualtrics, joined": QUALTRICS + CLEAN[4:].replace("b,10", QUALTRICS + "b,10"),
+    "another table above": "G,Ys\n" + "c,1\n" * 4 + CLEAN,
+    "many notes": CLEAN + "Total,30\n" + "".join(f"Note {n}: see above,\n" for n in range(20)),
+    "REDCap": WITH_ID.replace("id", "redcap_repeat_instance"),
     "Qualtrics": QUALTRICS + CLEAN[4:],
     "labels below the names": "StartDate" + WITH_ID[2:].replace("\n", "\nStart Date,Group,Km\n", 1),
     "SurveyMonkey": WITH_ID.replace("\n", "\n,Response,Open-Ended Response\n", 1),
@@ -77,6 +82,9 @@ def test_each_form_gives_the_same_people(form, tmp_path):
     [
         ("joined", "line 6"),
         ("Qualtrics", "line 2"),
+        ("another table above", "start in line 7"),
+        ("row names", "each row starts with its name"),
+        ("REDCap", "name the record in psu"),
         ("summaries", "line 11"),
         ("Stata's reasons", ".a"),
     ],
@@ -96,6 +104,20 @@ def test_what_is_left_out_gets_a_remark(form, remark, tmp_path):
         ("Y\n1,5\n2,5\n", "line 2 has 2 cell"),
         (CLEAN.replace("1.5", '"1.5'), "line 3: a quote opens"),
         ("G;Y\na;1.234\na;2.345\n", "may be 1.234 or 1234.*numeric"),
+        ("G\tY\na\t1.234\n", "may be 1.234 or 1234"),
+        ("G;Y\n250.1;1.234\n401.9;950\n", "may be 1.234 or 1234"),
+        ("G;Y\n250.1;1,234\n", "may be 1.234 or 1234"),
+        ("id G Y seen\n1 0 2 2024-01-31 09:00:00\n2 1 3 2024-02-01 10:30:00\n", "line 2 has 5"),
+        *(
+            (f"G,Y\na,no\na,{error}\na,\n", f'holds "{error}". List it in na')
+            for error in ("#NV", "#N/D", "#¡DIV/0!", "#ЗНАЧ!", "Err:502", "#####")
+        ),
+        (WITH_ID + "Media,a,6\nDE,a,5.8\n", "line 10 holds the sums or means"),
+        (WITH_ID + ",a,6\n,a,5.8\n", "line 10 holds the sums or means"),
+        (WITH_ID + ",a,30\nSource: ours,,\n", "line 10 holds the sums or means"),
+        (WITH_ID + "Total,,30\n2024-01-31,,\n", "line 10 holds the sums or means"),
+        (SAME["decimal commas"] + "合計;30\n", "line 10 holds the sums or means"),
+        ("G,Y\n" + "".join(f"{n}.5,{n}\n" for n in range(8)) + "32,28\n", "line 10 holds the sums"),
         ('G,Y\na,"1,234"\n', "may be 1.234 or 1234"),
         ("G,Y\n0389,1\n389,2\n", 'line 2: .*"0389" and "389".*categorical'),
         ("G,Y\n250.1,1\n250.10,2\n", '"250.1" and "250.10"'),
@@ -256,7 +278,7 @@ def test_both_ways_give_one_sample_or_one_error(seed, tmp_path, monkeypatch):
     for name, size in {"_TOP_ROWS": 12, "_MANY_CELLS": 3, "_ONE_CELL_IN": 1}.items():
         monkeypatch.setattr(plainrows, name, size)
     quick = outcome()
-    monkeypatch.setattr(textfiles, "PlainRows", Mock(side_effect=pa.ArrowInvalid))
+    monkeypatch.setattr(plainrows, "PlainRows", Mock(side_effect=pa.ArrowInvalid))
     assert outcome() == quick
 
 

@@ -280,6 +280,10 @@ def test_an_encoding_serves_bytes_and_stata_files(tmp_path):
     pd.DataFrame({"G": ["süd"], "Y": 1}).to_stata(tmp_path / "d.dta", version=114)
     for data in pd.DataFrame({"G": [b"s\xfcd"], "Y": 1}), tmp_path / "d.dta":
         assert read(data, encoding="latin-1").columns["G"].labels.tolist() == ["süd"]
+    FRAME.to_stata(tmp_path / "d.dta")
+    assert mean(read(tmp_path / "d.dta", encoding="EUC-KR")) == 7
+    with pytest.raises(DataError, match="encoding must be"):
+        read(FRAME, encoding="hex")
 
 
 def test_a_frame_that_was_read_from_joined_files():
@@ -287,16 +291,66 @@ def test_a_frame_that_was_read_from_joined_files():
     assert read(data).columns["Y"].labels.tolist() == ["no", "yes"]
 
 
-@pytest.mark.parametrize("cells", [pa.array(["a"] * 8, pa.string_view()), pa.array([[1]] * 8)])
+@pytest.mark.parametrize(
+    "cells",
+    [
+        pa.array(["a"] * 8, pa.string_view()),
+        pa.array([b"a"] * 8, pa.binary_view()),
+        pa.array([[1]] * 8),
+    ],
+)
 def test_an_arrow_column_that_is_not_needed_never_blocks_a_frame(cells):
     data = FRAME.astype(object)
     data.insert(0, "A", pd.arrays.ArrowExtensionArray(cells))
     assert estimate("A; G -> {Y R_Y}", "E[Y]", data).value == pytest.approx(7)
 
 
-def test_a_sum_below_a_frame_of_numbers_is_refused():
+@pytest.mark.parametrize("statistic", ["sum", "mean"])
+def test_a_summary_below_a_table_of_numbers_is_refused(statistic, tmp_path):
+    data = pd.concat([FRAME, FRAME.agg([statistic])], ignore_index=True)
     with pytest.raises(DataError, match="row 8 holds the sums"):
-        read(pd.concat([FRAME, FRAME.sum().to_frame().T], ignore_index=True))
+        read(data)
+    data.to_stata(tmp_path / "d.dta")
+    with pytest.raises(DataError, match="row 9 holds the sums"):
+        read(tmp_path / "d.dta")
+
+
+def test_the_last_of_a_few_numbers_may_be_their_sum():
+    assert read(pd.DataFrame({"Y": [0, 0, 1, 1, 2]}), "Y;").size == 5
+
+
+@pytest.mark.parametrize("kind", [">f8", "halffloat[pyarrow]"])
+def test_numbers_that_pandas_cannot_hash(kind):
+    assert mean(read(FRAME.astype({"G": float}).astype({"G": kind}))) == 7
+
+
+def test_none_in_na_is_no_text():
+    column = read(pd.DataFrame({"Y": ["None", "Low", None]}), "missing Y", na=[None]).columns["Y"]
+    assert column.labels.tolist() == ["Low", "None"]
+
+
+@pytest.mark.parametrize(("label", "code"), [("refused", 9), ("refused", "refused"), ("99", 9)])
+def test_a_factor_of_numbers_with_a_code_for_missing(label, code, tmp_path):
+    labels = {"Y": {1: "0", 2: "10", 9: label}}
+    pd.DataFrame({"Y": [1, 2, 9]}).to_stata(tmp_path / "d.dta", value_labels=labels)
+    assert estimate("missing Y", "E[Y]", tmp_path / "d.dta", na=[code]).value == pytest.approx(5)
+
+
+def test_a_labelled_negative_code_among_amounts(tmp_path):
+    path, labels = tmp_path / "d.dta", {"Y": {-1: "trifft nicht zu"}}
+    pd.DataFrame({"Y": [-1, 0, 20, 35]}).to_stata(path, value_labels=labels)
+    with pytest.raises(DataError, match=r'here "trifft nicht zu" \(-1\)'):
+        read(path, "missing Y")
+    assert read(path, "missing Y", na=-1).columns["Y"].numbers.tolist() == [0, 20, 35]
+
+
+def test_labelled_letters_answer_to_both(tmp_path):
+    labels = {"G": {"m": "men", "f": "women"}}
+    pyreadstat.write_sav(
+        FRAME.assign(G=list("mmmmffff")), tmp_path / "d.sav", variable_value_labels=labels
+    )
+    column = read(tmp_path / "d.sav").columns["G"]
+    assert [column.code(value) for value in ("m", "men", "f", "women")] == [0, 0, 1, 1]
 
 
 def test_sas_takes_its_labels_from_the_catalogue_beside_it(tmp_path, monkeypatch):
