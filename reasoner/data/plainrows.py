@@ -65,16 +65,17 @@ class PlainRows:
         self._quoted, piece = holds(body, '"'), _TOP_ROWS * width * _CELL_BYTES
         # Mostly only the rows at either end are looked at, and to find all of them takes a while.
         if self._quoted or len(body) < 2 * piece:
-            self._top, self._end = self._all[0], self._all[0][:0]
+            self._top, self._top_lines = self._all
+            self._end = self._top[:0]
         else:
-            self._top = self._split(body[:piece])[0][:-1]
+            self._top, self._top_lines = (part[:-1] for part in self._split(body[:piece]))
             self._end = self._split(body[-piece // 100 :])[0][1:]
         if self._quoted:
             self._check_quotes(self._top if spanning or holds(body, ' "') else self._top[-1:])
 
     def line(self, place: int, first: int) -> int:
         """The line on which a row starts, where the body starts on the `first`."""
-        return first + int(self._all[1][place])
+        return first + int((self._top_lines if place < len(self._top) else self._all[1])[place])
 
     def take(self, places: Array, size: int) -> pd.DataFrame:
         """Of `size` rows, those at these rising places, as text and with all their columns."""

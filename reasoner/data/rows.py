@@ -116,25 +116,26 @@ def _blank_rows_and_headers(source: Source) -> tuple[Array, Array]:
     if not len(rows):
         return rows, rows
     texts = source.rows(rows) if source.separator is not None else source.rows(rows).map(str)
-    likely = fitting(pa.array(texts[0])) | (texts[source.frame.columns[0]] != "").to_numpy(bool)
+    likely = fitting(pa.array(texts[0]))
     rows, cells = rows[likely], text_frame(_bare(pa.array(c)) for _, c in texts[likely].items())
     blank = (cells == "").all(axis=1).to_numpy(bool)
+    # With one column, a cell may well equal its title, as Y does among Y and N.
+    named = cells.isin(titles).all(axis=1).to_numpy(bool) & ~blank & (len(titles) > 1)
     headers = []
-    for row, found in zip(rows[~blank], cells[~blank].to_numpy().tolist(), strict=True):
-        same = [at for at, title in enumerate(titles) if found[at] == title]
-        # With one column, a cell may well equal its title, as Y does among Y and N.
-        if len(same) > 1 and set(source.frame) <= set(same):
-            headers.append((row, same))
-        elif found != titles and sorted(found) == sorted(titles):
+    for row, found in zip(rows[named], cells[named].to_numpy().tolist(), strict=True):
+        if found == titles:
+            headers.append(row)
+        elif sorted(found) == sorted(titles):
             raise DataError(
                 f"{source.place(row)} repeats the header in another order; join the files by name"
             )
-    for row, same in headers[:1]:
-        columns = (column for _, column in source.rows(slice(None))[same].items())
-        if all(column.isin([column.iloc[row]]).sum() > len(headers) for column in columns):
-            # Other people have each of these values too.
-            headers = []
-    return rows[blank & (source.separator is not None)], np.array([at for at, _ in headers], int)
+    if headers and all(
+        column.isin([column.iloc[headers[0]]]).sum() > len(headers)
+        for _, column in source.rows(slice(None)).items()
+    ):
+        # Other people have each of these values too.
+        headers = []
+    return rows[blank & (source.separator is not None)], np.array(headers, int)
 
 
 def _bare(texts: pa.Array) -> pa.Array:

@@ -197,6 +197,8 @@ def _check_words(cells: DistinctCells, literal: bool, partial: bool) -> None:
             )
         if among_numbers and (odd or labels[at] == "None"):
             cells.doubt(labels[at])
+        if labels[at] == cells.name and len(labels) > 2:
+            cells.remarks.append(f"The column {name} holds its own title. Is a header repeated?")
         if odd and _FORMATTED.fullmatch(labels[at]):
             formatted.append(at)
     if len(formatted) > max(FEW_LEVELS, len(labels) / 2):

@@ -50,7 +50,6 @@ SAME = {
     "a cell of two lines": WITH_ID.replace("\n2,", '\n"2\n2",'),
     "joined": CLEAN.replace("b,10", "\ufeffG,Y\nb,10"),
     "joined without a header": CLEAN.replace("b,10", '\ufeff"b",10'),
-    "joined, with another title": WITH_ID.replace("5,b", "record,G,Y\n5,b"),
     "Qualtrics, joined": QUALTRICS + CLEAN[4:].replace("b,10", QUALTRICS + "b,10"),
     "another table above": "G,Ys\n" + "c,1\n" * 4 + CLEAN,
     "many notes": CLEAN + "Total,30\n" + "".join(f"Note {n}: see above,\n" for n in range(20)),
@@ -286,6 +285,11 @@ def test_both_ways_give_one_sample_or_one_error(seed, tmp_path, monkeypatch):
 def test_an_empty_line_in_a_file_of_one_column_is_a_missing_value(text, tmp_path):
     y = read(written(tmp_path, text), "Y; R_Y").columns["Y"]
     assert (y.labels.tolist(), y.codes.tolist()) == ([1, 3], [0, -1, 1])
+
+
+def test_a_header_that_is_repeated_with_another_title(tmp_path):
+    sample = read(written(tmp_path, "id,G,Y\n1,a,no\nrecord,G,Y\n2,b,yes\n3,b,\n"))
+    assert "G holds its own title" in sample.remarks[0]
 
 
 def test_a_space_after_each_separator_changes_no_row(tmp_path):
