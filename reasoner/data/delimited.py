@@ -88,7 +88,15 @@ def _find_layout(top: list[str], wanted: Collection[str]) -> tuple[str, int]:
             next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in top
         ]
         start = find_header(rows, wanted)
-        # Spaces split any title, so they win only by naming more columns.
+        # Spaces split any title, so they win only by naming more columns, and not from a title
+        # such as "Age (years)" above rows that another separator splits.
+        other = separator == " " and any(mark in top[start] for mark in SEPARATORS[:-1])
+        if (
+            other
+            and not hint
+            and 2 * sum(len(row) == 1 for row in rows[start:]) >= len(top) - start
+        ):
+            continue
         score = _named(rows[start], keys), separator != " ", _width(rows[start])
         layouts.append((score, separator, start))
     return max(layouts, key=lambda layout: layout[0])[1:]

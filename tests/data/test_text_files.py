@@ -164,6 +164,7 @@ def test_what_is_left_out_gets_a_remark(form, remark, tmp_path):
         ("id,G,Y\n1,0,1\n2,0,2\n3,1,4\n4,1,\nYhteensä,2,7\n", "line 6 holds the sums or means"),
         (FRAME.to_csv(index=False) + "0.5,6\n", "line 10 holds the sums or means"),
         (CLEAN.replace("Y", "Ys"), r"no column for Y\. Is it Ys\?"),
+        (CLEAN.replace("G,Y", "G at entry,Y in km"), "no column for G"),
         ("G,Y,Y\na,1,2\n", "could each be Y"),
         (CLEAN.replace("b", "ö").encode("latin-1"), "not UTF-8.*encoding="),
         (CLEAN.encode("utf-16"), "not UTF-8.*encoding="),
