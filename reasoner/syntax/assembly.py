@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 
 from reasoner.syntax.draft import Draft
+from reasoner.syntax.hints import plain
 from reasoner.syntax.roles import Roles
 from reasoner.syntax.slips import check_edgeless_names
 from reasoner.syntax.tags import tag_nodes
@@ -14,6 +15,7 @@ from reasoner.values.names import quote, says_latent
 
 def assemble(draft: Draft) -> Graph:
     draft.remarks += tag_nodes(draft) if draft.tags else ()
+    draft.labels += [(name, shown) for name in draft.names if (shown := plain(name)) != name]
     roles = Roles(draft)
     missing = dict(roles.indicator_of)
     for name in draft.missing:
@@ -37,6 +39,7 @@ def assemble(draft: Draft) -> Graph:
         role = "a cluster" if name in draft.clusters else "declared `observed`"
         draft.fail(name, f"{quote(name)} is {role}, so it cannot also be an indicator")
     draft.called_latent.update(filter(says_latent, draft.names))
+    draft.called_latent.update(n for n, text in draft.labels if draft.foreign and says_latent(text))
     settled = {*draft.ordinary, *draft.unobserved, *draft.clusters, *missing, *indicators}
     for name in sorted(draft.called_latent - settled - latent - selected):
         draft.unobserved.add(name)

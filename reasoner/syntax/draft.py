@@ -33,7 +33,10 @@ class Draft:
     monotone: list[tuple[str, ...]] = field(default_factory=list)
     inside_drawn: bool = False
     tags: dict[str, Tags] = field(default_factory=dict)
-    labels: dict[str, str] = field(default_factory=dict)
+    # Each node with a text that a drawing shows for it, without markup.
+    labels: list[tuple[str, str]] = field(default_factory=list)
+    # Whether it has a header or a label, or is a network, and so is no text of our printer's.
+    foreign: bool = False
     # Nodes whose name or label says that they are never measured.
     called_latent: set[str] = field(default_factory=set)
     # Tagged as indicators, without a word on whose.

@@ -13,7 +13,7 @@ from unicodedata import normalize
 from reasoner.errors import GraphError
 from reasoner.syntax.assembly import assemble
 from reasoner.syntax.draft import Draft, Tags
-from reasoner.syntax.tags import NODE_TAGS, ROLES, add_edges
+from reasoner.syntax.tags import LABELS, NODE_TAGS, ROLES, add_edges
 from reasoner.syntax.validation import validate_graph
 from reasoner.values.graph import Edge, FrozenMap, Graph
 from reasoner.values.names import quote
@@ -21,7 +21,7 @@ from reasoner.values.names import quote
 if TYPE_CHECKING:
     import networkx as nx
 
-_NAMING = ("cluster", "indicator", "label")
+_NAMING = ("cluster", "indicator", *LABELS)
 
 
 def from_networkx(network: nx.DiGraph[Any]) -> Graph:
@@ -32,7 +32,7 @@ def from_networkx(network: nx.DiGraph[Any]) -> Graph:
     """
     if not hasattr(network, "is_directed") or not network.is_directed():
         raise GraphError("from_networkx needs a networkx DiGraph or MultiDiGraph")
-    draft = Draft(_fail, names={_name(node): 0 for node in network})
+    draft = Draft(_fail, names={_name(node): 0 for node in network}, foreign=True)
     if len(draft.names) < len(network):
         raise GraphError("two nodes have the same name when written as text")
     if not draft.names:
@@ -55,7 +55,7 @@ def from_networkx(network: nx.DiGraph[Any]) -> Graph:
 
 
 def from_gml(text: str) -> Graph:
-    """GML, in which a node's label is its name, as in networkx and DoWhy."""
+    """GML, in which a node's label is its name, as in networkx, or else igraph's `name`."""
     import networkx as nx
 
     try:
@@ -64,9 +64,12 @@ def from_gml(text: str) -> Graph:
         raise GraphError(f"this GML cannot be read: {str(error).splitlines()[0]:.200}") from None
     if not network.is_directed():
         raise GraphError("the edges of this GML have no direction; add `directed 1` to its graph")
-    names = {node: str(data.pop("label", node)) for node, data in network.nodes(data=True)}
+    names = {
+        node: _text(data.pop("label", None)) or _text(data.get("name")) or str(node)
+        for node, data in network.nodes(data=True)
+    }
     if len(set(names.values())) < len(names):
-        raise GraphError("two nodes of this GML have the same label")
+        raise GraphError("two nodes of this GML have the same label or name")
     return from_networkx(nx.relabel_nodes(network, names))
 
 

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from itertools import filterfalse
+from itertools import filterfalse, islice
 from typing import NoReturn
 
 from reasoner.syntax.draft import Draft
+from reasoner.syntax.hints import Subjects, has_mark, plain, says_missing
 from reasoner.syntax.slips import MOST_SEARCHES
 from reasoner.syntax.spellings import Spellings
 from reasoner.syntax.suggestions import closest
 from reasoner.values.names import is_notable, listed, quote
 
-_is_bare_indicator = re.compile("(?:r|missingness)[0-9]*", re.IGNORECASE).fullmatch
+_is_bare_indicator = re.compile(
+    "(?:r|missingness|non.?response|response.?indicator)[0-9]*", re.IGNORECASE
+).fullmatch
 
 
 class Roles:
@@ -64,16 +67,37 @@ class Roles:
     def _read_labels(self) -> None:
         """A drawing shows the labels, so `m [label="R_Y"]` is the indicator of Y."""
         draft = self.draft
-        shown = {name: name for name in draft.names} | {v: k for k, v in draft.labels.items()}
+        texts = [*((name, name) for name in draft.names), *draft.labels]
+        shown: dict[str, set[str]] = defaultdict(set)
+        for name, text in texts:
+            # A number in a label is an index, as in M_1, and not the node with that number.
+            if not text.isdigit():
+                shown[text].add(name)
         spellings, taken = Spellings(shown), {*draft.ordinary, *self.indicator_of.values()}
-        for text, name in shown.items():
-            if name in taken or not is_notable(text, shown):
+        for name, text in texts:
+            if name in taken or not (is_notable(text, shown) and self._may_doubt(name)):
                 continue
-            if (stem := spellings.indicated(text)) and shown[stem] != name:
-                self._assign(shown[stem], name)
-                draft.missing[shown[stem]] = name
-            elif text != name and (text[0] == "R" or "miss" in text.lower()):
-                self._labelled += [(name, shown[of]) for of in spellings.perhaps_indicated(text)]
+            meant = shown.get(spellings.indicated(text) or "", set()) - {name}
+            if len(meant) == 1:
+                self._read_as_indicator(name, *meant)
+            elif meant or text[0] == "R" or "miss" in text.lower():
+                for other in spellings.perhaps_indicated(text):
+                    # Names beside names are asked about later.
+                    if text != name or other not in draft.names:
+                        meant |= shown[other]
+                self._labelled += [(name, variable) for variable in sorted(meant)]
+
+    def _may_doubt(self, name: str) -> bool:
+        """A printed graph must read back, and it declares only notable names `observed`."""
+        return self.draft.foreign or is_notable(name, self.draft.names)
+
+    def _read_as_indicator(self, name: str, variable: str) -> None:
+        self._assign(variable, name)
+        self.draft.missing[variable] = name
+        self.draft.remarks.append(
+            f"{quote(name)} is read as the indicator of {quote(variable)}. If it is an"
+            f" ordinary variable, add the line `observed {quote(name)}`."
+        )
 
     def _pair_records(self) -> None:
         """With no node X, `X_miss` can only tell where `X_obs` has gaps.
@@ -92,11 +116,7 @@ class Roles:
                 and (name, record) not in edges
             ):
                 settled.add(record)
-                self.indicator_of[record] = draft.missing[record] = name
-                draft.remarks.append(
-                    f"{quote(name)} is read as the indicator of {quote(record)}. If it is an"
-                    f" ordinary variable, add the line `observed {quote(name)}`."
-                )
+                self._read_as_indicator(name, record)
         self._open = [name for name in self._open if name not in draft.missing]
 
     def _fold_proxies(self) -> None:
@@ -156,12 +176,11 @@ class Roles:
         for name, variable in self._labelled:
             if name not in indicators and name != variable:
                 self._ask_if_indicator(name, variable)
-        roles = settled.union(draft.missing, draft.selected)
-        for name in [n for n in filter(_is_bare_indicator, draft.names) if n not in roles][:1]:
-            draft.remarks.append(
-                f"{name} is read as an ordinary variable. If it is the indicator of some X,"
-                f" add the line `missing X as {name}`."
-            )
+        self._refuse_open_spellings(indicators)
+        self._weigh_hints(settled.union(draft.missing, draft.selected), indicators)
+
+    def _refuse_open_spellings(self, indicators: set[str]) -> None:
+        draft = self.draft
         names = [name for name in self._open if name not in indicators]
         if not names:
             return
@@ -187,23 +206,38 @@ class Roles:
                 )
                 if variable in unclaimed and not is_settled:
                     self._ask_if_indicator(name, variable)
-        self._remark_on_open_names(names, unclaimed)
 
     def _ask_if_indicator(self, name: str, variable: str) -> None:
         if variable not in self.indicator_of and variable not in self.draft.latent:
             advice = f"If it is, add the line `missing {quote(variable)} as {quote(name)}`. "
             self._ask(name, f"may be the indicator of {quote(variable)}", advice)
 
-    def _remark_on_open_names(self, names: list[str], unclaimed: set[str]) -> None:
+    def _weigh_hints(self, settled: set[str], indicators: set[str]) -> None:
+        """Ask about `ache_miss` beside `ache_score`, and remark on what is less plain."""
         draft = self.draft
-        stems = [(name, stem) for name in names if (stem := draft.spellings.indicator_stem(name))]
-        for name, stem in stems[:MOST_SEARCHES]:
-            meant = closest(stem, unclaimed - {name}, cutoff=0.8)
-            if meant:
-                draft.remarks.append(
-                    f"{quote(name)} is read as an ordinary variable. If it is an indicator,"
-                    f" add the line `missing {quote(meant)} as {quote(name)}`."
-                )
+        texts = [*((name, plain(name)) for name in draft.names), *draft.labels]
+        hints = [(n, t) for n, t in texts if n not in settled and n in draft.names and has_mark(t)]
+        if not hints:
+            return
+        unclaimed = draft.names.keys() - indicators.union(self.indicator_of, draft.latent)
+        # `observed X_obs` settles `X_miss` too.
+        unclaimed.difference_update(filter(draft.spellings.proxy_stem, draft.ordinary))
+        subjects = Subjects((name, text) for name, text in texts if name in unclaimed)
+        doubts = {name: "X" for name, text in hints if _is_bare_indicator(text)}
+        doubts = dict(islice(doubts.items(), 1))
+        for count, (name, text) in enumerate(hints):
+            meant, likely = subjects.of(name, text)
+            if meant and likely and self._may_doubt(name):
+                self._ask_if_indicator(name, meant)
+            if not meant and count < MOST_SEARCHES and (stem := Spellings.indicator_stem(text)):
+                meant = closest(stem, unclaimed - {name}, cutoff=0.8)
+            if meant or says_missing(text):
+                doubts[name] = meant or doubts.get(name, "X")
+        draft.remarks += (
+            f"{quote(name)} is read as an ordinary, fully observed variable. If it is an indicator,"
+            f" add the line `missing {quote(meant)} as {quote(name)}`."
+            for name, meant in islice(doubts.items(), MOST_SEARCHES)
+        )
 
     def _refuse_stray_proxies(self, names: list[str], indicators: set[str]) -> None:
         draft = self.draft

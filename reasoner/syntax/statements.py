@@ -35,7 +35,7 @@ class GraphReader(DeclarationReader):
         self._subgraphs: dict[str, list[str]] = {}
         self.skip_lines()
         self._header = self._read_header()
-        self._body = self.at
+        self._body, self.draft.foreign = self.at, bool(self._header)
         self._edges = 0
         self._statements(0)
         if self._header:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NoReturn
 
 from reasoner.syntax.draft import Draft, Tags
+from reasoner.syntax.hints import plain
 from reasoner.syntax.suggestions import closest
 from reasoner.values.graph import Edge
 from reasoner.values.names import listed, quote, says_latent
@@ -37,8 +38,10 @@ _ANSWERS: dict[str | None, bool] = {
     **dict.fromkeys(("", "0", "false", "no", "f", "n", "none", "never"), False),
 }
 _LOOKS = ("pos", "shape", "color", "fillcolor", "fontname", "fontsize", "fontcolor")
+# As Graphviz, dot2tex and igraph call the text that is shown for a node.
+LABELS = ("label", "xlabel", "texlbl", "name")
 # With these, a node's other attributes in networkx are the user's own business.
-NODE_TAGS = frozenset({*ROLES, *_OBSERVED, *_KINDS, "cluster", "indicator", "label"})
+NODE_TAGS = frozenset({*ROLES, *_OBSERVED, *_KINDS, *LABELS, "cluster", "indicator"})
 _LATENT_LABEL = re.compile(r"(?:.*\()?(?:unobserved|unmeasured|latent)\)?", re.IGNORECASE)
 # Whether DOT draws an arrowhead at the tail and at the head.
 _ARROWHEADS = {"forward": (False, True), "back": (True, False), "both": (True, True)}
@@ -126,10 +129,11 @@ def _tag_node(draft: Draft, name: str, tag: str, value: str | None) -> bool:
             draft.names.setdefault(value, draft.names[name])
         elif answer:
             draft.tagged_indicators.add(name)
-    elif tag == "label":
+    elif tag in LABELS:
         if value and value != name:
-            draft.labels[name] = value
-            if _LATENT_LABEL.fullmatch(value) or says_latent(value):
+            draft.foreign = True
+            draft.labels.append((name, shown := plain(value)))
+            if _LATENT_LABEL.fullmatch(shown) or says_latent(shown):
                 draft.called_latent.add(name)
     else:
         return tag == "style" or tag in _LOOKS
