@@ -21,11 +21,17 @@ from reasoner.errors import DataError
 from reasoner.values.cached import cached_property
 
 Statistic = Callable[[Array], Any]
+# A number, its rounding, and the numbers and cells that it may sum up.
+_Compared = tuple[float, float, Array, pd.Series]
 
 _BARE_STATISTICS: list[Statistic] = [np.sum, np.mean, np.median]
 # A row at either end is compared with this many of the first.
 _USUAL_ROWS = 100
 _MOST_SUMMARIES, _FEW_NAMES, _FEW_NUMBERS, _TITLE_ROWS = 30, 5, 7, 3
+# How seldom a person must match the means or counts, in a row that stands out and in another.
+_RARE, _VERY_RARE = 0.15, 1e-5
+# In a longer file, a last row that does not stand out is not worth reading all the others.
+_SHORT_FILE = 5_000
 _PLAIN_TOTALS = ("total", "totals", "grand total", "sum")
 _SUMMARY = re.compile(
     r"\b((grand )?totals?|subtotal|sums?|averages?|avg|means?|medians?|sd|std|variance|count"
@@ -45,6 +51,7 @@ _STATISTICS: dict[str, Statistic] = {
 _PERHAPS_SUMMARY = re.compile("|".join([*_STATISTICS, "all"]))
 _ANSWER_KINDS = frozenset({"Response", "Open-Ended Response"})
 _NOTE = re.compile(r"(notes?|sources?)\b.*|[*#†©].* .*|.*: .*", re.DOTALL)
+_is_whole = re.compile(r"-?\d+([.,]0+)?").fullmatch
 _DIGITS = re.compile(r"[-+−]?[.,]?\d[-\d.,/:+ eTZ]*", re.IGNORECASE)
 
 
@@ -162,6 +169,7 @@ class _Ends:
         ends = sorted({*self._first, *self._last})
         found = source.rows(np.array(ends)).to_numpy(object) if ends else ()
         self._rows = dict(zip(ends, map(_cells, found), strict=True))
+        self._columns: dict[tuple[int, int], _Compared] = {}
 
     @cached_property
     def whole(self) -> pd.DataFrame:
@@ -274,41 +282,39 @@ class _Ends:
                 yield from np.flatnonzero(own.fillna(False)).tolist()
 
     def _refuse_bare_summaries(self, rows: list[int]) -> None:
-        """Last rows without a known label stand out, and show by their sums or means."""
+        """Last rows without a known label stand out, and show by their sums, means or counts."""
         for row in reversed([row for row in rows if row not in self._first[:3]]):
             cells = dict(enumerate(cell.lower().strip(" :") for cell in self._rows[row]))
             labelled = any(_SUMMARY.fullmatch(cells[at]) and self._alone(row, at) for at in cells)
-            if not labelled and not any(self._unusual(row, at) for at in cells):
+            odd = labelled or any(self._unusual(row, at) for at in cells)
+            bare = all(map(_DIGITS.fullmatch, filter(None, cells.values())))
+            if not (odd or (bare and len(self._filled) <= _SHORT_FILE)):
                 return
-            held = ["the sums or means"] * self._sums(row, labelled)
+            held = ["the sums or means"] * (odd and self._sums(row, labelled))
             for at, label in cells.items():
                 named = _STATISTICS.get(label)
                 if named and self._alone(row, at) and self._sums(row, False, named):
                     held.append(f'the "{self._rows[row][at]}"')
+            # A whole number may be new by chance, and then be the rounded mean.
+            marked = any(self._unusual(row, at) for at in cells if not _is_whole(cells[at]))
+            for what, counts, stands_out in ("the means", False, marked), ("the counts", True, odd):
+                if not held and self._chance(row, counts) < (_RARE if stands_out else _VERY_RARE):
+                    held.append(what)
             if held:
                 raise DataError(
                     f"{self._source.place(row)} holds {held[0]} of the rows above it; delete it,"
                     " or move it up if it is a person"
                 )
+            if not odd:
+                return
 
     def _sums(self, row: int, labelled: bool, named: Statistic | None = None) -> bool:
         """Whether each number sums up those above it, or at the top those below.
 
         Beside a label, one is enough.
         """
-        numbers = {at: cell for at, cell in enumerate(self._rows[row]) if _DIGITS.fullmatch(cell)}
-        others = self._filled[self._filled < row] if row > self._first[0] else self._filled[1:]
         varying = False
-        for at, cell in numbers.items():
-            some = [cell, *filter(_DIGITS.fullmatch, self._usual(at, [row]))]
-            mark, column = max(decimal_marks([some]), default="."), self.whole.iloc[others, at]
-            if column.dtype.kind in "iuf":
-                values = column.to_numpy(float, na_value=np.nan)
-            else:
-                values = read_numbers(column.astype("string").fillna("").tolist(), mark)
-            own, values = read_numbers([cell], mark)[0], values[np.isfinite(values)]
-            # A mean is often rounded.
-            slack = 0.5 * 10.0 ** -len(re.split("[.,]", cell)[-1]) if own % 1 else 0
+        for own, slack, values, _ in self._numbers(row):
             statistics = [named] if named else _BARE_STATISTICS
             summaries = (statistic(values) for statistic in statistics if len(values))
             if any(np.isclose(its, own, rtol=1e-9, atol=slack).any() for its in summaries):
@@ -317,8 +323,52 @@ class _Ends:
                 return False
         return varying
 
+    def _chance(self, row: int, counts: bool) -> float:
+        """Roughly how often a person would match the means or counts as this row does, or 1."""
+        chance, matches = 1.0, []
+        for own, slack, values, cells in self._numbers(row):
+            if counts:
+                filled = len(values) or (cells.astype("string").fillna("") != "").sum()
+                fits = own in (filled, len(cells))
+            else:
+                fits = len(values) > 0 and abs(own - values.mean()) <= (slack or 0.5)
+            if not fits or len(cells) <= _FEW_NUMBERS:
+                return 1
+            if not len(values):
+                chance /= len(cells)
+            # A running number from 0 is the count of the rows above it.
+            elif (spread := values.std()) and not (counts and own == values[-1] + 1):
+                share = np.mean(abs(values - own) <= (slack or 0.5))
+                # Few values leave gaps, so a curve with long tails sets the least chance.
+                least = (slack or 0.5) * spread / (spread**2 + (own - values.mean()) ** 2)
+                chance *= min(1, max(share, least))
+            matches.append(cells.isin([self.whole[cells.name].iloc[row]]))
+        # Columns may go together, as when someone ticks the middle of every scale.
+        return max(chance, float(np.all(matches, axis=0).mean()))
+
+    def _numbers(self, row: int) -> Iterator[_Compared]:
+        for at, cell in enumerate(self._rows[row]):
+            if _DIGITS.fullmatch(cell):
+                if (row, at) not in self._columns:
+                    self._columns[row, at] = self._compared(row, at)
+                yield self._columns[row, at]
+
+    def _compared(self, row: int, at: int) -> _Compared:
+        cell = self._rows[row][at]
+        others = self._filled[self._filled < row] if row > self._first[0] else self._filled[1:]
+        some = [cell, *filter(_DIGITS.fullmatch, self._usual(at, [row]))]
+        mark, column = max(decimal_marks([some]), default="."), self.whole.iloc[others, at]
+        if column.dtype.kind in "iuf":
+            values = column.to_numpy(float, na_value=np.nan)
+        else:
+            values = read_numbers(column.astype("string").fillna("").tolist(), mark)
+        own = read_numbers([cell], mark)[0]
+        # A mean is often rounded.
+        slack = 0.5 * 10.0 ** -len(re.split("[.,]", cell)[-1]) if own % 1 else 0
+        return own, slack, values[np.isfinite(values)], column
+
     def _unusual(self, row: int, column: int) -> bool:
-        """Whether a cell is a gap in a full column, text among numbers, or new or far larger."""
+        """Whether a cell is a gap in a full column, of another kind, or new or far larger."""
         cell, usual = self._rows[row][column], self._usual(column, [row])
         if not cell:
             return column not in self._partial and all(self._usual(column, [row, *self._last[-3:]]))
@@ -327,7 +377,8 @@ class _Ends:
             if len(usual) <= _FEW_NUMBERS:
                 return False
             above = (cells[column] for at, cells in self._rows.items() if at < row)
-            if all(_size(cell) > 1.5 * _size(other) for other in above):
+            among_words = any(usual) and not any(map(_DIGITS.fullmatch, usual))
+            if among_words or all(_size(cell) > 1.5 * _size(other) for other in above):
                 return True
         elif self._numeric(column, [row]):
             return True

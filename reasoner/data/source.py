@@ -42,6 +42,8 @@ class Source:
     labels: Mapping[str, Mapping[object, str]] = field(default_factory=dict)
     # The file's titles, where `header` has only those of the columns that were loaded.
     all_titles: Sequence[str] = ()
+    # In a workbook, the texts that stand for true numbers with a fraction.
+    fractions: frozenset[str] = frozenset()
     remarks: list[str] = field(default_factory=list)
     # The codes for missing that some cell was found to hold.
     codes_met: set[str] = field(default_factory=set)

@@ -49,6 +49,9 @@ def read_texts(cells: DistinctCells, partial: bool) -> bool:
     if cells.typed and not cells.measured and cells.found.inferred_type != "string":
         readings = pd.Index(np.where(unread | long, np.asarray(texts), numbers))
         twins = np.flatnonzero(readings.duplicated(keep=False)).tolist()
+    if (stray := _stray_truths(cells)).any():
+        cells.numbers = numbers = np.where(stray, np.nan, numbers)
+        unread |= stray
     # Amounts that large are written with an exponent; all those digits make an identifier.
     literal |= bool(twins) or any(str(text).isdigit() for text in texts.filter(long))
     if not literal and unread.all() and (dates := read_days(texts)) is not None:
@@ -72,6 +75,16 @@ def read_texts(cells: DistinctCells, partial: bool) -> bool:
         _check_words(cells, literal, partial)
         _check_spellings(cells)
     return False
+
+
+def _stray_truths(cells: DistinctCells) -> Array:
+    """TRUE is 1 beside FALSE or 0, but among other numbers it is a word."""
+    assert cells.texts is not None
+    numbers = cells.numbers
+    truths = (numbers == 0) | (numbers == 1)
+    truths[truths] = pc.match_substring_regex(cells.texts.filter(truths), "(?i)true|false")
+    others = np.setdiff1d(numbers, [0, 1, *read_numbers(cells.na)]) if truths.any() else []
+    return np.asarray(truths & np.isfinite(others).any())
 
 
 def _spelled(cell: object, encoding: str) -> str:
@@ -125,11 +138,18 @@ def _read_numbers(cells: DistinctCells) -> Array:
     """The numbers, with the decimal mark that fits this column and the rest of the file."""
     assert cells.texts is not None
     texts, source = cells.texts, cells.source
+    # A true number reads the same with either mark, and shows nothing of the text beside it.
+    true = np.zeros(len(texts), bool)
+    if cells.typed:
+        true[:] = [not isinstance(cell, str | bytes) for cell in cells.found[cells.kept]]
+    elif source.fractions:
+        true[:] = pc.is_in(texts, pa.array(source.fractions))
     # Mostly a look at the first few cells rules one mark out.
-    fitting = decimal_marks([texts[:_TOP_CELLS]])
+    fitting = set() if true.any() else decimal_marks([texts[:_TOP_CELLS]])
     if len(fitting) == 1 and not np.isnan(numbers := read_numbers(texts, *fitting)).any():
         return numbers
-    points, commas = read_numbers(texts), read_numbers(texts, ",")
+    points = read_numbers(texts)
+    commas = np.where(true, points, read_numbers(texts, ","))
     point_misses, comma_misses = np.isnan(points).sum(), np.isnan(commas).sum()
     differing = np.flatnonzero(np.abs(points - commas) > 0)
     if point_misses < comma_misses or (point_misses == comma_misses and not len(differing)):
@@ -137,7 +157,8 @@ def _read_numbers(cells: DistinctCells) -> Array:
     marks: set[str] = set()
     if not cells.typed:
         columns = (set(column.str.strip()) for _, column in source.rows(slice(_TOP_ROWS)).items())
-        marks = decimal_marks(list(its.difference(MARKERS, cells.na, [""])) for its in columns)
+        silent = source.fractions.union(MARKERS, cells.na, [""])
+        marks = decimal_marks(list(its - silent) for its in columns)
     if comma_misses < point_misses:
         expected = marks == {","} or (source.separator == ";" and not marks)
         if not cells.as_amounts and may_be_ticks(texts, expected):
@@ -146,7 +167,7 @@ def _read_numbers(cells: DistinctCells) -> Array:
         return commas
     at = differing[0]
     own = "." if "." in str(texts[at]) else ","
-    if cells.as_amounts or (not marks and own == "." and source.separator in (",", " ", None)):
+    if cells.as_amounts or (not marks and own == "." and source.separator in (",", " ")):
         marks = {own}
     elif marks == {"."} and source.separator != ",":
         # The points of other columns may be those of codes. They do not settle 1.234 beside 950,

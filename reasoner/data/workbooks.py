@@ -39,13 +39,17 @@ def read_workbook(path: Path, wanted: Collection[str]) -> Source:
                 # A title that is merged downwards makes the header that much deeper.
                 areas = sheet.merged_cells.ranges
                 end = max([start + 1, *(a.max_row for a in areas if a.min_row <= start + 1)])
-                tables.append((score, sheet.title, header, rows[end:], end + 1))
+                tables.append((score, sheet, header, rows[end:], end + 1))
     if not tables:
         raise DataError(f"{path} is empty")
-    _, title, header, rows, first = max(tables, key=lambda table: table[0])
+    _, sheet, header, rows, first = max(tables, key=lambda table: table[0])
     source = Source.of_texts(enumerate(rows, first), header, wanted, separator="")
+    values = (cell.value for cell in sheet._cells.values())
+    if any(cell.data_type == "f" for cell in sheet._cells.values()):
+        values = (cell.value for cell in computed()[sheet.title]._cells.values())
+    source.fractions = frozenset(_text(value) for value in values if isinstance(value, float))
     if len(tables) > 1:
-        source.remarks.append(f"Of {len(tables)} sheets, {quote(title)} was read.")
+        source.remarks.append(f"Of {len(tables)} sheets, {quote(sheet.title)} was read.")
     return source
 
 
