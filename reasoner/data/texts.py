@@ -83,8 +83,9 @@ def _stray_truths(cells: DistinctCells) -> Array:
     numbers = cells.numbers
     truths = (numbers == 0) | (numbers == 1)
     truths[truths] = pc.match_substring_regex(cells.texts.filter(truths), "(?i)true|false")
-    others = np.setdiff1d(numbers, [0, 1, *read_numbers(cells.na)]) if truths.any() else []
-    return np.asarray(truths & np.isfinite(others).any())
+    if truths.any():
+        truths &= np.isfinite(np.setdiff1d(numbers, [0, 1, *read_numbers(cells.na)])).any()
+    return np.asarray(truths)
 
 
 def _spelled(cell: object, encoding: str) -> str:

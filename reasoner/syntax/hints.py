@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from unicodedata import normalize
 
 _MARKUP = (
@@ -75,7 +75,7 @@ class Subjects:
 
     def __init__(self, texts: Iterable[tuple[str, str]]) -> None:
         """Each variable comes with its name or a label."""
-        self._having: dict[str | frozenset[str], set[str]] = defaultdict(set)
+        self._having: dict[Collection[str], set[str]] = defaultdict(set)
         for name, text in texts:
             words = frozenset(_words(text)) - _FILLERS
             for key in () if says_missing(text) else (words, *words):

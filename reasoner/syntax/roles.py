@@ -221,7 +221,7 @@ class Roles:
             return
         unclaimed = draft.names.keys() - indicators.union(self.indicator_of, draft.latent)
         # `observed X_obs` settles `X_miss` too.
-        unclaimed.difference_update(filter(draft.spellings.proxy_stem, draft.ordinary))
+        unclaimed -= {name for name in draft.ordinary if Spellings.proxy_stem(name)}
         subjects = Subjects((name, text) for name, text in texts if name in unclaimed)
         doubts = {name: "X" for name, text in hints if _is_bare_indicator(text)}
         doubts = dict(islice(doubts.items(), 1))
