@@ -2,40 +2,63 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass, field
 from heapq import heappop, heappush
-from itertools import count
+from itertools import count, product
 from math import inf
 from typing import Any
 
 import numpy as np
 
-from reasoner.bounding.envelope import BoxProgram, Envelopes
+from reasoner.bounding.envelope import BoxProgram, Envelopes, Solution
 from reasoner.bounding.shrinking import NARROWEST, WORTHWHILE, Blame, PlaneChoice
+from reasoner.bounding.solving import high_solution
+from reasoner.bounding.sums import thin_sums
 from reasoner.data.arrays import Array
 from reasoner.limits import Deadline
 
-# A box is split once this many rounds of shrinking it have not paid.
+# A box has stalled once this many rounds of shrinking it have not paid.
 _PATIENCE = 2
 # A divisor is small under the first, and zero under the second.
 _SMALL, _ZERO = 1e-6, 1e-12
 
 
+@dataclass
+class Branch:
+    # Past the tree's own variables, the box has those of the sums that these envelopes add.
+    envelopes: Envelopes
+    box: Array
+    basis: Any
+    blame: Blame
+    # Whether those sums were chosen for this box, and not for a larger one.
+    suited: bool = False
+    # How its shrinking has gone so far.
+    patience: int = _PATIENCE
+    paid: bool = True
+    solutions: list[Solution] = field(default_factory=list)
+
+    def program(self, box: Array, deadline: Deadline, planes: Array | None = None) -> BoxProgram:
+        return BoxProgram(self.envelopes, box, self.basis, deadline, planes)
+
+
 class Tree:
     """Proves that no solution is higher than a floor. It can be stopped and run again."""
 
-    def __init__(self, envelopes: Envelopes) -> None:
+    def __init__(self, envelopes: Envelopes, basis: Any = None) -> None:
         self._envelopes, self._problem = envelopes, envelopes.problem
         problem, box = self._problem, self._problem.box
         # Solutions outside this box do not count. It may be narrowed between runs.
-        self.limits = box
+        self.limits, self._own = box, np.s_[:, : box.shape[1]]
         self._last_hull: Array | None = None
         self._floor, self._reached = 0.0, -inf
-        self._factors = np.isin(np.arange(box.shape[1]), [problem.left, problem.right])
-        # The open boxes, highest first, each with a basis and with the blame on its ends.
-        self._open: list[tuple[float, int, Array, Any, Blame]] = []
+        self._factors = np.setdiff1d([problem.left, problem.right], problem.height)
+        # Highest first.
+        self._open: list[tuple[float, int, Branch]] = []
         self._planes = PlaneChoice(len(problem.left))
         self._numbers, self.visits = count(), 0
-        self._push(box, None, Blame(np.zeros(box.shape)))
+        self._root = Branch(envelopes, box.copy(), basis, Blame(np.zeros(box.shape)))
+        self._first_basis = basis
+        self._push(self._root)
         # The best point of the last box, in the original variables. It may only be near a solution.
         self.point: Array | None = None
 
@@ -54,125 +77,150 @@ class Tree:
     def reached(self) -> float:
         return float(self._problem.base + self._reached)
 
-    def hull(self, *others: Array) -> Array:
+    def hull(self, *others: Branch) -> Array:
         """A box around every solution above the floors that it was given."""
         if self._last_hull is not None:
             return self._last_hull
-        boxes = np.array([*others, *(box for _, _, box, _, _ in self._open)] or [self.limits])
+        branches = [*others, *(branch for _, _, branch in self._open)]
+        boxes = np.array([branch.box[self._own] for branch in branches] or [self.limits])
         return np.array([boxes[:, 0].min(0), boxes[:, 1].max(0)])
 
     def is_empty(self, deadline: Deadline) -> bool:
         """Whether the first linear program already leaves no solution."""
-        box = self._envelopes.narrowed(self._problem.box)
-        program = None if box is None else BoxProgram(self._envelopes, box, None, deadline)
-        return not program or program.extreme(self._problem.height, 1).bound < 0
+        if (box := self._envelopes.narrowed(self._problem.box)) is None:
+            return True
+        program = self._root.program(box, deadline)
+        bound = program.extreme(self._problem.height, 1).bound
+        self._root.basis = self._first_basis = program.basis()
+        return bound < 0
 
-    def run(self, floor: float, deadline: Deadline) -> None:
-        """It stops early at the first solution above the floor."""
+    def anew(self) -> Tree:
+        """Another for the same program, whose first solve need not start cold."""
+        return Tree(self._envelopes, self._first_basis)
+
+    def run(self, floor: float, turn: Deadline, deadline: Deadline) -> None:
+        """It stops at the first solution above the floor. A round may run past the turn."""
         self._floor, height = max(floor - self._problem.base, self._floor), self._problem.height
         beaten = self.reached > floor
-        while self.open and deadline.remaining():
-            _, _, box, basis, blame = heappop(self._open)
-            box = np.array([np.maximum(box, self.limits)[0], np.minimum(box, self.limits)[1]])
+        while self.open and turn.remaining():
+            branch = heappop(self._open)[2]
+            box = branch.box[self._own]
+            box[:] = np.maximum(box, self.limits)[0], np.minimum(box, self.limits)[1]
             box[0, height] = max(box[0, height], self._floor)
-            self._visit(box, basis, blame, deadline)
+            self._advance(branch, deadline)
             if self.reached > floor and not beaten:
                 return
 
-    def _push(self, box: Array, basis: Any, blame: Blame) -> None:
-        heappush(
-            self._open, (-box[1, self._problem.height], next(self._numbers), box, basis, blame)
-        )
+    def _push(self, branch: Branch) -> None:
+        heappush(self._open, (-branch.box[1, self._problem.height], next(self._numbers), branch))
 
-    def _visit(self, box: Array, basis: Any, blame: Blame, deadline: Deadline) -> None:
-        """Shrink the box for as long as that pays, and then split it."""
-        height, shrinking, patience = self._problem.height, True, _PATIENCE
-        while True:
-            narrowed = self._envelopes.narrowed(box)
-            if narrowed is None or self._undefined(narrowed, basis, deadline):
-                return
-            box, program = narrowed, BoxProgram(self._envelopes, narrowed, basis, deadline)
-            found, (floor, before) = program.extreme(height, 1), box[:, height]
-            if found.bound == inf:
-                program = BoxProgram(self._envelopes, box, None, deadline)
-                program.loosen()
-                found = program.extreme(height, 1)
-            box[1, height] = min(before, found.bound)
-            if found.bound <= floor:
-                return
-            if not deadline.remaining():
-                self._push(box, basis, blame)
-                return
-            if not found.best:
-                point, basis = box.mean(0), None
-                break
-            basis = program.basis()
-            point, own = found.best
-            for divisor in self._problem.positive:
-                # At 0 / 0 any height seems to fit, so ask what lets the divisor rise from there.
-                if point[divisor] < _SMALL:
-                    point, own = program.extreme(divisor, 1).best or (point, own)
-            if not self.visits and not blame.ends.any():
-                self._dive(box, point, basis, deadline)
-                if self._reached > floor:
-                    self._push(box, basis, Blame(own))
-                    return
-            blame.add(own)
-            patience -= not shrinking and before - box[1, height] <= WORTHWHILE * (before - floor)
-            if not patience:
-                break
-            self._planes.add(program, 0.2)
-            program = BoxProgram(self._envelopes, box, basis, deadline, self._planes.chosen())
-            shrinking = blame.shrink(program, box, point, deadline)
-            self._planes.add(program, 1)
-        self.visits += 1
-        self.point = self._original(point)
-        if self.visits in (1, 2, 4) or self.visits % 8 == 0:
-            self._dive(box, point, basis, deadline)
-        self._split(box, point, basis, blame)
+    def _advance(self, branch: Branch, deadline: Deadline) -> None:
+        """Bound a box, and put it back after a round of shrinking, unless that has stalled."""
+        height, box = self._problem.height, branch.envelopes.narrowed(branch.box)
+        if box is None or self._undefined(branch, box, deadline):
+            return
+        branch.box, program = box, branch.program(box, deadline)
+        found, (floor, before) = program.extreme(height, 1), box[:, height]
+        if found.bound == inf and deadline.remaining():
+            program = BoxProgram(branch.envelopes, box, None, deadline)
+            program.loosen()
+            found = program.extreme(height, 1)
+        box[1, height] = min(before, found.bound)
+        if found.bound <= floor:
+            return
+        # A solve that was cut short goes on from its basis.
+        branch.basis = program.basis()
+        if not deadline.remaining():
+            return self._push(branch)
+        if not found.best:
+            branch.basis = None
+            return self._stalled(branch, box.mean(0), deadline)
+        point, own = found.best
+        for divisor in self._problem.positive:
+            # At 0 / 0 any height seems to fit, so ask what lets the divisor rise from there.
+            if point[divisor] < _SMALL:
+                point, own = program.extreme(divisor, 1).best or (point, own)
+        first = not self.visits and not branch.blame.ends.any()
+        branch.blame.add(own)
+        if first:
+            self._dive(branch, point, deadline)
+            if self._reached > floor:
+                return self._push(branch)
+        branch.solutions += program.solutions
+        fell = before - box[1, height] > WORTHWHILE * (before - floor)
+        branch.patience -= not (branch.paid or fell)
+        if not branch.patience:
+            return self._stalled(branch, point, deadline)
+        self._planes.add(program, 0.2)
+        planes = self._planes.chosen(len(branch.envelopes.problem.left))
+        program = branch.program(box, deadline, planes)
+        branch.paid = branch.blame.shrink(program, box, point, deadline)
+        self._planes.add(program, 1)
+        branch.solutions += program.solutions
+        self._push(branch)
 
-    def _undefined(self, box: Array, basis: Any, deadline: Deadline) -> bool:
+    def _stalled(self, branch: Branch, point: Array, deadline: Deadline) -> None:
+        """A box shrinks once more with the sums that suit it, and then it is split."""
+        if not branch.suited:
+            self.visits += 1
+            self.point = self._original(point)
+            if self.visits in (1, 2, 4) or self.visits % 8 == 0:
+                self._dive(branch, point, deadline)
+            if branch.solutions and len(weights := thin_sums(self._problem, branch.solutions)):
+                return self._push(self._with_sums(branch, weights, deadline))
+        self._split(branch, point)
+
+    def _with_sums(self, branch: Branch, weights: Array, deadline: Deadline) -> Branch:
+        """These take the place of its earlier sums, and get their ranges."""
+        envelopes = self._envelopes.with_sums(weights)
+        box, blame = envelopes.problem.box.copy(), np.zeros(envelopes.problem.box.shape)
+        box[self._own], blame[self._own] = branch.box[self._own], branch.blame.ends[self._own]
+        narrowed = envelopes.narrowed(box)
+        box = box if narrowed is None else narrowed
+        program = BoxProgram(envelopes, box, None, deadline)
+        program.extreme(self._problem.height, 1)
+        basis = program.basis()
+        for side, variable in product((0, 1), envelopes.problem.right[-len(weights) :].tolist()):
+            if deadline.remaining():
+                program.move_in(box, side, variable)
+        return Branch(envelopes, box, basis, Blame(blame), suited=True)
+
+    def _undefined(self, branch: Branch, box: Array, deadline: Deadline) -> bool:
         """Whether a divisor is held at 0. Room around the box tells that from its being tiny."""
-        problem = self._problem
+        problem = branch.envelopes.problem
         (low, high), (least, most) = box, problem.box
         roomy = np.array([np.minimum(low, most - _SMALL), np.maximum(high, least + _SMALL)])
         roomy = roomy.clip(least, most)
         roomy[:, problem.height] = box[:, problem.height]
         return any(
-            BoxProgram(self._envelopes, roomy, basis, deadline).extreme(divisor, 1).bare < _ZERO
+            branch.program(roomy, deadline).extreme(divisor, 1).bare < _ZERO
             for divisor in problem.positive
             if box[0, divisor] < _ZERO and box[1, divisor] < 1e-2
         )
 
-    def _split(self, box: Array, point: Array, basis: Any, blame: Blame) -> None:
-        height, widths = self._problem.height, np.ptp(box, axis=0)
-        merits = (blame.ends.sum(0) + 1e-12 * widths) * (self._factors & (widths > NARROWEST))
-        merits[height] = 0
-        if not merits.any() or box[1, height] < self._reached + NARROWEST:
+    def _split(self, branch: Branch, point: Array) -> None:
+        box, top = branch.box, branch.box[1, self._problem.height]
+        widths = np.ptp(box, axis=0)
+        wide = self._factors[widths[self._factors] > NARROWEST]
+        if not len(wide) or top < self._reached + NARROWEST:
             # From here on, boxes are cut at a floor that may lie above some solutions.
-            self._last_hull, self._floor = self.hull(box), max(self._floor, box[1, height])
+            self._last_hull, self._floor = self.hull(branch), max(self._floor, top)
             return
-        variable = merits.argmax()
+        variable = wide[(branch.blame.ends.sum(0) + 1e-12 * widths)[wide].argmax()]
         ends = box[:, variable]
         for side in (0, 1):
             half = box.copy()
             half[side, variable] = (ends.mean() + np.clip(point[variable], *ends)) / 2
-            self._push(half, basis, Blame(blame.ends))
+            self._push(Branch(branch.envelopes, half, branch.basis, Blame(branch.blame.ends)))
 
-    def _dive(self, box: Array, point: Array, basis: Any, deadline: Deadline) -> None:
-        """Look for a solution in ever smaller boxes, each around the best point of the last."""
-        problem, reach = self._problem, np.where(self._factors, np.ptp(box, axis=0), inf)
-        for _ in range(7):
-            reach = reach / 4
-            near = np.clip([point - reach, point + reach], *problem.box)
-            near[0, problem.height] = box[0, problem.height]
-            program = BoxProgram(self._envelopes, near, basis, deadline)
-            if not (best := program.extreme(problem.height, 1).best):
-                return
-            point, basis = best[0], program.basis()
-        if point[problem.height] > self._reached and np.all(point[problem.positive] > 10 * _SMALL):
-            self._reached = point[problem.height]
-            self.point = self._original(point)
+    def _dive(self, branch: Branch, point: Array, deadline: Deadline) -> None:
+        """Look for a solution near the best point of a box that beats all so far."""
+        height, point = self._problem.height, point[self._own[1]]
+        low, high = max(self._floor, self._reached), branch.box[1, height]
+        if low < high:
+            found = high_solution(self._envelopes, point, low, high, deadline)
+            if found is not None:
+                self._reached, self.point = found[height], self._original(found)
 
     def _original(self, point: Array) -> Array:
         return np.asarray(self._problem.originals @ point[: self._problem.originals.shape[1]])

@@ -42,12 +42,12 @@ def with_implied(
     return zero
 
 
-def independent(rows: csr_array) -> csr_array:
-    """Without the rows that others imply, which slow the simplex. Short ones are kept first."""
+def independent(rows: csr_array) -> Array:
+    """The places of some rows, short ones first, that imply the rest. Those slow the simplex."""
     scaled = rows[:, 1:].toarray()
     scaled /= (np.abs(scaled).max(1) * np.diff(rows.indptr))[:, None] + 1e-100
     _, order, rank, _ = dpstrf(scaled @ scaled.T, tol=1e-14)
-    return rows[np.sort(order[:rank] - 1)]
+    return np.asarray(np.sort(order[:rank] - 1))
 
 
 def _dependences(rows: Array) -> Array:

@@ -66,6 +66,7 @@ class Constraints:
         }
         for responses in filter(None, self._responses.values()) if detail.independent else ():
             responses.make_independent(self._kernel, self._builder)
+            responses.cut_off_far_nodes(self._builder)
         # Setting a node may cut a chain of hidden causes, which leaves the pieces independent.
         for district in self._responses if detail.responses else ():
             for node in diagram.ordered(district):
@@ -109,6 +110,14 @@ class Constraints:
     def placed(self, cells: JointCells, chances: Array) -> tuple[Array, Array]:
         """The variables that hold a full law, and their values."""
         return self._shown.at(cells), chances / self._strata[self._stratum(cells)]
+
+    def full_law(self, solution: Array) -> RecordedLaw:
+        """The reverse of `placed`."""
+        cells = self._shown.cells
+        chances = (
+            np.maximum(solution[self._shown.variables], 0) * self._strata[self._stratum(cells)]
+        )
+        return RecordedLaw(cells, np.r_[chances, 0])
 
     def tables(self, solution: Array) -> dict[str, Array]:
         """The tables that a solution suggests, with rows in any scale. Some may be left out."""

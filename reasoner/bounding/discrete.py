@@ -75,12 +75,13 @@ class DiscreteBounds:
         self._targets = [target.with_means(plain) for target in self._targets]
         self._models = Models(self._projection.diagram, self._sampling.law, self._targets)
         self._fit = fit(self._models, deadline)
-        if self._sampling.contradicts(self._fit):
+        self.contradicted = self._sampling.contradicts(self._fit)
+        if self.contradicted:
             # A local optimum must not pass for a contradiction.
             with suppress(OutOfTime):
                 again = fit(self._models, Deadline(deadline.remaining() / 3), thorough=True)
                 self._fit = min(self._fit, again, key=lambda found: found.divergence)
-        self.contradicted = self._sampling.contradicts(self._fit)
+                self.contradicted = self._sampling.contradicts(self._fit)
         if self.contradicted:
             self.remarks.append(self._contradiction(Deadline(deadline.remaining() / 3)))
         elif self._fit.divergence and not self._fit.relaxation:

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import count
 
 import numpy as np
 
+from reasoner.bounding.descent import Divergence, descend
 from reasoner.bounding.diagram import Diagram
 from reasoner.bounding.family import STRATA, Family, FamilyMember
 from reasoner.bounding.law import RecordedLaw
 from reasoner.bounding.targets import Target
 from reasoner.data.arrays import Array
+from reasoner.limits import Deadline
 
 # Hidden causes get no more levels than keep a district within this many cells.
 _MOST_CELLS = 2**16
-_HIDDEN_LEVELS = (4, 6, 8, 6, 12)
+_HIDDEN_LEVELS, _IMITATING = (4, 6, 8, 6, 12), (6, 12, 8)
 # The chance that a new hidden level starts with.
 _NEWBORN = 1e-3
 
@@ -27,7 +30,7 @@ class Models:
         self.diagram, self.law, self.targets = diagram, law, targets
         self.means = list(dict.fromkeys(mean for target in targets for mean in target.means))
         self._families: dict[tuple[int, ...], Family] = {}
-        self._random, self._draws = np.random.default_rng(0), count()
+        self._random, self._draws, self._imitations = np.random.default_rng(0), count(), count()
 
     def draw(self) -> FamilyMember:
         """Each call tries another number of hidden levels, and sharper or flatter tables."""
@@ -38,6 +41,13 @@ class Models:
     def having(self, tables: Mapping[str, Array]) -> FamilyMember:
         """With these tables, and others drawn at random."""
         return self._family(tables, 4).model(tables, self._random)
+
+    def imitating(self, full: RecordedLaw, deadline: Deadline) -> FamilyMember:
+        """One with about this law of all nodes, as if no value were missing."""
+        complete = Models(replace(self.diagram, missing={}), full, [])
+        family = complete._family({}, _IMITATING[next(self._imitations) % len(_IMITATING)])
+        start = family.model({}, self._random, 0.5)
+        return self.having(descend(start, Divergence(full.chances), deadline, steps=25).tables)
 
     def grown(self, model: FamilyMember) -> FamilyMember:
         """With its rarest hidden levels drawn anew, and a few more of them."""

@@ -7,6 +7,7 @@ from math import inf, isfinite
 
 from reasoner.bounding.descent import EXACT, Aim
 from reasoner.bounding.family import FamilyMember
+from reasoner.bounding.law import RecordedLaw
 
 # The search stops at this gap, in units of the target.
 SHARP = 2e-5
@@ -31,6 +32,8 @@ class End:
     # The other end of the opposite event, which needs no search of its own.
     mirror: End | None = None
     starts: list[FamilyMember] = field(default_factory=list)
+    # The full law at a program's best point, for a model with hidden causes to imitate.
+    lead: RecordedLaw | None = None
 
     @property
     def bound(self) -> float:

@@ -23,9 +23,10 @@ _BASIC = 1
 # The end of each factor's range that each plane goes through. The first two lie below the product.
 _CORNERS = np.array([[0, 1, 0, 1], [0, 1, 1, 0]])
 _SIDES = np.array([[-1], [-1], [1], [1]])
-# The box is scaled already, and each solve starts from the last. Pricing 6 is devex.
+# The box is scaled already, and each solve starts from the last. Pricing 6 is devex, and the basis
+# stays one of columns, which is quicker here although the rows are more.
 _SWITCHES = {"PRESOLVING": 0, "SCALING": 0, "PRICING": 6}
-_TOLERANCES = {"FEASTOL": 1e-8, "DUALFEASTOL": 1e-8, "ROWREPSWITCH": 100.0}
+_NUMBERS = {"FEASTOL": 1e-8, "DUALFEASTOL": 1e-8, "ROWREPSWITCH": 100.0}
 
 
 class Extreme(NamedTuple):
@@ -37,18 +38,30 @@ class Extreme(NamedTuple):
     best: tuple[Array, Array] | None = None
 
 
+class Solution(NamedTuple):
+    point: Array
+    # How much of the bound is owed to the products of each left factor.
+    owed: Array
+
+
 class Envelopes:
     """Each product lies between four planes through the corners of its box (McCormick 1976).
 
     A box is a row of lower ends and a row of upper ends.
     """
 
-    def __init__(self, problem: Products) -> None:
-        self.problem, equations = problem, independent(problem.zero)
-        self.equations = equations.shape[0]
-        self._linear = vstack([equations, problem.at_most], "coo")
+    def __init__(self, problem: Products, equations: Array | None = None) -> None:
+        """`equations` are the places of those that imply the rest, if they are known."""
+        self.problem = problem
+        self.equations = independent(problem.zero) if equations is None else equations
+        self._linear = vstack([problem.zero[self.equations], problem.at_most], "coo")
         self._one_sided = vstack([problem.at_most, problem.zero, -problem.zero], "coo")
         self._one_sided.eliminate_zeros()
+
+    def with_sums(self, weights: Array) -> Envelopes:
+        wider = self.problem.with_sums(weights)
+        added = np.arange(self.problem.zero.shape[0], wider.zero.shape[0])
+        return Envelopes(wider, np.r_[self.equations, added])
 
     def narrowed(self, box: Array) -> Array | None:
         """By interval arithmetic. None if the box is empty."""
@@ -113,7 +126,7 @@ class BoxProgram:
         """With `planes`, it has only those and the ones that the basis rests on."""
         import pyscipopt  # Linear problems need not wait for it.
 
-        self._problem, self._equations = envelopes.problem, envelopes.equations
+        self._problem, self._equations = envelopes.problem, len(envelopes.equations)
         self._low, self._widths, matrix = box[0], box[1] - box[0], envelopes.rows(box)
         self._kept = np.ones(matrix.shape[0], bool)
         if planes is not None:
@@ -135,7 +148,7 @@ class BoxProgram:
         for name, switch in (_SWITCHES | {"LPITLIM": 20 * count}).items():
             solver.setIntParam(getattr(names, name), switch)
         seconds = min(deadline.remaining(), 1e9) + 1e-3
-        for name, number in (_TOLERANCES | {"LPTILIM": seconds}).items():
+        for name, number in (_NUMBERS | {"LPTILIM": seconds}).items():
             solver.setRealParam(getattr(names, name), number)
         solver.addCols([[]] * box.shape[1], ubs=[1.0] * box.shape[1])
         felt = np.abs(matrix.data) > 1e-10
@@ -151,7 +164,7 @@ class BoxProgram:
         )
         if basis:
             solver.setBase(*basis)
-        self._solver, self._asked = solver, 0
+        self._solver, self._asked, self.solutions = solver, 0, list[Solution]()
 
     def basis(self) -> Any:
         return self._solver.getBase()
@@ -186,10 +199,17 @@ class BoxProgram:
         pressure = paid[len(paid) - self.work.size :].reshape(4, -1)
         self.work += pressure * self._widths[problem.left] * self._widths[problem.right]
         owed = np.abs(errors) * (pressure + 1e-4 * (_SIDES * errors > 0))
+        self.solutions.append(Solution(point, np.bincount(problem.left, owed.sum(0))))
         blame = np.zeros((2, len(point)))
         for ends, factors in zip(_CORNERS, (problem.left, problem.right), strict=True):
             np.add.at(blame, (ends[:, None], factors), owed)
         return Extreme(bound, bare, (point, blame))
+
+    def move_in(self, box: Array, side: int, variable: int) -> Extreme:
+        """Move one end of a box to where the variable can reach."""
+        found = self.extreme(variable, sign := 2 * side - 1)
+        box[side, variable] = np.clip(sign * found.bound, *box[:, variable])
+        return found
 
     def _least(self, costs: Array, prices: Array) -> Array:
         """A floor under the cost, with and without the slack.

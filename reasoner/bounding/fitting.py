@@ -74,7 +74,7 @@ def fit(models: Models, deadline: Deadline, thorough: bool = False) -> FittedLaw
             branching = Deadline(searching.remaining() / 3)
             for stage in relaxation.stages(branching):
                 tree = Tree(Envelopes(Products(stage.program, None, (0, 1), EXACT / 100)))
-                tree.run(0, Deadline(branching.remaining() / 2))
+                tree.run(0, Deadline(branching.remaining() / 2), branching)
                 if tree.point is not None and is_exact(stage.model(tree.point)):
                     return fitted()
                 if tree.bound <= 0:

@@ -17,6 +17,8 @@ from reasoner.limits import Deadline
 _SLICES = 4
 # From this turn on, a second stage that could close the end runs beside the first.
 _SECOND_STAGE = 3
+# A stage gets this many times the time of a larger one, once it has closed the small box.
+_LARGER = 4
 # Beside a stage that could close the end, a new one may take this share of the time to prepare.
 _BESIDE = 1 / 60
 
@@ -47,7 +49,7 @@ class Ladder:
                     break
                 self._rungs[stage] = rung = self._plant(stage, deadline)
                 if rung:
-                    yield from self._grow(rung, min(GLANCE, deadline.remaining()))
+                    yield from self._grow(rung, GLANCE, deadline)
             if (rung := self._rungs[stage]) and end.open and rung.promise:
                 rung.look_near(self._floor(), deadline)
                 if not rung.promise:
@@ -60,10 +62,11 @@ class Ladder:
             able = [its for its in able if its.reached < end.bound - end.tolerance]
             if not able:
                 break
-            rung = min(able, key=Rung.cost)
-            yield from self._grow(rung, min(brief, turn.remaining()))
+            sure = next((place for place, its in enumerate(able) if its.promise == 1), len(able))
+            rung = min(able, key=lambda its: its.cost() * _LARGER ** (able.index(its) > sure))
+            yield from self._grow(rung, min(brief, turn.remaining()), deadline)
         for rung in filter(None, self._rungs.values()):
-            yield from self._starts(rung, rung.tree)
+            yield from self._starts(rung, rung.tree, solved=False)
 
     def _floor(self) -> float:
         """An outer bound this low would close the end."""
@@ -83,9 +86,9 @@ class Ladder:
         rung = Rung(end, stage, Products(stage.program, goal, (floor, floor + room), end.misfit))
         return None if end.witness and rung.tree.is_empty(deadline) else rung
 
-    def _grow(self, rung: Rung, seconds: float) -> Iterator[FamilyMember]:
+    def _grow(self, rung: Rung, seconds: float, deadline: Deadline) -> Iterator[FamilyMember]:
         end, tree, floor, reached = self._end, rung.tree, self._floor(), rung.reached
-        rung.grow(floor, filter(None, self._rungs.values()), Deadline(seconds))
+        rung.grow(floor, filter(None, self._rungs.values()), seconds, deadline)
         # With no model yet, an empty program may only mean that the data do not fit.
         if end.witness or tree.bound > floor + end.tolerance:
             end.proofs.append(tree.bound)
@@ -94,7 +97,11 @@ class Ladder:
         if rung.reached > max(reached, floor):
             yield from self._starts(rung, tree)
 
-    def _starts(self, rung: Rung, tree: Tree) -> Iterator[FamilyMember]:
+    def _starts(self, rung: Rung, tree: Tree, solved: bool = True) -> Iterator[FamilyMember]:
         point, tree.point = tree.point, None
-        if point is not None and self._end.open:
+        if point is None or not self._end.open:
+            return
+        if rung.stage.shows_causes(point):
             yield rung.stage.model(point)
+        elif solved or not self._end.lead:
+            self._end.lead = rung.stage.full_law(point)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -77,6 +78,29 @@ class Products:
         columns = np.array(self._products).reshape(-1, 4).T
         (self.result, self.left, self.right), self.scale = columns[:3].astype(int), columns[3]
         self.zero = with_implied(self.zero, self.result, self.left, self.right, self.scale)
+
+    def with_sums(self, weights: Array) -> Products:
+        """With one more product for each row, which weighs products that have one left factor."""
+        wider, (count, width) = copy(self), (len(weights), self.box.shape[1])
+        rows, products = np.nonzero(weights)
+        terms, each = weights[rows, products], np.arange(2 * count)
+        zero, at_most = SparseRows(), SparseRows()
+        zero.extend(self.zero)
+        zero.add(
+            2 * count,
+            Summands(rows, self.right[products], terms),
+            Summands(rows + count, self.result[products], terms * self.scale[products]),
+            Summands(each, width + each, -1),
+        )
+        at_most.extend(self.at_most)
+        wider.zero, wider.at_most = (its.matrix(width + 2 * count) for its in (zero, at_most))
+        sizes = abs(wider.zero[self.zero.shape[0] :, :width]) @ np.abs(self.box).max(0)
+        wider.box = np.c_[self.box, [-sizes, sizes]]
+        wider.left = np.r_[self.left, self.left[np.abs(weights).argmax(1)]]
+        wider.right = np.r_[self.right, width + each[:count]]
+        wider.result = np.r_[self.result, width + each[count:]]
+        wider.scale = np.r_[self.scale, np.ones(count)]
+        return wider
 
     def variable(self, low: float, high: float) -> Multiple:
         self._ranges.append((low, high))

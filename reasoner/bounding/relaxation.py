@@ -48,6 +48,7 @@ class Relaxation:
         kind = RescaledConstraints if diagram.selected else Constraints
         self._constraints = kind(diagram, models.law, chances, models.targets, detail or _FULL)
         self.weights, self.rescaled = self._constraints.weights, self._constraints.rescaled
+        self.full_law = self._constraints.full_law
         self.program = presolve(self._constraints.program, deadline, strict)
         self._stages: dict[Detail, Relaxation] = {}
 
@@ -126,7 +127,14 @@ class Relaxation:
 
     def model(self, solution: Array) -> FamilyMember:
         """The model that a solution suggests, which need not fit."""
+        return self._models.having(self._tables(solution))
+
+    def shows_causes(self, solution: Array) -> bool:
+        """Whether that model's hidden causes come from the solution, and are not just drawn."""
+        return self._tables(solution).keys() >= self._models.diagram.causes.keys()
+
+    def _tables(self, solution: Array) -> dict[str, Array]:
         tables, causes = self._constraints.tables(solution), self._models.diagram.causes
         for name in () if self._own else set(causes).union(*causes.values()):
             tables.pop(name, None)
-        return self._models.having(tables)
+        return tables

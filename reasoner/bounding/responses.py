@@ -213,6 +213,33 @@ class Responses:
                 kernel.variables[pairs // len(rest)], Summands(numbers, together[members]), whole
             )
 
+    def cut_off_far_nodes(self, builder: Builder) -> None:
+        """Nodes with no hidden cause of the centre's respond independently of it and other arms."""
+        rows, causes = self._rows, self._diagram.causes.values()
+        near = frozenset().union(*(children for children in causes if self._centre in children))
+        for arm, name, kinds, margin in zip(
+            self._arms, self._names, self._kinds, self._margins, strict=True
+        ):
+            far, firsts = kinds.groups(n for n in kinds.levels if n.rpartition("\n")[0] not in near)
+            rest, examples = rows.groups(rows.levels.keys() - {name})
+            count = len(firsts)
+            if count == 1 or count * len(examples) > _FEW_RESPONSES:
+                continue
+            chances = builder.table(len(margin), count)
+            builder.tie(chances.ravel())
+            places = np.arange(chances.size).reshape(chances.shape)
+            builder.zero.add(
+                chances.size,
+                Summands(places[:, far].ravel(), margin.ravel()),
+                Summands(places.ravel(), chances.ravel(), -1),
+            )
+            shares = chances[rows.index(arm.shared)[examples]].ravel()
+            each = rest[:, None] * count + np.arange(count)
+            # The centre's first level follows from the others.
+            for joint in self._joint.T[1:]:
+                part = Summands(rest * count + far[rows.codes[name]], joint)
+                builder.shares(shares, part, Summands(each.ravel(), joint.repeat(count)))
+
     def _agrees(self, place: int, nodes: NameSet, cells: JointCells) -> Array:
         """Whether each response of an arm gives these nodes their values in each cell."""
         arm, agrees = self._arms[place], np.ones((cells.size, self._kinds[place].size), bool)

@@ -66,7 +66,7 @@ class ExtremeSearch:
                 e.open and e.attained >= its for e, its in zip(self.ends, before, strict=True)
             )
             before = [end.attained + max(end.tolerance, min(end.gap, 1) / 100) for end in self.ends]
-            owed, left = owed + seconds / (3 if rising else 16), deadline.remaining()
+            owed, left = owed + seconds / (3 if rising else 10), deadline.remaining()
             self._keep_climbing(4 * length, Deadline(max(owed, 0)), deadline)
             owed = min(owed - (left - deadline.remaining()), 0)
             branching, waiting = Deadline(min(0.9 * seconds, deadline.remaining())), self._open()
@@ -119,6 +119,10 @@ class ExtremeSearch:
                 end.climbs += 1
                 if end.starts:
                     self._climb_from(end.starts.pop(), end, turn)
+                elif end.lead and end.climbs % 3:
+                    start, end.lead = self._models.imitating(end.lead, turn), None
+                    start = self._models.blurred(start, 0.01)
+                    self.offer(climb_inside(start, self._divergence, end.aim, turn, 1e-4))
                 elif end.witness and end.climbs % 3 == 0:
                     pull = 1e-4 if end.climbs % 2 else 1e-3
                     start = self._models.blurred(self._models.grown(end.witness), 0.01)

@@ -25,7 +25,7 @@ class SelectedConstraints(Constraints):
         selected = diagram.selected
         last = frozenset(s for s in selected if diagram.descendants([s], before) == {s})
         plain = last == selected and all(map(self._is_plain, last))
-        self._population, weights = self._kernel(before - last), self._reweigh()
+        self._population, weights = self._kernel(before - last), self._undo_selection()
         self._proportion(self._population, before)
         if plain and len(last) == 1:
             self._limit(min(last), weights)
@@ -122,7 +122,7 @@ class SelectedConstraints(Constraints):
                 terms = np.r_[ONE, kept]
                 self._builder.at_most.add(1, Summands(0 * terms, terms, 2 * (terms == ONE) - 1))
 
-    def _reweigh(self) -> list[Kernel]:
+    def _undo_selection(self) -> list[Kernel]:
         """Weighted by the inverse chances of selection, the selected rows show each table.
 
         The last node comes first, and a weight enters one node at a time. So each row of a table

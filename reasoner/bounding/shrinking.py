@@ -45,8 +45,7 @@ class Blame:
             # The simplex gets soonest to the end that is nearest.
             place = np.where(waiting, away, inf).argmin()
             waiting[place], side, variable = False, int(sides[place]), int(variables[place])
-            found = program.extreme(variable, sign := 2 * side - 1)
-            box[side, variable] = np.clip(sign * found.bound, *box[:, variable])
+            found = program.move_in(box, side, variable)
             if found.best:
                 point = found.best[0]
                 passed += found.best[1] * (self.ends[side, variable] + 0.1)
@@ -65,15 +64,17 @@ class PlaneChoice:
         self._random = np.random.default_rng(0)
 
     def add(self, program: BoxProgram, weight: float) -> None:
-        self._work += weight * program.work / (program.work.sum() + 1e-300)
+        work = program.work[:, : self._work.shape[1]]
+        self._work += weight * work / (work.sum() + 1e-300)
 
-    def chosen(self) -> Array:
-        """For the next round."""
+    def chosen(self, products: int) -> Array:
+        """For the next round. Products past those that it has watched keep all their planes."""
         self._work, self._rounds = 0.85 * self._work, self._rounds + 1
         order = np.sort(np.r_[0, self._work.ravel()])
         least = order[np.searchsorted(order.cumsum(), _SPARED * order.sum())]
         tried = _TRIED if self._rounds > _FULL_ROUNDS else 1
-        return np.asarray((self._work > least) | (self._random.random(self._work.shape) < tried))
+        own = (self._work > least) | (self._random.random(self._work.shape) < tried)
+        return np.hstack([own, np.ones((4, products - own.shape[1]), bool)])
 
 
 def _unit(values: Array) -> Array:
