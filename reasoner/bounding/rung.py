@@ -21,6 +21,8 @@ from reasoner.limits import Deadline
 GLANCE, _NEAR_SHARE = 0.1, 0.25
 # A round that is cut short is mostly lost, so it may take this many seconds past its turn.
 _OVERRUN = 0.25
+# A stage that cannot close the gap still counts while it may cut it to this share.
+_WORTH_IT = 0.03
 # A stage gets up to the first times another's time for its pace, and the second for its promise.
 _FOR_PACE, _FOR_PROMISE = 6, 12
 
@@ -39,10 +41,15 @@ class Rung:
 
     @property
     def promise(self) -> float:
-        """0 if it has a solution that no model matches, and 1 if it has closed the small box."""
-        if self.reached > self._end.attained + 4 * self._end.tolerance:
-            return 0
+        """1 if it has closed the small box, and 0 if a solution leaves it little to gain."""
+        if self._beaten:
+            return 0.5 * (self.reached < self._end.attained + _WORTH_IT * self._end.gap)
         return 0.5 if self.near.open else 1
+
+    @property
+    def _beaten(self) -> bool:
+        """Whether it has a solution that no model matches."""
+        return self.reached > self._end.attained + 4 * self._end.tolerance
 
     def cost(self) -> float:
         """The seconds in all that it would take at its recent pace, weighed by its promise."""
@@ -67,7 +74,7 @@ class Rung:
             self._centre, self.near = end.attained, self.tree.anew()
             self.near.limits = self.stage.around(end.witness, self.near.limits)
         due = 2 * GLANCE + _NEAR_SHARE * self._seconds[-1] - self._near_seconds
-        if self.near is not self.tree and due > GLANCE / 2:
+        if self.near is not self.tree and not self._beaten and due > GLANCE / 2:
             self._near_seconds += _run(self.near, floor + 3 * end.tolerance, due, deadline)
 
 

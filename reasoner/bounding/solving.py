@@ -18,7 +18,7 @@ from reasoner.limits import Deadline
 _SOLVED, _MOST_STEPS = 1e-9, 40
 # A search is given up once this many steps have not halved its error.
 _PATIENCE = 10
-_HALVINGS = 6
+_HALVINGS = 5
 # A divisor stays above the first, and a search starts this share of each range from its ends.
 _LEAST_DIVISOR, _INSIDE = 2e-5, 1e-3
 
