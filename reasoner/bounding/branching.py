@@ -56,9 +56,8 @@ class Tree:
         self._open: list[tuple[float, int, Branch]] = []
         self._planes = PlaneChoice(len(problem.left))
         self._numbers, self.visits = count(), 0
-        self._root = Branch(envelopes, box.copy(), basis, Blame(np.zeros(box.shape)))
-        self._first_basis = basis
-        self._push(self._root)
+        self._first_basis, self._begun = basis, False
+        self._push(Branch(envelopes, box.copy(), basis, Blame(np.zeros(box.shape))))
         # The best point of the last box, in the original variables. It may only be near a solution.
         self.point: Array | None = None
 
@@ -89,9 +88,10 @@ class Tree:
         """Whether the first linear program already leaves no solution."""
         if (box := self._envelopes.narrowed(self._problem.box)) is None:
             return True
-        program = self._root.program(box, deadline)
+        ((_, _, root),) = self._open
+        program = root.program(box, deadline)
         bound = program.extreme(self._problem.height, 1).bound
-        self._root.basis = self._first_basis = program.basis()
+        root.basis = self._first_basis = program.basis()
         return bound < 0
 
     def anew(self) -> Tree:
@@ -107,18 +107,19 @@ class Tree:
             box = branch.box[self._own]
             box[:] = np.maximum(box, self.limits)[0], np.minimum(box, self.limits)[1]
             box[0, height] = max(box[0, height], self._floor)
-            self._advance(branch, deadline)
+            for left in self._advanced(branch, deadline):
+                self._push(left)
             if self.reached > floor and not beaten:
                 return
 
     def _push(self, branch: Branch) -> None:
         heappush(self._open, (-branch.box[1, self._problem.height], next(self._numbers), branch))
 
-    def _advance(self, branch: Branch, deadline: Deadline) -> None:
-        """Bound a box, and put it back after a round of shrinking, unless that has stalled."""
+    def _advanced(self, branch: Branch, deadline: Deadline) -> list[Branch]:
+        """What is left of a box after one more round."""
         height, box = self._problem.height, branch.envelopes.narrowed(branch.box)
         if box is None or self._undefined(branch, box, deadline):
-            return
+            return []
         branch.box, program = box, branch.program(box, deadline)
         found, (floor, before) = program.extreme(height, 1), box[:, height]
         if found.bound == inf and deadline.remaining():
@@ -127,11 +128,11 @@ class Tree:
             found = program.extreme(height, 1)
         box[1, height] = min(before, found.bound)
         if found.bound <= floor:
-            return
+            return []
         # A solve that was cut short goes on from its basis.
         branch.basis = program.basis()
         if not deadline.remaining():
-            return self._push(branch)
+            return [branch]
         if not found.best:
             branch.basis = None
             return self._stalled(branch, box.mean(0), deadline)
@@ -140,12 +141,12 @@ class Tree:
             # At 0 / 0 any height seems to fit, so ask what lets the divisor rise from there.
             if point[divisor] < _SMALL:
                 point, own = program.extreme(divisor, 1).best or (point, own)
-        first = not self.visits and not branch.blame.ends.any()
         branch.blame.add(own)
-        if first:
+        if not self._begun:
+            self._begun = True
             self._dive(branch, point, deadline)
             if self._reached > floor:
-                return self._push(branch)
+                return [branch]
         branch.solutions += program.solutions
         fell = before - box[1, height] > WORTHWHILE * (before - floor)
         branch.patience -= not (branch.paid or fell)
@@ -157,9 +158,9 @@ class Tree:
         branch.paid = branch.blame.shrink(program, box, point, deadline)
         self._planes.add(program, 1)
         branch.solutions += program.solutions
-        self._push(branch)
+        return [branch]
 
-    def _stalled(self, branch: Branch, point: Array, deadline: Deadline) -> None:
+    def _stalled(self, branch: Branch, point: Array, deadline: Deadline) -> list[Branch]:
         """A box shrinks once more with the sums that suit it, and then it is split."""
         if not branch.suited:
             self.visits += 1
@@ -167,8 +168,8 @@ class Tree:
             if self.visits in (1, 2, 4) or self.visits % 8 == 0:
                 self._dive(branch, point, deadline)
             if branch.solutions and len(weights := thin_sums(self._problem, branch.solutions)):
-                return self._push(self._with_sums(branch, weights, deadline))
-        self._split(branch, point)
+                return [self._with_sums(branch, weights, deadline)]
+        return self._split(branch, point)
 
     def _with_sums(self, branch: Branch, weights: Array, deadline: Deadline) -> Branch:
         """These take the place of its earlier sums, and get their ranges."""
@@ -187,10 +188,10 @@ class Tree:
 
     def _undefined(self, branch: Branch, box: Array, deadline: Deadline) -> bool:
         """Whether a divisor is held at 0. Room around the box tells that from its being tiny."""
-        problem = branch.envelopes.problem
-        (low, high), (least, most) = box, problem.box
-        roomy = np.array([np.minimum(low, most - _SMALL), np.maximum(high, least + _SMALL)])
-        roomy = roomy.clip(least, most)
+        problem, roomy = self._problem, branch.envelopes.problem.box.copy()
+        (low, high), (least, most) = box[self._own], problem.box
+        wider = np.minimum(low, most - _SMALL), np.maximum(high, least + _SMALL)
+        roomy[self._own] = np.clip(wider, least, most)
         roomy[:, problem.height] = box[:, problem.height]
         return any(
             branch.program(roomy, deadline).extreme(divisor, 1).bare < _ZERO
@@ -198,20 +199,23 @@ class Tree:
             if box[0, divisor] < _ZERO and box[1, divisor] < 1e-2
         )
 
-    def _split(self, branch: Branch, point: Array) -> None:
+    def _split(self, branch: Branch, point: Array) -> list[Branch]:
         box, top = branch.box, branch.box[1, self._problem.height]
         widths = np.ptp(box, axis=0)
         wide = self._factors[widths[self._factors] > NARROWEST]
         if not len(wide) or top < self._reached + NARROWEST:
             # From here on, boxes are cut at a floor that may lie above some solutions.
             self._last_hull, self._floor = self.hull(branch), max(self._floor, top)
-            return
+            return []
         variable = wide[(branch.blame.ends.sum(0) + 1e-12 * widths)[wide].argmax()]
-        ends = box[:, variable]
-        for side in (0, 1):
-            half = box.copy()
-            half[side, variable] = (ends.mean() + np.clip(point[variable], *ends)) / 2
-            self._push(Branch(branch.envelopes, half, branch.basis, Blame(branch.blame.ends)))
+        ends, upper, lower = box[:, variable], box.copy(), box.copy()
+        upper[0, variable] = lower[1, variable] = (
+            ends.mean() + np.clip(point[variable], *ends)
+        ) / 2
+        return [
+            Branch(branch.envelopes, half, branch.basis, Blame(branch.blame.ends))
+            for half in (upper, lower)
+        ]
 
     def _dive(self, branch: Branch, point: Array, deadline: Deadline) -> None:
         """Look for a solution near the best point of a box that beats all so far."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import count
+from itertools import count, cycle
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from reasoner.limits import Deadline
 
 # Hidden causes get no more levels than keep a district within this many cells.
 _MOST_CELLS = 2**16
-_HIDDEN_LEVELS, _IMITATING = (4, 6, 8, 6, 12), (6, 12, 8)
+_HIDDEN_LEVELS, _IMITATING_LEVELS = (4, 6, 8, 6, 12), (6, 12, 8)
 # The chance that a new hidden level starts with.
 _NEWBORN = 1e-3
 
@@ -30,7 +30,8 @@ class Models:
         self.diagram, self.law, self.targets = diagram, law, targets
         self.means = list(dict.fromkeys(mean for target in targets for mean in target.means))
         self._families: dict[tuple[int, ...], Family] = {}
-        self._random, self._draws, self._imitations = np.random.default_rng(0), count(), count()
+        self._random, self._draws = np.random.default_rng(0), count()
+        self._imitations = cycle(_IMITATING_LEVELS)
 
     def draw(self) -> FamilyMember:
         """Each call tries another number of hidden levels, and sharper or flatter tables."""
@@ -44,9 +45,9 @@ class Models:
 
     def imitating(self, full: RecordedLaw, deadline: Deadline) -> FamilyMember:
         """One with about this law of all nodes, as if no value were missing."""
-        complete = Models(replace(self.diagram, missing={}), full, [])
-        family = complete._family({}, _IMITATING[next(self._imitations) % len(_IMITATING)])
-        start = family.model({}, self._random, 0.5)
+        levels, diagram = next(self._imitations), replace(self.diagram, missing={})
+        hidden = {cause: self._levels(cause, levels) for cause in diagram.causes}
+        start = Family(diagram, full, hidden, []).model({}, self._random, 0.5)
         return self.having(descend(start, Divergence(full.chances), deadline, steps=25).tables)
 
     def grown(self, model: FamilyMember) -> FamilyMember:

@@ -62,9 +62,7 @@ class Ladder:
             able = [its for its in able if its.reached < end.bound - end.tolerance]
             if not able:
                 break
-            sure = next((place for place, its in enumerate(able) if its.promise == 1), len(able))
-            rung = min(able, key=lambda its: its.cost() * _LARGER ** (able.index(its) > sure))
-            yield from self._grow(rung, min(brief, turn.remaining()), deadline)
+            yield from self._grow(_most_due(able), min(brief, turn.remaining()), deadline)
         for rung in filter(None, self._rungs.values()):
             yield from self._starts(rung, rung.tree, solved=False)
 
@@ -98,10 +96,21 @@ class Ladder:
             yield from self._starts(rung, tree)
 
     def _starts(self, rung: Rung, tree: Tree, solved: bool = True) -> Iterator[FamilyMember]:
+        """A point that is not `solved` only nears a solution, and so displaces no lead."""
         point, tree.point = tree.point, None
         if point is None or not self._end.open:
             return
-        if rung.stage.shows_causes(point):
-            yield rung.stage.model(point)
+        if model := rung.stage.whole_model(point):
+            yield model
         elif solved or not self._end.lead:
             self._end.lead = rung.stage.full_law(point)
+
+
+def _most_due(rungs: list[Rung]) -> Rung:
+    """Of these, which run from small to large."""
+    costs, handicap = {}, 1
+    for rung in rungs:
+        costs[rung] = rung.cost() * handicap
+        if rung.promise == 1:
+            handicap = _LARGER
+    return min(rungs, key=costs.__getitem__)

@@ -161,7 +161,7 @@ class Products:
         self._at_most.add(1, _row(height * bottom, bottom * self.base, top * -goal.aim.sign))
         if goal.aim.target.divides and min(self._range(top) + self._range(bottom)) >= 0:
             divisors.append(top - bottom * -1)
-        self.positive = [its.place for its in divisors if goal.defined]
+        self.positive = [its.place for its in divisors if goal.defined and its.place != ONE]
 
 
 @dataclass(frozen=True)

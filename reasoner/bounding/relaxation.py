@@ -77,7 +77,7 @@ class Relaxation:
                     self._models, self._chances, deadline, False, detail
                 )
             shape = self._stages[detail].program.originals.shape
-            if self._stages[detail].seconds > deadline.remaining() / 3:
+            if self._stages[detail].seconds >= deadline.remaining() / 3:
                 return
             if shape != last:
                 yield self._stages[detail]
@@ -129,9 +129,11 @@ class Relaxation:
         """The model that a solution suggests, which need not fit."""
         return self._models.having(self._tables(solution))
 
-    def shows_causes(self, solution: Array) -> bool:
-        """Whether that model's hidden causes come from the solution, and are not just drawn."""
-        return self._tables(solution).keys() >= self._models.diagram.causes.keys()
+    def whole_model(self, solution: Array) -> FamilyMember | None:
+        """The same, unless the solution lacks the tables of some hidden cause."""
+        tables = self._tables(solution)
+        whole = tables.keys() >= self._models.diagram.causes.keys()
+        return self._models.having(tables) if whole else None
 
     def _tables(self, solution: Array) -> dict[str, Array]:
         tables, causes = self._constraints.tables(solution), self._models.diagram.causes

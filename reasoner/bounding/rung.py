@@ -43,7 +43,7 @@ class Rung:
     def promise(self) -> float:
         """1 if it has closed the small box, and 0 if a solution leaves it little to gain."""
         if self._beaten:
-            return 0.5 * (self.reached < self._end.attained + _WORTH_IT * self._end.gap)
+            return 0.5 * (self.reached - self._end.attained < _WORTH_IT * self._end.gap)
         return 0.5 if self.near.open else 1
 
     @property

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import count
 from math import inf
 
 import numpy as np
@@ -22,6 +23,8 @@ from reasoner.limits import Deadline
 
 # Each round has local searches for each open end, and then branching. Later rounds are longer.
 _ROUNDS = (1, 1, 2, 2, 3, 3, 4, 4)
+# The rounds share this many seconds and then ever more, so a long limit slows no early success.
+_FIRST_SPAN = 10
 
 
 class ExtremeSearch:
@@ -58,6 +61,14 @@ class ExtremeSearch:
     def run(self, relaxation: Relaxation, deadline: Deadline) -> None:
         self.bound_linearly(relaxation, deadline)
         ladders = {end: Ladder(end, relaxation, self._spans) for end in self.ends}
+        for doublings in count():
+            seconds = _FIRST_SPAN * 2**doublings
+            self._take_turns(ladders, span := Deadline(min(seconds, deadline.remaining())))
+            # Time left over means that every end is closed, or that nothing is left to try.
+            if span.seconds < seconds or span.remaining() > seconds / 2:
+                return
+
+    def _take_turns(self, ladders: dict[End, Ladder], deadline: Deadline) -> None:
         before, owed = [-inf] * len(self.ends), 0.0
         for place, length in enumerate(_ROUNDS):
             seconds = deadline.remaining() * length / sum(_ROUNDS[place:])
@@ -119,7 +130,7 @@ class ExtremeSearch:
                 end.climbs += 1
                 if end.starts:
                     self._climb_from(end.starts.pop(), end, turn)
-                elif end.lead and end.climbs % 3:
+                elif end.lead and end.climbs % 3 == 1:
                     start, end.lead = self._models.imitating(end.lead, turn), None
                     start = self._models.blurred(start, 0.01)
                     self.offer(climb_inside(start, self._divergence, end.aim, turn, 1e-4))

@@ -44,7 +44,8 @@ def _solution(
 ) -> Array | None:
     problem, errors = envelopes.problem, list[float]()
     low, high = box = problem.box.copy()
-    box[:, problem.height], low[problem.positive] = height, _LEAST_DIVISOR
+    box[:, problem.height] = height
+    low[problem.positive] = np.clip(_LEAST_DIVISOR, *box[:, problem.positive])
     point = point.clip(low + _INSIDE * (high - low), high - _INSIDE * (high - low))
     zero, count = problem.zero[envelopes.equations], len(problem.left)
     places = np.tile(np.arange(count), 3), np.r_[problem.result, problem.left, problem.right]

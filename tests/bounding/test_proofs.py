@@ -7,6 +7,8 @@ import pyscipopt
 import pytest
 
 from reasoner import bounds
+from reasoner.bounding import branching
+from reasoner.bounding.envelope import Envelopes
 from reasoner.bounding.ladder import Ladder
 from reasoner.bounding.linear import Linear, SolverReport
 from reasoner.bounding.search import ExtremeSearch
@@ -55,6 +57,39 @@ def test_stages_that_share_boxes_keep_a_model_just_above_their_floor(seed, monke
     graph = "Z -> {X Y}; X -> {Y R_Z}; Y -> {R_Z R_X}; R_Z <-> Y <-> R_X"
     checked_bounds(graph, "P(Y=1 | do(X=1))", random_model(graph, seed, levels=2), time_limit=3)
     assert ends and all(min(end.proofs) >= end.attained - 1e-6 for end in ends)
+
+
+def test_planes_on_sums_keep_a_model_just_above_the_floor(monkeypatch):
+    ends, floor, sums, with_sums = set(), Ladder._floor, [], Envelopes.with_sums
+    monkeypatch.setattr(Ladder, "_floor", lambda own: ends.add(own._end) or floor(own) - 1e-4)
+    monkeypatch.setattr(Envelopes, "with_sums", lambda *its: sums.append(its) or with_sums(*its))
+    graph = """monotone B, C; latent U; R_A -> {R_B U}; R_B -> R_C; U -> {R_C A}
+        A -> {R_B B C}; B -> C; C -> R_B"""
+    model = random_model(graph, 12228, levels=2)
+    assert checked_bounds(graph, "P(C=1 | B=1)", model, time_limit=30).table["gap"].max() < 1e-4
+    assert sums and all(min(end.proofs) >= end.attained - 1e-6 for end in ends)
+
+
+def test_newtons_method_gives_only_true_solutions(monkeypatch):
+    """A false one would make the search give up on a stage that can close the end."""
+    found, high_solution, floor = [], branching.high_solution, Ladder._floor
+
+    def watched(envelopes, *given):
+        found.append((envelopes.problem, high_solution(envelopes, *given)))
+        return found[-1][1]
+
+    monkeypatch.setattr(branching, "high_solution", watched)
+    monkeypatch.setattr(Ladder, "_floor", lambda own: floor(own) - 0.01)
+    graph, query = CLAIMS[0]
+    for seed in range(7, 11):
+        checked_bounds(graph, query, random_model(graph, seed, levels=2), time_limit=1)
+    solved = [(problem, point) for problem, point in found if point is not None]
+    assert solved
+    for problem, point in solved:
+        products = point[problem.left] * point[problem.right]
+        assert np.allclose(problem.scale * point[problem.result], products, rtol=0, atol=1e-8)
+        assert np.abs(problem.zero @ point).max() < 1e-7
+        assert np.all(problem.box[0] <= point) and np.all(point <= problem.box[1])
 
 
 class SaysInfeasible(pyscipopt.LP):

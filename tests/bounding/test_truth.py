@@ -173,11 +173,24 @@ def test_bounds_hold_however_little_time_there_is(time_limit):
     assert np.abs(ends(found)).max() < 1
 
 
+def test_the_time_limit_may_be_infinite():
+    graph = "X -> Y; {X, Y} -> R_X"
+    found = checked_bounds(graph, EFFECT, random_model(graph, 7, levels=2), time_limit=inf)
+    assert found.table["gap"].max() < 1e-4
+
+
 def test_the_ends_of_a_chain_of_hidden_causes_are_held_independent():
     """Responses alone leave a gap of 0.03 here."""
     graph = "Z -> {X Y R_X}; X -> Y; R_X -> R_Y; R_Y <-> Z <-> Y <-> X"
     found = checked_bounds(graph, "P(Y=1 | do(X=1))", random_model(graph, 4, levels=2), None, 4)
     assert found.table["gap"].max() < 0.01
+
+
+def test_the_far_end_of_a_chain_responds_independently():
+    """With its values alone held independent, a gap of 0.03 is left."""
+    graph = "R_B -> R_A; A -> {R_B B}; B -> R_C; C -> {R_A R_B}; R_A <-> R_B <-> A <-> B"
+    query, model = "P(B=1 | do(A=1)) - P(B=1 | do(A=0))", random_model(graph, 12216, levels=2)
+    assert checked_bounds(graph, query, model, time_limit=30).table["gap"].max() < 1e-4
 
 
 def test_a_local_optimum_of_the_fit_is_no_contradiction(monkeypatch):
