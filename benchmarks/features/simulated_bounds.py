@@ -16,7 +16,7 @@ from reasoner import bounds, parse_graph, recover, sensitivity
 from tests.bounding.support import checked_bounds, one_number
 from tests.truth import random_claim, random_model, sample
 
-_FIRST_SEED = 12000
+_FIRST_SEED = 15000
 
 
 def drawn(**options: bool) -> Callable[[int], tuple[str, str]]:

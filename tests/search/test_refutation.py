@@ -159,7 +159,7 @@ def test_a_pair_depends_on_its_seed_alone():
 
 def test_pairs_are_solved_on_one_thread_whatever_blas_is_set_to(monkeypatch):
     def threads():
-        return {library["num_threads"] for library in solver._BLAS.info()}
+        return set(solver.BLAS.threads().values())
 
     def watched(function):
         return lambda *arguments: seen.update(threads()) or function(*arguments)

@@ -8,7 +8,7 @@ from reasoner.kernel.pair import PLACES, WHOLE, Pair
 from reasoner.limits import Deadline
 from reasoner.models.contraction import Array
 from reasoner.models.network import Sizes
-from reasoner.search.refute.solver import SIGNS, PairSolver, one_thread
+from reasoner.search.refute.solver import BLAS, SIGNS, PairSolver
 from reasoner.values.graph import FrozenMap
 
 _AGREEMENT = 1e-31
@@ -20,7 +20,7 @@ def decimal(numerator: int) -> str:
     return f"{numerator // WHOLE}.{numerator % WHOLE:0{PLACES}}"
 
 
-@one_thread()
+@BLAS.one_thread()
 def polished(solver: PairSolver, point: Array, sizes: Sizes, deadline: Deadline) -> Pair | None:
     """None for a near miss. A true pair gains many digits in each step, and a near miss stalls."""
     logits, network = solver.logits, solver.logits.network

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from math import prod
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from reasoner.limits import Deadline
 from reasoner.models.contraction import Array, Axes
 from reasoner.models.logits import Logits, Sums
 from reasoner.models.network import SUMS, Model, Network, answer_weights
+from reasoner.models.threads import Blas
 from reasoner.values.query import Query
 
 # Logits stay within this bound. Laws that agree only in the limit of a zero entry then stay apart.
@@ -33,16 +32,7 @@ _WIDENINGS, NOISE = (4, 2, 1.5), 1e-10
 _BOLD = 1e-5
 # Errors are the first model's values less the second's.
 SIGNS = np.array([[1], [-1]])
-_BLAS = ThreadpoolController().select(user_api="blas")
-
-
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """On matrices this small, BLAS's threads only wait for each other and change the rounding."""
-    # Where another search has set the limit, that one puts it back.
-    several = [library["filepath"] for library in _BLAS.info() if library["num_threads"] != 1]
-    with _BLAS.select(filepath=several).limit(limits=1):
-        yield
+BLAS = Blas()
 
 
 class PairSolver:
@@ -101,7 +91,7 @@ class PairSolver:
         logs = self._log_answers(self.entries(point))
         return float(np.ptp(logs if self._odds else np.exp(logs)))
 
-    @one_thread()
+    @BLAS.one_thread()
     def solve(self, point: Array, gap: float, damping: float = 1e-2) -> Array | None:
         """Descend to a point whose log answers are `gap` apart, unless the descent stalls.
 
