@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import count, islice
 from time import process_time
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +14,8 @@ import pandas as pd
 from benchmarks.families import random_small
 from benchmarks.features.bounds import EFFECT, SMALL, coin, exact
 from benchmarks.targets import Row, row
-from reasoner import bounds, parse_graph, recover, sensitivity
+from reasoner import QueryError, bounds, parse_graph, recover, sensitivity
+from reasoner.bounding.questions import sides_of
 from tests.bounding.support import checked_bounds, one_number
 from tests.truth import random_claim, random_model, sample
 
@@ -42,14 +45,24 @@ def measure(quick: bool) -> list[Row]:
     return [*sharpness(claims, 1 if quick else 10), *coverage(runs), *shifts(runs)]
 
 
+def unrecoverable(draw: Callable[[int], tuple[str, str]]) -> Iterator[tuple[int, str, Any]]:
+    """Each with a query for one number, unless dropout rules its conditions out."""
+    for seed in count(_FIRST_SEED):
+        graph, table = draw(seed)
+        if recover(graph, table, shrink=False).obstruction:
+            query = one_number(parse_graph(graph), table, seed)
+            with suppress(QueryError):
+                for side in sides_of(query):
+                    recover(graph, side, 0.01)
+                yield seed, graph, query
+
+
 def sharpness(claims: int, time_limit: float) -> Iterator[Row]:
     """A bound that misses the truth, or a witness that is no model, stops the run."""
     for kind, draw in KINDS.items():
-        every = ((seed, *draw(seed)) for seed in count(_FIRST_SEED))
-        lost = (claim for claim in every if recover(*claim[1:], shrink=False).obstruction)
         sharp = 0
-        for seed, graph, query in islice(lost, claims):
-            model, query = random_model(graph, seed, 2), one_number(parse_graph(graph), query, seed)
+        for seed, graph, query in islice(unrecoverable(draw), claims):
+            model = random_model(graph, seed, 2)
             sharp += checked_bounds(graph, query, model, None, time_limit).table["gap"].max() < 1e-4
         yield row(f"Sharp bounds, {kind}", 100 * sharp / claims, "%", "at least 95")
 
