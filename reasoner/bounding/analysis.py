@@ -27,6 +27,7 @@ from reasoner.estimation.errors import NoEstimateError
 from reasoner.estimation.estimating import choose_method
 from reasoner.estimation.plan import Plan
 from reasoner.limits import Deadline, OutOfTime
+from reasoner.models.threads import Blas
 from reasoner.syntax.graphs import as_graph
 from reasoner.syntax.queries import parse_query
 from reasoner.values.graph import Edge, Graph
@@ -35,6 +36,7 @@ from reasoner.values.query import Contrast, Query
 
 # A gap under this, relative to the bounds, gets no remark.
 _NEGLIGIBLE = 1e-4
+_BLAS = Blas()
 
 
 def bounds(
@@ -101,7 +103,7 @@ class Analysis:
             columns = columns or self._tilted(gamma, interval, remarks, deadline)
         else:
             # A formula needs no model, but a model tests the graph and serves as a witness.
-            with suppress(OutOfTime, *[TooLargeError] * bool(columns)):
+            with suppress(OutOfTime, *[TooLargeError] * bool(columns)), _BLAS.one_thread():
                 fitting = Deadline(deadline.remaining() * (0.2 if columns else 0.9))
                 discrete = DiscreteBounds(self.graph, self.questions, self.sample, gamma, fitting)
                 remarks += discrete.remarks if discrete.contradicted or not columns else []

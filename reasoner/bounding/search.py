@@ -20,13 +20,11 @@ from reasoner.bounding.relaxation import Relaxation
 from reasoner.bounding.targets import MeanScore, Target
 from reasoner.data.arrays import Array
 from reasoner.limits import Deadline
-from reasoner.models.threads import Blas
 
 # Each round has local searches for each open end, and then branching. Later rounds are longer.
 _ROUNDS = (1, 1, 2, 2, 3, 3, 4, 4)
 # The rounds share this many seconds and then ever more, so a long limit slows no early success.
 _FIRST_SPAN = 10
-_BLAS = Blas()
 
 
 class ExtremeSearch:
@@ -70,7 +68,6 @@ class ExtremeSearch:
             if span.seconds < seconds or span.remaining() > seconds / 2:
                 return
 
-    @_BLAS.one_thread()
     def _take_turns(self, ladders: dict[End, Ladder], deadline: Deadline) -> None:
         before, owed = [-inf] * len(self.ends), 0.0
         for place, length in enumerate(_ROUNDS):
