@@ -11,7 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array, vstack
 
 from reasoner.bounding.envelope import Envelopes
-from reasoner.bounding.factorise import factorise
+from reasoner.bounding.factorise import MOST_DENSE, factorise
 from reasoner.data.arrays import Array
 from reasoner.limits import Deadline
 
@@ -27,6 +27,9 @@ def high_solution(
     envelopes: Envelopes, point: Array, low: float, high: float, deadline: Deadline
 ) -> Array | None:
     """One with a height between these two, if there is one near the point and the lower of them."""
+    if len(envelopes.equations) + len(envelopes.problem.left) > MOST_DENSE:
+        # One step could take seconds, and cannot be cut short.
+        return None
     best, height = None, low + (high - low) / 2**_HALVINGS
     for _ in range(1 + _HALVINGS):
         if (found := _solution(envelopes, point, height, deadline)) is not None:
