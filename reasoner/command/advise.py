@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import json
 import sys
 from argparse import ArgumentParser, Namespace
 
 from reasoner.advice.assumed import find_assumptions
 from reasoner.advice.repair import find_repairs
 from reasoner.advice.trials import TIME_LIMIT, first_answer
-from reasoner.command.inputs import add_question, add_time_limit, load_graph
+from reasoner.command.inputs import add_question, add_time_limit, as_json, load_graph
 from reasoner.results.result import Verdict
 
 
@@ -37,7 +36,7 @@ def run(arguments: Namespace) -> int:
         else find_repairs(result, arguments.among, arguments.limit, deadline, with_nearby=True)
     )
     if arguments.json:
-        print(json.dumps(found.to_dict(), indent=2, ensure_ascii=False))
+        print(as_json(found.to_dict()))
         sys.stderr.writelines(f"{remark}\n" for remark in graph.remarks)
     else:
         print(found.text())

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import json
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from contextlib import suppress
 from typing import Any
 
-from reasoner.command.inputs import add_data, add_question, add_time_limit, data_options, load_graph
+from reasoner.command import inputs
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -24,30 +24,27 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def add_shared(parser: ArgumentParser) -> None:
     """What `reasoner sensitivity` takes too."""
-    add_question(parser)
-    add_data(parser)
+    inputs.add_question(parser)
+    inputs.add_data(parser)
     parser.add_argument("--model", choices=["flexible", "glm"], help="for amounts, as in estimate")
     parser.add_argument("--no-interval", action="store_true", help="leave out low and high")
-    add_time_limit(parser)
+    inputs.add_time_limit(parser)
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 
-def shared_options(arguments: Namespace) -> dict[str, Any]:
-    return data_options(arguments) | {
-        "model": arguments.model,
-        "interval": not arguments.no_interval,
-        "time_limit": arguments.time_limit,
-    }
+def shared_options(arguments: Namespace, *more: str) -> dict[str, Any]:
+    options = inputs.data_options(arguments, "model", "time_limit", *more)
+    return options | {"interval": not arguments.no_interval}
 
 
 def run(arguments: Namespace) -> int:
-    graph = load_graph(arguments.graph)
+    graph = inputs.load_graph(arguments.graph)
     from reasoner.bounding.analysis import bounds
 
     gamma = dict(arguments.gamma)
     found = bounds(graph, arguments.query, arguments.data, gamma, **shared_options(arguments))
     if arguments.json or arguments.witnesses:
-        print(json.dumps(found.to_dict(arguments.witnesses), indent=2, ensure_ascii=False))
+        print(inputs.as_json(found.to_dict(arguments.witnesses)))
     else:
         print(found.text())
     return int(found.table["lower"].isna().all())
@@ -55,11 +52,9 @@ def run(arguments: Namespace) -> int:
 
 def _limit(text: str) -> tuple[str, float]:
     edge, _, limit = text.rpartition("=")
-    try:
+    with suppress(ValueError):
         if edge:
             return edge, float(limit)
-    except ValueError:
-        pass
     raise ArgumentTypeError(
         f'write an edge and a number, in quotes, as in "Y -> R_Y=2", not {text}'
     )

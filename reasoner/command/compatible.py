@@ -11,7 +11,7 @@ from itertools import islice
 
 from reasoner.clusters.enumeration import compatible_graphs
 from reasoner.clusters.permits import over_members
-from reasoner.command.inputs import load_graph
+from reasoner.command.inputs import add_graph, load_graph
 from reasoner.errors import ReasonerError
 from reasoner.syntax.queries import as_query
 from reasoner.values.graph import Graph
@@ -25,7 +25,7 @@ _MOST_DIGITS = 40
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("graph", metavar="GRAPH", help="a file, - for standard input, or the text")
+    add_graph(parser)
     parser.add_argument("--count", action="store_true", help="print only how many there are")
     parser.add_argument(
         "--maximal", action="store_true", help="only graphs that take no more edges"

@@ -6,14 +6,14 @@ from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 from pathlib import Path
 
-from reasoner.command.inputs import load_graph
+from reasoner.command.inputs import add_graph, load_graph
 from reasoner.errors import ReasonerError
 from reasoner.render.rendering import draw
 from reasoner.results.result import graph_lines
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("graph", metavar="GRAPH", help="a file, - for standard input, or the text")
+    add_graph(parser)
     parser.add_argument(
         "query", metavar="QUERY", nargs="?", help="add its verdict, and mark any obstruction"
     )

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import json
 from argparse import ArgumentParser, Namespace
 
-from reasoner.command.inputs import add_data, add_graph, data_options, load_graph
+from reasoner.command.inputs import add_data, add_graph, as_json, data_options, load_graph
 from reasoner.falsification.implied import implied, silence
 
 
@@ -27,5 +26,5 @@ def run(arguments: Namespace) -> int:
 
         found = falsify(graph, arguments.data, **data_options(arguments))
         text, saved, rejected = found.text(), found.to_dict(), bool(found.rejected)
-    print(json.dumps(saved, indent=2, ensure_ascii=False) if arguments.json else text)
+    print(as_json(saved) if arguments.json else text)
     return int(rejected)

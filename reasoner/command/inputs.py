@@ -1,7 +1,8 @@
-"""The arguments that several subcommands share."""
+"""The arguments and the output that several subcommands share."""
 
 from __future__ import annotations
 
+import json
 import os
 import re
 import sys
@@ -36,14 +37,9 @@ def add_question(parser: ArgumentParser) -> None:
     parser.add_argument("query", metavar="QUERY", help='such as "P(Y | Z, do(X))"')
 
 
-def add_time_limit(parser: ArgumentParser, default: float = 10) -> None:
-    parser.add_argument(
-        "--time-limit",
-        metavar="S",
-        type=float,
-        default=default,
-        help=f"seconds (default: {default})",
-    )
+def add_time_limit(parser: ArgumentParser, default: float = 10, meaning: str = "seconds") -> None:
+    meaning += f" (default: {default})"
+    parser.add_argument("--time-limit", metavar="S", type=float, default=default, help=meaning)
 
 
 def add_data(parser: ArgumentParser, required: bool = True) -> None:
@@ -71,15 +67,19 @@ def add_data(parser: ArgumentParser, required: bool = True) -> None:
     group.add_argument("--encoding", metavar="NAME", help="of the file, such as cp1252 or utf-16")
 
 
-def data_options(arguments: Namespace) -> dict[str, Any]:
-    """The keyword arguments that `estimate`, `bounds`, `sensitivity` and `falsify` share."""
+def data_options(arguments: Namespace, *more: str) -> dict[str, Any]:
+    """The keyword arguments of every function that takes data, and `more` under their names."""
     codes: dict[str | None, list[str]] = {}
     for text in arguments.na:
         name, _, code = text.rpartition("=")
         codes.setdefault(name.strip(' "') or None, []).append(code)
-    plain = (*_DESIGN_OPTIONS, "categorical", "numeric", "encoding")
+    plain = (*_DESIGN_OPTIONS, "categorical", "numeric", "encoding", *more)
     options = {option: getattr(arguments, option) for option in plain}
     return options | {"na": codes, "bins": dict(arguments.bins)}
+
+
+def as_json(saved: object) -> str:
+    return json.dumps(saved, indent=2, ensure_ascii=False)
 
 
 def load_graph(argument: str) -> Graph:

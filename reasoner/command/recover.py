@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import json
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
 
 from reasoner.advice.diagnosis import find_diagnosis
 from reasoner.answer import recover
-from reasoner.command.inputs import add_question, add_time_limit, load_graph
+from reasoner.command.inputs import add_question, add_time_limit, as_json, load_graph
 from reasoner.limits import Deadline, OutOfTime
 from reasoner.results.result import Result, result_text
 from reasoner.results.wording import steps_text
@@ -40,13 +38,18 @@ def run(arguments: Namespace) -> int:
     deadline = Deadline(arguments.time_limit)
     result = recover(graph, arguments.query, arguments.time_limit, arguments.method)
     if arguments.json:
-        print(json.dumps(_fields(result, arguments), indent=2, ensure_ascii=False))
+        print(as_json(_fields(result, arguments)))
         sys.stderr.writelines(f"{remark}\n" for remark in graph.remarks)
         return 0
     print(result_text(result, arguments.latex), flush=True)
     print(_diagnosis(result, deadline.remaining()))
-    for section in _evidence(result, arguments):
-        print(f"\n{section}")
+    if arguments.steps:
+        if result.derivation:
+            print(f"\nDerivation:\n{steps_text(result.derivation)}")
+        for compatible, case in result.cases:
+            print(f"\nDerivation in {compatible}:\n{steps_text(case.derivation)}")
+    if arguments.counterexample and result.obstruction is not None:
+        print(f"\n{result.counterexample()}")
     return 0
 
 
@@ -65,13 +68,3 @@ def _fields(result: Result, arguments: Namespace) -> dict[str, object]:
     if arguments.counterexample and result.obstruction is not None:
         fields["counterexample"] = result.counterexample().to_dict()
     return fields
-
-
-def _evidence(result: Result, arguments: Namespace) -> Iterator[str]:
-    if arguments.steps and result.derivation:
-        yield f"Derivation:\n{steps_text(result.derivation)}"
-    if arguments.steps:
-        for graph, case in result.cases:
-            yield f"Derivation in {graph}:\n{steps_text(case.derivation)}"
-    if arguments.counterexample and result.obstruction is not None:
-        yield str(result.counterexample())

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import json
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
 from reasoner.command.bounds import add_shared, shared_options
-from reasoner.command.inputs import load_graph
+from reasoner.command.inputs import as_json, load_graph
 
 _PICTURES = (".png", ".svg", ".pdf")
 
@@ -27,13 +26,9 @@ def run(arguments: Namespace) -> int:
     graph = load_graph(arguments.graph)
     from reasoner.varying.analysis import sensitivity
 
-    own = {name: getattr(arguments, name) for name in ("edge", "gamma", "delta", "where", "null")}
-    found = sensitivity(graph, arguments.query, arguments.data, **own, **shared_options(arguments))
-    print(
-        json.dumps(found.to_dict(), indent=2, ensure_ascii=False)
-        if arguments.json
-        else found.text()
-    )
+    options = shared_options(arguments, "edge", "gamma", "delta", "where", "null")
+    found = sensitivity(graph, arguments.query, arguments.data, **options)
+    print(as_json(found.to_dict()) if arguments.json else found.text())
     if arguments.output:
         from matplotlib.figure import Figure
 

@@ -13,7 +13,7 @@ from reasoner.batch.pools import Pool, dask_cluster
 from reasoner.batch.run import check_options, open_batch, settle_batch
 from reasoner.batch.summary import Summary
 from reasoner.batch.values import result_row
-from reasoner.command.inputs import standard_input
+from reasoner.command.inputs import add_time_limit, standard_input
 from reasoner.syntax.graphs import as_path
 
 
@@ -29,9 +29,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the results as JSON Lines")
     parser.add_argument("--jobs", metavar="N", type=int, help="processes (default: all cores)")
     parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
-    parser.add_argument(
-        "--time-limit", metavar="S", type=float, default=10, help="for each claim (default: 10)"
-    )
+    add_time_limit(parser, meaning="for each claim")
 
 
 def run(arguments: Namespace) -> int:
