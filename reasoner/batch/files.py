@@ -58,7 +58,11 @@ def read_records(path: Path, name: object) -> Iterator[Record]:
         elif suffix in (".jsonl", ".ndjson", ".json") or top.startswith("{"):
             yield from _json_lines(file)
         else:
-            yield from _delimited(path, name)
+            file.reconfigure(errors="strict", newline="")
+            try:
+                yield from _delimited(file, name)
+            except UnicodeDecodeError:
+                raise DataError(f'{name} is not UTF-8 text. Save it as "CSV UTF-8".') from None
 
 
 def _array(file: TextIO) -> list[Any] | None:
@@ -113,33 +117,25 @@ def _record(place: str, item: object) -> Record:
     return Record(place, [], 'a claim is an object, such as {"graph": "...", "query": "..."}')
 
 
-def _delimited(path: Path, name: object) -> Iterator[Record]:
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        table = read_delimited(_decoded(file, name), name, _HEADER)
-        header = table.header
-        for line, cells in table.rows:
-            if is_blank(cells) or _is_header(cells, header) or _is_remark(cells):
-                continue
-            fault = ""
-            if not is_blank(cells[len(header) :]):
-                fault = (
-                    f"the row has {len(cells)} cells but the header has {len(header)};"
-                    f" put quotes around a cell that holds {table.separator!r}"
-                )
-            cells += [""] * (len(header) - len(cells))
-            fields = [
-                (title or f"column_{at}", cell)
-                for at, (title, cell) in enumerate(zip(header, cells, strict=False), 1)
-                if title or cell.strip()
-            ]
-            yield Record(f"line {line}", fields, fault)
-
-
-def _decoded(file: TextIO, name: object) -> Iterator[str]:
-    try:
-        yield from file
-    except UnicodeDecodeError:
-        raise DataError(f'{name} is not UTF-8 text. Save it as "CSV UTF-8".') from None
+def _delimited(file: TextIO, name: object) -> Iterator[Record]:
+    table = read_delimited(file, name, _HEADER)
+    header = table.header
+    for line, cells in table.rows:
+        if is_blank(cells) or _is_header(cells, header) or _is_remark(cells):
+            continue
+        fault = ""
+        if not is_blank(cells[len(header) :]):
+            fault = (
+                f"the row has {len(cells)} cells but the header has {len(header)};"
+                f" put quotes around a cell that holds {table.separator!r}"
+            )
+        cells += [""] * (len(header) - len(cells))
+        fields = [
+            (title or f"column_{at}", cell)
+            for at, (title, cell) in enumerate(zip(header, cells, strict=False), 1)
+            if title or cell.strip()
+        ]
+        yield Record(f"line {line}", fields, fault)
 
 
 def _is_header(cells: list[str], header: tuple[str, ...]) -> bool:

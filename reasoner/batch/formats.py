@@ -75,18 +75,16 @@ class Csv:
     def __init__(self, columns: Sequence[str]) -> None:
         self._columns = list(dict.fromkeys((*RESULT_COLUMNS, *columns, FINGERPRINT)))
         self._names = list(map(safe_cell, self._columns))
-        self._buffer = io.StringIO()
-        self._writer = csv.writer(self._buffer)
 
     @property
     def header(self) -> bytes:
-        return self._record(self._names)
+        return _record(self._names)
 
     def names(self, row: Row) -> frozenset[str]:
         return frozenset(self._names)
 
     def line(self, row: Row) -> bytes:
-        return self._record([safe_cell(row.get(column)) for column in self._columns])
+        return _record([safe_cell(row.get(column)) for column in self._columns])
 
     def read(self, file: BinaryIO) -> Iterator[Row]:
         """The whole rows, as in `JsonLines`. Later lines follow the header that is read here."""
@@ -119,11 +117,10 @@ class Csv:
         except (csv.Error, ValueError):
             raise Foreign from None
 
-    def _record(self, cells: Sequence[str]) -> bytes:
-        self._buffer.seek(0)
-        self._buffer.truncate()
-        self._writer.writerow(cells)
-        return _encoded(self._buffer.getvalue())
+
+def _record(cells: Sequence[str]) -> bytes:
+    csv.writer(text := io.StringIO()).writerow(cells)
+    return _encoded(text.getvalue())
 
 
 def _typed(row: Row) -> Row:

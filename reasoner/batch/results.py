@@ -52,25 +52,26 @@ class ResultsFile:
             self._open = stack.pop_all()
 
     def recall(self, claim: Claim) -> Outcome | None:
-        """The outcome of an earlier run, unless it was an error, which is worth another try."""
-        outcome = self._find(claim)
-        return None if outcome is None or outcome.status == "error" else outcome
+        """The outcome of an earlier run."""
+        for limited in (False, True) if self._resumed else ():
+            key = self._key(claim, limited)
+            rows = self._earlier.execute("SELECT outcome FROM outcomes WHERE key = ?", (key,))
+            for (outcome,) in rows:
+                return Outcome(*json.loads(outcome))
+        return None
 
-    def append(self, fresh: Iterable[Settled]) -> None:
+    def write(self, fresh: Iterable[Settled], following: Iterable[Settled]) -> None:
+        """Append the fresh rows, and add those that follow in input order to the final copy."""
         lines = {
             claim.position: self._line(self._old_form, claim, outcome)
             for claim, outcome in fresh
-            if outcome.status != "error" or self._find(claim) is None
+            if outcome.status != "error" or self.recall(claim) is None
         }
+        if self._old_form.header == self._new_form.header:
+            self._lines.update(lines)
         with self._disk_errors():
             self._journal.write(b"".join(lines.values()))
             self._journal.flush()
-        if self._old_form.header == self._new_form.header:
-            self._lines.update(lines)
-
-    def put_next(self, following: Iterable[Settled]) -> None:
-        """Add the rows of the next claims in input order to the final copy."""
-        with self._disk_errors():
             self._ordered.writelines(
                 self._lines.pop(claim.position, b"") or self._line(self._new_form, claim, outcome)
                 for claim, outcome in following
@@ -119,14 +120,6 @@ class ResultsFile:
         outcome = json.dumps([row[name] for name in Outcome._fields])
         self._earlier.execute("REPLACE INTO outcomes VALUES (?, ?)", (mark[1], outcome))
         self._resumed = True
-
-    def _find(self, claim: Claim) -> Outcome | None:
-        for limited in (False, True) if self._resumed else ():
-            key = self._key(claim, limited)
-            rows = self._earlier.execute("SELECT outcome FROM outcomes WHERE key = ?", (key,))
-            for (outcome,) in rows:
-                return Outcome(*json.loads(outcome))
-        return None
 
     def _key(self, claim: Claim, limited: bool) -> str:
         """An outcome that more time may improve stands only for the same time limit."""

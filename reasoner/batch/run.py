@@ -84,14 +84,12 @@ def settle_batch(
             else:
                 kept, fresh = [], dispatcher.collect()
             fresh = [(claim, _placed(claim, outcome)) for claim, outcome in fresh]
-            if results is not None:
-                results.append(fresh)
             progress.update(len(kept) + len(fresh))
             ready.update((settled[0].position, settled) for settled in kept + fresh)
             following = [ready.pop(at) for at in takewhile(ready.__contains__, count(given))]
             given += len(following)
             if results is not None:
-                results.put_next(following)
+                results.write(fresh, following)
             yield from following
         if results is not None:
             results.finish()
@@ -105,7 +103,8 @@ def _sort_out(
     for claim in claims:
         if isinstance(claim.task, str):
             bad.append((claim, Outcome("error", reason=claim.task)))
-        elif results is not None and (outcome := results.recall(claim)):
+        # An earlier error is worth another try.
+        elif results and (outcome := results.recall(claim)) and outcome.status != "error":
             kept.append((claim, outcome))
         else:
             waiting.append(claim)
