@@ -43,7 +43,7 @@ def parse_formula(text: str) -> Formula:
 
 def parse_side(text: str) -> Expression:
     """Read one side of a step of a derivation, which names no parts."""
-    formula = _FormulaReader(text).read()
+    formula = parse_formula(text)
     if formula.definitions:
         raise FormulaError("a step of a derivation has no parts after `where`")
     return formula.body
@@ -140,13 +140,9 @@ class _FormulaReader(TermReader):
         whole = self._quotient(depth)
         if negated:
             whole = -whole if isinstance(whole, Fraction) else Minus(Fraction(0), whole)
-        while True:
-            if self.take("+"):
-                whole = Plus(whole, self._quotient(depth))
-            elif self.take(*MINUS):
-                whole = Minus(whole, self._quotient(depth))
-            else:
-                return whole
+        while (added := self.take("+")) or self.take(*MINUS):
+            whole = (Plus if added else Minus)(whole, self._quotient(depth))
+        return whole
 
     def _quotient(self, depth: int) -> Expression:
         factors = [self._factor(depth)]

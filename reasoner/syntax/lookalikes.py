@@ -23,10 +23,9 @@ _FORMATS = (
     (r'\A\s*\{\s*"\w+"\s*:', f"this is JSON; {_USE_NETWORKX}"),
     (r"label\s*=\s*<", 'a label in HTML is not read; write label="..." or leave it out'),
 )
-_OLD_DAGITTY = re.compile(r"\s*(?:\S+ [1EOAU]{1,2}(?: @\S+)? *\n){2,}+\s*\n[^<>]*\Z")
 _EDGE_COLUMNS = ("from", "source", "parent", "cause", "tail")
 
-is_old_dagitty = _OLD_DAGITTY.match
+is_old_dagitty = re.compile(r"\s*(?:\S+ [1EOAU]{1,2}(?: @\S+)? *\n){2,}+\s*\n[^<>]*\Z").match
 is_gml = re.compile(r"graph(?<!\wgraph)\s*\[[^\[\]{}]*\bnode\s*\[").search
 
 

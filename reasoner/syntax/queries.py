@@ -203,18 +203,11 @@ def _suggestion(name: str, graph: Graph) -> str:
 
 
 def _check_value(name: str, value: str, graph: Graph) -> None:
-    if name in graph.selected and value not in ("0", "1"):
-        raise QueryError(
-            f"{quote(name)} selects the rows, so its value is 1 (selected) or 0 (left out),"
-            f" not {quote(value)}"
-        )
-    if name not in graph.indicator_names:
-        return
-    if value not in ("0", "1"):
-        raise QueryError(
-            f"{quote(name)} is an indicator, so its value is 0 (observed) or 1 (missing),"
-            f" not {quote(value)}"
-        )
+    if name in graph.gates and value not in ("0", "1"):
+        role = "is an indicator, so its value is 0 (observed) or 1 (missing)"
+        if name in graph.selected:
+            role = "selects the rows, so its value is 1 (selected) or 0 (left out)"
+        raise QueryError(f"{quote(name)} {role}, not {quote(value)}")
     if value == "1" and len(graph.indicator_clusters.get(name, (name,))) != 1:
         raise QueryError(
             f"{quote(name)}=1 may mean that some or that all members are missing;"

@@ -12,6 +12,7 @@ from reasoner.syntax.hints import Subjects, has_mark, plain, says_missing
 from reasoner.syntax.slips import MOST_SEARCHES
 from reasoner.syntax.spellings import Spellings
 from reasoner.syntax.suggestions import closest
+from reasoner.values.cached import cached_property
 from reasoner.values.names import is_notable, listed, quote
 
 _is_bare_indicator = re.compile(
@@ -35,6 +36,13 @@ class Roles:
         if self._open:
             self._fold_proxies()
             self._pair_records()
+
+    @cached_property
+    def _parents(self) -> dict[str, set[str]]:
+        parents = defaultdict(set)
+        for parent, child in self.draft.directed:
+            parents[child].add(parent)
+        return parents
 
     def _assign(self, variable: str, indicator: str) -> None:
         earlier = self.indicator_of.setdefault(variable, indicator)
@@ -105,18 +113,14 @@ class Roles:
         An edge from the one to the other stays open: it may be a cause, or a proxy's edge.
         """
         draft = self.draft
-        passed, edges = set(self.indicator_of.values()), set(draft.directed)
+        passed = set(self.indicator_of.values())
         settled = {*self.indicator_of, *draft.latent, *draft.ordinary}
         for name in filterfalse(passed.__contains__, self._open):
             stem = draft.spellings.indicator_stem(name)
             found = draft.spellings.versions(stem) if stem and stem not in draft.names else []
-            if (
-                len(found) == 1
-                and (record := found[0]) not in settled
-                and (name, record) not in edges
-            ):
-                settled.add(record)
-                self._read_as_indicator(name, record)
+            if len(found) == 1 and found[0] not in settled and name not in self._parents[found[0]]:
+                settled.add(found[0])
+                self._read_as_indicator(name, found[0])
         self._open = [name for name in self._open if name not in draft.missing]
 
     def _fold_proxies(self) -> None:
@@ -124,16 +128,13 @@ class Roles:
         proxies = {name: of for name in self._open if (of := draft.spellings.proxied(name))}
         if not proxies:
             return
-        parents: dict[str, set[str]] = defaultdict(set)
         for parent, child in draft.directed:
             if parent in proxies:
                 self._refuse_proxy(parent, proxies[parent], f"has the child {quote(child)}")
-            if child in proxies:
-                parents[child].add(parent)
         for name in (end for edge in draft.bidirected for end in edge if end in proxies):
             self._refuse_proxy(name, proxies[name], "has a bidirected edge")
         for proxy, variable in proxies.items():
-            self._fold(proxy, variable, parents[proxy])
+            self._fold(proxy, variable, self._parents[proxy])
         draft.directed = [edge for edge in draft.directed if edge[1] not in proxies]
         for members in draft.clusters.values():
             members.difference_update(proxies)
@@ -184,7 +185,9 @@ class Roles:
         names = [name for name in self._open if name not in indicators]
         if not names:
             return
-        self._refuse_stray_proxies(names, indicators)
+        for name in names:
+            if stem := draft.spellings.proxy_stem(name):
+                self._refuse_stray_proxy(name, stem.casefold(), indicators)
         variables = draft.names.keys() - indicators
         # `missing X` names no indicator, so X may still have one under another spelling.
         unclaimed = variables - self.indicator_of.keys()
@@ -239,33 +242,23 @@ class Roles:
             for name, meant in islice(doubts.items(), MOST_SEARCHES)
         )
 
-    def _refuse_stray_proxies(self, names: list[str], indicators: set[str]) -> None:
-        draft = self.draft
-        stems = {
-            name: stem.casefold() for name in names if (stem := draft.spellings.proxy_stem(name))
-        }
-        if not stems:
+    def _refuse_stray_proxy(self, name: str, stem: str, indicators: set[str]) -> None:
+        parents = self._parents[name]
+        alike = sorted(other for other in parents if other.casefold().startswith(stem))
+        paired = len(parents) == 2 and (alike or parents & indicators)
+        if not paired and not name.endswith("*"):
             return
-        parents: dict[str, set[str]] = defaultdict(set)
-        for parent, child in draft.directed:
-            if child in stems:
-                parents[child].add(parent)
-        for name, stem in stems.items():
-            alike = sorted(other for other in parents[name] if other.casefold().startswith(stem))
-            paired = len(parents[name]) == 2 and (alike or parents[name] & indicators)
-            if not paired and not name.endswith("*"):
-                continue
-            # In `X_miss -> X_obs` with no node X, the question is about the indicator.
-            indicated = (draft.spellings.perhaps_indicated(other) for other in parents[name])
-            if len(alike) < 2 and any(name in variables for variables in indicated):
-                continue
-            variable = next(iter(alike or sorted(parents[name] - indicators)), None)
-            advice = "If it is, name it after its variable, as X* is after X. "
-            if paired and variable:
-                (indicator,) = parents[name] - {variable}
-                line = f"missing {quote(variable)} as {quote(indicator)}"
-                advice = f"If it is, remove it and add the line `{line}`. "
-            self._ask(name, "may be a proxy", advice)
+        # In `X_miss -> X_obs` with no node X, the question is about the indicator.
+        indicated = map(self.draft.spellings.perhaps_indicated, parents)
+        if len(alike) < 2 and any(name in variables for variables in indicated):
+            return
+        variable = next(iter(alike or sorted(parents - indicators)), None)
+        advice = "If it is, name it after its variable, as X* is after X. "
+        if paired and variable:
+            (indicator,) = parents - {variable}
+            line = f"missing {quote(variable)} as {quote(indicator)}"
+            advice = f"If it is, remove it and add the line `{line}`. "
+        self._ask(name, "may be a proxy", advice)
 
     def _ask(self, name: str, doubt: str, advice: str) -> NoReturn:
         self.draft.fail(

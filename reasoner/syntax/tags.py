@@ -10,7 +10,7 @@ from reasoner.syntax.draft import Draft, Tags
 from reasoner.syntax.hints import plain
 from reasoner.syntax.suggestions import closest
 from reasoner.values.graph import Edge
-from reasoner.values.names import listed, quote, says_latent
+from reasoner.values.names import listed, quote
 
 # The words that give a node a role, as dagitty, DoWhy, pgmpy and people spell them.
 ROLES = {
@@ -133,7 +133,7 @@ def _tag_node(draft: Draft, name: str, tag: str, value: str | None) -> bool:
         if value and value != name:
             draft.foreign = True
             draft.labels.append((name, shown := plain(value)))
-            if _LATENT_LABEL.fullmatch(shown) or says_latent(shown):
+            if _LATENT_LABEL.fullmatch(shown):
                 draft.called_latent.add(name)
     else:
         return tag == "style" or tag in _LOOKS
