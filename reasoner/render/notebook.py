@@ -7,7 +7,7 @@ from html import escape
 from reasoner.render.rendering import MAX_LAYERED_EDGES, edge_count, graph_svg
 from reasoner.results.obstruction import DescribedObstruction
 from reasoner.results.result import Result, graph_lines
-from reasoner.results.wording import WordedStep, steps_text
+from reasoner.results.wording import steps_text
 from reasoner.values.graph import Graph
 
 # A larger graph is unreadable in a cell, and would hold up every display.
@@ -26,11 +26,10 @@ def result_html(result: Result) -> str:
     """The answer in words, the graph with any obstruction marked, and the derivation."""
     colour = _COLOURS.get(result.verdict, _OTHER_COLOUR)
     style = f"{_WRAPPED};border-left:4px solid {colour};padding-left:0.8em"
-    return _block(
-        f'<pre style="{style}">{escape(str(result))}</pre>',
-        _picture(result.graph, result.obstruction),
-        _derivation(result.derivation),
-    )
+    answer = f'<pre style="{style}">{escape(str(result))}</pre>'
+    steps = f'<pre style="{_WRAPPED}">{escape(steps_text(result.derivation))}</pre>'
+    derivation = f"<details><summary>Derivation</summary>{steps}</details>" if result.steps else ""
+    return _block(answer, _picture(result.graph, result.obstruction), derivation)
 
 
 def _block(*parts: str) -> str:
@@ -43,10 +42,3 @@ def _picture(graph: Graph, marked: DescribedObstruction | None) -> str:
         size = f"{len(graph.nodes):,} nodes and {edge_count(graph):,} edges"
         return f"<p>The graph has {size}, too many to show here.</p>"
     return graph_svg(graph, marked).replace("<svg", '<svg style="max-width:100%;height:auto"', 1)
-
-
-def _derivation(steps: tuple[WordedStep, ...]) -> str:
-    if not steps:
-        return ""
-    text = f'<pre style="{_WRAPPED}">{escape(steps_text(steps))}</pre>'
-    return f"<details><summary>Derivation</summary>{text}</details>"

@@ -12,6 +12,7 @@ import numpy as np
 
 from reasoner.kernel.obstruction import whole_table
 from reasoner.models.network import Network
+from reasoner.results.wording import selected_rows
 from reasoner.values.graph import Graph
 from reasoner.values.names import natural_key, quote
 from reasoner.values.query import Query
@@ -66,19 +67,12 @@ class Counterexample:
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
         table = ("   ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
         causes = sorted(self.models[0].keys() - self.graph.nodes, key=natural_key)
-        notes = [f"Unmeasured causes: {', '.join(causes)}."] if causes else []
+        notes = ["Both give the same data. Rows list levels 0, 1, ...; other nodes are fair coins."]
+        if causes:
+            notes.append(f"Unmeasured causes: {', '.join(causes)}.")
         if self.graph.selected:
-            selected = ", ".join(
-                f"{quote(n)}=1" for n in sorted(self.graph.selected, key=natural_key)
-            )
-            notes.append(f"The data are the rows with {selected}.")
-        return "\n".join(
-            [
-                *table,
-                "Both give the same data. Rows list levels 0, 1, ...; other nodes are fair coins.",
-                *notes,
-            ]
-        )
+            notes.append(f"The data are the rows with {selected_rows(self.graph)}.")
+        return "\n".join([*table, *notes])
 
     def _widest_difference(self) -> tuple[str, str, str] | None:
         """The entry of the query's table on which the models differ most, unless it is huge.

@@ -94,17 +94,11 @@ def _consequence(graph: Graph, query: Query, edges: Edges) -> str:
     hidden = sorted((n for n in edges.ends if graph.missing.get(n) in edges.ends), key=natural_key)
     if not count(edges) and graph.selected.intersection(query.outcomes):
         return "Nobody knows how many rows were left out."
+    unseen = f"the missing values of {_joined(list(map(quote, hidden)))}" if hidden else ""
     if graph.selected & edges.ends:
-        also = f", and the missing values of {_joined(list(map(quote, hidden)))}," if hidden else ""
-        return (
-            f"So the rows that were left out{also} can differ from the recorded ones in a way that"
-            " the data cannot show."
-        )
-    if hidden:
-        return (
-            f"So the missing values of {_joined(list(map(quote, hidden)))} can differ from the"
-            " recorded ones in a way that the data cannot show."
-        )
+        unseen = "the rows that were left out" + (unseen and f", and {unseen},")
+    if unseen:
+        return f"So {unseen} can differ from the recorded ones in a way that the data cannot show."
     if graph.monotone and not edges.bidirected and not edges.ends & graph.latent:
         return "Dropout then hides cases on which the answer depends."
     actions = [quote(name) for name in query.actions if name in edges.ends]

@@ -13,7 +13,7 @@ from reasoner.kernel.certificate import CODING, FORMAT
 from reasoner.kernel.obstruction import whole_table
 from reasoner.kernel.saving import term_parts
 from reasoner.results.obstruction import DescribedObstruction
-from reasoner.results.wording import WordedStep, sign, worded
+from reasoner.results.wording import WordedStep, selected_rows, sign, worded
 from reasoner.syntax.trees import free_variables
 from reasoner.values.cached import cached_property
 from reasoner.values.expression import Step
@@ -164,7 +164,7 @@ def graph_lines(graph: Graph) -> list[str]:
         name = min(graph.missing, key=natural_key)
         coding = f"{quote(graph.missing[name])}=0 means that {quote(name)} was observed"
         line = f"Partially observed: {listed(graph.missing)}. {coding}."
-    kept = ", ".join(f"{quote(name)}=1" for name in sorted(graph.selected, key=natural_key))
+    kept = selected_rows(graph)
     selection = [f"Selected sample: the data hold only the rows with {kept}."] if kept else []
     return [line, *selection, *graph.remarks]
 
@@ -183,13 +183,13 @@ def _answer(result: Result, latex: bool) -> Iterator[str]:
         if len(result.cases) > _MOST_CASES:
             yield f"{_INDENT}... and {len(result.cases) - _MOST_CASES:,} more cases."
     elif (obstruction := result.obstruction) is not None:
-        yield f"{verdict}. {_sentence(obstruction.explanation)}"
+        yield f"{verdict}. {obstruction.explanation}"
         if obstruction.edges:
             yield f"{_INDENT}Edges to blame: {'; '.join(obstruction.edges)}"
         if result.graph.clusters:
             yield f"{_INDENT}It fails in this compatible graph: {_brief(obstruction.graph)}"
     else:
-        yield f"{verdict}: {_sentence(result.reason)}"
+        yield f"{verdict}: {result.reason.removesuffix('.')}."
 
 
 def _brief(graph: Graph) -> str:
@@ -197,10 +197,6 @@ def _brief(graph: Graph) -> str:
     more = len(statements) - _MOST_STATEMENTS
     rest = f"; ... ({more:,} more statements in the JSON)" if more > 0 else ""
     return "; ".join(statements[:_MOST_STATEMENTS]) + rest
-
-
-def _sentence(text: str) -> str:
-    return text.removesuffix(".") + "."
 
 
 def _notes(result: Result) -> Iterator[str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import count
+from math import prod
 
 import numpy as np
 
@@ -84,9 +85,7 @@ def _from_parity(parity: Parity, graph: Graph) -> list[WrittenModel]:
             parents = sorted({owner[bit] for bits, _ in factors for bit in bits} - {node})
             cells = np.ones([2 ** len(bits_of[name]) for name in (*parents, node)], object)
             for bits, strength in factors:
-                parities = np.ones_like(cells)
-                for bit in bits:
-                    parities = parities * signs(bit, [*parents, node])
+                parities = prod(signs(bit, [*parents, node]) for bit in bits)
                 cells = cells * (1 + strength * parities)
             model[node] = NodeTable(tuple(parents), (cells / 2 ** len(its)).astype(float).tolist())
     return models

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from reasoner.values.expression import Probability, Step
 from reasoner.values.formula_text import expression_text
@@ -20,7 +19,8 @@ _ALWAYS = {
     "odds of table": "from here on, the table stands for its odds ratios",
     "odds weighting": "both sides have the same odds ratios",
 }
-_NONE: Set[str] = frozenset()
+Names = Set[str]
+_NONE: Names = frozenset()
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,8 @@ def steps_text(steps: Sequence[WordedStep]) -> str:
     """Each equality, with its rule and the condition on the graph that allows it."""
     width = len(str(len(steps)))
     return "\n".join(
-        f"{number:>{width}}. {_equation(step)}\n"
+        f"{number:>{width}}. {expression_text(step.term)} {sign(step.term)}"
+        f" {expression_text(step.equals)}\n"
         f"{'':>{width}}    {step.rule}{': ' if step.because else ''}{step.because}"
         for number, step in enumerate(steps, 1)
     )
@@ -48,69 +49,59 @@ def sign(term: Probability) -> str:
     return "~" if term.exposures else "="
 
 
-def _equation(step: Step) -> str:
-    return f"{expression_text(step.term)} {sign(step.term)} {expression_text(step.equals)}"
+def selected_rows(graph: Graph) -> str:
+    return ", ".join(f"{quote(name)}=1" for name in sorted(graph.selected, key=natural_key))
 
 
 def _because(step: Step, graph: Graph) -> str:
     sides = step.term.outcomes, step.term.given, step.term.actions
     outcomes, given, actions = ({variable.name for variable in side} for side in sides)
-    words = _Words(graph, actions)
+
+    def listed(names: Names) -> str:
+        indicators = graph.indicator_names
+        return ", ".join(map(quote, sorted(names, key=lambda n: (n in indicators, natural_key(n)))))
+
+    def separation(
+        one: Names, other: Names, known: Names, into: Names = _NONE, out_of: Names = _NONE
+    ) -> str:
+        text = f"{listed(one)} ⊥ {listed(other)}"
+        if rest := (known | actions) - one - other:
+            text += f" | {listed(rest)}"
+        ways = (("into", into | actions - other), ("out of", out_of))
+        if cuts := [f"{way} {listed(part)}" for way, part in ways if part]:
+            text += f", without the edges {' and '.join(cuts)}"
+        return text
+
+    def no_effect(effects: Names, causes: Names) -> str:
+        if not given:
+            return separation(effects, causes, given, into=causes)
+        cut = f"the edges into {listed(causes)} are cut unless they lead to a condition"
+        return f"{separation(effects, causes, given)}; {cut}"
+
     match step.rule, list(map(set, step.arguments)):
         case "rule 1", [nodes, _]:
-            return words.separation(outcomes, nodes, given)
+            return separation(outcomes, nodes, given)
         case "rule 2", [nodes]:
-            return words.separation(outcomes, nodes, given, out_of=nodes)
+            return separation(outcomes, nodes, given, out_of=nodes)
         case "rule 3", [nodes, _]:
-            return words.no_effect(outcomes, nodes, given)
+            return no_effect(outcomes, nodes)
         case "fixing", [fixed, before]:
-            text = words.separation(outcomes - before, fixed, given | before, out_of=fixed)
-            return f"{text}; {words.no_effect(before, fixed, given)}" if before else text
+            text = separation(outcomes - before, fixed, given | before, out_of=fixed)
+            return f"{text}; {no_effect(before, fixed)}" if before else text
         case "odds ratio", [indicators]:
             return "; ".join(
-                words.separation({one}, _hidden_by(one, outcomes, graph), outcomes | given)
+                separation({one}, _hidden_by(one, outcomes, graph), outcomes | given)
                 for one in sorted(indicators, key=natural_key)
             )
         case "no association", []:
-            return words.separation(outcomes, {one.name for one in step.term.exposures}, given)
+            return separation(outcomes, {one.name for one in step.term.exposures}, given)
         case "collapsing", [nodes, _, side]:
-            return words.separation(nodes, side, outcomes | given)
+            return separation(nodes, side, outcomes | given)
     return _ALWAYS.get(step.rule, "")
 
 
-def _hidden_by(indicator: str, names: Set[str], graph: Graph) -> Set[str]:
+def _hidden_by(indicator: str, names: Names, graph: Graph) -> Names:
     own = graph.members(indicator)
     return {
         name for name in names if not own.isdisjoint(map(graph.missing.get, graph.members(name)))
     }
-
-
-class _Words(NamedTuple):
-    graph: Graph
-    actions: Set[str]
-
-    def separation(
-        self,
-        one: Set[str],
-        other: Set[str],
-        given: Set[str],
-        into: Set[str] = _NONE,
-        out_of: Set[str] = _NONE,
-    ) -> str:
-        text = f"{self._listed(one)} ⊥ {self._listed(other)}"
-        if rest := (given | self.actions) - one - other:
-            text += f" | {self._listed(rest)}"
-        ways = (("into", into | self.actions - other), ("out of", out_of))
-        if cuts := [f"{way} {self._listed(part)}" for way, part in ways if part]:
-            text += f", without the edges {' and '.join(cuts)}"
-        return text
-
-    def no_effect(self, outcomes: Set[str], causes: Set[str], given: Set[str]) -> str:
-        if not given:
-            return self.separation(outcomes, causes, given, into=causes)
-        cut = f"the edges into {self._listed(causes)} are cut unless they lead to a condition"
-        return f"{self.separation(outcomes, causes, given)}; {cut}"
-
-    def _listed(self, names: Set[str]) -> str:
-        indicators = self.graph.indicator_names
-        return ", ".join(map(quote, sorted(names, key=lambda n: (n in indicators, natural_key(n)))))
