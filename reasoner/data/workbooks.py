@@ -32,50 +32,47 @@ def read_workbook(path: Path, wanted: Collection[str]) -> Source:
         warnings.simplefilter("ignore", UserWarning)
         tables, computed = [], cache(lambda: load_workbook(path, data_only=True))
         for sheet in load_workbook(path).worksheets:
-            if rows := _texts(sheet, computed):
+            values = _values(sheet, computed)
+            if rows := _texts(sheet, values):
                 start = find_header(rows[:HEADER_ROWS], wanted)
                 header = ["" if cell == _MERGED else cell.strip() for cell in rows[start]]
                 score = len(locate(header, wanted)), sheet.sheet_state == "visible"
                 # A title that is merged downwards makes the header that much deeper.
                 areas = sheet.merged_cells.ranges
                 end = max([start + 1, *(a.max_row for a in areas if a.min_row <= start + 1)])
-                tables.append((score, sheet, header, rows[end:], end + 1))
+                tables.append((score, sheet.title, values, header, rows[end:], end + 1))
     if not tables:
         raise DataError(f"{path} is empty")
-    _, sheet, header, rows, first = max(tables, key=lambda table: table[0])
+    _, title, values, header, rows, first = max(tables, key=lambda table: table[0])
     source = Source.of_texts(enumerate(rows, first), header, wanted, separator="")
-    values = (cell.value for cell in sheet._cells.values())
-    if any(cell.data_type == "f" for cell in sheet._cells.values()):
-        values = (cell.value for cell in computed()[sheet.title]._cells.values())
-    source.fractions = frozenset(_text(value) for value in values if isinstance(value, float))
+    source.fractions = frozenset(_text(v) for v in values.values() if isinstance(v, float))
     if len(tables) > 1:
-        source.remarks.append(f"Of {len(tables)} sheets, {quote(sheet.title)} was read.")
+        source.remarks.append(f"Of {len(tables)} sheets, {quote(title)} was read.")
     return source
 
 
-def _texts(sheet: Worksheet, computed: Callable[[], Workbook]) -> list[list[str]]:
+def _values(sheet: Worksheet, computed: Callable[[], Workbook]) -> dict[tuple[int, int], object]:
+    """By row and column, each cell's value, which for a formula is the saved one."""
     # iter_rows would create each cell up to the last formatted one, which may be millions away.
     cells = {at: cell for at, cell in sheet._cells.items() if cell.value is not None}
-    texts = {at: _text(cell.value) for at, cell in cells.items()}
-    if formulas := [at for at, cell in cells.items() if cell.data_type == "f"]:
-        texts |= _saved_values(computed()[sheet.title], formulas)
+    formulas = {at: computed()[sheet.title].cell(*at) for at in cells if cells[at].data_type == "f"}
+    # XlsxWriter computes nothing, and saves 0 for every formula.
+    all_zero = all(_text(cell.value) == "0" for cell in formulas.values())
+    # A formula that gave empty text has no value either, but it has the type of text.
+    return {at: cell.value for at, cell in cells.items()} | {
+        at: _NOT_SAVED if all_zero or (cell.value is None and cell.data_type == "n") else cell.value
+        for at, cell in formulas.items()
+    }
+
+
+def _texts(sheet: Worksheet, values: dict[tuple[int, int], object]) -> list[list[str]]:
+    texts = {at: _text(value) for at, value in values.items()}
     for area in sheet.merged_cells.ranges:
         if shown := texts.get((area.min_row, area.min_col)):
             texts |= {at: shown if at[1] == area.min_col else _MERGED for at in area.cells}
     columns = sorted({column for _, column in texts})
     last = max((row for row, _ in texts), default=0)
     return [[texts.get((row, column), "") for column in columns] for row in range(1, last + 1)]
-
-
-def _saved_values(sheet: Worksheet, formulas: list[tuple[int, int]]) -> dict[tuple[int, int], str]:
-    cells = {at: sheet.cell(*at) for at in formulas}
-    # A formula that gave empty text has no value either, but it has the type of text.
-    saved = {
-        at: _NOT_SAVED if cell.value is None and cell.data_type == "n" else _text(cell.value)
-        for at, cell in cells.items()
-    }
-    # XlsxWriter computes nothing, and saves 0 for every formula.
-    return dict.fromkeys(formulas, _NOT_SAVED) if set(saved.values()) == {"0"} else saved
 
 
 def _text(value: object) -> str:
