@@ -33,6 +33,8 @@ class Draft:
     monotone: list[tuple[str, ...]] = field(default_factory=list)
     inside_drawn: bool = False
     tags: dict[str, Tags] = field(default_factory=dict)
+    # The tokens that stand just before a node's tags, as the word of `missing [X, Y]` does.
+    before_tags: set[str] = field(default_factory=set)
     # Each node with a text that a drawing shows for it, without markup.
     labels: list[tuple[str, str]] = field(default_factory=list)
     # Whether it has a header or a label, or is a network, and so is no text of our printer's.

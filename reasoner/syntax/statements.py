@@ -149,6 +149,7 @@ class GraphReader(DeclarationReader):
                 if self.token == "[" and has_edges:
                     tags = tags | self.tags(of_node=False)
                 elif self.token == "[":
+                    draft.before_tags.add(tokens[start])
                     self._tag([*self._listed_before(start), *left], self.tags(of_node=True))
                 continue
             self.at += 1

@@ -86,7 +86,7 @@ def tag_nodes(draft: Draft) -> Iterator[str]:
 
 def _bracketed_lists(draft: Draft) -> Iterator[str]:
     """`missing [X, Y]` is a declaration, if X and Y are nodes and the word is nowhere else."""
-    for word in sorted(ROLES.keys() & draft.tags.keys()):
+    for word in sorted(ROLES.keys() & draft.before_tags):
         found = [draft.spellings.twins(key) for key in draft.tags[word]]
         declared = (draft.missing, draft.missing.values(), draft.latent, draft.ordinary)
         edges = (*draft.directed, *draft.bidirected, *draft.monotone, *draft.clusters.values())

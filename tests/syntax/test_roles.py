@@ -64,6 +64,8 @@ def test_tags_that_give_no_role(tags):
         ("X -> Y; X missing; Y missing", "X -> Y; missing X, Y"),
         ("X -> Y; X, Y are missing; Z", "X -> Y; missing X, Y; Z"),
         ("X -> Y; missing [X, Y]", "X -> Y; missing X, Y"),
+        ('X -> selected; "hidden" [selected]', "X -> selected; selected hidden; observed hidden"),
+        ("X -> selected; {hidden} [selected]", "X -> selected; selected hidden; observed hidden"),
         ("missing [outcome]; missing -> outcome", '"missing" -> outcome'),
         ("Y -> S; selcted S", SELECTED),
         ("C -> R_C; clsuter C", "C -> R_C; cluster C"),
