@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from itertools import product, starmap
 
 from reasoner.values.graph import Edge, FrozenMap, Graph
@@ -75,11 +76,14 @@ def without_clusters(graph: Graph) -> Graph:
     )
 
 
+def spelt_out(graph: Graph, names: Iterable[str]) -> tuple[str, ...]:
+    """The names, with each cluster's members in its place."""
+    return tuple(n for name in names for n in sorted(graph.members(name), key=natural_key))
+
+
 def over_members(graph: Graph, query: Query) -> Query:
     """The query with each cluster spelt out. Only values that mean "recorded" pass to several."""
-
-    def spelt(names: Iterable[str]) -> tuple[str, ...]:
-        return tuple(n for name in names for n in sorted(graph.members(name), key=natural_key))
+    spelt = partial(spelt_out, graph)
 
     def passes(name: str, value: str) -> bool:
         members = graph.members(name)

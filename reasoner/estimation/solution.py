@@ -8,20 +8,22 @@ from typing import NamedTuple
 
 import numpy as np
 
+from reasoner.clusters.permits import spelt_out
 from reasoner.data.arrays import Array
 from reasoner.data.columns import Column
 from reasoner.estimation.compiler import Compiler, Factors, Scope
 from reasoner.estimation.program import Key, Use, happens, keys_of
 from reasoner.estimation.rows import Frame
 from reasoner.formulas.estimand import normal_form
-from reasoner.formulas.normal import Added, Joint, Powers, Summed, free_in, mentions
+from reasoner.formulas.layout import names_read
+from reasoner.formulas.normal import Joint, Powers, free_in
 from reasoner.results.result import Result
 from reasoner.values.graph import Graph
-from reasoner.values.names import natural_key, quote
+from reasoner.values.names import quote
 
 
 def members(graph: Graph, names: Iterable[str]) -> tuple[Key, ...]:
-    return tuple(Key(m) for name in names for m in sorted(graph.members(name), key=natural_key))
+    return tuple(map(Key, spelt_out(graph, names)))
 
 
 def middle(column: Column) -> float:
@@ -42,16 +44,7 @@ def formula_of(result: Result, asked: Iterable[Key]) -> tuple[Powers, tuple[Key,
 
 
 def names_in(formula: Powers, graph: Graph) -> frozenset[str]:
-    names, pending, seen = set(), list(formula), set()
-    while pending:
-        if (factor := pending.pop()) not in seen:
-            seen.add(factor)
-            names |= {variable.name for variable in mentions(factor)}
-            if isinstance(factor, Summed):
-                pending += [factor.bound, *factor.body]
-            elif isinstance(factor, Added):
-                pending += [*factor.left, *factor.right]
-    return frozenset(key.name for key in members(graph, names))
+    return frozenset(spelt_out(graph, names_read([formula])))
 
 
 @dataclass(frozen=True)

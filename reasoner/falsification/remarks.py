@@ -8,6 +8,7 @@ from functools import lru_cache
 from itertools import chain, combinations, islice, product
 
 from reasoner.answer import still_holds
+from reasoner.clusters.permits import spelt_out
 from reasoner.data.sample import Sample
 from reasoner.falsification.implied import Independence, SeparatorSearch
 from reasoner.falsification.people import People
@@ -31,7 +32,7 @@ def doubts(results: Sequence[Result], sample: Sample) -> list[str]:
     """A remark on the clearest absent edge that the data reject and a derivation needs."""
     graph = results[0].graph
     terms = frozenset(term for result in results for term in _terms(result))
-    asked = frozenset(_members(graph, [name for result in results for name in result.query.names]))
+    asked = frozenset(spelt_out(graph, (name for its in results for name in its.query.names)))
     tests = _bearing(graph, terms, asked, frozenset(sample.columns))
     if not tests:
         return []
@@ -90,8 +91,4 @@ def _terms(result: Result) -> Iterator[frozenset[str]]:
     bodies = result.estimand.body, *(its.body for its in result.estimand.definitions)
     for part in chain(*map(walk, bodies)):
         if isinstance(part, Probability):
-            yield frozenset(_members(result.graph, [v.name for v in (*part.outcomes, *part.given)]))
-
-
-def _members(graph: Graph, names: Sequence[str]) -> Iterator[str]:
-    return (member for name in names for member in graph.members(name))
+            yield frozenset(spelt_out(result.graph, (v.name for v in part.outcomes + part.given)))

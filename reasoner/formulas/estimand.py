@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from reasoner.errors import FormulaError
-from reasoner.formulas.layout import Arranger, all_factors
+from reasoner.formulas.layout import Arranger, all_factors, names_read
 from reasoner.formulas.names import Names
 from reasoner.formulas.normal import Added, Factor, Joint, Piece, Powers, Summed, free_in, mentions
 from reasoner.formulas.reading import Parts, Reader, key, plain, same_values
@@ -117,7 +117,7 @@ class _Estimand:
         formula = Writer(self._names, short).formula(body, pieces, query)
         if self._reader.formula(formula, literal=True) != parts:
             raise FormulaError("a formula was laid out wrongly; please report this claim as a bug")
-        return formula
+        return replace(formula, columns=self._names.columns(names_read(parts.values())))
 
     def _recorded(self) -> dict[tuple[Joint, Joint], None]:
         """The terms that are read from the data: all their variables, and their conditions."""

@@ -9,7 +9,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from reasoner.formulas.names import Names
-from reasoner.formulas.normal import Added, Factor, Joint, Piece, Pinned, Powers, Summed
+from reasoner.formulas.normal import Added, Factor, Joint, Piece, Pinned, Powers, Summed, mentions
 from reasoner.logic.searches import closure
 
 NOTHING: Joint = frozenset()
@@ -155,6 +155,13 @@ class Arranger:
 def all_factors(products: Iterable[Powers]) -> list[Factor]:
     """Those of the products, and those inside their compound factors."""
     return closure(chain(*products), lambda factor: chain(*_parts(factor)))
+
+
+def names_read(products: Iterable[Powers]) -> set[str]:
+    """The names in the products' recorded terms, and those that their sums run over."""
+    factors = (factor for factor in all_factors(products) if not isinstance(factor, Piece | Added))
+    held = (factor.bound if isinstance(factor, Summed) else mentions(factor) for factor in factors)
+    return {variable.name for variables in held for variable in variables}
 
 
 def _parts(factor: Factor) -> tuple[Powers, ...]:

@@ -99,7 +99,6 @@ class Writer:
         self._names = names
         self._parts = NumberedParts(names, short)
         self._calls: dict[Block, Call] = {}
-        self._mentioned: set[Variable] = set()
 
     def formula(
         self, layout: Layout, pieces: Mapping[Piece, Layout], query: Iterable[str]
@@ -118,9 +117,7 @@ class Writer:
         scope = dict.fromkeys([*query, *_free(layout)], 0)
         body = self._parts.fitted(self._layout(layout, scope), len(" where"))
         parts = tuple(self._parts.definitions.values())
-        formula = with_pieces(body, [*named, *parts]) if named else Formula(body, parts)
-        columns = self._names.columns(variable.name for variable in self._mentioned)
-        return Formula(formula.body, formula.definitions, columns)
+        return with_pieces(body, [*named, *parts]) if named else Formula(body, parts)
 
     def _layout(self, layout: Layout, scope: PrimesInUse) -> Expression:
         # Conditionals run from the last effect back to the first cause; weights run by name.
@@ -164,7 +161,6 @@ class Writer:
     def _block(self, block: Block, scope: PrimesInUse) -> Expression:
         if isinstance(block.source, Added):
             return block.source.operator(*(self._layout(part, scope) for part in block.parts))
-        self._mentioned |= block.source.bound
         bound = {
             name: scope.get(name, -1) + 1 for name, *_ in self._names.ordered(block.source.bound)
         }
@@ -178,9 +174,7 @@ class Writer:
         )
 
     def _recorded(self, variables: Iterable[Variable], scope: PrimesInUse) -> tuple[Variable, ...]:
-        ordered = self._names.ordered(variables)
-        self._mentioned.update(ordered)
         return tuple(
             Variable(name, scope[name] if value is None else 0, name in self._names.partial, value)
-            for name, _, _, value in ordered
+            for name, _, _, value in self._names.ordered(variables)
         )

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from reasoner.clusters.permits import spelt_out
 from reasoner.data.files import Data
 from reasoner.data.options import DataOptions
 from reasoner.data.sample import read_sample
@@ -23,7 +24,7 @@ from reasoner.estimation.learners.slot import Method
 from reasoner.estimation.outcome import Estimate
 from reasoner.estimation.report import report
 from reasoner.estimation.rows import Rows
-from reasoner.estimation.solution import Estimates, Notes, members
+from reasoner.estimation.solution import Estimates, Notes
 from reasoner.values.graph import Graph
 from reasoner.values.names import listed, quote
 
@@ -47,7 +48,7 @@ def regress(
     grounds, errors, read = Grounds(graph, specification, time_limit), [], set[str]()
     for chosen in grounds.best_first():
         named = (ground.result.estimand.columns for ground in chosen if ground.result.estimand)
-        needed = {key.name for key in members(graph, set(specification.names).union(*named))}
+        needed = set(spelt_out(graph, set(specification.names).union(*named)))
         with np.errstate(all="ignore"):
             if not needed <= read:  # a weaker law seldom needs more columns
                 sample = read_sample(graph, read := needed, data, options, auxiliary=graph.nodes)
