@@ -11,13 +11,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import reduce
-from graphlib import TopologicalSorter
 from typing import NamedTuple
 
 import numpy as np
 
 from reasoner.data.arrays import Array, group_sums
 from reasoner.formulas.normal import Joint
+from reasoner.logic.searches import postorder
 
 # Why an entry is zero or unknown, in words.
 Blame = Callable[[int], str]
@@ -158,13 +158,7 @@ class Tape:
     """The operations behind some results, in an order in which they can be replayed."""
 
     def __init__(self, *results: Vector) -> None:
-        inputs: dict[Vector, tuple[Vector, ...]] = {}
-        pending = list(results)
-        while pending:
-            if (vector := pending.pop()) not in inputs:
-                inputs[vector] = vector.inputs
-                pending += vector.inputs
-        self.vectors = list(TopologicalSorter(inputs).static_order())
+        self.vectors = postorder(results, lambda vector: vector.inputs)
         self.longest = max(len(vector.value) for vector in self.vectors)
 
     def replay(self, mass: Array) -> None:

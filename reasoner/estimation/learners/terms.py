@@ -17,7 +17,7 @@ from reasoner.data.arrays import Array
 from reasoner.errors import FormulaError
 from reasoner.estimation.learners.basis import At, Basis
 from reasoner.estimation.learners.regression import Features
-from reasoner.syntax.suggestions import closest
+from reasoner.syntax.suggestions import did_you_mean
 from reasoner.values.names import quote
 
 # Quoted text, a name in backticks, or a bare name and what follows it.
@@ -61,8 +61,7 @@ class Terms:
             return f"_column{self.names.index(name)}_{rest}"
         if name is None or after or rest or name in _WORDS:
             return token[0]
-        meant = closest(name, self.names)
-        hint = f". Did you mean {quote(meant)}?" if meant else ""
+        hint = did_you_mean(name, self.names)
         raise FormulaError(f"the terms name {quote(name)}, which is not in the graph{hint}")
 
     def spelled(self, code: object) -> str:
