@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from reasoner.kernel.offers import Rewrite
 from reasoner.logic.bits import Nodes, singles, union
 from reasoner.logic.relations import Relations
-from reasoner.search.prove.canonical import canonical
 from reasoner.search.prove.goal import Goal, Proposals
 
 
@@ -61,7 +60,7 @@ def _awkward(goal: Goal, nodes: Nodes) -> Nodes:
     structure, term = goal.structure, goal.term
     awkward = before = 0
     for node in structure.in_order(nodes):
-        factor = Goal(structure, canonical(structure, term.over(node, before, term.actions)))
+        factor = goal.other(term.over(node, before, term.actions))
         if trouble := factor.blocked | factor.unpinned:
             awkward |= structure.covered_by(trouble) | node & structure.indicators
         before |= node

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from reasoner.logic.bits import Nodes
-from reasoner.search.prove.canonical import canonical
 from reasoner.search.prove.goal import Goal, Proposals
 
 # With more outcomes than this, their own parents are too many to be a good adjustment set.
@@ -32,9 +31,7 @@ def peel_one(goal: Goal) -> Proposals:
     if term.outcomes.bit_count() > 1:
         for last in reversed(structure.in_order(term.outcomes)):
             rest = term.outcomes & ~last
-            factor = Goal(
-                structure, canonical(structure, term.over(last, term.given | rest, term.actions))
-            )
+            factor = goal.other(term.over(last, term.given | rest, term.actions))
             if not (factor.blocked or factor.unpinned or factor.needed & last):
                 yield goal.apply("chain rule", term, rest, last)
                 return

@@ -9,6 +9,7 @@ from reasoner.kernel.offers import Rewrite, apply
 from reasoner.kernel.terms import Term, clashes, earlier
 from reasoner.logic.bits import Nodes, singles, union
 from reasoner.logic.relations import Relations
+from reasoner.search.prove.canonical import canonical
 from reasoner.values.cached import cached_property
 
 # Each move is a rewrite, or a chain in which the later ones rewrite premises of the earlier.
@@ -90,6 +91,10 @@ class Goal:
         wanted = self.needed | self.structure.indicators_of(others)
         idle = wanted & ~term.nodes & ~(self.reach.nodes | self.blocked | others)
         return term.over(term.outcomes, term.given | idle, term.actions, idle)
+
+    def other(self, term: Term) -> Goal:
+        """The goal that another term would be, in the same graph."""
+        return Goal(self.structure, canonical(self.structure, term))
 
     def apply(self, rule: str, term: Term, *arguments: Nodes) -> Rewrite | None:
         return apply(self.structure, rule, term, *arguments)

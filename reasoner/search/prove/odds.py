@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from reasoner.kernel.offers import Rewrite
 from reasoner.logic.bits import Nodes, singles
-from reasoner.search.prove.canonical import canonical
 from reasoner.search.prove.goal import Goal, Proposals
 
 
@@ -14,9 +13,8 @@ def by_rule(rule: str, goal: Goal) -> Proposals:
 
 def recorded_table(goal: Goal) -> Proposals:
     """Turn to the table, if the data simply hold it."""
-    structure, term = goal.structure, goal.term
-    if Goal(structure, canonical(structure, term._replace(exposures=0))).from_data():
-        yield goal.apply("odds of table", term)
+    if goal.other(goal.term._replace(exposures=0)).from_data():
+        yield goal.apply("odds of table", goal.term)
 
 
 def observe(goal: Goal) -> Proposals:

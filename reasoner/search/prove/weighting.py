@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from reasoner.logic.bits import Nodes, singles, union
-from reasoner.search.prove.canonical import canonical
 from reasoner.search.prove.goal import Goal, Proposals
 
 
@@ -46,10 +45,7 @@ def weigh_at_once(goal: Goal) -> Proposals:
         return
     weight = move.equation.premises[0]
     split = goal.apply("chain rule", weight, *goal.structure.in_order(weight.outcomes))
-    factors = (
-        canonical(goal.structure, factor) for factor in (split.equation.premises if split else ())
-    )
-    if split and all(Goal(goal.structure, factor).from_data() for factor in factors):
+    if split and all(goal.other(factor).from_data() for factor in split.equation.premises):
         yield move, split
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from random import Random
 
 from reasoner.kernel.obstruction import Edges, cut_down
@@ -63,7 +63,7 @@ class Cores:
     def surroundings(self, goals: Iterable[Term]) -> Iterator[Nodes]:
         """For each of the smallest goals: its nodes, their indicators and the causes of those."""
         structure = self._structure
-        for term in _smallest(goals):
+        for term in sorted(goals, key=lambda term: term.nodes.bit_count())[:_MOST_GOALS]:
             goal, nodes = Goal(structure, term), term.nodes
             for _ in range(2):
                 nodes |= structure.needed(nodes)
@@ -82,7 +82,3 @@ class Cores:
     def _latents(self, nodes: Nodes) -> Nodes:
         structure = self._structure
         return structure.latent and structure.latent & structure.pillow(nodes, nodes).tails
-
-
-def _smallest(goals: Iterable[Term]) -> Sequence[Term]:
-    return sorted(goals, key=lambda term: term.nodes.bit_count())[:_MOST_GOALS]

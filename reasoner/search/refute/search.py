@@ -136,8 +136,7 @@ class Refuter:
 
         self._draws += 1
         claim = self._claim(edges := self._place(self._draws, _RANK_PLACES))
-        rank = claim and draw_rank(*claim, self._draws, self._deadline)
-        return self._offer(edges, rank) if rank else None
+        return self._offer(edges, claim and draw_rank(*claim, self._draws, self._deadline))
 
     def by_pair(self) -> Obstruction | None:
         """Solve for two models from one more start."""
@@ -175,17 +174,17 @@ class Refuter:
             self._choices[edges] = iter(dict.fromkeys(usual_levels(claim[0])))
         rank = find_rank(*claim, self._choices[edges], effort, self._deadline)
         # Shrinking finds many, and only its last needs the kernel's primes.
-        return self._offer(edges, rank) if rank else None
+        return self._offer(edges, rank)
 
     def _claim(self, edges: Edges) -> tuple[Graph, Query] | None:
         if self._graph.monotone and impossible(self._structure, self._term, self._term.outcomes):
             return None
         return cut_down(self._graph, self._query, edges)
 
-    def _offer(self, edges: Edges, witness: Witness) -> Obstruction:
+    def _offer(self, edges: Edges, witness: Witness | None) -> Obstruction | None:
         kind = OnCore if edges in self._found and count(edges) > 1 else Obstruction
-        return kind(self._graph, self._query, edges, witness)
+        return kind(self._graph, self._query, edges, witness) if witness else None
 
     def _checked(self, edges: Edges, witness: Witness | None) -> Obstruction | None:
-        found = witness and self._offer(edges, witness)
+        found = self._offer(edges, witness)
         return found if found and found.holds() else None
