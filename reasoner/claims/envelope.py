@@ -8,7 +8,6 @@ from __future__ import annotations
 from collections.abc import Collection
 from dataclasses import replace
 from itertools import combinations, product
-from typing import NamedTuple
 
 from reasoner.claims.equation import ClaimedEquation
 from reasoner.clusters.permits import lifted, without_clusters
@@ -16,15 +15,10 @@ from reasoner.values.expression import Variable
 from reasoner.values.graph import Edge, Graph
 
 
-class Envelope(NamedTuple):
-    graph: Graph
-    # The nodes whose number of levels is not free.
-    sizes: dict[str, int]
+def envelope(equation: ClaimedEquation) -> tuple[Graph, dict[str, int]] | None:
+    """The graph, and the number of levels of each node for which that is not free.
 
-
-def envelope(equation: ClaimedEquation) -> Envelope | None:
-    """A group that is only named whole acts as one variable, which one member plays.
-
+    A group that is only named whole acts as one variable, which one member plays.
     The nodes on a cycle are all functions of the same causes and one shared noise. So they may
     come in any order, each with all those causes, as long as the query's actions come first.
     """
@@ -58,7 +52,7 @@ def envelope(equation: ClaimedEquation) -> Envelope | None:
         directed=frozenset(directed | inside),
         bidirected=frozenset((min(a, b), max(a, b)) for a, b in bidirected | inside if a != b),
     )
-    return Envelope(merged, sizes)
+    return merged, sizes
 
 
 def _named_whole(equation: ClaimedEquation, members: Collection[str]) -> bool:

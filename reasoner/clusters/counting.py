@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from functools import cache
 from itertools import product
 from math import comb, prod
 
@@ -45,7 +46,7 @@ class _Counter:
     def __init__(self, graph: Graph, directed: bool) -> None:
         self.directed = directed
         self.steps = 0
-        self.counted: dict[Bundles, int] = {}
+        self.counted = cache(self.acyclic)
         dropout = graph.dropout_edges if directed else frozenset()
         singled = set().union(*drawn(graph, directed), *dropout)
         numbers: dict[str, int] = {}
@@ -113,10 +114,7 @@ class _Counter:
     def free(self, bundles: set[Bundle]) -> int:
         cycles = self.cycles(bundles)
         unconstrained = bundles.difference(self.forced, *cycles)
-        for cycle in cycles:
-            if cycle not in self.counted:
-                self.counted[cycle] = self.acyclic(cycle)
-        return prod(self.counted[cycle] for cycle in cycles) << sum(map(self.width, unconstrained))
+        return prod(map(self.counted, cycles)) << sum(map(self.width, unconstrained))
 
     def twins(self, bundles: Bundles) -> list[list[int]]:
         """The kinds, grouped so that the nodes of each group have the same choices."""

@@ -26,10 +26,9 @@ def on_grounds(chosen: list[Ground], cases: CompleteCases) -> Iterator[str]:
         start = f"{_terms(cases, own, 'Every coefficient')}: from {result.query}"
         if law is Law.JOINT:
             yield f"{start}. This is the fit of the whole population, however well it describes it."
-        elif law is Law.CONDITIONAL:
-            yield f"{start} alone, so the model must be right."
         else:
-            freely = " The other regressors' part was fitted freely." * bool(result.query.given[1:])
+            others = law is Law.ODDS and len(result.query.given) > 1
+            freely = " The other regressors' part was fitted freely." * others
             yield f"{start} alone, so the model must be right.{freely}"
         left = left & ~own
     if left.any():
