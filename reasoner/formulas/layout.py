@@ -110,13 +110,10 @@ class Arranger:
                 item = self._blocks[factor] if isinstance(factor, Summed | Added) else factor
                 (layout.above if power > 0 else layout.below).extend([item] * abs(power))
         if weights_first:
-            layout.below += _match(bottoms, tops, self._is_written_propensity)
-            layout.below += _match(bottoms, tops, self._is_propensity)
-        layout.above += _match(tops, bottoms, self._written.__contains__)
-        layout.above += _match(tops, bottoms, lambda _: True)
+            layout.below += self._match(bottoms, tops, self._is_propensity)
+        layout.above += self._match(tops, bottoms)
         self._push_into_sums(bottoms, layout.above)
-        layout.below += _match(bottoms, tops, self._written.__contains__)
-        layout.below += _match(bottoms, tops, lambda _: True)
+        layout.below += self._match(bottoms, tops)
         self._push_into_sums(tops, layout.below)
         layout.above += map(Conditional, tops)
         layout.below += map(Conditional, bottoms)
@@ -125,8 +122,26 @@ class Arranger:
     def _is_propensity(self, term: Conditional) -> bool:
         return self._names.are_indicators(term.whole - term.given)
 
-    def _is_written_propensity(self, term: Conditional) -> bool:
-        return term in self._written and self._is_propensity(term)
+    def _match(
+        self,
+        wholes: list[Joint],
+        givens: list[Joint],
+        allowed: Callable[[Conditional], bool] = lambda _: True,
+    ) -> list[Conditional]:
+        """Pair each given, largest first, with its smallest superset. Pairs leave both lists.
+
+        The derivation's own conditionals go first.
+        """
+        terms = []
+        for fits in (lambda term: term in self._written and allowed(term)), allowed:
+            for given in sorted(givens, key=len, reverse=True):
+                fitting = [its for its in wholes if given < its and fits(Conditional(its, given))]
+                if fitting:
+                    whole = min(fitting, key=len)
+                    wholes.remove(whole)
+                    givens.remove(given)
+                    terms.append(Conditional(whole, given))
+        return terms
 
     def _push_into_sums(self, divisors: list[Joint], items: list[Placed]) -> None:
         """Write sum[W](P(W, C) ...) / P(C) as sum[W](P(W | C) ...), using up those divisors."""
@@ -141,9 +156,7 @@ class Arranger:
             ]
             bound = block.source.bound
             movable = [divisor for divisor in divisors if not divisor & bound]
-            terms = _match(spare, movable, self._written.__contains__)
-            terms += _match(spare, movable, lambda _: True)
-            if terms:
+            if terms := self._match(spare, movable):
                 above = list(body.above)
                 for term in terms:
                     above[above.index(Conditional(term.whole))] = term
@@ -168,20 +181,3 @@ def _parts(factor: Factor) -> tuple[Powers, ...]:
     if isinstance(factor, Added):
         return factor.left, factor.right
     return (factor.body,) if isinstance(factor, Summed) else ()
-
-
-def _match(
-    wholes: list[Joint], givens: list[Joint], allowed: Callable[[Conditional], bool]
-) -> list[Conditional]:
-    """Pair each given, largest first, with its smallest superset. Pairs leave both lists."""
-    terms = []
-    for given in sorted(givens, key=len, reverse=True):
-        fitting = [
-            whole for whole in wholes if given < whole and allowed(Conditional(whole, given))
-        ]
-        if fitting:
-            whole = min(fitting, key=len)
-            wholes.remove(whole)
-            givens.remove(given)
-            terms.append(Conditional(whole, given))
-    return terms
