@@ -119,8 +119,7 @@ class Compiler:
         assert isinstance(factor, Summed | Added)
         if (use := (factor, *self._members(factor.free, scope))) not in self._read:
             if isinstance(factor, Summed):
-                inner = self.renaming(self._members(factor.bound, {}))
-                found = self.summed(factor.body, {**scope, **inner}, inner.values(), {})
+                found = self.summed({factor: 1}, scope, (), {})
             else:
                 left, right = (self.summed(p, scope, (), {}) for p in (factor.left, factor.right))
                 sign = 1 if factor.operator is Plus else -1

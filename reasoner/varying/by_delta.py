@@ -84,7 +84,7 @@ class ByDelta:
     def _table(self, delta: float, interval: bool) -> pd.DataFrame:
         rows, design = [], self._completion.sample.design
         for target in self._questions.targets:
-            value = self._value(target, delta)
+            value = combine(target, {mean: self._mean(mean, delta) for mean in target.means})
             error = float(np.sqrt(design.variance(value.influence))) + 0 * value.estimate
             if len(target.means) == 4:  # That of an odds ratio is of its logarithm.
                 error /= value.estimate
@@ -115,9 +115,6 @@ class ByDelta:
                 return float(min(roots, key=abs))
             inner = outer
         return None
-
-    def _value(self, target: Target, delta: float) -> Value:
-        return combine(target, {mean: self._mean(mean, delta) for mean in target.means})
 
     def _mean(self, mean: MeanScore, delta: float) -> Value:
         completion = self._completion

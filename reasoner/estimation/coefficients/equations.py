@@ -103,9 +103,7 @@ class Equations:
 
     def _respond(self, at: Array, *codes: Array) -> tuple[Array, ...]:
         """The fitted mean, and its derivative by the linear predictor."""
-        linear = self._design(*codes) @ at
-        both = respond(self.cases.specification.link, np.ravel(linear))
-        return tuple(values.reshape(linear.shape) for values in both)
+        return respond(self.cases.specification.link, self._design(*codes) @ at)
 
     def _residual(self, at: Array, outcome: Array, *codes: Array) -> Array:
         return np.asarray(self.cases.response[outcome] - self._respond(at, *codes)[0])

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from reasoner.advice.complete_cases import complete_cases_unbiased
 from reasoner.answer import recover
 from reasoner.estimation.coefficients.specification import Specification
-from reasoner.estimation.errors import without_formula
 from reasoner.results.result import Result, Verdict
 from reasoner.values.graph import Graph
 from reasoner.values.query import Query
@@ -33,25 +32,19 @@ class Grounds:
         self.graph, self.specification, self.time_limit = graph, specification, time_limit
         self.joint = Query(specification.names)
         self.conditional = Query((specification.outcome,), specification.regressors)
+        self.outcome_law = self._ask(Law.CONDITIONAL, self.conditional)
 
     def best_first(self) -> Iterator[list[Ground]]:
         """The ways to get coefficients. Odds ratios come together, one for each regressor."""
-        conditional = self._ask(Law.CONDITIONAL, self.conditional)
-        refuted = conditional.result.verdict is Verdict.NOT_RECOVERABLE
-        found = False
+        refuted = self.outcome_law.result.verdict is Verdict.NOT_RECOVERABLE
         if not refuted and (joint := self._ask(Law.JOINT, self.joint)).result.estimand:
-            found = True
             yield [joint]
-        if conditional.result.estimand:
-            found = True
-            yield [conditional]
+        if self.outcome_law.result.estimand:
+            yield [self.outcome_law]
         if self.specification.family == "binomial":
             asked = (self._ask(Law.ODDS, self._odds(name)) for name in self.conditional.given)
             if odds := [ground for ground in asked if ground.result.estimand]:
-                found = True
                 yield odds
-        if not found:
-            raise without_formula(conditional.result, self.time_limit)
 
     def regressors_law(self) -> Result:
         return recover(self.graph, Query(self.specification.regressors), self.time_limit)

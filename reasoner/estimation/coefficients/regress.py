@@ -19,7 +19,7 @@ from reasoner.estimation.coefficients.remarks import on_grounds, on_separation, 
 from reasoner.estimation.coefficients.specification import Specification
 from reasoner.estimation.compiler import DensityError
 from reasoner.estimation.contrasts import ESTIMATE, Numbers
-from reasoner.estimation.errors import NoEstimateError
+from reasoner.estimation.errors import NoEstimateError, without_formula
 from reasoner.estimation.learners.slot import Method
 from reasoner.estimation.outcome import Estimate
 from reasoner.estimation.report import report
@@ -66,7 +66,7 @@ def regress(
             remarks += (*found.notes.remarks, *on_separation(cases, usual.values[ESTIMATE]))
             found.notes.remarks = remarks
             return _tabulate(chosen, cases, found, usual)
-    raise errors[0]
+    raise errors[0] if errors else without_formula(grounds.outcome_law.result, time_limit)
 
 
 def _coefficients(
