@@ -73,6 +73,15 @@ def test_a_joint_from_its_full_conditionals():
     assert formula_error(graph, query, result.estimand, seed=0) < 1e-9
 
 
+def test_equal_terms_that_dropout_joins_only_through_their_canonical_form():
+    graph = (
+        "monotone B, C, D, A; R_B -> {R_A D}; R_C -> D; A -> {B C D}; B -> E;"
+        "C -> {R_A R_D D E}; E -> R_B; B <-> R_D"
+    )
+    query = "P(B | D, C, R_A=0, do(A, E, R_C=0))"
+    assert formula_error(graph, query, recover(graph, query).estimand, seed=0) < 1e-9
+
+
 def test_conditions_that_dropout_rules_out_are_an_error():
     with pytest.raises(QueryError, match="never occur"):
         recover("Z; monotone X, Y", "P(Z | R_X=1, R_Y=0)")
