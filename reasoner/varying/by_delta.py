@@ -31,6 +31,7 @@ class ByDelta:
     ) -> None:
         self._questions, columns = analysis.questions, analysis.sample.columns
         self._where = _group(where, analysis)
+        self._odds = all(side.exposures for side in sides_of(analysis.query))
         try:
             self._completion = completion = Completion(
                 analysis.graph,
@@ -86,7 +87,8 @@ class ByDelta:
         for target in self._questions.targets:
             value = combine(target, {mean: self._mean(mean, delta) for mean in target.means})
             error = float(np.sqrt(design.variance(value.influence))) + 0 * value.estimate
-            if len(target.means) == 4:  # That of an odds ratio is of its logarithm.
+            # That of an odds ratio, or of a ratio of two, is of its logarithm.
+            if self._odds and target.operator == "/":
                 error /= value.estimate
             low, high = interval_of(target, value, self._completion)
             if self._binary:

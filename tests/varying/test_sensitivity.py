@@ -42,6 +42,17 @@ def test_the_true_shift_gives_the_truth(graph, query):
     assert found.table["estimate"].iloc[0] == pytest.approx(wanted)
 
 
+@pytest.mark.parametrize("other", ["", " / OR(Y, X | Z=0)", " - OR(Y, X | Z=0)"])
+def test_odds_ratios_have_their_se_on_the_scale_of_estimate(other):
+    random = np.random.default_rng(0)
+    x, z = random.integers(0, 2, (2, 2000))
+    y = np.where(random.random(2000) < 0.2, np.nan, random.random(2000) < 0.3 + 0.4 * x * z)
+    data, query = pd.DataFrame({"X": x, "Z": z, "Y": y}), "OR(Y, X | Z=1)" + other
+    found = sensitivity("{X Z} -> {Y R_Y}; Y -> R_Y", query, data, delta=0).table
+    plain = estimate("{X Z} -> {Y R_Y}", query, data).table
+    assert found["se"].item() == pytest.approx(plain["se"].item())
+
+
 def test_the_true_shift_of_an_amount_gives_the_truth():
     graph, data, effect = shifted(0, 4000, 3)
     table = sensitivity(graph, EFFECT, data, delta=[0, 3]).table
