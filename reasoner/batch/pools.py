@@ -79,7 +79,11 @@ class Pool:
 
     def close(self) -> None:
         if isinstance(self._own, loky.ProcessPoolExecutor):
+            calls = self._own._call_queue
             self._own.shutdown(kill_workers=True)
+            # loky leaves this thread running. Cut off at exit, it would seem to leak a semaphore.
+            if calls._thread is not None:
+                calls._thread.join(1)
         elif self._own is not None:
             self._own.shutdown(cancel_futures=True)
         self._own = None
