@@ -50,7 +50,7 @@ def interval_of(target: Target, value: Value, completion: Completion) -> tuple[f
     """A positive ratio's is symmetric in the logarithm."""
     design = completion.sample.design
     half = design.critical_value() * float(np.sqrt(design.variance(value.influence)))
-    if target.divides and value.estimate > 0:
+    if target.operator == "/" and value.estimate > 0:
         factor = float(np.exp(min(half / value.estimate, 700)))
         return value.estimate / factor, value.estimate * factor
     return value.estimate - half, value.estimate + half

@@ -14,10 +14,11 @@ from reasoner.answer import recover
 from reasoner.bounding.amounts import tilted_columns
 from reasoner.bounding.completion import Completion, CompletionError
 from reasoner.bounding.discrete import DiscreteBounds, TooLargeError
-from reasoner.bounding.gamma import edge_text, read_gamma, without_edges
+from reasoner.bounding.gamma import read_gamma, without_edges
 from reasoner.bounding.outcome import Bounds, Witnesses
-from reasoner.bounding.questions import Questions, sides_of, spelt, whole_tables
+from reasoner.bounding.questions import Questions, sides_of, whole_tables
 from reasoner.bounding.sampling import Sampling
+from reasoner.clusters.permits import spelt_out
 from reasoner.data.arrays import Array
 from reasoner.data.files import Data
 from reasoner.data.options import DataOptions
@@ -31,6 +32,7 @@ from reasoner.models.threads import Blas
 from reasoner.syntax.graphs import as_graph
 from reasoner.syntax.queries import parse_query
 from reasoner.values.graph import Edge, Graph
+from reasoner.values.graph_text import edge_text
 from reasoner.values.names import listed, quote
 from reasoner.values.query import Contrast, Query
 
@@ -77,7 +79,7 @@ class Analysis:
     ) -> None:
         self.graph, self.query = graph, parse_query(str(query), graph)
         self.method = choose_method(graph, model, None, None, 0)
-        asked = {node for side in sides_of(self.query) for node in spelt(graph, *side.names)}
+        asked = {node for side in sides_of(self.query) for node in spelt_out(graph, side.names)}
         measured = graph.nodes - graph.latent
         self.sample = read_sample(
             graph, asked, data, DataOptions(**options), optional=measured, keep_unused=True

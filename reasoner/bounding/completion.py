@@ -18,8 +18,9 @@ import numpy as np
 from reasoner.answer import recover
 from reasoner.bounding.covering import permitted
 from reasoner.bounding.gamma import without_edges
-from reasoner.bounding.questions import Questions, spelt, whole_tables
+from reasoner.bounding.questions import Questions, whole_tables
 from reasoner.bounding.targets import MeanScore, Target
+from reasoner.clusters.permits import spelt_out
 from reasoner.clusters.separation import Separations
 from reasoner.data.arrays import Array
 from reasoner.data.columns import Column, Kind
@@ -285,7 +286,7 @@ class Completion:
 
 def _mentioned(graph: Graph, variables: Iterable[Variable]) -> dict[str, str | None]:
     """The value, if any, of each node that these stand for."""
-    return {name: its.value for its in variables for name in spelt(graph, its.name)}
+    return {name: its.value for its in variables for name in spelt_out(graph, [its.name])}
 
 
 def _outcome(graph: Graph, queries: Iterable[Query]) -> str:

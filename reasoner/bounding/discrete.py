@@ -16,7 +16,7 @@ from reasoner.bounding.drawing import Models
 from reasoner.bounding.ends import End
 from reasoner.bounding.family import FamilyMember
 from reasoner.bounding.fitting import fit
-from reasoner.bounding.gamma import edge_text, without_edges
+from reasoner.bounding.gamma import without_edges
 from reasoner.bounding.intervals import interval_end
 from reasoner.bounding.outcome import Witnesses
 from reasoner.bounding.plain import plain_means
@@ -34,6 +34,7 @@ from reasoner.data.sample import Sample
 from reasoner.errors import ReasonerError
 from reasoner.limits import Deadline, OutOfTime
 from reasoner.values.graph import Edge, Graph
+from reasoner.values.graph_text import edge_text
 
 # The most combinations of values and indicators that a problem may have.
 MOST_CELLS = 2**16

@@ -11,11 +11,8 @@ from reasoner.errors import GraphError, ReasonerError
 from reasoner.syntax.graphs import parse_graph
 from reasoner.syntax.suggestions import closest
 from reasoner.values.graph import Edge, Graph
+from reasoner.values.graph_text import edge_text
 from reasoner.values.names import quote
-
-
-def edge_text(edge: Edge) -> str:
-    return " -> ".join(map(quote, edge))
 
 
 def read_edge(text: object, graph: Graph) -> Edge:

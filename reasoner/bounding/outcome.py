@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from reasoner.bounding.gamma import edge_text
 from reasoner.estimation.presentation import Presented, coding_fact, json_number
 from reasoner.values.cached import cached_property
 from reasoner.values.graph import Edge, Graph
+from reasoner.values.graph_text import edge_text
 from reasoner.values.query import Contrast, Query
 
 if TYPE_CHECKING:

@@ -11,13 +11,13 @@ import numpy as np
 import pandas as pd
 
 from reasoner.bounding.targets import MeanScore, Target
+from reasoner.clusters.permits import spelt_out
 from reasoner.data.arrays import Array
 from reasoner.data.columns import Column
 from reasoner.data.numerals import read_number
 from reasoner.errors import DataError, QueryError
 from reasoner.estimation.presentation import table_index
 from reasoner.estimation.question import SIGNS, continuous_outcome, to_recover
-from reasoner.estimation.solution import members
 from reasoner.values.graph import Graph
 from reasoner.values.names import listed, quote
 from reasoner.values.query import Contrast, Query
@@ -88,21 +88,20 @@ def whole_tables(graph: Graph, query: Query | Contrast) -> list[Query]:
     return list(dict.fromkeys(replace(table, mean=False, thresholds=()) for table in tables))
 
 
-def spelt(graph: Graph, *names: str) -> tuple[str, ...]:
-    """With each cluster's members in its place."""
-    return tuple(key.name for key in members(graph, names))
-
-
 class _Side:
     def __init__(self, graph: Graph, query: Query, columns: Mapping[str, Column]) -> None:
         for name in [name for name, _ in query.values] + [query.outcomes[0]] * query.mean:
-            if len(own := spelt(graph, name)) > 1 and name not in graph.indicator_clusters:
+            if len(own := spelt_out(graph, [name])) > 1 and name not in graph.indicator_clusters:
                 raise QueryError(
                     f"{quote(name)} has several members; name one, such as {quote(own[0])}"
                 )
         self._query, self._columns = query, columns
-        self._parts = [spelt(graph, *part) for part in (query.outcomes, query.given, query.actions)]
-        self._typed = {node: value for name, value in query.values for node in spelt(graph, name)}
+        self._parts = [
+            spelt_out(graph, part) for part in (query.outcomes, query.given, query.actions)
+        ]
+        self._typed = {
+            node: value for name, value in query.values for node in spelt_out(graph, [name])
+        }
         self._scores = {
             name: SIGNS[sign](columns[name].amounts("a threshold"), float(number)) * 1.0
             for name, sign, number in query.thresholds
@@ -111,7 +110,7 @@ class _Side:
         if query.mean:
             self._scores[outcomes[0]] = columns[outcomes[0]].amounts("a mean")
         self.names = outcomes + given + actions
-        self._compared = (outcomes, spelt(graph, *query.exposures)) if query.exposures else ()
+        self._compared = (outcomes, spelt_out(graph, query.exposures)) if query.exposures else ()
         if any(len(side) > 1 for side in self._compared):
             raise QueryError(
                 f"bounds on {query} need single variables; name a member of each cluster"

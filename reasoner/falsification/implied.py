@@ -19,6 +19,7 @@ from reasoner.logic.bits import Nodes, singles, subsets, union
 from reasoner.logic.relations import Relations
 from reasoner.syntax.graphs import as_graph
 from reasoner.values.graph import Edge, Graph
+from reasoner.values.graph_text import edge_text
 from reasoner.values.names import natural_key, quote
 from reasoner.values.query import Query
 
@@ -83,10 +84,6 @@ def implied(
     }
     silent = [edge_text(edge) for edge, independence in found.items() if independence is None]
     return [independence for independence in found.values() if independence], silent
-
-
-def edge_text(edge: Edge) -> str:
-    return f"{quote(edge[0])} -> {quote(edge[1])}"
 
 
 def silence(untestable: list[str]) -> list[str]:

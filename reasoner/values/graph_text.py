@@ -152,8 +152,12 @@ def sorted_edges(edges: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
     return sorted(edges, key=lambda edge: (natural_key(edge[0]), natural_key(edge[1])))
 
 
+def edge_text(edge: tuple[str, str], arrow: str = "->") -> str:
+    return f"{quote(edge[0])} {arrow} {quote(edge[1])}"
+
+
 def edge_texts(
     directed: Iterable[tuple[str, str]], bidirected: Iterable[tuple[str, str]]
 ) -> list[str]:
     kinds = (("->", directed), ("<->", bidirected))
-    return [f"{quote(a)} {arrow} {quote(b)}" for arrow, its in kinds for a, b in sorted_edges(its)]
+    return [edge_text(edge, arrow) for arrow, its in kinds for edge in sorted_edges(its)]

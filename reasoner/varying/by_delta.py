@@ -11,12 +11,12 @@ from scipy.optimize import brentq
 from reasoner.bounding.amounts import interval_of
 from reasoner.bounding.analysis import Analysis
 from reasoner.bounding.completion import Completion, CompletionError, Value, combine
-from reasoner.bounding.gamma import edge_text
 from reasoner.bounding.questions import sides_of
 from reasoner.bounding.targets import MeanScore, Target
 from reasoner.errors import QueryError, ReasonerError
 from reasoner.syntax.queries import as_query
 from reasoner.values.graph import Edge
+from reasoner.values.graph_text import edge_text
 from reasoner.values.names import listed, quote
 
 # The shifts between which a tipping point is sought: in log odds, and in standard deviations.

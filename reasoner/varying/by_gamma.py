@@ -10,11 +10,13 @@ from scipy.optimize import brentq
 
 from reasoner.answer import recover
 from reasoner.bounding.analysis import Analysis
-from reasoner.bounding.gamma import edge_text, without_edges
-from reasoner.bounding.questions import sides_of, spelt, whole_tables
+from reasoner.bounding.gamma import without_edges
+from reasoner.bounding.questions import sides_of, whole_tables
+from reasoner.clusters.permits import spelt_out
 from reasoner.errors import QueryError
 from reasoner.limits import Deadline
 from reasoner.values.graph import Edge, Graph
+from reasoner.values.graph_text import edge_text
 from reasoner.values.query import Contrast, Query
 
 # No tipping point is sought beyond this.
@@ -89,7 +91,7 @@ def _around(table: pd.DataFrame, inner: pd.DataFrame) -> pd.DataFrame:
 def edge_to_blame(graph: Graph, query: Query | Contrast, time_limit: float) -> Edge:
     """An edge of the obstruction, at best one without which there is a formula."""
     side = sides_of(query)[0]
-    own = [(n, graph.missing[n]) for n in spelt(graph, *side.outcomes) if n in graph.missing]
+    own = [(n, graph.missing[n]) for n in spelt_out(graph, side.outcomes) if n in graph.missing]
     for table in whole_tables(graph, query):
         if obstruction := recover(graph, table, time_limit).obstruction:
             edges = [

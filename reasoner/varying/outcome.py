@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from reasoner.bounding.gamma import edge_text
 from reasoner.estimation.presentation import Presented, coding_fact
 from reasoner.values.cached import cached_property
 from reasoner.values.graph import Graph
+from reasoner.values.graph_text import edge_text
 from reasoner.values.query import Contrast, Query
 from reasoner.varying.by_delta import ByDelta
 from reasoner.varying.by_gamma import ByGamma

@@ -50,7 +50,8 @@ def test_odds_ratios_have_their_se_on_the_scale_of_estimate(other):
     data, query = pd.DataFrame({"X": x, "Z": z, "Y": y}), "OR(Y, X | Z=1)" + other
     found = sensitivity("{X Z} -> {Y R_Y}; Y -> R_Y", query, data, delta=0).table
     plain = estimate("{X Z} -> {Y R_Y}", query, data).table
-    assert found["se"].item() == pytest.approx(plain["se"].item())
+    for column in ("se", "low", "high"):
+        assert found[column].item() == pytest.approx(plain[column].item())
 
 
 def test_the_true_shift_of_an_amount_gives_the_truth():
