@@ -3,28 +3,23 @@
 from __future__ import annotations
 
 import logging
-import multiprocessing
-import os
-import signal
 import sys
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from threading import Thread
-from time import sleep
 from typing import TypeVar
 
 import loky
 
 from reasoner.batch.values import Outcome, Task
 from reasoner.errors import ReasonerError
+from reasoner.processes import Processes, may_have_children
 
 Item = TypeVar("Item")
 
 # How many workers to keep busy when an executor does not tell, or more may still join.
 _ASSUMED_WORKERS = 32
-_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 _CONNECT_SECONDS, _MANY_CLAIMS = 10, 1000
 
 
@@ -54,11 +49,10 @@ class Pool:
         try:
             if self._given is not None:
                 return self._given.submit(_settle, tasks, time_limit)
-            if self._own is not None:
-                return self._own.submit(_settle, tasks, time_limit)
-            self._own = _local_executor(self._processes)
-            with _interrupts_deferred():
-                return self._own.submit(_settle, tasks, time_limit)
+            if self._own is None:
+                local = may_have_children()
+                self._own = Processes(self._processes) if local else ThreadPoolExecutor(1)
+            return self._own.submit(_settle, tasks, time_limit)
         except BrokenExecutor as error:
             failed: Future[list[Outcome]] = Future()
             failed.set_exception(error)
@@ -78,13 +72,7 @@ class Pool:
             raise ReasonerError(f"worker processes cannot start: {error}")
 
     def close(self) -> None:
-        if isinstance(self._own, loky.ProcessPoolExecutor):
-            calls = self._own._call_queue
-            self._own.shutdown(kill_workers=True)
-            # loky leaves this thread running. Cut off at exit, it would seem to leak a semaphore.
-            if calls._thread is not None:
-                calls._thread.join(1)
-        elif self._own is not None:
+        if self._own is not None:
             self._own.shutdown(cancel_futures=True)
         self._own = None
 
@@ -94,42 +82,6 @@ def _settle(tasks: Sequence[Task], time_limit: float) -> list[Outcome]:
     from reasoner.batch.worker import settle_chunk
 
     return settle_chunk(tasks, time_limit)
-
-
-def _local_executor(processes: int) -> Executor:
-    if multiprocessing.current_process().daemon:
-        # A worker of multiprocessing.Pool may not have children.
-        return ThreadPoolExecutor(1)
-    executor: Executor = loky.ProcessPoolExecutor(
-        processes, initializer=_serve, initargs=(os.getpid(),), env=_ONE_THREAD
-    )
-    return executor
-
-
-@contextmanager
-def _interrupts_deferred() -> Iterator[None]:
-    """Workers inherit the mask, so a Ctrl-C while they start prints no traceback of theirs."""
-    if sys.platform == "win32":
-        yield
-        return
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
-
-
-def _serve(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and do not outlive it."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            sleep(0.2)
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if sys.platform != "win32":
-        Thread(target=watch, daemon=True).start()
 
 
 @contextmanager
