@@ -64,16 +64,12 @@ class RescaledConstraints(SelectedConstraints):
         for place, mean in enumerate(means):
             whole = Summands(0 * owners, joint, (owners == place) * scores / most)
             builder.shares(unit, Summands.of(self.weights(mean)[0] / most / len(means)), whole)
-        # Times the actions' own tables, it is one of the population.
-        left_out, each = diagram.selected - kept | actions, np.arange(len(rows))
-        for node in () if kept else diagram.ordered(actions):
-            if (district := diagram.district(node, margin)) == {node}:
-                table = self._table(node, district)[cells.index(diagram.parents[node])]
-                joint = builder.times(table[each, cells.codes[node]], joint)
-                left_out -= {node}
         places, terms = np.nonzero(rows[:, None] == shown.rows)
-        sides = Summands(places, shown.variables[terms]), Summands(each, joint)
-        self._ratio(*sides, cells, left_out, margin)
+        shown = Summands(places, shown.variables[terms])
+        if kept:
+            left_out = diagram.selected - kept | actions
+            self._ratio(shown, Summands(np.arange(len(rows)), joint), cells, left_out, margin)
+        self._undo(shown, joint, cells, actions, kept, margin)
         return [Summands(0 * own, own, (owners == place) * scores) for place in range(len(means))]
 
     def _divisor(self, target: Target, mean: MeanScore) -> int:

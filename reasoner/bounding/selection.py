@@ -6,7 +6,7 @@ Each tie here still says something in those limits, where a plain product says o
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from reasoner.bounding.kernel import Kernel
 from reasoner.bounding.law import selected_rows
 from reasoner.bounding.program import ONE, Summands
 from reasoner.bounding.targets import Target
+from reasoner.data.arrays import Array
 
 
 class SelectedConstraints(Constraints):
@@ -53,6 +54,8 @@ class SelectedConstraints(Constraints):
             wider = self._kernel(margin - others - (scope - nodes), selected)
             self._equate(kernel, wider, nodes)
             self._proportion(wider, margin)
+            cells, shown = self._margin(self._shown, margin)
+            self._undo(shown, wider.at(cells), cells, scope - nodes, selected, margin)
             self._localise(wider)
         return kernel
 
@@ -68,13 +71,41 @@ class SelectedConstraints(Constraints):
         cells, shown = self._margin(self._shown, margin)
         self._ratio(shown, kernel.each(cells), cells, margin - kernel.nodes, margin)
 
+    def _undo(
+        self,
+        shown: Summands,
+        law: Array,
+        cells: JointCells,
+        actions: NameSet,
+        kept: NameSet,
+        margin: NameSet,
+    ) -> None:
+        """Times the actions' own tables, a law under actions is one that the selected rows show."""
+        diagram, each = self._diagram, np.arange(cells.size)
+        left_out = diagram.selected - kept | actions
+        for node in diagram.ordered(actions):
+            if (district := diagram.district(node, margin)) == {node}:
+                table = self._table(node, district)[cells.index(diagram.parents[node])]
+                law = self._builder.times(table[each, cells.codes[node]], law)
+                left_out -= {node}
+        # The actions change how many are kept.
+        self._ratio(shown, Summands(each, law), cells, left_out, margin, actions if kept else ())
+
     def _ratio(
-        self, shown: Summands, law: Summands, cells: JointCells, left_out: NameSet, margin: NameSet
+        self,
+        shown: Summands,
+        law: Summands,
+        cells: JointCells,
+        left_out: NameSet,
+        margin: NameSet,
+        others: Iterable[str] = (),
     ) -> None:
         """The selected rows over a law that leaves nodes out depend on those nodes' districts."""
         diagram = self._diagram
         districts = frozenset().union(*(diagram.district(node, margin) for node in left_out))
-        causes = diagram.grid(n for n in diagram.scope(districts) if n not in diagram.selected)
+        causes = diagram.grid(
+            diagram.ordered({*diagram.scope(districts), *others} - diagram.selected)
+        )
         # The odds in this table are that ratio.
         table = self._builder.table(causes.size, 2)
         halves = [terms._replace(weights=0.5) for terms in (shown, law)]
