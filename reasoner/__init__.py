@@ -15,7 +15,7 @@ _MODULES = {
     "render.rendering": ("draw",),
     "certificates.checking": ("check", "explain_check"),
     "estimation": ("estimate", "Estimate", "NoEstimateError"),
-    "bounding": ("bounds",),
+    "bounding.analysis": ("bounds",),
     "varying": ("sensitivity",),
     "falsification.implied": ("implications",),
     "falsification.testing": ("falsify",),

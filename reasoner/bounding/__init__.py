@@ -4,8 +4,3 @@
 programs of `constraints`, and from inside by the models of `family`. Where some columns are
 continuous, `completion` bounds an outcome that hides itself.
 """
-
-from reasoner.bounding.analysis import bounds
-from reasoner.bounding.outcome import Bounds
-
-__all__ = ["Bounds", "bounds"]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from heapq import heappop, heappush
-from itertools import count, product
+from itertools import product
 from math import inf
 from typing import Any
 
@@ -55,7 +55,7 @@ class Tree:
         # Highest first.
         self._open: list[tuple[float, int, Branch]] = []
         self._planes = PlaneChoice(len(problem.left))
-        self._numbers, self.visits = count(), 0
+        self._pushed = self.visits = 0
         self._first_basis, self._begun = basis, False
         self._push(Branch(envelopes, box.copy(), basis, Blame(np.zeros(box.shape))))
         # The best point of the last box, in the original variables. It may only be near a solution.
@@ -113,7 +113,8 @@ class Tree:
                 return
 
     def _push(self, branch: Branch) -> None:
-        heappush(self._open, (-branch.box[1, self._problem.height], next(self._numbers), branch))
+        self._pushed += 1
+        heappush(self._open, (-branch.box[1, self._problem.height], self._pushed, branch))
 
     def _advanced(self, branch: Branch, deadline: Deadline) -> list[Branch]:
         """What is left of a box after one more round."""

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from reasoner.bounding.cores import close_ends
 from reasoner.bounding.covering import blocks_of, covering_graph
 from reasoner.bounding.drawing import Models
 from reasoner.bounding.ends import End
@@ -197,12 +198,14 @@ class DiscreteBounds:
         fitted = self._new_search(found.chances)
         if found.relaxation is None:
             fitted.offer(found.model)
-            fitted.run(Relaxation(models, found.chances, deadline, strict=False), deadline)
+            close_ends(fitted, Relaxation(models, found.chances, deadline, strict=False), deadline)
             return fitted.ends
         search = self._new_search(models.law.chances)
         search.offer(found.model)
-        search.run(
-            found.relaxation, Deadline(deadline.remaining() * (0.8 if found.divergence else 1))
+        close_ends(
+            search,
+            found.relaxation,
+            Deadline(deadline.remaining() * (0.8 if found.divergence else 1)),
         )
         if not any(end.witness for end in search.ends) and found.divergence:
             # It is open whether some model has the data's own law, so allow for the fit's too.
@@ -227,7 +230,7 @@ class DiscreteBounds:
                 for end, (_, earlier), outer in zip(search.ends, best, ends, strict=True):
                     end.proofs.append(outer.bound if earlier.open else -inf)
                 for _ in range(3):
-                    search.climb(Deadline(deadline.remaining() / 3))
+                    search.climb(search.open_ends(), Deadline(deadline.remaining() / 3))
                 best = [
                     (projection, end) if end.attained > its[1].attained else its
                     for end, its in zip(search.ends, best, strict=True)

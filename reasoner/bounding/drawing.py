@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import count, cycle
 
 import numpy as np
 
@@ -30,12 +29,11 @@ class Models:
         self.diagram, self.law, self.targets = diagram, law, targets
         self.means = list(dict.fromkeys(mean for target in targets for mean in target.means))
         self._families: dict[tuple[int, ...], Family] = {}
-        self._random, self._draws = np.random.default_rng(0), count()
-        self._imitations = cycle(_IMITATING_LEVELS)
+        self._random, self._draws, self._imitations = np.random.default_rng(0), 0, 0
 
     def draw(self) -> FamilyMember:
         """Each call tries another number of hidden levels, and sharper or flatter tables."""
-        turn = next(self._draws)
+        turn, self._draws = self._draws, self._draws + 1
         levels = _HIDDEN_LEVELS[turn % len(_HIDDEN_LEVELS)]
         return self._family({}, levels).model({}, self._random, (0.3, 1, 2)[turn % 3])
 
@@ -43,9 +41,14 @@ class Models:
         """With these tables, and others drawn at random."""
         return self._family(tables, 4).model(tables, self._random)
 
+    def adopted(self, model: FamilyMember) -> FamilyMember:
+        """The same model, from a copy of these."""
+        return FamilyMember(self._family(model.tables, 0), model.point)
+
     def imitating(self, full: RecordedLaw, deadline: Deadline) -> FamilyMember:
         """One with about this law of all nodes, as if no value were missing."""
-        levels, diagram = next(self._imitations), replace(self.diagram, missing={})
+        levels = _IMITATING_LEVELS[self._imitations % len(_IMITATING_LEVELS)]
+        self._imitations, diagram = self._imitations + 1, replace(self.diagram, missing={})
         hidden = {cause: self._levels(cause, levels) for cause in diagram.causes}
         start = Family(diagram, full, hidden, []).model({}, self._random, 0.5)
         return self.having(descend(start, Divergence(full.chances), deadline, steps=25).tables)

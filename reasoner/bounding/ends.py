@@ -48,7 +48,7 @@ class End:
     @property
     def tolerance(self) -> float:
         grows = self.aim.target.divides and isfinite(self.attained)
-        return SHARP * max(self.aim.unit, abs(self.attained) / 10 * grows)
+        return SHARP * max(self.aim.unit, abs(self.attained) / 50 * grows)
 
     @property
     def open(self) -> bool:

@@ -16,7 +16,7 @@ from reasoner.data.arrays import Array
 from reasoner.limits import Deadline
 
 # Presolving leaves each weight in a row off by up to this, which every bound allows for.
-_SLACK = 1e-9
+_SLACK = 3e-11
 _PASSES = 6
 # SCIP's status for a row that does not hold the solution in place.
 _BASIC = 1

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import count
 from math import inf
 
 import numpy as np
@@ -13,7 +12,6 @@ from reasoner.bounding.descent import EXACT, Aim, Divergence, descend
 from reasoner.bounding.drawing import Models
 from reasoner.bounding.ends import HUGE, End
 from reasoner.bounding.family import FamilyMember
-from reasoner.bounding.ladder import Ladder
 from reasoner.bounding.law import RecordedLaw
 from reasoner.bounding.linear import SolverReport
 from reasoner.bounding.relaxation import Relaxation
@@ -21,20 +19,15 @@ from reasoner.bounding.targets import MeanScore, Target
 from reasoner.data.arrays import Array
 from reasoner.limits import Deadline
 
-# Each round has local searches for each open end, and then branching. Later rounds are longer.
-_ROUNDS = (1, 1, 2, 2, 3, 3, 4, 4)
-# The rounds share this many seconds and then ever more, so a long limit slows no early success.
-_FIRST_SPAN = 10
-
 
 class ExtremeSearch:
     def __init__(self, models: Models, chances: Array, targets: Sequence[Target]) -> None:
         self._models, self._divergence = models, Divergence(chances)
         law = RecordedLaw(models.law.rows, chances)
-        self._spans = {mean: law.span(mean, bool(models.diagram.selected)) for mean in models.means}
+        self.spans = {mean: law.span(mean, bool(models.diagram.selected)) for mean in models.means}
         self.ends: list[End] = []
         for target in targets:
-            lows, highs = zip(target.limits, target.span(self._spans), strict=True)
+            lows, highs = zip(target.limits, target.span(self.spans), strict=True)
             unit = 1 if target.divides else max(self._width(mean) for mean in target.means)
             self.ends += (
                 End(Aim(target, -1, unit), [-low for low in lows]),
@@ -58,41 +51,13 @@ class ExtremeSearch:
                     end.attained, end.witness = end.aim.sign * value, model
         return True
 
-    def run(self, relaxation: Relaxation, deadline: Deadline) -> None:
-        self.bound_linearly(relaxation, deadline)
-        ladders = {end: Ladder(end, relaxation, self._spans) for end in self.ends}
-        for doublings in count():
-            seconds = _FIRST_SPAN * 2**doublings
-            self._take_turns(ladders, span := Deadline(min(seconds, deadline.remaining())))
-            # Time left over means that every end is closed, or that nothing is left to try.
-            if span.seconds < seconds or span.remaining() > seconds / 2:
-                return
-
-    def _take_turns(self, ladders: dict[End, Ladder], deadline: Deadline) -> None:
-        before, owed = [-inf] * len(self.ends), 0.0
-        for place, length in enumerate(_ROUNDS):
-            seconds = deadline.remaining() * length / sum(_ROUNDS[place:])
-            # Local searches give way to branching once they stop finding better models.
-            rising = any(
-                e.open and e.attained >= its for e, its in zip(self.ends, before, strict=True)
-            )
-            before = [end.attained + max(end.tolerance, min(end.gap, 1) / 100) for end in self.ends]
-            owed, left = owed + seconds / (3 if rising else 10), deadline.remaining()
-            self._keep_climbing(4 * length, Deadline(max(owed, 0)), deadline)
-            owed = min(owed - (left - deadline.remaining()), 0)
-            branching, waiting = Deadline(min(0.9 * seconds, deadline.remaining())), self._open()
-            for left, end in zip(range(len(waiting), 0, -1), waiting, strict=True):
-                turn = Deadline(branching.remaining() / left)
-                for start in ladders[end].advance(turn, deadline):
-                    climbing = Deadline(min(turn.seconds / 3, deadline.remaining()))
-                    self._climb_from(start, end, climbing, (1e-4,))
-            self._keep_climbing(4 * length, branching, deadline)
-
-    def _keep_climbing(self, times: int, turn: Deadline, deadline: Deadline) -> None:
-        """A search that has begun may run past the turn, as half of one is worth nothing."""
-        for _ in range(times):
-            if turn.remaining():
-                self.climb(Deadline(deadline.remaining() / 4))
+    def learn_from(self, ends: Sequence[End]) -> None:
+        """Take in what a copy of this search has found."""
+        for model in dict.fromkeys(end.witness for end in ends):
+            if model is not None:
+                self.offer(self._models.adopted(model))
+        for own, its in zip(self.ends, ends, strict=True):
+            own.proofs += its.proofs
 
     def bound_linearly(self, relaxation: Relaxation, deadline: Deadline) -> None:
         outcomes: dict[tuple[MeanScore, int], SolverReport] = {}
@@ -116,20 +81,19 @@ class ExtremeSearch:
                         outcomes[mean, sign] = relaxation.extreme(
                             relaxation.weights(mean), sign, deadline
                         )
-                low, high = self._spans[mean]
+                low, high = self.spans[mean]
                 low, high = max(low, -outcomes[mean, -1].bound), min(high, outcomes[mean, 1].bound)
-                self._spans[mean] = min(low, high), max(low, high)
-            end.proofs.append(max(end.aim.sign * b for b in end.aim.target.span(self._spans)))
+                self.spans[mean] = min(low, high), max(low, high)
+            end.proofs.append(max(end.aim.sign * b for b in end.aim.target.span(self.spans)))
 
-    def climb(self, deadline: Deadline) -> None:
-        """One more local search for each open end."""
-        waiting = self._open()
+    def climb(self, waiting: Sequence[End], deadline: Deadline) -> None:
+        """One more local search for each of these ends."""
         for left, end in zip(range(len(waiting), 0, -1), waiting, strict=True):
             if end.open and deadline.remaining():
                 turn = Deadline(deadline.remaining() / min(left, 4))
                 end.climbs += 1
                 if end.starts:
-                    self._climb_from(end.starts.pop(), end, turn)
+                    self.climb_from(end.starts.pop(), end, turn)
                 elif end.lead and end.climbs % 3 == 1:
                     start, end.lead = self._models.imitating(end.lead, turn), None
                     start = self._models.blurred(start, 0.01)
@@ -143,11 +107,11 @@ class ExtremeSearch:
                         climb_inside(self._models.draw(), self._divergence, end.aim, turn, 1e-3)
                     )
 
-    def _open(self) -> list[End]:
+    def open_ends(self) -> list[End]:
         mirrors = {end.mirror for end in self.ends}
         return [end for end in self.ends if end.open and end not in mirrors]
 
-    def _climb_from(
+    def climb_from(
         self,
         start: FamilyMember,
         end: End,

@@ -15,7 +15,7 @@ from reasoner.bounding.factorise import MOST_DENSE, factorise
 from reasoner.data.arrays import Array
 from reasoner.limits import Deadline
 
-_SOLVED, _MOST_STEPS = 1e-9, 40
+_SOLVED, _MOST_STEPS = 1e-11, 40
 # A search is given up once this many steps have not halved its error.
 _PATIENCE = 10
 _HALVINGS = 5

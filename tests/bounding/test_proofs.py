@@ -23,6 +23,12 @@ CLAIMS = [
 ]
 
 
+@pytest.fixture(autouse=True)
+def one_process(monkeypatch):
+    """Other processes would not see what a test has patched."""
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
+
+
 @pytest.fixture(scope="module", params=CLAIMS, ids=lambda claim: claim[0])
 def case(request):
     """A claim, its law, and two values that the oracle has seen models attain."""
@@ -36,7 +42,7 @@ def case(request):
 @pytest.fixture
 def no_climbs(case, monkeypatch):
     """A model that beats a wrong bound would hide it."""
-    monkeypatch.setattr(ExtremeSearch, "_climb_from", lambda *_: None)
+    monkeypatch.setattr(ExtremeSearch, "climb_from", lambda *_: None)
 
 
 def assert_holds(graph, query, data, least, most):

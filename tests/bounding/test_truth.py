@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from reasoner import bounds, parse_graph, parse_query, recover
-from reasoner.bounding import fitting
+from reasoner.bounding import discrete, fitting
 from reasoner.bounding.presolve import Contradiction
-from reasoner.bounding.search import ExtremeSearch
+from reasoner.bounding.rounds import Rounds
 from tests.bounding.support import checked_bounds, least_gamma, one_number, truth
 from tests.truth import population, random_claim, random_model
 
@@ -49,9 +49,9 @@ def test_a_confounded_effect_has_the_natural_bounds():
 @pytest.mark.parametrize("idle", [0, 2])
 def test_a_case_control_risk_ratio_lies_between_one_and_the_odds_ratio(idle, monkeypatch):
     """With idle rounds, branching starts before any model is clear of 0 / 0."""
-    calls, climb = count(), ExtremeSearch._keep_climbing
+    calls, climb = count(), Rounds._keep_climbing
     monkeypatch.setattr(
-        ExtremeSearch, "_keep_climbing", lambda *given: next(calls) < idle or climb(*given)
+        Rounds, "_keep_climbing", lambda *given: next(calls) < idle or climb(*given)
     )
     graph = "X -> Y -> S; selected S"
     model = random_model(graph, 9, levels=2)
@@ -153,9 +153,9 @@ def test_cluster_bounds_hold_in_each_compatible_graph(fine):
 @pytest.mark.parametrize("options", [{}, {"unusual": True}, {"selected": True}, {"odds": True}])
 def test_random_claims(options, exhaustive, monkeypatch):
     """A proof that a model beats is dropped, which must not hide a false constraint."""
-    searched, run = [], ExtremeSearch.run
+    searched, close = [], discrete.close_ends
     monkeypatch.setattr(
-        ExtremeSearch, "run", lambda own, *given: searched.extend(own.ends) or run(own, *given)
+        discrete, "close_ends", lambda own, *given: searched.extend(own.ends) or close(own, *given)
     )
     drawn = ((seed, *random_claim(seed, 3 + seed % 2, **options)) for seed in count())
     lost = (claim for claim in drawn if recover(*claim[1:], 1, shrink=False).obstruction)
