@@ -48,7 +48,7 @@ class End:
     @property
     def tolerance(self) -> float:
         grows = self.aim.target.divides and isfinite(self.attained)
-        return SHARP * max(self.aim.unit, abs(self.attained) / 50 * grows)
+        return SHARP * max(self.aim.unit, abs(self.attained) / 20 * grows)
 
     @property
     def open(self) -> bool:

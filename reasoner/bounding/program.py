@@ -128,6 +128,12 @@ class Builder:
         self.shares(shares, Summands(each, parts), Summands(each, wholes))
         return parts
 
+    def sums(self, terms: Summands, count: int) -> Array:
+        """New variables for this many sums, none of which may exceed 1."""
+        sums = self.variables(count)
+        self.zero.add(count, terms, Summands(np.arange(count), sums, -1))
+        return sums
+
     def limit_odds(self, table: Array, one: Array, other: Array, gamma: Array) -> None:
         """Limit the odds in some rows of a binary table by those in others with the same sum."""
         (b, a), (d, c), rows = table[one].T, table[other].T, np.arange(len(one))

@@ -11,13 +11,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from reasoner.bounding.effects import EffectConstraints
 from reasoner.bounding.program import Summands
-from reasoner.bounding.selection import SelectedConstraints
 from reasoner.bounding.targets import MeanScore, Target
 from reasoner.data.arrays import Array
 
 
-class RescaledConstraints(SelectedConstraints):
+class RescaledConstraints(EffectConstraints):
     def rescaled(self, target: Target) -> dict[MeanScore, Array]:
         found = {}
         for mean, (_, variables, scores) in self._rescaled.get(target, {}).items():
@@ -64,13 +64,28 @@ class RescaledConstraints(SelectedConstraints):
         for place, mean in enumerate(means):
             whole = Summands(0 * owners, joint, (owners == place) * scores / most)
             builder.shares(unit, Summands.of(self.weights(mean)[0] / most / len(means)), whole)
+        self._by_column(means, Summands(owners, joint))
         places, terms = np.nonzero(rows[:, None] == shown.rows)
         shown = Summands(places, shown.variables[terms])
         if kept:
-            left_out = diagram.selected - kept | actions
-            self._ratio(shown, Summands(np.arange(len(rows)), joint), cells, left_out, margin)
+            left_out = self._districts(diagram.selected - kept | actions, margin)
+            self._ratio(shown, Summands(np.arange(len(rows)), joint), cells, (), left_out)
         self._undo(shown, joint, cells, actions, kept, margin)
         return [Summands(0 * own, own, (owners == place) * scores) for place in range(len(means))]
+
+    def _by_column(self, means: list[MeanScore], chances: Summands) -> None:
+        """The chances of an event are in proportion to the means of its column of a table."""
+        diagram, key = self._diagram, self._keys[means[0]]
+        (outcome, scores), *others = means[0].scores.items()
+        near = diagram.descendants([outcome], key[0]) | diagram.district(outcome, key[0])
+        if others or len(near) > 1 or outcome not in self._tilts or np.count_nonzero(scores) > 1:
+            return
+        kernel = self._asked[key]
+        owners, rows = np.nonzero([self.weights(mean)[1][kernel.variables] for mean in means])
+        kernel = kernel.take(rows)
+        column = self._column(outcome, int(scores.argmax()), kernel.cells)
+        parts = Summands(owners, self._builder.times(column, kernel.variables))
+        self._ratio(chances, parts, diagram.grid(()).take(np.zeros(len(means), int)), ())
 
     def _divisor(self, target: Target, mean: MeanScore) -> int:
         """A variable for the chance of the mean's condition, or for 1 if the target ignores it.

@@ -6,7 +6,8 @@ Each tie here still says something in those limits, where a plain product says o
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,7 +18,14 @@ from reasoner.bounding.kernel import Kernel
 from reasoner.bounding.law import selected_rows
 from reasoner.bounding.program import ONE, Summands
 from reasoner.bounding.targets import Target
-from reasoner.data.arrays import Array
+
+
+class Tilt(NamedTuple):
+    """A law before and after the weights that show a node's table, and what those depend on."""
+
+    before: Kernel
+    after: Kernel
+    causes: NameSet
 
 
 class SelectedConstraints(Constraints):
@@ -26,6 +34,7 @@ class SelectedConstraints(Constraints):
         selected = diagram.selected
         last = frozenset(s for s in selected if diagram.descendants([s], before) == {s})
         plain = last == selected and all(map(self._is_plain, last))
+        self._tilts: dict[str, Tilt] = {}
         self._population, weights = self._kernel(before - last), self._undo_selection()
         self._proportion(self._population, before)
         if plain and len(last) == 1:
@@ -42,23 +51,6 @@ class SelectedConstraints(Constraints):
     def _is_shown(self, nodes: NameSet, selected: NameSet) -> bool:
         return selected == self._diagram.selected and self._before_selection <= nodes
 
-    def _query_kernel(self, nodes: NameSet, selected: NameSet) -> Kernel:
-        if not selected or self._is_shown(nodes, selected):
-            return super()._query_kernel(nodes, selected)
-        diagram, kernel = self._diagram, self._kernel(nodes, selected)
-        self._link(self._kernel(nodes), self._population)
-        self._condition(kernel, self._kernel(nodes))
-        others, scope = diagram.selected - selected, frozenset(diagram.scope(nodes))
-        if not others & scope:
-            margin = diagram.ancestors(scope | others, diagram.nodes)
-            wider = self._kernel(margin - others - (scope - nodes), selected)
-            self._equate(kernel, wider, nodes)
-            self._proportion(wider, margin)
-            cells, shown = self._margin(self._shown, margin)
-            self._undo(shown, wider.at(cells), cells, scope - nodes, selected, margin)
-            self._localise(wider)
-        return kernel
-
     def _condition(self, kernel: Kernel, everyone: Kernel) -> None:
         """Its cells, times the chance of selection, are those of the law with no selection."""
         cells, sums = self._margin(kernel, everyone.nodes)
@@ -69,49 +61,33 @@ class SelectedConstraints(Constraints):
     def _proportion(self, kernel: Kernel, margin: NameSet) -> None:
         """Tie a kernel to a margin of the selected rows, of whose nodes it leaves some out."""
         cells, shown = self._margin(self._shown, margin)
-        self._ratio(shown, kernel.each(cells), cells, margin - kernel.nodes, margin)
-
-    def _undo(
-        self,
-        shown: Summands,
-        law: Array,
-        cells: JointCells,
-        actions: NameSet,
-        kept: NameSet,
-        margin: NameSet,
-    ) -> None:
-        """Times the actions' own tables, a law under actions is one that the selected rows show."""
-        diagram, each = self._diagram, np.arange(cells.size)
-        left_out = diagram.selected - kept | actions
-        for node in diagram.ordered(actions):
-            if (district := diagram.district(node, margin)) == {node}:
-                table = self._table(node, district)[cells.index(diagram.parents[node])]
-                law = self._builder.times(table[each, cells.codes[node]], law)
-                left_out -= {node}
-        # The actions change how many are kept.
-        self._ratio(shown, Summands(each, law), cells, left_out, margin, actions if kept else ())
+        self._ratio(
+            shown, kernel.each(cells), cells, (), self._districts(margin - kernel.nodes, margin)
+        )
 
     def _ratio(
         self,
         shown: Summands,
         law: Summands,
         cells: JointCells,
-        left_out: NameSet,
-        margin: NameSet,
-        others: Iterable[str] = (),
+        causes: Collection[str],
+        districts: NameSet = frozenset(),
     ) -> None:
-        """The selected rows over a law that leaves nodes out depend on those nodes' districts."""
+        """One law over another depends only on these causes, and on the scope of these nodes."""
         diagram = self._diagram
-        districts = frozenset().union(*(diagram.district(node, margin) for node in left_out))
-        causes = diagram.grid(
-            diagram.ordered({*diagram.scope(districts), *others} - diagram.selected)
+        rows = diagram.grid(
+            diagram.ordered({*causes, *diagram.scope(districts)} - diagram.selected)
         )
         # The odds in this table are that ratio.
-        table = self._builder.table(causes.size, 2)
+        table = self._builder.table(rows.size, 2)
         halves = [terms._replace(weights=0.5) for terms in (shown, law)]
-        self._builder.shares(table[cells.index(causes.levels), 1], halves[0], *halves)
-        if len(districts) == 1 and self._is_plain(min(districts)):
-            self._builder.limit_odds(table, *diagram.compared(min(districts), causes))
+        self._builder.shares(table[cells.index(rows.levels), 1], halves[0], *halves)
+        if len(districts) == 1 and not causes and self._is_plain(min(districts)):
+            self._builder.limit_odds(table, *diagram.compared(min(districts), rows))
+
+    def _districts(self, nodes: NameSet, margin: NameSet) -> NameSet:
+        """The selected rows over a law that leaves nodes out depend on those nodes' districts."""
+        return frozenset().union(*(self._diagram.district(node, margin) for node in nodes))
 
     def _is_plain(self, node: str) -> bool:
         """Whether it is a selection with no hidden cause, which no other selection affects."""
@@ -170,6 +146,7 @@ class SelectedConstraints(Constraints):
             if parts:
                 # A weight of 0 would hide this.
                 self._depend(law, margin, node, frozenset(family).union(*parts))
+            before = law
             for part in parts:
                 # Two weights that pull opposite ways would leave no rows, so the wider serves.
                 if not any(part < other for other in parts):
@@ -178,6 +155,8 @@ class SelectedConstraints(Constraints):
                     weights.append(Kernel(frozenset({node}), cells, table.ravel()))
                     law = self._weighted(law, margin, weights[-1])
             self._share_out(law, margin, node, family, self._table(node, districts[node]))
+            if parts and len(districts[node]) == 1:
+                self._tilts[node] = Tilt(before, law, frozenset().union(*parts))
         return weights
 
     def _weighted(self, law: Kernel, margin: NameSet, weights: Kernel) -> Kernel:
