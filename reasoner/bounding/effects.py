@@ -45,11 +45,9 @@ class EffectConstraints(SelectedConstraints):
         left_out = diagram.selected - kept | actions
         for node in diagram.ordered(actions):
             if (district := diagram.district(node, margin)) == {node}:
-                rows, values = cells.index(diagram.parents[node]), cells.codes[node]
-                if kept and node in self._tilts:
-                    entries = self._column(node, values, cells)
-                else:
-                    entries = self._table(node, district)[rows, values]
+                fades = kept and node in self._tilts
+                table = self._column(node) if fades else self._table(node, district)
+                entries = table[cells.index(diagram.parents[node]), cells.codes[node]]
                 law = self._builder.times(entries, law)
                 left_out -= {node}
         # The actions change how many are kept.
@@ -62,28 +60,31 @@ class EffectConstraints(SelectedConstraints):
         )
 
     @cached_property
-    def _columns(self) -> dict[str, Array]:
+    def _columns(self) -> dict[tuple[str, NameSet], Array]:
         return {}
 
-    def _column(self, node: str, values: Array | int, cells: JointCells) -> Array:
-        """The chance of a node's value given each cell's parents, over the sum for all parents.
+    def _column(self, node: str, apart: NameSet = frozenset()) -> Array:
+        """A node's table, in which each value's chances are divided by their sum.
 
-        Selection may let a value's chances fade together, but the data still hold these shares.
+        Selection may let them fade together, but the data still hold these shares. Rows that differ
+        in the parents `apart` have sums of their own.
         """
         diagram, builder, parents = self._diagram, self._builder, self._diagram.parents[node]
-        if node not in self._columns:
-            table, tilt = self._table(node, frozenset({node})).T, self._tilts[node]
-            columns = self._columns[node] = builder.table(*table.shape)
-            each, weight = np.arange(table.size), 1 / table.shape[1]
-            levels = each // table.shape[1]
-            sums = builder.sums(Summands(levels, table.ravel(), weight), len(table))
-            part = Summands(each, table.ravel(), weight)
-            builder.shares(columns.ravel(), part, Summands(each, sums[levels]))
+        if (node, apart) not in self._columns:
+            table, tilt = self._table(node, frozenset({node})), self._tilts[node]
+            groups, firsts = diagram.grid([*parents, node]).groups([*apart, node])
+            columns, each = builder.variables(table.size), np.arange(table.size)
+            builder.total(Summands(groups, columns), np.ones(len(firsts)))
+            builder.allow_as_shares(columns)
+            part = Summands(each, table.ravel(), len(firsts) / table.size)
+            sums = builder.sums(part._replace(rows=groups), len(firsts))
+            builder.shares(columns, part, Summands(each, sums[groups]))
+            self._columns[node, apart] = columns.reshape(table.shape)
             own = diagram.grid(diagram.ordered({*parents, *tilt.causes}))
             rest = [name for name in own.levels if name != node]
             after = Summands(tilt.after.cells.index(rest), tilt.after.variables)
             wholes = builder.sums(after, diagram.size(rest))[own.index(rest)]
-            parts = builder.times(columns[own.codes[node], own.index(parents)], wholes)
+            parts = builder.times(columns[own.index([*parents, node])], wholes)
             before = Summands(tilt.before.cells.index(own.levels), tilt.before.variables)
-            self._ratio(before, Summands(np.arange(own.size), parts), own, tilt.causes)
-        return np.asarray(self._columns[node][values, cells.index(parents)])
+            self._ratio(before, Summands(np.arange(own.size), parts), own, tilt.causes | apart)
+        return self._columns[node, apart]

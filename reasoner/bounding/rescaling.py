@@ -80,10 +80,12 @@ class RescaledConstraints(EffectConstraints):
         near = diagram.descendants([outcome], key[0]) | diagram.district(outcome, key[0])
         if others or len(near) > 1 or outcome not in self._tilts or np.count_nonzero(scores) > 1:
             return
-        kernel = self._asked[key]
+        kernel, parents = self._asked[key], diagram.parents[outcome]
         owners, rows = np.nonzero([self.weights(mean)[1][kernel.variables] for mean in means])
         kernel = kernel.take(rows)
-        column = self._column(outcome, int(scores.argmax()), kernel.cells)
+        fixed = (name for name in parents if not np.ptp(kernel.cells.codes[name]))
+        table = self._column(outcome, self._tilts[outcome].causes.intersection(fixed))
+        column = table[kernel.cells.index(parents), scores.argmax()]
         parts = Summands(owners, self._builder.times(column, kernel.variables))
         self._ratio(chances, parts, diagram.grid(()).take(np.zeros(len(means), int)), ())
 

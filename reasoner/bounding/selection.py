@@ -37,8 +37,8 @@ class SelectedConstraints(Constraints):
         self._tilts: dict[str, Tilt] = {}
         self._population, weights = self._kernel(before - last), self._undo_selection()
         self._proportion(self._population, before)
-        if plain and len(last) == 1:
-            self._limit(min(last), weights)
+        for selection in filter(self._is_plain, diagram.ordered(last)):
+            self._limit(selection, weights)
         asked = (nodes for nodes, kept in self._keys.values() if not self._is_shown(nodes, kept))
         if not plain or any(selected & nodes for nodes in asked):
             earlier, self._population = self._population, self._kernel(before)
@@ -172,8 +172,12 @@ class SelectedConstraints(Constraints):
         diagram, builder = self._diagram, self._builder
         cells, waiting = diagram.grid(diagram.parents[selection]), set(diagram.limited(selection))
         (one, other, gamma), product = diagram.compared(selection, cells), np.full(cells.size, ONE)
-        for own in weights:
-            if not waiting:
+        shared = diagram.scope(
+            self._districts(diagram.selected - {selection}, self._before_selection)
+        )
+        for own in (its for its in weights if its.nodes <= cells.levels.keys()):
+            # The weight of a cause that two selections share may stand for both.
+            if not waiting or own.nodes.intersection(shared):
                 break
             (node,), product = own.nodes, builder.times(own.at(cells), product)
             pairs = np.flatnonzero(cells.codes[node][one] != cells.codes[node][other])
