@@ -23,23 +23,27 @@ def with_implied(
     zero: csr_array, result: Array, left: Array, right: Array, scale: Array
 ) -> csr_array:
     """The equations, and those that they imply with `scale * x[result] = x[left] * x[right]`."""
-    count, each = len(result), np.tile(np.arange(len(result)), 4)
+    count = len(result)
     with suppress(Contradiction):
         for _ in range(_MOST_PASSES if 0 < count <= _MOST_PRODUCTS else 0):
             start, moves = np.split(solutions(zero, count + 10), [1], axis=1)
-            # Each product to first order around the start. What that omits is its squared term.
-            a, b, squares = start[left, 0], start[right, 0], moves[left] * moves[right]
-            columns = np.r_[result, left, right, 0 * left]
-            tangents = csr_array(
-                (np.r_[-scale, b, a, -a * b], (each, columns)), (count, len(start))
-            )
+            # What a product's tangent omits is its squared term.
+            squares = moves[left] * moves[right]
             mixes = _dependences(squares)
-            rows = csr_array(mixes[np.abs(mixes @ squares).max(1) < _CANCELLED]) @ tangents
+            rows = csr_array(mixes[np.abs(mixes @ squares).max(1) < _CANCELLED])
+            rows = rows @ tangents(start[:, 0], result, left, right, scale)
             new = rows[np.abs(rows @ moves).max(1) > _NEW]
             if not new.shape[0]:
                 break
             zero = vstack([zero, new], "csr")
     return zero
+
+
+def tangents(point: Array, result: Array, left: Array, right: Array, scale: Array) -> csr_array:
+    """By how much each product misses, to first order around a point."""
+    a, b, each = point[left], point[right], np.tile(np.arange(len(result)), 4)
+    places = each, np.r_[result, left, right, 0 * left]
+    return csr_array((np.r_[scale, -b, -a, a * b], places), (len(result), len(point)))
 
 
 def independent(rows: csr_array) -> Array:

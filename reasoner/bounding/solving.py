@@ -8,8 +8,9 @@ from __future__ import annotations
 from contextlib import suppress
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array, vstack
+from scipy.sparse import diags_array, vstack
 
+from reasoner.bounding.cancelling import tangents
 from reasoner.bounding.envelope import Envelopes
 from reasoner.bounding.factorise import MOST_DENSE, factorise
 from reasoner.data.arrays import Array
@@ -50,20 +51,17 @@ def _solution(
     box[:, problem.height] = height
     low[problem.positive] = np.clip(_LEAST_DIVISOR, *box[:, problem.positive])
     point = point.clip(low + _INSIDE * (high - low), high - _INSIDE * (high - low))
-    zero, count = problem.zero[envelopes.equations], len(problem.left)
-    places = np.tile(np.arange(count), 3), np.r_[problem.result, problem.left, problem.right]
+    zero = problem.zero[envelopes.equations]
     with suppress(np.linalg.LinAlgError):
         while len(errors) < _MOST_STEPS and deadline.remaining():
-            left, right = point[problem.left], point[problem.right]
-            linear = vstack([zero, problem.at_most[problem.at_most @ point > 0]])
-            misses = np.r_[linear @ point, problem.scale * point[problem.result] - left * right]
+            products = tangents(point, problem.result, problem.left, problem.right, problem.scale)
+            slopes = vstack([zero, problem.at_most[problem.at_most @ point > 0], products], "csr")
+            misses = slopes @ point
             errors.append(error := np.abs(misses).max(initial=0))
             if error < _SOLVED:
                 return point
             if len(errors) > _PATIENCE and error > errors[-1 - _PATIENCE] / 2:
                 break
-            tangents = csr_array((np.r_[problem.scale, -right, -left], places), (count, len(point)))
-            slopes = vstack([linear, tangents], "csr")
             # A variable moves in proportion to its room, so that it stays inside the box.
             moves = diags_array((point - low) * (high - point) / (high - low + 1e-100)) @ slopes.T
             solve = factorise(slopes @ moves, np.full(len(misses), error**2 / 100 + 1e-14))

@@ -80,6 +80,25 @@ def test_matching_leaves_a_risk_ratio_between_one_and_the_odds_ratios_of_the_str
     assert ends(found) == pytest.approx([min(limits), max(limits)], abs=1e-4)
 
 
+@pytest.mark.parametrize("second", ["Z -> T", "{Y Z} -> T"])
+def test_a_second_selection_leaves_a_stratum_s_risk_ratio_within_its_odds_ratio(second):
+    graph = f"X -> {{Z Y}}; Z -> Y -> S; {second}; selected S, T"
+    model = random_model(graph, 3, levels=2)
+    (a, b), (c, d) = model.law(["Z", "X", "Y"]).over(["Z", "X", "Y"])[1]
+    found = checked_bounds(graph, "P(Y=1 | Z=1, do(X=1)) / P(Y=1 | Z=1, do(X=0))", model)
+    assert ends(found) == pytest.approx(sorted([1, a * d / (b * c)]), abs=1e-4)
+
+
+def test_a_gamma_limits_the_odds_beside_a_second_selection():
+    graph = "X -> {Y T}; Y -> S; selected S, T"
+    model = random_model(graph, 3, levels=2)
+    gamma = 1.5 * least_gamma(model, "Y", "S")
+    no, yes = model.law(["S", "Y", "X"]).over(["S", "Y", "X"])[1]
+    risks = [yes * g / (no + yes * g) for g in (1 / gamma, gamma)]
+    found = checked_bounds(graph, "P(Y=1 | do(X=1)) / P(Y=1 | do(X=0))", model, {"Y -> S": gamma})
+    assert ends(found) == pytest.approx(sorted(b / a for a, b in risks), abs=1e-4)
+
+
 SHARP = [
     ("Z -> {X Y S}; X -> Y -> S; selected S", "OR(Y, X)"),
     ("X -> Y -> R_Y", "P(Y | X)"),
@@ -104,6 +123,7 @@ SHARP = [
     ("X -> Y; X -> R_Y; Y -> R_X; R_X <-> R_Y", "P(Y=1 | X=1)"),
     ("{X Y} -> Z -> {S T}; selected S, T", "P(Y=1 | X=1, T=1)"),
     ("X -> Y -> S; Z -> T; Z <-> Y; selected S, T", "P(X=1, Y=1, Z=1 | S=1)"),
+    ("Z -> {X Y S}; X -> {Y T}; Y -> S; selected S, T", "P(Y=1 | S=1, do(X=1))"),
     ("Z -> S; {X Z} -> Y -> T; X <-> S; selected S, T", "P(Y=1)"),
     ("Z -> {X Y R_X R_Y}; X -> {Y R_Y R_Z}; Y -> R_Z; Y <-> R_Y; monotone Y, X, Z", EFFECT),
 ]
