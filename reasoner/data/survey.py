@@ -61,16 +61,17 @@ def read_design(source: Source, options: DataOptions, selected: Array) -> tuple[
                 " mean."
             )
         weights = relative * counts
-    units = _units(columns.get("stratum"), columns.get("PSU"), positions, counts)
+    units = _units(columns.get("stratum"), columns.get("PSU"), positions, amounts.get("count"))
     return Design(weights, counts, *units), positions
 
 
 def _units(
-    strata: Column | None, psus: Column | None, positions: Array, counts: Array
+    strata: Column | None, psus: Column | None, positions: Array, counts: Array | None
 ) -> tuple[Array, Array | None, Array]:
     """Each row's stratum and PSU, and the number of PSUs in each stratum."""
     if (column := strata or psus) is None:
-        return np.zeros(len(positions), np.int8), None, np.array([int(counts.sum())])
+        people = len(positions) if counts is None else int(counts[positions].sum())
+        return np.zeros(len(positions), np.int8), None, np.array([people])
     codes = strata.codes if strata else np.zeros(len(column.codes), np.int8)
     # The same number in two strata names two PSUs. PSUs outside the sample count as drawn.
     units, examples = group([codes, (psus or column).codes], len(codes))
@@ -84,7 +85,8 @@ def _units(
         known = codes[examples][psus.codes[examples] >= 0]
         drawn = np.bincount(known[known >= 0])[present]
     else:
-        drawn = np.bincount(layers, counts).astype(int)
+        drawn = np.bincount(codes + 1, counts if counts is None else np.fmax(counts, 0))
+        drawn = drawn[1:][present].astype(int)
     if drawn.min() == 1:
         fault = "has only one PSU, so its variance cannot be estimated"
         if strata is None:

@@ -60,10 +60,10 @@ def test_variance_and_bootstrap_follow_the_design(options):
     assert np.var(means) == pytest.approx(variance, rel=0.12)
 
 
-def test_a_psu_outside_the_domain_still_counts_as_drawn():
+@pytest.mark.parametrize("options", DESIGNS[4:], ids=str)
+def test_a_psu_outside_the_domain_still_counts_as_drawn(options):
     data = survey()
     data.loc[(data.s == 0) & (data.psu > 1), "w"] = 0
-    options = {"weights": "w", "strata": "s", "psu": "psu"}
     sample = sample_of(data, **options)
     y = data.Y.to_numpy(float)[sample.positions]
     assert sample.design.variance(y) == pytest.approx(textbook(data, **options)[0])
