@@ -365,3 +365,14 @@ def test_a_fit_by_tables_counts_the_rows_that_it_uses():
     data = pd.DataFrame({"X": [0, 1, 0, 1, None] * 6, "Y": [0, 0, 1, 1, 1] * 6})
     found = estimate("X -> Y -> R_X", "Y ~ X", data)
     assert (found.rows_used, found.complete_rows) == (30, 24)
+
+
+@pytest.mark.parametrize("right", ["{0} * X", "{0} + X + I({0} * X)"])
+def test_a_centre_does_not_move_with_who_has_the_other_variable_of_a_product(right):
+    data = whole()
+    data["X"] = data["X"].mask((data["Z"] > 50) & (data.index % 2 == 0))
+    found, by_hand = (
+        estimate(WHOLE + "; Z -> R_X", "Y ~ " + right.format(z), data).table["complete_cases"]
+        for z in ("center(Z)", f"I(Z - {data['Z'].mean()})")
+    )
+    assert found.tolist() == pytest.approx(by_hand.tolist())

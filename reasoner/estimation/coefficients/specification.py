@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -111,8 +111,8 @@ class Regressors:
         self._columns = [columns[name] for name in sorted(terms.variables(terms.formula))]
         size = len(next(iter(complete.values())))
         found = terms.first_matrix(terms.formula, self._frame(complete, size))
-        if sample and found.model_spec.transform_state:
-            spec = ModelSpec(terms.formula, transform_state=self._state(sample))
+        if sample and (calls := found.model_spec.transform_state):
+            spec = ModelSpec(terms.formula, transform_state=self._state(sample, calls))
             found = terms.matrix(spec, self._frame(complete, size))
         self._spec: Any = found.model_spec
         self.complete = np.asarray(found, float)
@@ -122,8 +122,8 @@ class Regressors:
             terms.variables(term) for term, own in self._spec.term_indices.items() for _ in own
         ]
 
-    def _state(self, sample: Sample) -> dict[str, Any]:
-        """Each term's knots and scales, from all the people who have its variables."""
+    def _state(self, sample: Sample, calls: Iterable[str]) -> dict[str, Any]:
+        """The constants of each call, such as center(X), from all who have its own variables."""
         shrink = max(1, sample.design.people / _MOST_PEOPLE)
         people = np.repeat(
             np.arange(sample.size), np.ceil(sample.design.counts / shrink).astype(int)
@@ -131,9 +131,10 @@ class Regressors:
         codes = {column.name: sample.columns[column.name].codes[people] for column in self._columns}
         frame = self._frame(codes, len(people))
         state: dict[str, Any] = {}
-        for term in self._terms.terms:
-            recorded = np.all([codes[name] >= 0 for name in self._terms.variables(term)], axis=0)
-            state |= self._terms.matrix(Formula([term]), frame[recorded]).model_spec.transform_state
+        for call in calls:
+            recorded = np.all([codes[name] >= 0 for name in self._terms.variables(call)], axis=0)
+            found = self._terms.matrix(Formula([call]), frame[recorded])
+            state[call] = found.model_spec.transform_state[call]
         return state
 
     def _label(self, code: str) -> str:
