@@ -127,16 +127,19 @@ class Column:
         return self.numbers
 
 
-def cut_column(column: Column, bins: Bins) -> Column:
+def cut_column(column: Column, bins: Bins, counts: Array | None = None) -> Column:
     """Cut at quantiles or at listed edges. Values beyond the edges get bins of their own."""
     numbers = column.amounts("bins")
     if not column.size:
         return column
     if isinstance(bins, Integral) and 2 <= int(bins) <= len(column.codes):
-        recorded = np.sort(numbers.take(column.codes[~column.absent]))
+        recorded = numbers.take(column.codes[held := ~column.absent])
         # np.quantile would take thrice as long as the sort, to find the order again.
-        ranks = np.arange(len(recorded), dtype=float)
-        edges = np.interp(np.linspace(0, 1, int(bins) + 1) * ranks[-1], ranks, recorded)
+        people = np.ones(len(recorded)) if counts is None else counts[held][recorded.argsort()]
+        ranks = people.cumsum() - 1
+        at = np.linspace(0, 1, int(bins) + 1) * ranks[-1]
+        below, above = np.sort(recorded)[ranks.searchsorted([np.floor(at), np.ceil(at)])]
+        edges = below + at % 1 * (above - below)
         # Where the lowest value fills a whole bin, it keeps that bin.
         edges = np.r_[edges[0], np.unique(edges[1:])]
     else:

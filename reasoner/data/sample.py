@@ -104,7 +104,7 @@ def read_sample(
         column = read_column(source, name, options, name in graph.missing, keep_unused, unsorted)
         _check_missing(column, graph, source)
         if name in options.bins:
-            return cut_column(column, options.bins[name])
+            return cut_column(column, options.bins[name], design.counts if options.counts else None)
         return column.classified(design.people, weighted, name in options.numeric)
 
     columns = {name: read(name, source) for name in sorted(needed | present(optional))}

@@ -181,6 +181,16 @@ def test_bins_at_quantiles_and_at_edges():
     assert table["estimate"].to_dict() == {"[0.5, 10]": 0.1, "(10, 60]": 0.5, "(60, 99.5]": 0.4}
 
 
+@pytest.mark.parametrize("bins", [2, 3, 7])
+def test_quantiles_are_those_of_the_people_whom_the_rows_count(bins):
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame({"age": [None, *rng.normal(size=20)], "n": rng.integers(0, 4, 21) ** 2})
+    people = data.loc[data.index.repeat(data["n"])]
+    counted = estimate("R_age", "P(age)", data, bins={"age": bins}, counts="n").table
+    listed = estimate("R_age", "P(age)", people, bins={"age": bins}).table
+    pd.testing.assert_frame_equal(counted, listed)
+
+
 @pytest.mark.parametrize(
     ("query", "options", "error", "message"),
     [
