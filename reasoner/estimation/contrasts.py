@@ -94,6 +94,8 @@ def odds_ratios(table: Numbers, cells: Cells, variance: Callable[[Array], Array]
     signs = [(compared, 1), *((corner(side), -1) for side in sides), (corner([*chain(*sides)]), 1)]
     values = np.where(table.values > 0, table.values, np.nan)
     logs = np.sum([sign * np.log(values[:, at]) for at, sign in signs], axis=0)
+    # A table that lists only what occurs may lack a corner.
+    logs[:, np.any([at < 0 for at, _ in signs], axis=0)] = np.nan
     relative = table.influence / values[ESTIMATE]
     influence = np.nan_to_num(np.sum([sign * relative[:, at] for at, sign in signs], axis=0))
     pools = own.only(key for key in own.columns if key not in question.free).distinct()[1]

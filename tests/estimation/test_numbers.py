@@ -186,8 +186,8 @@ def test_quantiles_are_those_of_the_people_whom_the_rows_count(bins):
     rng = np.random.default_rng(0)
     data = pd.DataFrame({"age": [None, *rng.normal(size=20)], "n": rng.integers(0, 4, 21) ** 2})
     people = data.loc[data.index.repeat(data["n"])]
-    counted = estimate("R_age", "P(age)", data, bins={"age": bins}, counts="n").table
-    listed = estimate("R_age", "P(age)", people, bins={"age": bins}).table
+    counted = estimate("missing age", "P(age)", data, bins={"age": bins}, counts="n").table
+    listed = estimate("missing age", "P(age)", people, bins={"age": bins}).table
     pd.testing.assert_frame_equal(counted, listed)
 
 
@@ -224,3 +224,10 @@ def test_names_and_values_stay_text_in_every_display():
     for line, column in zip(axes.lines, ["estimate", "complete_cases"], strict=True):
         assert list(line.get_xdata()) == found.table[column].tolist()
     assert len(axes.collections) == 2
+
+
+def test_an_odds_ratio_whose_reference_a_large_table_leaves_out_is_na(monkeypatch):
+    monkeypatch.setattr("reasoner.estimation.question.MOST_CELLS", 12)
+    rows = [(z, x, y) for z in range(7) for x in {1, min(z, 1)} for y in (0, 1, x)]
+    table = estimate("{X Z} -> Y", "OR(Y, X | Z)", pd.DataFrame(rows, columns=list("ZXY"))).table
+    assert table["estimate"].dropna().tolist() == pytest.approx([4])
