@@ -376,3 +376,19 @@ def test_a_centre_does_not_move_with_who_has_the_other_variable_of_a_product(rig
         for z in ("center(Z)", f"I(Z - {data['Z'].mean()})")
     )
     assert found.tolist() == pytest.approx(by_hand.tolist())
+
+
+@pytest.mark.parametrize(
+    ("query", "options"),
+    [
+        ("I(X == 'high') ~ Z", {}),
+        ("Y ~ I(Z + (X == 2))", {}),
+        ("I(G != 'B') ~ Z", {}),
+        ("E[Y | do(X=2)]", {"model": "glm", "terms": "I(Z * (X == 'high'))"}),
+    ],
+)
+def test_a_comparison_that_no_cell_can_meet_is_an_error(query, options, tmp_path):
+    labels = {"X": dict(enumerate(["none", "low", "high", "top"]))}
+    whole().to_stata(path := tmp_path / "people.dta", value_labels=labels)
+    with pytest.raises(ReasonerError, match="is never"):
+        estimate(WHOLE, query, path, **options)

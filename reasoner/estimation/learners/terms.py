@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import warnings
+from ast import literal_eval
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from itertools import pairwise
@@ -23,6 +24,7 @@ from reasoner.values.names import quote
 # Quoted text, a name in backticks, or a bare name and what follows it.
 _TOKEN = re.compile(r"""'[^']*'|"[^"]*"|`([^`]*)`|(?<![\w.])([^\W\d][\w.]*)(?=\s*(\(|=(?!=)|))""")
 _ALIAS = re.compile(r"_column(\d+)_")
+_COMPARED = re.compile(rf"{_ALIAS.pattern} [!=]= ('[^'\\]*'|-?\d[\d.]*+(?!\w))")
 _WORDS = {"True", "False", "None", "and", "or", "not", "if", "else", "in"}
 
 
@@ -95,6 +97,13 @@ class Terms:
 
     def first_matrix(self, formula: Any, data: pd.DataFrame) -> Any:
         """The matrix whose rows fix the knots and the scales of all later ones."""
+        for number, text in _COMPARED.findall(str(formula)):
+            own, value = data[self.names[int(number)]], literal_eval(text)
+            if (isinstance(value, str) or own.dtype.kind != "f") and not own.isin([value]).any():
+                raise FormulaError(
+                    f"{quote(str(own.name))} is never {text}: in the terms \"{self.text}\" it has"
+                    f" values such as {own.tolist()[0]!r}"
+                )
         found = self.matrix(formula, data)
         for end in (0, -1):
             if not np.allclose(self.matrix(found.model_spec, data.iloc[[end]]), found.iloc[[end]]):
