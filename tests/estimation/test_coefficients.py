@@ -392,3 +392,25 @@ def test_a_comparison_that_no_cell_can_meet_is_an_error(query, options, tmp_path
     whole().to_stata(path := tmp_path / "people.dta", value_labels=labels)
     with pytest.raises(ReasonerError, match="is never"):
         estimate(WHOLE, query, path, **options)
+
+
+@pytest.mark.parametrize(
+    ("term", "message"),
+    [
+        ('C("GG")', "no variable"),
+        ("X:C('G')", "no variable"),
+        ("Z:2", "no variable"),
+        ("C(X, Z)", "cannot use"),
+        ("I((X > 1) + (Z > 50))", "a number before"),
+        ("I(-(Z > 50) * X)", "a number before"),
+    ],
+)
+def test_a_term_that_would_be_dropped_or_misread_is_an_error(term, message):
+    with pytest.raises(ReasonerError, match=message):
+        estimate(WHOLE, f"Y ~ X + {term}", whole())
+
+
+def test_comparisons_add_up_once_they_are_numbers():
+    found = estimate(WHOLE, "Y ~ I(1 * (X > 1) + (Z > 50))", data := whole()).table["estimate"]
+    count = np.sum([data["X"] > 1, data["Z"] > 50], axis=0)
+    assert found.tolist() == pytest.approx(np.polyfit(count, data["Y"], 1)[::-1])

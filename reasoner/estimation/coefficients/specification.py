@@ -81,12 +81,26 @@ def _read(side: str, graph: Graph) -> Terms:
     except FormulaError as error:
         raise QueryError(str(error)) from None
     for factor in (factor for term in terms.terms for factor in term.factors):
-        if not _is_plain(ast.parse(factor.expr, mode="eval").body):
+        if not _is_plain(tree := ast.parse(factor.expr, mode="eval").body):
             raise QueryError(
                 f"the term {terms.spelled(factor)} may use only arithmetic, comparisons and"
                 f" {', '.join(sorted(_FUNCTIONS))}"
             )
+        # pandas would take their sum for "or", and a minus for "not".
+        signed = (n for n in ast.walk(tree) if type(getattr(n, "op", None)) in (ast.Add, ast.USub))
+        if any(map(_is_logical, signed)):
+            raise QueryError(
+                f"in {terms.spelled(factor)}, make a comparison a number before you add or negate"
+                ' it, as in 1 * (X > 0) + (Z > 0). For "or", write |'
+            )
     return terms
+
+
+def _is_logical(node: ast.AST) -> bool:
+    """Whether it is made of comparisons alone."""
+    parts = (part for part in ast.iter_child_nodes(node) if isinstance(part, ast.expr))
+    joined = isinstance(node, ast.BinOp | ast.UnaryOp) and all(map(_is_logical, parts))
+    return joined or isinstance(node, ast.Compare)
 
 
 def _is_plain(node: ast.expr) -> bool:

@@ -52,6 +52,10 @@ class Terms:
         self.has_operator = any(token.kind == token.Kind.OPERATOR for token in tokens)
         self.terms = [term for term in formula if term.degree]
         self._unused = list(self.terms)
+        # formulaic would drop C("agee") without a word, and show age:2 as age.
+        for factor in (factor for term in self.terms for factor in term.factors):
+            if not self.variables(factor):
+                raise FormulaError(f"in the terms, {factor} names no variable of the graph")
 
     def _alias(self, token: re.Match[str]) -> str:
         ticked, bare, after = token.groups()
@@ -74,12 +78,12 @@ class Terms:
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
-        errors = formulaic.errors
+        own = formulaic.errors.FormulaicError, formulaic.errors.FormulaicWarning
         try:
             with warnings.catch_warnings(), np.errstate(all="ignore"):
-                warnings.simplefilter("error", errors.FormulaicWarning)
+                warnings.simplefilter("error", formulaic.errors.FormulaicWarning)
                 yield
-        except (errors.FormulaicError, errors.FormulaicWarning, SyntaxError, ValueError) as error:
+        except (*own, IndexError, SyntaxError, ValueError) as error:
             cause = self.spelled(error).splitlines()[0]
             raise FormulaError(f'cannot use the terms "{self.text}": {cause}') from None
 
