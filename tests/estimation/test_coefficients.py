@@ -414,3 +414,11 @@ def test_comparisons_add_up_once_they_are_numbers():
     found = estimate(WHOLE, "Y ~ I(1 * (X > 1) + (Z > 50))", data := whole()).table["estimate"]
     count = np.sum([data["X"] > 1, data["Z"] > 50], axis=0)
     assert found.tolist() == pytest.approx(np.polyfit(count, data["Y"], 1)[::-1])
+
+
+@pytest.mark.parametrize("edge", ["", "; X -> Y"])
+def test_a_zero_that_only_the_graph_gives_is_not_passed_off_as_a_finding(edge):
+    data = whole(n=2000)
+    data["Y"] = (data["Y"] + data["X"]).mask(data.index % 4 < data["X"])
+    remarks = " ".join(estimate("X -> R_Y; Y" + edge, "Y ~ X", data).remarks)
+    assert ("absent edges fix X," in remarks) == ("contradict the graph" in remarks) == (not edge)

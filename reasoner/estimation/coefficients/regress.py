@@ -15,7 +15,12 @@ from reasoner.estimation.coefficients.direct import CompleteCases
 from reasoner.estimation.coefficients.grounds import Ground, Grounds, Law
 from reasoner.estimation.coefficients.odds import Exposure, matched_on, on_complete_cases
 from reasoner.estimation.coefficients.recovered import under_law, under_odds
-from reasoner.estimation.coefficients.remarks import on_grounds, on_separation, on_usual_fit
+from reasoner.estimation.coefficients.remarks import (
+    on_fixed,
+    on_grounds,
+    on_separation,
+    on_usual_fit,
+)
 from reasoner.estimation.coefficients.specification import Specification
 from reasoner.estimation.compiler import DensityError
 from reasoner.estimation.contrasts import ESTIMATE, Numbers
@@ -25,6 +30,7 @@ from reasoner.estimation.outcome import Estimate
 from reasoner.estimation.report import report
 from reasoner.estimation.rows import Rows
 from reasoner.estimation.solution import Estimates, Notes
+from reasoner.falsification.remarks import doubts
 from reasoner.values.graph import Graph
 from reasoner.values.names import listed, quote
 
@@ -64,6 +70,7 @@ def regress(
             remarks += (f"A stronger law is recoverable, but {error}." for error in errors[:1])
             remarks += (*on_grounds(chosen, cases), *on_usual_fit(grounds, cases))
             remarks += (*found.notes.remarks, *on_separation(cases, usual.values[ESTIMATE]))
+            remarks += (*on_fixed(cases, found, usual), *doubts([g.result for g in chosen], sample))
             found.notes.remarks = remarks
             return _tabulate(chosen, cases, found, usual)
     raise errors[0] if errors else without_formula(grounds.outcome_law.result, time_limit)

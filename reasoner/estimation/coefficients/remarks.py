@@ -11,6 +11,7 @@ from reasoner.data.arrays import Array, group
 from reasoner.estimation.coefficients.direct import CompleteCases, independent
 from reasoner.estimation.coefficients.grounds import Ground, Grounds, Law
 from reasoner.estimation.coefficients.odds import Exposure
+from reasoner.estimation.solution import Estimates
 
 
 def _terms(cases: CompleteCases, chosen: Array, everything: str = "every coefficient") -> str:
@@ -43,6 +44,13 @@ def on_separation(cases: CompleteCases, usual: Array) -> Iterator[str]:
     if (lost := np.isnan(usual)).any():
         terms = _terms(cases, lost)
         yield f"NA for {terms}: no finite value fits, as the terms separate the outcomes."
+
+
+def on_fixed(cases: CompleteCases, found: Estimates, usual: Estimates) -> Iterator[str]:
+    """Rounding and fitted models leave a trace of an error even where there is nothing to learn."""
+    ours, theirs = (abs(its.influence[: cases.sample.size]).sum(axis=0) for its in (found, usual))
+    if (fixed := (ours < 0.01 * theirs) & ~np.isnan(usual.values[0])).any():
+        yield f"The graph's absent edges fix {_terms(cases, fixed)}, whatever the data show."
 
 
 def on_usual_fit(grounds: Grounds, cases: CompleteCases) -> Iterator[str]:

@@ -105,7 +105,7 @@ class Terms:
             own, value = data[self.names[int(number)]], literal_eval(text)
             if (isinstance(value, str) or own.dtype.kind != "f") and not own.isin([value]).any():
                 raise FormulaError(
-                    f"{quote(str(own.name))} is never {text}: in the terms \"{self.text}\" it has"
+                    f'{quote(str(own.name))} is never {text}: in the terms "{self.text}" it has'
                     f" values such as {own.tolist()[0]!r}"
                 )
         found = self.matrix(formula, data)
