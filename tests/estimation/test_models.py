@@ -7,6 +7,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures
+from sklearn.tree import DecisionTreeClassifier
 
 from benchmarks.families.samples import STUDIES, coin, record
 from reasoner import NoEstimateError, ReasonerError, estimate, recover
@@ -216,3 +217,13 @@ def test_a_pilot_decides_on_an_auxiliary_as_all_the_rows_would(informs, random, 
     monkeypatch.setattr(engine, "_PILOT", 2000)
     assert estimate(MAR + "; Y -> A", "E[Y]", data).table.equals(whole.table)
     assert ("variance was cut" in notes(whole)) == informs
+
+
+def test_your_learners_hold_out_people_and_not_whole_rows_of_counts(random):
+    z = random.integers(0, 30, 4000)
+    x = coin(random, z / 10 - 1.5)
+    data = pd.DataFrame({"Z": z, "X": x, "Y": random.binomial(1, 0.1 + 0.3 * x + z / 60)})
+    learners = DecisionTreeClassifier(), LinearRegression()
+    query, table = "E[Y | do(X=1)] - E[Y | do(X=0)]", data.value_counts().reset_index()
+    found = estimate("Z -> {X Y}; X -> Y", query, table, counts="count", learners=learners)
+    assert abs(found.value - 0.3) < 3 * found.table["se"].item() < 0.07

@@ -126,7 +126,7 @@ class Learners:
         from reasoner.estimation.learners.supplied import Supplied
 
         features = partial(self.basis.matrix, self.basis.main_effects(names, self.cells)[1:])
-        given = Supplied(self.method.learners, features, data, self.folds, self.method.seed or 0)
+        given = Supplied(self.method.learners, features, data, self.rows, self.method.seed or 0)
         return Fit(given.predict, listed(names), type(given.learner).__name__)
 
     def _fit_draws(self, names: Sequence[str], data: Training, target: Array, weight: Array) -> Fit:

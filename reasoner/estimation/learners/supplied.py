@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,23 +14,29 @@ from reasoner.data.arrays import Array
 from reasoner.errors import ReasonerError
 from reasoner.estimation.learners.basis import At
 from reasoner.estimation.learners.regression import Features, Training
+from reasoner.estimation.rows import Rows
 
 _FOLDS = 5
 
 
 class Supplied:
     def __init__(
-        self, pair: tuple[Any, Any], features: Features, data: Training, folds: Array, seed: int
+        self, pair: tuple[Any, Any], features: Features, data: Training, rows: Rows, seed: int
     ) -> None:
         self.binary = data.binary
         self.features, self.seed = features, seed
         self.learner = pair[0] if self.binary else pair[1]
-        self.folds = (folds if folds.any() else np.arange(len(folds))) % _FOLDS
+        # Each row's share in each fold. To hold out all whom it counts would hide their outcome.
+        if rows.folds is None:
+            dealt = np.random.default_rng(seed).multinomial(rows.people.astype(int), [1 / _FOLDS] * _FOLDS)
+            self.shares = dealt.T / rows.people
+        else:
+            self.shares = np.arange(_FOLDS)[:, None] == rows.folds % _FOLDS
         # A chance or a weight must stay one.
         ends = data.target.min(), data.target.max()
         self.ends = (-np.inf, np.inf) if data.link == "linear" else ends
-        others = (self.folds[data.places] != fold for fold in range(_FOLDS))
-        self.models = [self._fit(data.take(kept) if kept.any() else data) for kept in others]
+        others = (replace(data, weight=data.weight * (1 - own[data.places])) for own in self.shares)
+        self.models = [self._fit(o.take(o.weight != 0) if o.weight.any() else data) for o in others]
 
     def _fit(self, data: Training) -> Any:
         if not np.ptp(data.target):
@@ -53,12 +60,13 @@ class Supplied:
             raise ReasonerError(f"the learner {self.learner!r} failed: {error}") from error
 
     def predict(self, at: At) -> Array:
-        means = np.zeros(len(self.folds))
-        for fold, model in enumerate(self.models):
+        means = np.zeros(self.shares.shape[1])
+        for share, model in zip(self.shares, self.models, strict=True):
             if isinstance(model, float):
-                means[self.folds == fold] = model
-            elif len(places := np.flatnonzero(self.folds == fold)):
+                means += share * model
+            elif len(places := np.flatnonzero(share)):
                 design = self.features(at, places)
                 chances = self.binary and model.predict_proba(design)[:, model.classes_ == 1]
-                means[places] = np.sum(chances, axis=1) if self.binary else model.predict(design)
+                own = np.sum(chances, axis=1) if self.binary else model.predict(design)
+                means[places] += share[places] * own
         return np.asarray(means.clip(*self.ends))
