@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import reduce
-from itertools import combinations, combinations_with_replacement, cycle, islice
+from itertools import combinations, combinations_with_replacement, islice
 from math import prod
 
 import numpy as np
@@ -37,14 +37,14 @@ def neighbourhoods(given: Sequence[Column], units: int) -> Array:
     if len(examples) * _NEIGHBOURS > units:
         strata = np.zeros(rows, int)
     amounts = [column for column in given if not column.categorical]
-    for column in cycle(amounts if len(amounts) <= _MOST_HALVED else ()):
-        sizes, order = np.bincount(strata), np.lexsort((column.codes, strata))
-        ranks = np.empty(rows, int)
-        ranks[order] = np.arange(rows) - (sizes.cumsum() - sizes)[strata[order]]
-        large = sizes * units >= 2 * _NEIGHBOURS * rows
-        if not large.any():
-            break
-        strata, _ = group([strata, large[strata] & (2 * ranks >= sizes[strata])], rows)
+    last = -1
+    while len(amounts) <= _MOST_HALVED and last < (last := strata.max()):
+        for column in amounts:
+            # Ties stay together. Their order, or their rows of counts, may follow what is tested.
+            ties, sizes = group([strata, column.codes], rows)[0], np.bincount(strata)
+            upper = _middles(np.bincount(ties))[ties] > _middles(sizes)[strata]
+            large = sizes * units >= 2 * _NEIGHBOURS * rows
+            strata, _ = group([strata, large[strata] & upper], rows)
     return strata
 
 
@@ -91,8 +91,11 @@ def flexible_terms(
 
 def shares_below(column: Column) -> Array:
     """Each row's rank among the rows, from 0 to 1."""
-    counts = np.bincount(column.codes)
-    return np.asarray(((counts.cumsum() - counts / 2) / counts.sum())[column.codes])
+    return np.asarray(_middles(np.bincount(column.codes))[column.codes] / len(column.codes))
+
+
+def _middles(counts: Array) -> Array:
+    return np.asarray(counts.cumsum() - counts / 2)
 
 
 def dummies(codes: Array, most: int) -> Array:

@@ -143,3 +143,14 @@ def test_a_dozen_codes_need_not_be_a_scale():
     site = rng.integers(0, 12, 1000)
     y = np.where(rng.random(1000) < 0.15 + 0.25 * (site % 2), np.nan, 1)
     assert falsify("Z -> Y; R_Y", pd.DataFrame({"Z": site, "Y": y})).rejected
+
+
+def test_rows_that_tie_on_a_condition_are_not_told_apart_by_order_or_counts():
+    rng = np.random.default_rng(0)
+    z = rng.normal(size=1000).clip(0)
+    data = pd.DataFrame({"Z": z} | {name: z + rng.normal(size=1000) > 0 for name in "XY"})
+    p = falsify("Z -> {X Y}", data).table["p"].item()
+    by_score = data.iloc[np.argsort(data["X"] != data["Y"])]
+    assert falsify("Z -> {X Y}", by_score).table["p"].item() == pytest.approx(p)
+    counted = falsify("Z -> {X Y}", data.value_counts().reset_index(), counts="count")
+    assert min(p, counted.table["p"].item()) > 0.05
