@@ -86,7 +86,7 @@ def _from_frame(
     header = [str(title) for title in frame.columns]
     frame = frame.set_axis(pd.RangeIndex(len(frame))).set_axis(range(len(header)), axis=1)
     for at, kind in enumerate(frame.dtypes):
-        if re.search("_view|halffloat", str(kind)) or getattr(kind, "byteorder", "") == ">":
+        if re.search("_view|halffloat|float16", str(kind)) or getattr(kind, "byteorder", "") == ">":
             frame[at] = frame[at].tolist()  # pandas cannot pick or hash these
     located = locate(header, wanted)
     places = pd.RangeIndex(1, len(frame) + 1) if places is None else places

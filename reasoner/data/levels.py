@@ -73,8 +73,7 @@ def read_column(
 def _take_numbers(cells: DistinctCells, values: Array) -> bool:
     """Returns whether they are amounts, which very long integers are not."""
     # float32 holds 0.1 as another number than float64 does.
-    short = values.dtype in ("f2", "f4")
-    cells.numbers = np.asarray(values.astype(str) if short else values, float)
+    cells.numbers = np.asarray(values.astype(str) if values.dtype == "f4" else values, float)
     if _XPORT_ZERO in cells.numbers:
         cells.numbers = np.where(cells.numbers == _XPORT_ZERO, 0, cells.numbers)
     cells.labels = cells.numbers if values.dtype.kind == "f" else values

@@ -231,3 +231,8 @@ def test_an_odds_ratio_whose_reference_a_large_table_leaves_out_is_na(monkeypatc
     rows = [(z, x, y) for z in range(7) for x in {1, min(z, 1)} for y in (0, 1, x)]
     table = estimate("{X Z} -> Y", "OR(Y, X | Z)", pd.DataFrame(rows, columns=list("ZXY"))).table
     assert table["estimate"].dropna().tolist() == pytest.approx([4])
+
+
+def test_half_precision_numbers():
+    data = pd.DataFrame({"Y": np.tile(np.float16([0, 1, 0.5]), 100)})
+    assert estimate("Y;", "E[Y]", data).value == pytest.approx(0.5)
