@@ -109,11 +109,14 @@ class Engine:
             columns[name] = replace(columns[name], codes=efficiency.filled(columns[name]))
         names |= auxiliary | {self.graph.missing.get(name, name) for name in names}
         cross_fit = not self.by_tables and self.method.model != "glm"
-        if self._mechanism:  # Guesses from amounts are cross-fitted too.
-            alone = len(self._mechanism.indicators) == 1
-            shown = names - self.names.intersection(self.graph.missing) if alone else names
-            cross_fit |= any(columns[name].continuous for name in shown)
+        cross_fit |= self.guesses_from_amounts()
         return Rows.of(replace(self.sample, columns=columns), names, self.method.seed, cross_fit)
+
+    def guesses_from_amounts(self) -> bool:
+        if not (mechanism := self._mechanism):
+            return False
+        hidden = self.names & self.graph.missing.keys() if len(mechanism.indicators) == 1 else set()
+        return any(self.sample.columns[name].continuous for name in mechanism.variables - hidden)
 
     @cached_property
     def learners(self) -> Learners:

@@ -88,7 +88,7 @@ class Plan:
         if not alike or not (short := condensed(sample, name, [*chain(*limits)])):
             return None
         asked, engine = self._engine(short, method)
-        if not engine.by_tables or engine.rows.folds is not None:
+        if not engine.by_tables or engine.guesses_from_amounts():
             return None
         amounts = {name for name, column in engine.rows.columns.items() if column.continuous}
         return (asked, engine) if amounts == {name} else None

@@ -25,6 +25,8 @@ CONFOUNDED = "G -> {X Y R_Y}; X -> Y"
         (CONFOUNDED, "P(X | Y <= 2)", True),
         (CONFOUNDED, "P(Y > 2) - E[Y]", False),
         ("Y -> {X R_X}", "P(Y > 2 | X)", False),
+        # A condensed Y would give away the X that it is to guess.
+        ("X -> {G Y}; G -> Y; R_X", "E[Y | do(G)]", False),
         (CONFOUNDED + "; W -> Y", "E[Y | do(X)]", False),
         ("W -> Y; R_Y", "E[Y | W <= 1]", False),
     ],
