@@ -28,7 +28,9 @@ class Supplied:
         self.learner = pair[0] if self.binary else pair[1]
         # Each row's share in each fold. To hold out all whom it counts would hide their outcome.
         if rows.folds is None:
-            dealt = np.random.default_rng(seed).multinomial(rows.people.astype(int), [1 / _FOLDS] * _FOLDS)
+            dealt = np.random.default_rng(seed).multinomial(
+                rows.people.astype(int), [1 / _FOLDS] * _FOLDS
+            )
             self.shares = dealt.T / rows.people
         else:
             self.shares = np.arange(_FOLDS)[:, None] == rows.folds % _FOLDS
