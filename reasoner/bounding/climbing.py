@@ -36,10 +36,15 @@ def climb(
 
 
 def climb_inside(
-    model: FamilyMember, divergence: Divergence, aim: Aim, deadline: Deadline, pull: float
+    model: FamilyMember,
+    divergence: Divergence,
+    aim: Aim,
+    deadline: Deadline,
+    pull: float,
+    factors: Array | float,
 ) -> FamilyMember:
     """By a primal-dual interior path, and then along the faces."""
-    weights, damping = _barrier_weights(model.family), 1.0
+    weights, damping = _barrier_weights(model.family, factors), 1.0
     prices = pull * weights / _distances(model)
 
     def loss(model: FamilyMember) -> float:
@@ -47,7 +52,8 @@ def climb_inside(
         return float(divergence(model) - pull * (aim.height(model) + pull * barrier))
 
     # Half a path is worth nothing without the time to make its model fit.
-    turn, least = Deadline(0.75 * deadline.remaining()), _LEAST_BARRIER
+    turn = Deadline(0.75 * deadline.remaining())
+    least = last = min(_LEAST_BARRIER, pull / 1000)
     while pull > least and turn.remaining():
         for _ in range(_MOST_STEPS):
             local, distances = Quadratic(model, divergence), _distances(model)
@@ -68,7 +74,7 @@ def climb_inside(
         pull /= _FADING
         if aim.target.divides:
             # A large ratio hardly shows in the height.
-            least = _LEAST_BARRIER * max(cos(aim.height(model)) ** 2, 0.03)
+            least = last * max(cos(aim.height(model)) ** 2, 0.03)
     return climb(model, divergence, aim, deadline, pull)
 
 
@@ -77,9 +83,9 @@ def _distances(model: FamilyMember) -> Array:
     return np.array([model.point, 1 - model.point])
 
 
-def _barrier_weights(family: Family) -> Array:
+def _barrier_weights(family: Family, factors: Array | float) -> Array:
     """Those of the distances, in a weighted sum of the logarithms of the tables' entries."""
-    weights = np.ones((2, family.size))
+    weights = np.ones((2, family.size)) * factors
     for node, sticks in family.sticks.items():
         weights[:, sticks - 1] *= _HIDDEN_WEIGHT if node in family.hidden else 1
         weights[1, sticks - 1] *= 1 + np.arange(sticks.shape[1])

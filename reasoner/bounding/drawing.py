@@ -17,7 +17,7 @@ from reasoner.limits import Deadline
 
 # Hidden causes get no more levels than keep a district within this many cells.
 _MOST_CELLS = 2**16
-_HIDDEN_LEVELS, _IMITATING_LEVELS = (4, 6, 8, 6, 12), (6, 12, 8)
+_HIDDEN_LEVELS, _IMITATING_LEVELS = (4, 6, 8, 6, 4, 6, 12), (6, 12, 8)
 # The chance that a new hidden level starts with.
 _NEWBORN = 1e-3
 
@@ -36,6 +36,10 @@ class Models:
         turn, self._draws = self._draws, self._draws + 1
         levels = _HIDDEN_LEVELS[turn % len(_HIDDEN_LEVELS)]
         return self._family({}, levels).model({}, self._random, (0.3, 1, 2)[turn % 3])
+
+    def factors(self, model: FamilyMember) -> Array:
+        """Random ones, for its distances from the lower and from the upper faces."""
+        return self._random.lognormal(0, self._random.uniform(0, 2), (2, model.family.size))
 
     def having(self, tables: Mapping[str, Array]) -> FamilyMember:
         """With these tables, and others drawn at random."""

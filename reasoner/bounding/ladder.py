@@ -104,6 +104,9 @@ class Ladder:
             yield model
         elif solved or not self._end.lead:
             self._end.lead = rung.stage.full_law(point)
+            if rung.stage.selects:
+                # That law is of the selected rows, which leaves the population open.
+                yield rung.stage.model(point)
 
 
 def _most_due(rungs: list[Rung]) -> Rung:

@@ -44,7 +44,7 @@ class Relaxation:
         self._models, self._chances, diagram = models, chances, models.diagram
         if detail is not None:
             diagram = diagram.with_fewer_causes({n for mean in models.means for n in mean.actions})
-        self._own = diagram is models.diagram
+        self._own, self.selects = diagram is models.diagram, bool(diagram.selected)
         kind = RescaledConstraints if diagram.selected else Constraints
         self._constraints = kind(diagram, models.law, chances, models.targets, detail or _FULL)
         self.weights, self.rescaled = self._constraints.weights, self._constraints.rescaled

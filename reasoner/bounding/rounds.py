@@ -40,7 +40,7 @@ class Rounds:
             return False
         self._played, span, length = self._played + 1, self._span, _LENGTHS[place]
         seconds, left = span.remaining() * length / sum(_LENGTHS[place:]), span.remaining()
-        self._owed += seconds / (3 if self._climbing_pays() else 10)
+        self._owed += seconds * self._climbing_share()
         self._keep_climbing(4 * length, Deadline(max(self._owed, 0)))
         self._owed = min(self._owed - (left - span.remaining()), 0)
         branching, waiting = Deadline(min(0.9 * seconds, span.remaining())), self.open_ends()
@@ -57,15 +57,16 @@ class Rounds:
             pass
         return self.search.ends
 
-    def _climbing_pays(self) -> bool:
+    def _climbing_share(self) -> float:
         """Local searches give way once they find no better models, unless branching is stuck."""
-        pays = False
+        share = 1 / 10
         for end in self.open_ends():
             attained, bound = self._to_beat[end]
-            pays |= end.attained >= attained or (self._played > 3 and end.bound >= bound)
+            stuck = self._played > 3 and end.bound >= bound
+            share = max(share, (end.attained >= attained) / 3, stuck / 2)
             step = max(end.tolerance, min(end.gap, 1) / 100)
             self._to_beat[end] = end.attained + step, end.bound - step
-        return pays
+        return share
 
     def _keep_climbing(self, times: int, turn: Deadline) -> None:
         """A search that has begun may run past the turn, as half of one is worth nothing."""

@@ -94,18 +94,27 @@ class ExtremeSearch:
                 end.climbs += 1
                 if end.starts:
                     self.climb_from(end.starts.pop(), end, turn)
-                elif end.lead and end.climbs % 3 == 1:
-                    start, end.lead = self._models.imitating(end.lead, turn), None
-                    start = self._models.blurred(start, 0.01)
-                    self.offer(climb_inside(start, self._divergence, end.aim, turn, 1e-4))
-                elif end.witness and end.climbs % 3 == 0:
-                    pull = 1e-4 if end.climbs % 2 else 1e-3
-                    start = self._models.blurred(self._models.grown(end.witness), 0.01)
-                    self.offer(climb_inside(start, self._divergence, end.aim, turn, pull))
                 else:
+                    start, pull, unevenness = self._start(end, turn)
                     self.offer(
-                        climb_inside(self._models.draw(), self._divergence, end.aim, turn, 1e-3)
+                        climb_inside(start, self._divergence, end.aim, turn, pull, unevenness)
                     )
+
+    def _start(self, end: End, turn: Deadline) -> tuple[FamilyMember, float, Array | float]:
+        """A model, the first pull on it, and factors for the weights of its barrier."""
+        models = self._models
+        if end.lead and end.climbs % 3 == 1:
+            start, end.lead = models.imitating(end.lead, turn), None
+            return models.blurred(start, 0.01), 1e-4, 1
+        if end.witness and end.climbs % 3 == 0:
+            start = models.blurred(models.grown(end.witness), 0.01)
+            return start, 1e-4 if end.climbs % 2 else 1e-3, 1
+        if end.witness and end.gap < 100 * end.tolerance and end.climbs % 6 == 2:
+            # The rest of the way may lead to ever smaller chances, which a fainter barrier allows.
+            return models.blurred(end.witness, 1e-5), 1e-6, 1
+        # An even barrier would lead most starts onto the same path.
+        start = models.draw()
+        return start, 1e-3, models.factors(start) if end.climbs > 2 else 1
 
     def open_ends(self) -> list[End]:
         mirrors = {end.mirror for end in self.ends}
