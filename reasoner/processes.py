@@ -9,6 +9,7 @@ import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future
 from contextlib import contextmanager
+from multiprocessing import resource_tracker
 from threading import Thread
 from time import sleep
 from typing import Any, TypeVar
@@ -53,6 +54,8 @@ def _interrupts_deferred() -> Iterator[None]:
     if sys.platform == "win32":
         yield
         return
+    # loky would start this along with the workers, and that lifts the mask.
+    resource_tracker.ensure_running()
     before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     try:
         yield
