@@ -83,7 +83,7 @@ class RescaledConstraints(EffectConstraints):
         kernel, parents = self._asked[key], diagram.parents[outcome]
         owners, rows = np.nonzero([self.weights(mean)[1][kernel.variables] for mean in means])
         kernel = kernel.take(rows)
-        fixed = (name for name in parents if not np.ptp(kernel.cells.codes[name]))
+        fixed = (name for name in parents if len(np.unique(kernel.cells.codes[name])) == 1)
         table = self._column(outcome, self._tilts[outcome].causes.intersection(fixed))
         column = table[kernel.cells.index(parents), scores.argmax()]
         parts = Summands(owners, self._builder.times(column, kernel.variables))

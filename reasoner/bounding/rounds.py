@@ -20,13 +20,13 @@ class Rounds:
     def __init__(self, search: ExtremeSearch, relaxation: Relaxation, deadline: Deadline) -> None:
         self.search, self.deadline = search, deadline
         # The ends that it works on.
-        self.ladders = {end: Ladder(end, relaxation, search.spans) for end in search.open_ends()}
+        self.ladders = {end: Ladder(end, relaxation, search.spans) for end in search.ends}
         self._played, self._owed = 0, 0.0
         self._to_beat = dict.fromkeys(self.ladders, (-inf, inf))
         self._span = Deadline(min(_FIRST_SPAN, deadline.remaining()))
 
     def open_ends(self) -> list[End]:
-        return [end for end in self.ladders if end.open]
+        return [end for end in self.search.open_ends() if end in self.ladders]
 
     def play(self) -> bool:
         """One more round, unless nothing is left to do."""
