@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from math import isinf
+from itertools import product
+from math import inf, isnan
 
 import numpy as np
 
@@ -28,17 +29,21 @@ def tilted_columns(
             ends[mean].append(completion.base[mean].plus(change, sign * (not change.estimate < 0)))
     rows = []
     for target in targets:
-        spans = {m: (ends[m][0].estimate, ends[m][1].estimate) for m in target.means}
+        spans = {
+            m: tuple(np.clip([end.estimate for end in ends[m]], *m.span).tolist())
+            for m in target.means
+        }
         if np.isnan(list(spans.values())).any():
             rows.append([np.nan] * 5)
             continue
-        slopes = target.slopes({mean: sum(span) / 2 for mean, span in spans.items()})
+        corners = [dict(zip(spans, own, strict=True)) for own in product(*(ends[m] for m in spans))]
+        heights = np.array([target.value({m: its[m].estimate for m in its}) for its in corners])
         found, reach = target.span(spans), []
         for sign, bound in zip((-1, 1), found, strict=True):
-            value = combine(target, {m: ends[m][int(sign * slopes[m] > 0)] for m in spans})
-            reach.append(
-                bound if isinf(bound) else interval_of(target, value, completion)[sign > 0]
-            )
+            value = combine(target, corners[np.argmax(np.nan_to_num(sign * heights, nan=-inf))])
+            end = interval_of(target, value, completion)[sign > 0]
+            # An end that is infinite or 0 / 0 has no error to go by.
+            reach.append(sign * max(sign * bound, inf if isnan(end) else sign * end))
         sharp = completion.sharp and _apart(target, completion.causes)
         lower, upper, low, high = np.clip([*found, *reach], *target.limits)
         rows.append([lower, upper, 0 if sharp or lower == upper else upper - lower, low, high])
@@ -47,13 +52,25 @@ def tilted_columns(
 
 
 def interval_of(target: Target, value: Value, completion: Completion) -> tuple[float, float]:
-    """A positive ratio's is symmetric in the logarithm."""
-    design = completion.sample.design
-    half = design.critical_value() * float(np.sqrt(design.variance(value.influence)))
-    if target.operator == "/" and value.estimate > 0:
-        factor = float(np.exp(min(half / value.estimate, 700)))
-        return value.estimate / factor, value.estimate * factor
-    return value.estimate - half, value.estimate + half
+    """That of a ratio of positive numbers is in the logarithm.
+
+    Each side also gets what `estimate` adds without the edge, for thin strata and rare events.
+    """
+    design, start = completion.sample.design, completion.start[target]
+    positive = value.estimate > 0 and all(mean.span[0] >= 0 for mean in target.means)
+    logged = target.operator == "/" and positive
+
+    def half(own: Value) -> float:
+        error = np.sqrt(design.variance(own.influence))
+        return float(design.critical_value() * error / (own.estimate if logged else 1))
+
+    with np.errstate(all="ignore"):
+        ends = np.array([start["low"], start["high"]])
+        sides = np.log(ends / start["estimate"]) if logged else ends - start["estimate"]
+        more = np.fmax(sides**2 - half(combine(target, completion.base)) ** 2, 0)
+        steps = np.sqrt(half(value) ** 2 + more) * [-1, 1]
+        low, high = value.estimate * np.exp(steps) if logged else value.estimate + steps
+    return float(low), float(high)
 
 
 def _apart(target: Target, causes: set[str]) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from math import inf
 from typing import Any
 
@@ -16,8 +17,9 @@ from reasoner.bounding.completion import Completion, CompletionError
 from reasoner.bounding.discrete import DiscreteBounds, TooLargeError
 from reasoner.bounding.gamma import read_gamma, without_edges
 from reasoner.bounding.outcome import Bounds, Witnesses
-from reasoner.bounding.questions import Questions, sides_of, whole_tables
+from reasoner.bounding.questions import Questions, is_undefined, sides_of, whole_tables
 from reasoner.bounding.sampling import Sampling
+from reasoner.bounding.targets import Target
 from reasoner.clusters.permits import spelt_out
 from reasoner.data.arrays import Array
 from reasoner.data.files import Data
@@ -90,6 +92,12 @@ class Analysis:
             self.remarks.append(
                 f"The data have no column for {listed(absent)}: taken as unmeasured."
             )
+        targets = self.questions.targets
+        # The rows that have a value in some model.
+        self._rows = [row for row, own in enumerate(targets) if not is_undefined(graph, own)]
+        self._defined = replace(self.questions, targets=[targets[row] for row in self._rows])
+        if len(self._rows) < len(targets):
+            self.remarks.append("NA where `monotone` makes the query 0 / 0 in every model.")
         self._continuous = [
             name for name, column in self.sample.columns.items() if column.continuous
         ]
@@ -100,21 +108,36 @@ class Analysis:
             raise DataError(f"a gamma on {edge_text(edge)} needs both of its ends in the data")
         graph = without_edges(self.graph, [edge for edge, limit in gamma.items() if limit == 1])
         remarks, discrete = list(self.remarks), None
-        columns = self._estimated(graph, interval, remarks, deadline)
-        if self._continuous:
+        columns = self._estimated(graph, interval, remarks, deadline) if self._rows else {}
+        if not self._rows:
+            columns = dict.fromkeys(
+                ["lower", "upper", "gap"] + ["low", "high"] * interval, np.zeros(0)
+            )
+        elif self._continuous:
             columns = columns or self._tilted(gamma, interval, remarks, deadline)
         else:
             # A formula needs no model, but a model tests the graph and serves as a witness.
             with suppress(OutOfTime, *[TooLargeError] * bool(columns)), _BLAS.one_thread():
                 fitting = Deadline(deadline.remaining() * (0.2 if columns else 0.9))
-                discrete = DiscreteBounds(self.graph, self.questions, self.sample, gamma, fitting)
+                discrete = DiscreteBounds(self.graph, self._defined, self.sample, gamma, fitting)
                 remarks += discrete.remarks if discrete.contradicted or not columns else []
                 columns = columns or discrete.columns(interval, deadline)
-        table = pd.DataFrame(columns or self._without_graph(interval), self.questions.index)
+        index = self.questions.index
+        table = pd.DataFrame(columns or self._without_graph(interval), self._rows)
+        table = table.reindex(range(len(index))).set_axis(index)
+        if interval:
+            # A divisor that may be 0, and of either sign, lets a ratio pass through infinity.
+            ends = table[["low", "high"]].to_numpy()
+            poles = np.isinf(ends).any(axis=1) & list(map(_has_pole, self.questions.targets))
+            table.loc[poles, ["low", "high"]] = -inf, inf
         size = table[["lower", "upper"]].abs().replace(inf, 0).max(axis="columns").clip(lower=1)
         if (table["gap"] > _NEGLIGIBLE * size).any():
             remarks.append("The bounds hold, but sharp ones may lie up to gap inside.")
-        none: list[Witnesses] = [{"lower": None, "upper": None} for _ in range(len(table))]
+
+        def witnesses() -> list[Witnesses]:
+            found = dict(zip(self._rows, discrete.witnesses() if discrete else [], strict=False))
+            return [found.get(row, {"lower": None, "upper": None}) for row in range(len(index))]
+
         return Bounds(
             self.graph,
             self.query,
@@ -124,7 +147,7 @@ class Analysis:
             {n: c.labels.tolist() for n, c in self.sample.columns.items() if not self._continuous},
             bool(discrete and discrete.contradicted),
             tuple(dict.fromkeys(remarks)),
-            discrete.witnesses if discrete else none.copy,
+            witnesses,
         )
 
     def _estimated(
@@ -139,7 +162,10 @@ class Analysis:
             plan = Plan(graph, self.query, deadline.remaining())
             if plan.needed <= self.sample.columns.keys():
                 found = plan.estimate(self.sample, self.method)
-                table = {name: found.table[name].to_numpy() for name in ("estimate", "low", "high")}
+                table = {
+                    name: found.table[name].to_numpy()[self._rows]
+                    for name in ("estimate", "low", "high")
+                }
                 value = table.pop("estimate")
                 if self._continuous or not np.isnan(value).any():
                     remarks += (
@@ -176,15 +202,20 @@ class Analysis:
                 f' bounds without a gamma, as in gamma={{"{edge_text(edge)}": 2}}'
                 f' (--gamma "{edge_text(edge)}=2")'
             )
-        columns = tilted_columns(completion, self.questions.targets, limit, interval)
+        columns = tilted_columns(completion, self._defined.targets, limit, interval)
         remarks += completion.remarks
         return columns
 
     def _without_graph(self, interval: bool) -> dict[str, Array]:
         """What holds in any graph, for when the time is up before one is fitted."""
-        law, targets = Sampling.of(self.sample).law, self.questions.targets
+        law, targets = Sampling.of(self.sample).law, self._defined.targets
         spans = {mean: law.span(mean, bool(self.graph.selected)) for mean in self.questions.queries}
         lower, upper = np.array([target.span(spans) for target in targets]).T
         low, high = np.array([target.limits for target in targets]).T
         columns = {"lower": lower, "upper": upper, "gap": np.where(upper > lower, upper - lower, 0)}
         return columns | ({"low": low, "high": high} if interval else {})
+
+
+def _has_pole(target: Target) -> bool:
+    low, high = target.right.limits if target.right else (0, 0)
+    return target.operator == "/" and low < 0 < high

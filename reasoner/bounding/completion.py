@@ -11,7 +11,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, replace
 from itertools import count
-from math import isinf
+from math import isinf, isnan
 
 import numpy as np
 
@@ -64,7 +64,7 @@ def combine(target: Target, values: Mapping[MeanScore, Value]) -> Value:
     influence = sum(
         slope / bottom**2 * values[m].influence for m, slope in target.slopes(means).items()
     )
-    return Value(target.value(means), np.asarray(influence))
+    return Value(np.nan if isnan(bottom) else target.value(means), np.asarray(influence))
 
 
 class Completion:
@@ -88,7 +88,10 @@ class Completion:
             raise CompletionError(f"{quote(indicator)} has a hidden cause")
         free = without_edges(graph, [(outcome, indicator)])
         given, pins = self._conditions(free, queries.values())
-        self._complete, self._stand_in = _with_complete(free, outcome, pins)
+        # The edge stays, since the indicator passes the outcome on to its own effects.
+        self._complete, self._stand_in = _with_complete(
+            replace(free, directed=free.directed | {(outcome, indicator)}), outcome, pins
+        )
         own = self._conditions(self._complete, queries.values())[0] - {self._stand_in}
         self.given = sorted((given | own | causes | set(also)) - pins - graph.selected)
         self._check(free, causes, pins)
@@ -97,12 +100,14 @@ class Completion:
         }
         needed = {outcome, indicator, *self.given, *pins, *graph.selected}
         # The graph without the edge serves, unless it has an independence that a shift breaks.
-        self.plain = given - pins - graph.selected == set(self.given) and (
-            causes.issuperset(self.given)
-            or (self._only_regresses(free, queries.values()) and indicator not in dict(edges))
+        self.plain = (
+            given - pins - graph.selected == set(self.given)
+            and indicator not in dict(edges)
+            and (causes.issuperset(self.given) or self._only_regresses(free, queries.values()))
         )
-        self._free = plans = {m: Plan(free, query, time_limit) for m, query in queries.items()}
-        needed.update(*(plan.needed for plan in (*self._plans.values(), *plans.values())))
+        plans = {m: Plan(free, query, time_limit) for m, query in queries.items() if self.plain}
+        whole = Plan(free, questions.query, time_limit)
+        needed.update(*(plan.needed for plan in (whole, *self._plans.values(), *plans.values())))
         needed.update(name for query in queries.values() for name in query.names)
         needed.update(graph.missing.get(name, name) for name in list(needed))
         if lacking := needed - sample.columns.keys() - {self._stand_in}:
@@ -116,15 +121,16 @@ class Completion:
         self.remarks: list[str] = []
         self._prepare(pins)
         self.base = {
-            mean: self.without_edge(mean)
+            mean: self._estimate(plans[mean], self.sample)
             if self.plain
             else self.change(mean, self._completed(mean))
             for mean in queries
         }
-
-    def without_edge(self, mean: MeanScore) -> Value:
-        """What `estimate` gives on the graph without the edge."""
-        return self._estimate(self._free[mean], self.sample)
+        # What `estimate` gives on the graph without the edge, and its row for each target.
+        self.without_edge = whole.estimate(sample, method)
+        self.start = dict(
+            zip(questions.targets, self.without_edge.table.to_dict("records"), strict=True)
+        )
 
     def change(self, mean: MeanScore, scores: Array) -> Value:
         """What adding a score to each merged row's outcome does to a mean."""
@@ -163,12 +169,17 @@ class Completion:
 
     def tilt(self, scores: Array, gamma: float) -> Array:
         """Scores that raise the missing rows' mean of `scores` as far as gamma lets."""
-        values: Array = scores[self._codes]
+        # Any two values become 0 and 1, which the learners fit as a chance.
+        width = np.ptp(scores)
+        values = (scores[self._codes] - scores.min()) / (width or 1)
+        return np.asarray(width * self._tilt(values, gamma))
+
+    def _tilt(self, values: Array, gamma: float) -> Array:
         recorded = self._recorded
         top = mean = self._fit(values, recorded)
         excess = -self._odds * (values - mean)
         if isinf(gamma):
-            return np.asarray(np.where(self._missing, scores.max() - mean, excess))
+            return np.asarray(np.where(self._missing, 1 - mean, excess))
         # An expectile, by asymmetric least squares. A learner's noise keeps it from settling.
         weights = np.ones(len(values))
         for _ in range(_EXPECTILE_STEPS if self._by_tables else 4):
@@ -214,7 +225,10 @@ class Completion:
 
     def _estimate(self, plan: Plan, sample: Sample) -> Value:
         found = plan.estimate(sample, self._method)
-        self.remarks += (remark for remark in found.remarks if remark not in self.remarks)
+        # Scores that do not vary, as outside a shifted group, leave the answer its error.
+        scored = self.indicator not in sample.columns
+        said = (r for r in found.remarks if not (scored and r.startswith("Where se is 0")))
+        self.remarks += (remark for remark in said if remark not in self.remarks)
         return Value(found.value, found.influence.to_numpy()[sample.positions, 0])
 
     def _of_mean(self, query: Query) -> Query:
@@ -250,7 +264,8 @@ class Completion:
         for query in {table for own in queries for table in whole_tables(graph, own)}:
             formula = recover(graph, query, self._time_limit, shrink=False).estimand
             if formula is None:
-                raise CompletionError(f"{query} has no formula even without that edge")
+                how = "with it complete" if self.indicator in graph.latent else "without that edge"
+                raise CompletionError(f"{query} has no formula even {how}")
             for part in (formula.body, *(definition.body for definition in formula.definitions)):
                 yield from ((query, term) for term in walk(part) if isinstance(term, Probability))
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import product
 from math import isfinite, prod
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 
@@ -29,6 +30,7 @@ Assignment = dict[str, int]
 
 @dataclass(frozen=True)
 class Questions:
+    query: Query | Contrast
     # That of `estimate`.
     index: pd.Index
     targets: list[Target]
@@ -44,8 +46,11 @@ class Questions:
             raise QueryError(
                 f"the two sides range over different variables; choose values for {apart}"
             )
-        levels = last.open | first.open
-        names = list(first.open | last.open)
+        # An odds ratio has no row for its references.
+        levels = first.open | {
+            name: min(own, first.open.get(name, own), key=len) for name, own in last.open.items()
+        }
+        names = list(levels)
         count = prod(map(len, levels.values()))
         if not count:
             raise QueryError(f"{query} needs two values of each variable, but the data have one")
@@ -72,7 +77,35 @@ class Questions:
             if name in chosen or name in levels
         }
         index = table_index(pd.DataFrame(labels, pd.RangeIndex(count)).infer_objects(), query)
-        return Questions(index, targets, {m: q for side in sides for q, m in side.means.items()})
+        queries = {mean: own for side in sides for own, mean in side.means.items()}
+        return Questions(query, index, targets, queries)
+
+
+def is_reference(target: Target) -> bool:
+    """Whether it compares a cell with itself. Exact amounts have no levels to tell that by."""
+    if not isinstance(target.left, Target) or not target.right:
+        return False
+    left, right = target.left.means, target.right.means
+    exact = any(not its.size for m in left for its in (*m.given.values(), *m.actions.values()))
+    return (
+        len(left) == len(right) and not exact and not any(map(MeanScore.differences, left, right))
+    )
+
+
+def is_undefined(graph: Graph, target: Target) -> bool:
+    """Whether dropout makes it 0 / 0 in every model."""
+
+    def ruled_out(numbers: Mapping[str, Array], actions: Mapping[str, Array]) -> bool:
+        edges = nx.DiGraph([edge for edge in graph.dropout_edges if edge[1] not in actions])
+        own = {name: its for name, its in {**numbers, **actions}.items() if name in edges}
+        lost = (nx.descendants(edges, name) for name, its in own.items() if not its[0])
+        return any(not own[later][1] for after in lost for later in after & own.keys())
+
+    if not graph.monotone:
+        return False
+    values = {m: 1 - ruled_out({**m.given, **m.scores}, m.actions) for m in target.means}
+    nothing = target.fraction(values) == (0, 0)
+    return nothing or any(ruled_out(mean.given, mean.actions) for mean in target.means)
 
 
 def sides_of(query: Query | Contrast) -> tuple[Query, ...]:
@@ -107,6 +140,9 @@ class _Side:
             for name, sign, number in query.thresholds
         }
         outcomes, given, actions = self._parts
+        for name in (n for n in outcomes if n in self._scores and columns[n].continuous):
+            # A missing amount may lie on either side, even of a threshold that no row crosses.
+            self._scores[name] = np.r_[self._scores[name], 0, 1]
         if query.mean:
             self._scores[outcomes[0]] = columns[outcomes[0]].amounts("a mean")
         self.names = outcomes + given + actions

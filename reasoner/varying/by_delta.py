@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from math import isclose
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import replace
+from math import inf, isfinite, isnan
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import brentq
+from scipy.optimize import brentq, minimize_scalar
 
 from reasoner.bounding.amounts import interval_of
 from reasoner.bounding.analysis import Analysis
 from reasoner.bounding.completion import Completion, CompletionError, Value, combine
-from reasoner.bounding.questions import sides_of
+from reasoner.bounding.questions import is_reference, sides_of
 from reasoner.bounding.targets import MeanScore, Target
+from reasoner.data.arrays import Array
 from reasoner.errors import QueryError, ReasonerError
 from reasoner.syntax.queries import as_query
 from reasoner.values.graph import Edge
@@ -21,6 +24,9 @@ from reasoner.values.names import listed, quote
 
 # The shifts between which a tipping point is sought: in log odds, and in standard deviations.
 _LOG_ODDS, _DEVIATIONS = (0.5, 1, 2, 4, 8, 20), 2.0 ** np.arange(-6, 20, 0.25)
+
+# A chance under this is 0 but for rounding.
+_EMPTY = 1e-14
 
 
 class ByDelta:
@@ -65,63 +71,81 @@ class ByDelta:
         self.meaning = f"added to the {shifted} where it is missing"
         self.meaning += f" and {where}" * bool(self._where)
         self.meaning += f", given {listed(completion.given)}" * bool(completion.given)
-        self.remarks = [*analysis.remarks, *completion.remarks]
+        self._remarks = list(analysis.remarks)
         self._changes: dict[tuple[object, float | None], Value] = {}
-        self._at_zero = completion.base
-        if not completion.plain:
-            self._at_zero = {mean: completion.without_edge(mean) for mean in completion.base}
-            if not all(
-                isclose(its.estimate, completion.base[mean].estimate, rel_tol=1e-6)
-                for mean, its in self._at_zero.items()
-            ):
-                self.remarks.append(
-                    "Delta 0 uses an independence that any shift breaks, so the curve has a step"
-                    " there. A step well beyond se speaks against delta 0."
-                )
+        shifted_by_nothing = [self._value(target, 0).estimate for target in self._questions.targets]
+        start = completion.without_edge.table["estimate"]
+        if not np.allclose(start, shifted_by_nothing, rtol=1e-6, atol=1e-12, equal_nan=True):
+            self._remarks.append(
+                "Delta 0 uses an independence that any shift breaks, so the curve has a step"
+                " there. A step well beyond se speaks against delta 0."
+            )
+
+    @property
+    def remarks(self) -> list[str]:
+        completion = self._completion
+        return [*self._remarks, *completion.without_edge.remarks, *completion.remarks]
 
     def tables(self, values: list[float], interval: bool) -> dict[float, pd.DataFrame]:
-        return {delta: self._table(delta, interval) for delta in values}
+        index, names = self._questions.index, ["estimate", "se"] + ["low", "high"] * interval
+        return {
+            delta: pd.DataFrame([self._row(t, delta) for t in self._questions.targets], index)[
+                names
+            ]
+            for delta in values
+        }
 
-    def _table(self, delta: float, interval: bool) -> pd.DataFrame:
-        rows, design = [], self._completion.sample.design
-        for target in self._questions.targets:
-            value = combine(target, {mean: self._mean(mean, delta) for mean in target.means})
-            error = float(np.sqrt(design.variance(value.influence))) + 0 * value.estimate
-            # That of an odds ratio, or of a ratio of two, is of its logarithm.
-            if self._odds and target.operator == "/":
-                error /= value.estimate
-            low, high = interval_of(target, value, self._completion)
-            if self._binary:
-                low, high = np.clip([low, high], *target.limits)
-            rows.append([value.estimate, error, low, high])
-        table = pd.DataFrame(rows, self._questions.index, ["estimate", "se", "low", "high"])
-        return table if interval else table[["estimate", "se"]]
+    def _row(self, target: Target, delta: float) -> Mapping[Hashable, float]:
+        completion = self._completion
+        if not delta:
+            return completion.start[target]
+        value = self._value(target, delta)
+        error = float(np.sqrt(completion.sample.design.variance(value.influence)))
+        # That of an odds ratio, or of a ratio of two, is of its logarithm.
+        if self._odds and target.operator == "/":
+            error /= value.estimate
+        low, high = interval_of(target, value, completion)
+        if self._binary:
+            low, high = np.clip([low, high], *target.limits)
+        return {"estimate": value.estimate, "se": error, "low": low, "high": high}
+
+    def _value(self, target: Target, delta: float) -> Value:
+        """As in `estimate`, NA where a divisor or a cell of an odds ratio is 0."""
+        means = {mean: self._mean(mean, delta) for mean in target.means}
+        value = combine(target, means)
+        empty = len(means) > 2 and any(abs(its.estimate) < _EMPTY for its in means.values())
+        return value.plus(value, np.nan) if empty or not isfinite(value.estimate) else value
 
     def tipping_point(self, null: float) -> float | None:
-        found = [self._tipping_point(target, null) for target in self._questions.targets]
+        targets = [t for t in self._questions.targets if not is_reference(t)]
+        found = [self._tipping_point(target, null) for target in targets or self._questions.targets]
         return min((delta for delta in found if delta is not None), key=abs, default=None)
 
     def _tipping_point(self, target: Target, null: float) -> float | None:
         def excess(delta: float) -> float:
-            """Without the division, which may have a pole."""
+            """Without the division, which may have a pole. It is positive at the start."""
             top, bottom = target.fraction({m: self._mean(m, delta).estimate for m in target.means})
-            return float(top - null * bottom)
+            return side * float(top - null * bottom)
 
-        if not (start := excess(0)):
+        start, near = self._completion.start[target]["estimate"], self._value(target, 0).estimate
+        if start == null or (start - null) * (near - null) <= 0:
             return 0.0
-        inner, spread = 0.0, 1 if self._binary else np.std(self._column.numbers) or 1
-        for outer in _LOG_ODDS if self._binary else _DEVIATIONS * spread:
-            signs = [sign for sign in (-1, 1) if excess(sign * outer) * start <= 0]
-            if signs:
-                roots = (brentq(excess, sign * inner, sign * outer, rtol=1e-6) for sign in signs)
-                return float(min(roots, key=abs))
-            inner = outer
+        side = 1.0
+        side = float(np.sign(excess(0)))
+        if not abs(side) > 0 or (self._binary and isnan(near)):
+            return None
+        spread = float(np.std(self._column.numbers)) or 1
+        shifts = np.r_[0, _LOG_ODDS if self._binary else _DEVIATIONS * spread]
+        for place in range(1, len(shifts)):
+            roots = [_root(excess, sign * shifts[: place + 1]) for sign in (-1, 1)]
+            if found := [root for root in roots if root is not None]:
+                return min(found, key=abs)
         return None
 
     def _mean(self, mean: MeanScore, delta: float) -> Value:
         completion = self._completion
         if not delta:
-            return self._at_zero[mean]
+            return completion.base[mean]
         # A mean moves in step with its shift, so one change serves for every delta.
         log_odds = float(np.clip(delta, -100, 100)) if self._binary else None
         if (mean, log_odds) not in self._changes:
@@ -129,7 +153,20 @@ class ByDelta:
                 mean, completion.shift(self._where, log_odds)
             )
         times = float(np.diff(mean.scores[completion.outcome])[0]) if self._binary else delta
-        return completion.base[mean].plus(self._changes[mean, log_odds], times)
+        value = completion.base[mean].plus(self._changes[mean, log_odds], times)
+        low, high = mean.span if self._binary else (-inf, inf)
+        return replace(value, estimate=float(np.clip(value.estimate, low, high)))
+
+
+def _root(excess: Callable[[float], float], shifts: Array) -> float | None:
+    """One in the last step, or in a dip of the last two, if the earlier shifts have none."""
+    inner, outer = shifts[-2:]
+    if len(shifts) > 2 and excess(inner) < min(excess(shifts[-3]), excess(outer)):
+        inner = shifts[-3]
+        outer = minimize_scalar(excess, bounds=sorted([inner, outer]), options={"xatol": 0.02}).x
+    if not excess(outer) <= 0:
+        return None
+    return float(brentq(excess, inner, outer, xtol=1e-9 * abs(outer), rtol=1e-6))
 
 
 def _group(where: object, analysis: Analysis) -> dict[str, int]:
@@ -150,4 +187,9 @@ def _group(where: object, analysis: Analysis) -> dict[str, int]:
         or not values.keys() <= columns.keys() - outcomes - analysis.graph.indicators
     ):
         raise QueryError(form)
+    for name in (name for name in values if columns[name].continuous):
+        raise QueryError(
+            f"where needs a group, but {quote(name)} is continuous;"
+            f' cut it with bins={{"{name}": 4}} (--bins {quote(name)}=4)'
+        )
     return {name: columns[name].code(text) for name, text in values.items()}

@@ -11,7 +11,7 @@ from scipy.optimize import brentq
 from reasoner.answer import recover
 from reasoner.bounding.analysis import Analysis
 from reasoner.bounding.gamma import without_edges
-from reasoner.bounding.questions import sides_of, whole_tables
+from reasoner.bounding.questions import is_reference, sides_of, whole_tables
 from reasoner.clusters.permits import spelt_out
 from reasoner.errors import QueryError
 from reasoner.limits import Deadline
@@ -31,6 +31,8 @@ class ByGamma:
         self.edge, self._analysis, self._time_limit = edge, analysis, time_limit
         self.remarks: list[str] = []
         self.meaning = f"the most that the odds differ along {edge_text(edge)}"
+        target = analysis.questions.targets[0]
+        self._unit = 1 if target.divides else float(np.ptp(target.limits)) or 1
         # By the logarithm of gamma.
         self._tables: dict[float, pd.DataFrame] = {}
 
@@ -45,13 +47,16 @@ class ByGamma:
             if tables and (allowed or found.contradicted):
                 table = _around(table, tables[max(tables)])
             tables[gamma], allowed = table, allowed or not found.contradicted
-            if gamma in values:
+            # A tipping point may lie among gammas that the data contradict, so they are told of.
+            if gamma in values or found.contradicted:
                 self.remarks += (
                     remark if remark in self._analysis.remarks else f"At gamma {gamma:g}: {remark}"
                     for remark in found.remarks
                     if not any(said.endswith(remark) for said in self.remarks)
                 )
-                if not np.allclose(table[_ENDS], found.table[_ENDS], atol=1e-6, equal_nan=True):
+                if not np.allclose(
+                    table[_ENDS], found.table[_ENDS], atol=1e-6 * self._unit, equal_nan=True
+                ):
                     self.remarks.append("Bounds are widened to hold those of smaller gammas.")
         return {gamma: tables[gamma] for gamma in values}
 
@@ -65,8 +70,12 @@ class ByGamma:
         def distance(logarithm: float) -> float:
             """How far the nearest bounds are from the null. In a sample they may pass it whole."""
             table, above = table_at(logarithm), table_at(0)["lower"] > null
-            return float((table["lower"] - null).where(above, null - table["upper"]).min() - 1e-12)
+            distances = (table["lower"] - null).where(above, null - table["upper"])
+            return float(
+                (distances[compared] if any(compared) else distances).min() / self._unit - 1e-12
+            )
 
+        compared = [not is_reference(target) for target in self._analysis.questions.targets]
         below = None
         for above in sorted({0, log(_LARGEST), *self._tables} - {inf}):
             if distance(above) <= 0:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from reasoner.estimation.presentation import Presented, coding_fact
+from reasoner.estimation.presentation import Presented, coding_fact, json_number
 from reasoner.values.cached import cached_property
 from reasoner.values.graph import Graph
 from reasoner.values.graph_text import edge_text
@@ -40,7 +40,10 @@ class Sensitivity(Presented):
         return self._curve.tipping_point(self.null)
 
     def to_dict(self) -> dict[str, Any]:
-        """Plain JSON values."""
+        """Plain JSON values. `gamma` or `delta` gets a `_` beside a variable of that name."""
+        name, *others = self.table.index.names
+        table = self.table.rename(json_number, level=0)
+        table = table.rename_axis([f"{name}_" if name in others else name, *others])
         return {
             "format": 1,
             "graph": str(self.graph),
@@ -49,7 +52,7 @@ class Sensitivity(Presented):
             "by": self._curve.name,
             "partially_observed": sorted(self.graph.missing),
             "observed_when": "R=0",
-            "table": self._json_rows(),
+            "table": replace(self, table=table)._json_rows(),
             "null": self.null,
             "tipping_point": self.tipping_point,
             "rows": self.rows,
@@ -65,6 +68,8 @@ class Sensitivity(Presented):
     def _facts(self) -> list[str]:
         name, point = self._curve.name, self.tipping_point
         reached = f"none; no {name} reaches" if point is None else f"{name} = {point:.4g} reaches"
+        if point is None and self.table.iloc[:, 0].isna().any():
+            reached = "unknown, as some cells are NA; no other reaches"
         return [
             f"{name.capitalize()}: {self._curve.meaning}",
             f"Tipping point: {reached} {self.null:g}",
