@@ -14,6 +14,7 @@ import pandas as pd
 from reasoner.answer import recover
 from reasoner.bounding.amounts import tilted_columns
 from reasoner.bounding.completion import Completion, CompletionError
+from reasoner.bounding.covering import permitted
 from reasoner.bounding.discrete import DiscreteBounds, TooLargeError
 from reasoner.bounding.gamma import read_gamma, without_edges
 from reasoner.bounding.outcome import Bounds, Witnesses
@@ -21,7 +22,7 @@ from reasoner.bounding.questions import Questions, is_undefined, sides_of, whole
 from reasoner.bounding.sampling import Sampling
 from reasoner.bounding.targets import Target
 from reasoner.clusters.permits import spelt_out
-from reasoner.data.arrays import Array
+from reasoner.data.arrays import Array, group
 from reasoner.data.files import Data
 from reasoner.data.options import DataOptions
 from reasoner.data.sample import read_sample
@@ -40,6 +41,12 @@ from reasoner.values.query import Contrast, Query
 
 # A gap under this, relative to the bounds, gets no remark.
 _NEGLIGIBLE = 1e-4
+# Up to so many strata, or with so many people in each, the bias under a gamma is well within se.
+_FEW_STRATA, _WELL_FILLED = 16, 20
+_THIN = (
+    "The strata are so thin that under a gamma the bounds and their interval may be too narrow."
+    ' Merge levels, or where the outcome hides itself use model="flexible" (--model flexible).'
+)
 _BLAS = Blas()
 
 
@@ -109,13 +116,18 @@ class Analysis:
         graph = without_edges(self.graph, [edge for edge, limit in gamma.items() if limit == 1])
         remarks, discrete = list(self.remarks), None
         columns = self._estimated(graph, interval, remarks, deadline) if self._rows else {}
+        thin, smoothed = not (columns or self._continuous) and self._is_thin(gamma), {}
+        if thin and self.method.model:
+            with suppress(CompletionError, DataError):
+                smoothed = self._tilted(gamma, interval, remarks, deadline)
         if not self._rows:
             columns = dict.fromkeys(
                 ["lower", "upper", "gap"] + ["low", "high"] * interval, np.zeros(0)
             )
-        elif self._continuous:
-            columns = columns or self._tilted(gamma, interval, remarks, deadline)
+        elif self._continuous or smoothed:
+            columns = columns or smoothed or self._tilted(gamma, interval, remarks, deadline)
         else:
+            remarks += [_THIN] * thin
             # A formula needs no model, but a model tests the graph and serves as a witness.
             with suppress(OutOfTime, *[TooLargeError] * bool(columns)), _BLAS.one_thread():
                 fitting = Deadline(deadline.remaining() * (0.2 if columns else 0.9))
@@ -150,6 +162,21 @@ class Analysis:
             witnesses,
         )
 
+    def _is_thin(self, gamma: Mapping[Edge, float]) -> bool:
+        """Whether a gamma acts within many strata of few people.
+
+        An end is concave in a stratum's shares, so their noise pulls it in, alike in each stratum.
+        """
+        sample, edges = self.sample, permitted(self.graph, directed=True)
+        for edge in (edge for edge, limit in gamma.items() if 1 < limit < inf):
+            names = {cause for cause, child in edges if child in edge} - set(edge)
+            codes = [sample.columns[name].codes for name in names & sample.columns.keys()]
+            strata = len(group(codes, sample.size)[1])
+            recorded = sample.design.counts @ ~sample.columns[edge[0]].absent
+            if strata > max(_FEW_STRATA, recorded / _WELL_FILLED):
+                return not Sampling.of(sample).is_law
+        return False
+
     def _estimated(
         self, graph: Graph, interval: bool, remarks: list[str], deadline: Deadline
     ) -> dict[str, Array]:
@@ -180,7 +207,6 @@ class Analysis:
     def _tilted(
         self, gamma: Mapping[Edge, float], interval: bool, remarks: list[str], deadline: Deadline
     ) -> dict[str, Array]:
-        name = self._continuous[0]
         try:
             self._completion = completion = self._completion or Completion(
                 self.graph, self.questions, self.sample, self.method, max(deadline.remaining(), 1)
@@ -189,6 +215,9 @@ class Analysis:
             if gamma.keys() - {edge}:
                 raise CompletionError(f"a gamma is on another edge than {edge_text(edge)}")
         except CompletionError as error:
+            if not self._continuous:
+                raise
+            name = self._continuous[0]
             raise DataError(
                 f"{listed(self._continuous)}: continuous columns work only where the outcome hides"
                 f' itself, but {error}. Cut each such column, as with bins={{"{name}": 4}}'

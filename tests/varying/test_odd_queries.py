@@ -159,3 +159,15 @@ def test_json_keeps_an_infinite_gamma_and_a_variable_of_that_name():
     found = sensitivity("gamma -> {Y R_Y}", "E[Y | gamma]", data, gamma=[2, inf], counts="n")
     cells = [row["cell"] for row in found.to_dict()["table"]]
     assert cells[1:3] == [{"gamma_": 2, "gamma": 1}, {"gamma_": "Infinity", "gamma": 0}]
+
+
+def test_thin_strata_get_a_remark_and_a_model_smooths_over_them():
+    random, names = np.random.default_rng(0), [*"ABCDEFG", "X"]
+    data = pd.DataFrame(random.integers(0, 2, (2000, 9)), columns=[*names, "Y"])
+    data["Y"] = data["Y"].mask(random.random(2000) < 0.3)
+    graph = f"{{{' '.join(names)}}} -> {{Y R_Y}}; {EDGE}"
+    assert "too narrow" in bounds(graph, "E[Y]", data, {EDGE: 3}, interval=False).text()
+    found = bounds(graph, "E[Y]", data, {EDGE: 3}, model="glm")
+    assert "too narrow" not in found.text()
+    # Three tenths are missing, and their chance runs from 1/4 to 3/4.
+    assert (found.table["upper"] - found.table["lower"]).item() == pytest.approx(0.15, abs=0.01)
