@@ -104,7 +104,9 @@ class Analysis:
         self._rows = [row for row, own in enumerate(targets) if not is_undefined(graph, own)]
         self._defined = replace(self.questions, targets=[targets[row] for row in self._rows])
         if len(self._rows) < len(targets):
-            self.remarks.append("NA where `monotone` makes the query 0 / 0 in every model.")
+            self.remarks.append(
+                "NA where `monotone` or the levels of the data make the query 0 / 0 in every model."
+            )
         self._continuous = [
             name for name, column in self.sample.columns.items() if column.continuous
         ]

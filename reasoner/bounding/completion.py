@@ -37,6 +37,8 @@ from reasoner.values.names import listed, quote
 from reasoner.values.query import Query
 
 _EXPECTILE_STEPS = 50
+# Far past this, rounding loses the values above an expectile.
+_LARGEST_GAMMA = 1e10
 # A fitted chance of being recorded counts as at least this.
 _LEAST_CHANCE = 0.01
 
@@ -181,7 +183,7 @@ class Completion:
         if isinf(gamma):
             return np.asarray(np.where(self._missing, 1 - mean, excess))
         # An expectile, by asymmetric least squares. A learner's noise keeps it from settling.
-        weights = np.ones(len(values))
+        weights, gamma = np.ones(len(values)), min(gamma, _LARGEST_GAMMA)
         for _ in range(_EXPECTILE_STEPS if self._by_tables else 4):
             earlier, weights = weights, np.where(values > top, gamma, 1)
             if np.array_equal(earlier[recorded], weights[recorded]):
@@ -264,7 +266,11 @@ class Completion:
         for query in {table for own in queries for table in whole_tables(graph, own)}:
             formula = recover(graph, query, self._time_limit, shrink=False).estimand
             if formula is None:
-                how = "with it complete" if self.indicator in graph.latent else "without that edge"
+                how = (
+                    "once it is completed"
+                    if self.indicator in graph.latent
+                    else "without that edge"
+                )
                 raise CompletionError(f"{query} has no formula even {how}")
             for part in (formula.body, *(definition.body for definition in formula.definitions)):
                 yield from ((query, term) for term in walk(part) if isinstance(term, Probability))
@@ -324,7 +330,9 @@ def _with_complete(graph: Graph, outcome: str, pins: set[str]) -> tuple[Graph, s
     names = (f"R{number}" for number in count(1))
     stand_in = next(name for name in names if name not in graph.nodes and name not in graph.groups)
     missing = {name: its for name, its in graph.missing.items() if name != outcome}
-    chains = (tuple(name for name in chain if name != outcome) for chain in graph.monotone)
+    chains = [tuple(name for name in chain if name != outcome) for chain in graph.monotone]
+    # Without these, a formula could ask for the outcome where a pin is 1.
+    chains += ((name, outcome) for name, its in missing.items() if its in pins)
     complete = replace(
         graph,
         variables=graph.variables | {indicator},

@@ -93,16 +93,16 @@ def is_reference(target: Target) -> bool:
 
 
 def is_undefined(graph: Graph, target: Target) -> bool:
-    """Whether dropout makes it 0 / 0 in every model."""
+    """Whether it is 0 / 0 in every model, by dropout or by a threshold that no level meets."""
 
     def ruled_out(numbers: Mapping[str, Array], actions: Mapping[str, Array]) -> bool:
+        if any(its.size and not its.any() for its in numbers.values()):
+            return True
         edges = nx.DiGraph([edge for edge in graph.dropout_edges if edge[1] not in actions])
         own = {name: its for name, its in {**numbers, **actions}.items() if name in edges}
         lost = (nx.descendants(edges, name) for name, its in own.items() if not its[0])
         return any(not own[later][1] for after in lost for later in after & own.keys())
 
-    if not graph.monotone:
-        return False
     values = {m: 1 - ruled_out({**m.given, **m.scores}, m.actions) for m in target.means}
     nothing = target.fraction(values) == (0, 0)
     return nothing or any(ruled_out(mean.given, mean.actions) for mean in target.means)

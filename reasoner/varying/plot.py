@@ -27,6 +27,8 @@ def plot_curve(
     count = len(table) // len(values)
     if count > MOST_CURVES:
         raise QueryError(f"a plot takes at most {MOST_CURVES} cells; choose values in the query")
+    if np.isinf(values).all():
+        raise QueryError("a plot needs a finite gamma")
     if axes is None:
         axes = pyplot.subplots(figsize=(7, 4.5), layout="constrained")[1]
     order = np.argsort(values)[: np.isfinite(values).sum()]

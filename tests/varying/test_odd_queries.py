@@ -8,7 +8,7 @@ import pytest
 from scipy.special import expit, logit
 
 from reasoner import ReasonerError, bounds, estimate, sensitivity
-from tests.truth import random_model, sample
+from tests.truth import population, random_model, sample
 
 FREE, EDGE = "X -> {Y, R_Y}", "Y -> R_Y"
 TRIAL, EFFECT, RATIO = f"{FREE}; {EDGE}", "E[Y | X=1] - E[Y | X=0]", "E[Y | X=1] / E[Y | X=0]"
@@ -171,3 +171,25 @@ def test_thin_strata_get_a_remark_and_a_model_smooths_over_them():
     assert "too narrow" not in found.text()
     # Three tenths are missing, and their chance runs from 1/4 to 3/4.
     assert (found.table["upper"] - found.table["lower"]).item() == pytest.approx(0.15, abs=0.01)
+
+
+def test_a_vast_gamma_puts_the_missing_amounts_at_the_extremes():
+    data = amounts()
+    found = bounds(TRIAL, "E[Y]", data, {EDGE: 1e20}).table
+    highest = data["Y"].fillna(data.groupby("X")["Y"].transform("max"))
+    assert found["upper"].item() == pytest.approx(highest.mean())
+    with pytest.raises(ReasonerError, match="finite gamma"):
+        sensitivity(TRIAL, "P(Y > 0)", data, gamma=inf).plot()
+
+
+@pytest.mark.parametrize("query", ["E[Y | X > 1]", "P(Y > 1 | X=1) / P(Y > 1 | X=0)"])
+def test_a_threshold_that_no_level_meets_is_na(query):
+    found = bounds(TRIAL, query, counted(28, 12, 10, 17, 19, 14), counts="n")
+    assert found.table.isna().all(axis=None) and "0 / 0" in found.text()
+
+
+def test_a_shift_never_asks_for_rows_that_another_indicator_hides():
+    graph = "Y -> B -> {A R_Y}; A -> R_B -> {R_A R_Y}; X -> R_Y -> R_A; Y <-> B"
+    model = random_model(graph, 1, levels=2)
+    with pytest.raises(ReasonerError, match="no formula even once it is completed"):
+        sensitivity(graph, "E[Y]", population(model), delta=1, weights="weight")
