@@ -129,7 +129,8 @@ class Quadratic:
     @property
     def metric(self) -> Array:
         diagonal = self.curvature.diagonal
-        return np.asarray(diagonal + 0.1 * np.median(diagonal) + 1e-6)
+        # Where selection is rare its entries curve so much that they would freeze all others.
+        return np.asarray(diagonal + 0.1 * min(np.median(diagonal), 1) + 1e-6)
 
     def improved(
         self,
