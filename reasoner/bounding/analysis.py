@@ -43,9 +43,10 @@ from reasoner.values.query import Contrast, Query
 _NEGLIGIBLE = 1e-4
 # Up to so many strata, or with so many people in each, the bias under a gamma is well within se.
 _FEW_STRATA, _WELL_FILLED = 16, 20
+_SMOOTHED = "The strata are thin, so a model smooths over them, and the graph is not tested."
 _THIN = (
-    "The strata are so thin that under a gamma the bounds and their interval may be too narrow."
-    ' Merge levels, or where the outcome hides itself use model="flexible" (--model flexible).'
+    "The strata are so thin that under a gamma the bounds may be too narrow, so the interval is"
+    " the whole range. Merge levels, or leave covariates out of the data."
 )
 _BLAS = Blas()
 
@@ -119,9 +120,10 @@ class Analysis:
         remarks, discrete = list(self.remarks), None
         columns = self._estimated(graph, interval, remarks, deadline) if self._rows else {}
         thin, smoothed = not (columns or self._continuous) and self._is_thin(gamma), {}
-        if thin and self.method.model:
+        if thin:
             with suppress(CompletionError, DataError):
                 smoothed = self._tilted(gamma, interval, remarks, deadline)
+            remarks.append(_SMOOTHED if smoothed else _THIN)
         if not self._rows:
             columns = dict.fromkeys(
                 ["lower", "upper", "gap"] + ["low", "high"] * interval, np.zeros(0)
@@ -129,15 +131,16 @@ class Analysis:
         elif self._continuous or smoothed:
             columns = columns or smoothed or self._tilted(gamma, interval, remarks, deadline)
         else:
-            remarks += [_THIN] * thin
             # A formula needs no model, but a model tests the graph and serves as a witness.
             with suppress(OutOfTime, *[TooLargeError] * bool(columns)), _BLAS.one_thread():
                 fitting = Deadline(deadline.remaining() * (0.2 if columns else 0.9))
                 discrete = DiscreteBounds(self.graph, self._defined, self.sample, gamma, fitting)
                 remarks += discrete.remarks if discrete.contradicted or not columns else []
-                columns = columns or discrete.columns(interval, deadline)
+                columns = columns or discrete.columns(interval and not thin, deadline)
         index = self.questions.index
-        table = pd.DataFrame(columns or self._without_graph(interval), self._rows)
+        if thin or not columns:
+            columns = self._without_graph(interval) | columns
+        table = pd.DataFrame(columns, self._rows)
         table = table.reindex(range(len(index))).set_axis(index)
         if interval:
             # A divisor that may be 0, and of either sign, lets a ratio pass through infinity.
@@ -209,9 +212,12 @@ class Analysis:
     def _tilted(
         self, gamma: Mapping[Edge, float], interval: bool, remarks: list[str], deadline: Deadline
     ) -> dict[str, Array]:
+        # With discrete columns alone, this is for strata that are too thin for tables.
+        model = self.method.model or (None if self._continuous else "flexible")
+        method = replace(self.method, model=model)
         try:
             self._completion = completion = self._completion or Completion(
-                self.graph, self.questions, self.sample, self.method, max(deadline.remaining(), 1)
+                self.graph, self.questions, self.sample, method, max(deadline.remaining(), 1)
             )
             edge = completion.outcome, completion.indicator
             if gamma.keys() - {edge}:

@@ -75,7 +75,8 @@ def _bearing(
         ),
     )
     edges = islice(dict.fromkeys(search.absent(pairs)), _MOST_PAIRS)
-    return list(filter(None, map(search.independence, edges)))
+    tests = filter(None, map(search.independence, edges))
+    return [test for test in tests if columns.issuperset(test.observed)]
 
 
 def _rests_on(result: Result, test: Independence) -> bool:

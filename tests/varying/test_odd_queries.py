@@ -161,16 +161,17 @@ def test_json_keeps_an_infinite_gamma_and_a_variable_of_that_name():
     assert cells[1:3] == [{"gamma_": 2, "gamma": 1}, {"gamma_": "Infinity", "gamma": 0}]
 
 
-def test_thin_strata_get_a_remark_and_a_model_smooths_over_them():
+def test_thin_strata_are_smoothed_over_or_get_no_narrow_interval():
     random, names = np.random.default_rng(0), [*"ABCDEFG", "X"]
     data = pd.DataFrame(random.integers(0, 2, (2000, 9)), columns=[*names, "Y"])
     data["Y"] = data["Y"].mask(random.random(2000) < 0.3)
     graph = f"{{{' '.join(names)}}} -> {{Y R_Y}}; {EDGE}"
-    assert "too narrow" in bounds(graph, "E[Y]", data, {EDGE: 3}, interval=False).text()
-    found = bounds(graph, "E[Y]", data, {EDGE: 3}, model="glm")
-    assert "too narrow" not in found.text()
+    found = bounds(graph, "E[Y]", data, {EDGE: 3})
+    assert "smooths" in found.text()
     # Three tenths are missing, and their chance runs from 1/4 to 3/4.
     assert (found.table["upper"] - found.table["lower"]).item() == pytest.approx(0.15, abs=0.01)
+    found = bounds(graph, "P(X=1, Y=1)", data, {EDGE: 3}, time_limit=1)
+    assert "too narrow" in found.text() and found.table.iloc[0, -2:].tolist() == [0, 1]
 
 
 def test_a_vast_gamma_puts_the_missing_amounts_at_the_extremes():
@@ -193,3 +194,12 @@ def test_a_shift_never_asks_for_rows_that_another_indicator_hides():
     model = random_model(graph, 1, levels=2)
     with pytest.raises(ReasonerError, match="no formula even once it is completed"):
         sensitivity(graph, "E[Y]", population(model), delta=1, weights="weight")
+
+
+def test_an_indicator_may_be_there_without_its_variable():
+    data = pd.DataFrame(
+        np.random.default_rng(0).integers(0, 2, (500, 3)), columns=["X", "Y", "R_B"]
+    )
+    data["X"] = data["X"].mask(data["R_B"] == 1)
+    found = estimate("X -> Y; X <-> R_B; Y <-> R_B; monotone B, X", "E[Y]", data)
+    assert found.table["estimate"].item() == pytest.approx(data["Y"].mean())
