@@ -86,8 +86,12 @@ def _from_frame(
     header = [str(title) for title in frame.columns]
     frame = frame.set_axis(pd.RangeIndex(len(frame))).set_axis(range(len(header)), axis=1)
     for at, kind in enumerate(frame.dtypes):
-        if re.search("_view|halffloat|float16", str(kind)) or getattr(kind, "byteorder", "") == ">":
-            frame[at] = frame[at].tolist()  # pandas cannot pick or hash these
+        # pandas cannot pick or hash these. A short float stands for the decimal that it prints as.
+        if re.fullmatch(r"halffloat.*|float16|>f[24]", str(kind)):
+            short = frame[at].to_numpy(getattr(kind, "numpy_dtype", kind), na_value=np.nan)
+            frame[at] = short.astype(str).astype(float)
+        elif "_view" in str(kind) or getattr(kind, "byteorder", "") == ">":
+            frame[at] = frame[at].tolist()
     located = locate(header, wanted)
     places = pd.RangeIndex(1, len(frame) + 1) if places is None else places
     return Source(frame[positions_of(located)], frame.take, header, located, places.__getitem__)

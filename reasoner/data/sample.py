@@ -138,6 +138,12 @@ def _selected_rows(graph: Graph, source: Source, options: DataOptions) -> Array:
     selected = np.ones(len(source.frame), bool)
     for name in sorted(graph.selected.intersection(source.named)):
         column = read_column(source, name, options, partial=False)
+        title = source.header[source.position(name)]
+        if title != name and column.size > 1:
+            raise DataError(
+                f"the column {quote(title)} may be the selection node {quote(name)}, or another"
+                f" variable. Call it {quote(name)} if it marks the selected rows, or else rename it"
+            )
         if column.numbers.tolist() == [0, 1] and not column.absent.any():
             selected &= column.codes == 1
             source.remarks.append(f"The rows with {quote(name)}=0 were left out, as not selected.")
