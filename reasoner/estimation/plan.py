@@ -143,6 +143,9 @@ class Plan:
         values: Array,
         influence: Array,
     ) -> Numbers:
+        if (never := cells.ruled_out(cells.question.conditions)).any():
+            values = np.where(never, np.nan, values)
+            cells.remarks.append("NA where monotone rules out the conditions.")
         limits = (0.0, 1.0)
         if cells.query.mean:
             numbers = sample.columns[request.summed[0].name].numbers

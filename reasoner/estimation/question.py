@@ -28,6 +28,7 @@ from reasoner.estimation.solution import (
     names_in,
 )
 from reasoner.formulas.normal import Powers, joint, multiply
+from reasoner.logic.searches import closure
 from reasoner.results.result import Result
 from reasoner.syntax.formulas import parse_formula
 from reasoner.values.expression import mentions
@@ -227,6 +228,21 @@ class Cells:
         for key in self.question.conditions:
             if key.name not in self.columns:
                 yield f"The answer is the same for each value of {quote(key.name)}."
+
+    def ruled_out(self, keys: Sequence[Key], flipped: Sequence[Key] = ()) -> Array:
+        """The cells in which these keys have someone return, which `monotone` rules out."""
+        values = {**self.question.pins, **self.frame.columns}
+        edges = [
+            edge for edge in self.question.graph.dropout_edges if edge[1] not in self.query.actions
+        ]
+        gone = {
+            k.name: (np.asarray(values[k], int) == 1) ^ (k in flipped) for k in keys if k in values
+        }
+        found = np.zeros(self.frame.size, bool)
+        for first in gone:
+            for later in closure([first], lambda name: [b for a, b in edges if a == name]):
+                found |= gone[first] & ~gone.get(later, np.True_)
+        return found
 
     def wanted(self) -> Array:
         """The cells that have the chosen values."""

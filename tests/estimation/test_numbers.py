@@ -236,3 +236,36 @@ def test_an_odds_ratio_whose_reference_a_large_table_leaves_out_is_na(monkeypatc
 def test_half_precision_numbers():
     data = pd.DataFrame({"Y": np.tile(np.float16([0, 1, 0.5]), 100)})
     assert estimate("Y;", "E[Y]", data).value == pytest.approx(0.5)
+
+
+@pytest.mark.parametrize("kind", ["f2", ">f4", "halffloat[pyarrow]"])
+def test_a_short_float_meets_the_threshold_that_it_prints_as(kind):
+    data = pd.DataFrame({"Y": [0.1, 0.3, 0.3, 0.5, None]}).astype(kind)
+    assert estimate("Y; R_Y", "P(Y <= 0.3)", data).value == pytest.approx(0.75)
+
+
+def test_a_column_in_another_case_is_not_taken_for_the_selection():
+    data = pd.DataFrame({"Y": [0, 1, 1, 1], "s": [1, 1, 0, 0]})
+    with pytest.raises(DataError, match="column s may be the selection node S"):
+        estimate("Y; selected S", "E[Y]", data)
+
+
+DROPOUT = "X -> A -> B -> C; R_A; R_B; R_C; monotone A, B, C"
+VISITS = pd.DataFrame(
+    [(x, *[x] * seen, *[None] * (3 - seen)) for x in (0, 1) for seen in range(4)], columns=[*"XABC"]
+)
+
+
+@pytest.mark.parametrize(
+    ("query", "lost"),
+    [
+        ("E[X | R_A, R_C]", [0, 0, 1, 0]),
+        ("E[X | R_A=1, R_B]", [1, 0]),
+        ("E[X | R_B=0, do(R_A)]", [0, 1]),
+        ("E[X | R_A, do(R_B=0)]", [0, 0]),
+        ("E[X | R_A, R_C=0, do(R_B=0)]", [0, 0]),
+        ("OR(X, R_A | R_B)", [1, 0]),
+    ],
+)
+def test_conditions_that_monotone_rules_out_are_na(query, lost):
+    assert estimate(DROPOUT, query, VISITS).table["estimate"].isna().tolist() == lost
