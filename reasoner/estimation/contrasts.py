@@ -31,11 +31,15 @@ class Numbers:
     limits: tuple[float, float]
     # Whether they are odds ratios, whose errors are given on the log scale.
     odds: bool = False
+    # The margin of error that no residual shows, where a cell has no events or nothing else.
+    # If it is unknown, it is infinite for a cell at 0, and otherwise NaN.
+    slack: Array | float = 0
 
     def take(self, cells: Array) -> Numbers:
         labels = self.labels.iloc[cells].reset_index(drop=True)
         values, influence = self.values[:, cells], self.influence[:, cells]
-        return replace(self, labels=labels, values=values, influence=influence)
+        slack = np.broadcast_to(self.slack, len(self.labels))[cells]
+        return replace(self, labels=labels, values=values, influence=influence, slack=slack)
 
     def within_limits(self, width: int | None) -> Numbers:
         """The estimates kept in their range. Each run of `width` cells then adds up to one."""
@@ -70,11 +74,16 @@ def contrast(left: Numbers, sign: str, right: Numbers) -> Numbers:
     first, second = left.influence[:kept], right.influence[:kept]
     if sign == "-":
         limits = left.limits[0] - right.limits[1], left.limits[1] - right.limits[0]
-        return Numbers(both, left.values - right.values, first - second, limits)
-    ratio = left.values / np.where(right.values == 0, np.nan, right.values)
+        slack = np.hypot(left.slack, right.slack)
+        return Numbers(both, left.values - right.values, first - second, limits, slack=slack)
+    ratio = left.values / np.where(
+        (right.values == 0) | np.isinf(right.slack), np.nan, right.values
+    )
+    slack = np.hypot(left.slack / left.values[ESTIMATE], right.slack / right.values[ESTIMATE])
+    slack = np.where(left.slack + right.slack, abs(ratio[ESTIMATE]) * slack, 0)
     influence = (first - ratio[ESTIMATE] * second) / right.values[ESTIMATE]
     low = 0 if min(left.limits[0], right.limits[0]) >= 0 else -np.inf
-    return Numbers(both, ratio, influence, (low, np.inf), left.odds and right.odds)
+    return Numbers(both, ratio, influence, (low, np.inf), left.odds and right.odds, slack)
 
 
 def odds_ratios(table: Numbers, cells: Cells, variance: Callable[[Array], Array]) -> Numbers:
@@ -92,7 +101,7 @@ def odds_ratios(table: Numbers, cells: Cells, variance: Callable[[Array], Array]
         return frame.find(Frame(own.size, {**own.columns, **moved}))
 
     signs = [(compared, 1), *((corner(side), -1) for side in sides), (corner([*chain(*sides)]), 1)]
-    values = np.where(table.values > 0, table.values, np.nan)
+    values = np.where((table.values > 0) & ~np.isinf(table.slack), table.values, np.nan)
     logs = np.sum([sign * np.log(values[:, at]) for at, sign in signs], axis=0)
     # A table that lists only what occurs may lack a corner.
     logs[:, np.any([at < 0 for at, _ in signs], axis=0)] = np.nan

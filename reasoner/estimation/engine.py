@@ -122,14 +122,14 @@ class Engine:
     def learners(self) -> Learners:
         return Learners(self.rows, self.method, self._cells, self._exact)
 
-    def _compiler(self) -> Compiler:
+    def compiler(self) -> Compiler:
         separated = None if self.by_tables else self._separated
         return Compiler(self.graph, self.rows.columns, self._amounts, separated)
 
     def _prepare(self, request: Request, mass: Array, debias: bool) -> Tables | Fitted:
         if self.by_tables:
-            return Tables(request, self._compiler(), self.rows, mass, debias)
-        return Fitted(request, self._compiler(), self.learners, mass, debias)
+            return Tables(request, self.compiler(), self.rows, mass, debias)
+        return Fitted(request, self.compiler(), self.learners, mass, debias)
 
     def estimate(self, request: Request) -> Estimates:
         if request.cells.size * self.draws > MOST_DRAWN:
@@ -147,7 +147,7 @@ class Engine:
             influence = np.asarray(sum(part.influence for part in parts))
             reaches = has_reach(rows.design, influence.size) and not self.draws
             if reaches and notes.thin:
-                reach = reach_in_tables(request, self._compiler(), rows, influence)
+                reach = reach_in_tables(request, self.compiler(), rows, influence)
             if not self.by_tables:
                 correction = np.average(influence, 0, rows.mass)
                 estimate = estimate + correction

@@ -16,11 +16,11 @@ from reasoner.estimation.condensed import condensed
 from reasoner.estimation.contrasts import ESTIMATE, PLUG_IN, Numbers, contrast, odds_ratios
 from reasoner.estimation.engine import Engine
 from reasoner.estimation.errors import NoEstimateError
+from reasoner.estimation.eventless import slack
 from reasoner.estimation.learners.slot import Method
 from reasoner.estimation.outcome import Estimate
 from reasoner.estimation.question import Cells, Question, continuous_outcome
 from reasoner.estimation.report import report
-from reasoner.estimation.rows import Rows
 from reasoner.estimation.solution import Notes, Request
 from reasoner.falsification.remarks import doubts
 from reasoner.values.graph import Graph
@@ -119,14 +119,15 @@ class Plan:
             ends = np.cumsum([cells.frame.size for cells in sides])[:-1]
             parts = np.hsplit(values, ends), np.hsplit(found.influence, ends)
             for cells, *own in zip(sides, *parts, strict=True):
-                tables[cells.query] = self._side(cells, request, engine.rows, sample, *own)
+                tables[cells.query] = self._side(cells, request, engine, sample, *own)
                 remarks += cells.remarks
             notes.add(found.notes)
 
         table = tables[self.sides[0]]
         if isinstance(query, Contrast):
             table = contrast(table, query.operator, tables[query.right])
-            if query.operator == "/" and np.any(tables[query.right].values[ESTIMATE] == 0):
+            right = tables[query.right]
+            if query.operator == "/" and np.any((right.values[0] == 0) | np.isinf(right.slack)):
                 remarks.append(f"NA where the divisor {query.right} is 0.")
         remarks += (*_remarks(table, method), *doubts([q.result for q in asked], sample))
         results = {side: q.result_for(side) for q in asked for side in q.sides}
@@ -138,7 +139,7 @@ class Plan:
         self,
         cells: Cells,
         request: Request,
-        rows: Rows,
+        engine: Engine,
         sample: Sample,
         values: Array,
         influence: Array,
@@ -152,9 +153,10 @@ class Plan:
             limits = numbers.min(), numbers.max()
         whole = cells.complete and not request.pinned and not request.target
         table = Numbers(cells.labels(), values, influence, limits)
+        table = replace(table, slack=slack(table, cells, request, engine))
         table = table.within_limits(cells.width if whole else None)
         if cells.query.exposures:
-            table = odds_ratios(table, cells, rows.variance)
+            table = odds_ratios(table, cells, engine.rows.variance)
         else:
             table = table.take(cells.wanted())
         chosen = [key.name for key in cells.typed if isinstance(self.query, Contrast)]

@@ -244,6 +244,12 @@ class Cells:
                 found |= gone[first] & ~gone.get(later, np.True_)
         return found
 
+    def fixed(self) -> Array:
+        """The cells that `monotone` makes impossible or certain."""
+        outcomes, given = self.question.outcomes, self.question.conditions
+        certain = np.all([self.ruled_out([*given, key], [key]) for key in outcomes], axis=0)
+        return np.asarray(certain | self.ruled_out(given + outcomes))
+
     def wanted(self) -> Array:
         """The cells that have the chosen values."""
         same = [self.frame.columns[key] == value for key, value in self.chosen.items()]

@@ -31,8 +31,11 @@ def has_reach(design: Design, values: int) -> bool:
     return design.psus is None and values <= _MOST_REACHES
 
 
-def reach_in_tables(request: Request, compiler: Compiler, rows: Rows, influence: Array) -> Array:
-    """It shows in the influence of twins, who weigh next to nothing and have other outcomes."""
+def _spans(request: Request, compiler: Compiler, rows: Rows) -> tuple[Array, Array, Array]:
+    """Each row's influence, its range over all outcomes, and the rows that differ in these alone.
+
+    The range shows in the influence of twins, who weigh next to nothing and have other outcomes.
+    """
     outcome = rows.columns[(request.summed + request.listed + request.pinned)[0].name]
     others = (rows.columns[name].codes for name in request.names(compiler.graph) - {outcome.name})
     strata, examples = group([outcome.absent, *others], rows.size)
@@ -46,17 +49,34 @@ def reach_in_tables(request: Request, compiler: Compiler, rows: Rows, influence:
     with suppress(NoEstimateError):  # the twins may make the tables too large
         both = replace(rows, columns=columns, mass=mass)
         parts = Tables(request, compiler, both, mass, debias=True).influences()
-    if not parts:
-        return np.zeros(influence.shape)
-    own, theirs = np.split(sum(part.influence for part in parts), [rows.size])
+    nothing = np.zeros((len(mass), request.cells.size))
+    own, theirs = np.split(sum((part.influence for part in parts), nothing), [rows.size])
     theirs = theirs.reshape(len(levels), len(examples), -1)
     span = (np.ptp(theirs, axis=0) * np.sign(theirs.argmax(0) - theirs.argmin(0)))[strata]
+    return own, span, strata
+
+
+def reach_in_tables(request: Request, compiler: Compiler, rows: Rows, influence: Array) -> Array:
+    own, span, strata = _spans(request, compiler, rows)
     # Twins say nothing of a cell that they change, by filling a stratum that it had to skip.
     slight = 1e-6 * abs(influence).max(0)
     span *= (abs(own - influence).max(0) <= slight) & (abs(span) > slight)
     shares = np.where(span, within_strata(own, strata, rows.mass) / span, 0)
     usual = np.sqrt(rows.people @ shares**2 / (rows.people @ (span != 0)))
     return np.asarray(span * np.nan_to_num(usual))
+
+
+def largest_move(request: Request, compiler: Compiler, rows: Rows, cells: Array) -> Array:
+    """How far other outcomes in one person or PSU could move these cells. 0 where unknown."""
+    design, units = rows.design, rows.of_unit
+    if rows.size * request.cells.size > _MOST_REACHES:
+        return np.zeros(len(cells))
+    span = abs(_spans(request, compiler, rows)[1][:, cells]) / rows.mass.sum()
+    if design.psus is None:
+        weights = np.zeros(rows.size)
+        np.maximum.at(weights, units, design.weights / design.counts)
+        return np.asarray((span.T * weights).max(1))
+    return np.array([np.bincount(design.psus, design.weights * s[units]).max() for s in span.T])
 
 
 def margin(variance: Array, influence: Array, reach: Array, rows: Rows) -> Array:

@@ -49,11 +49,21 @@ def report(
         se = se_factor * np.sqrt(rows.variance(influence))
         variance = se**2 + _unseen(influence, rows, notes.thin)
         low, high = _ends(table, se, margin(variance, influence, reach, rows)).clip(*table.limits)
+    if (flat := (table.slack != 0) & ~np.isnan(low)).any():
+        wider = np.hypot([estimate - low, high - estimate], table.slack) * [[-1], [1]]
+        wider = np.where(np.isfinite(wider), estimate + wider, np.nan).clip(*table.limits)
+        low, high = np.where(flat, wider, [low, high])
+        notes.remarks += [
+            "Where the rows have no events, or nothing else, se understates the error."
+            " The interval allows for that, or is NA."
+        ]
     columns = {"estimate": estimate, "se": se, "low": low, "high": high}
     columns |= {"plug_in": plug_in, "complete_cases": complete}
     if len(drawn):
         _, low, high = _percentiles(complete, drawn_complete, table.odds)
+        low, high = np.where(flat, np.nan, [low, high])
         columns |= {"complete_low": low, "complete_high": high}
+    certain = (se <= 1e-13 * abs(estimate)) & ~flat
     return Estimate(
         query,
         pd.DataFrame(columns, table_index(table.labels, query)),
@@ -65,13 +75,13 @@ def report(
         draws=len(drawn),
         failed_draws=int(failed.any(axis=1).sum()),
         degrees_of_freedom=sample.design.degrees_of_freedom,
-        remarks=tuple(dict.fromkeys([*notes.remarks, *_remarks(estimate, se, failed, sample)])),
+        remarks=tuple(dict.fromkeys([*notes.remarks, *_remarks(certain, failed, sample)])),
         _by_data_row=partial(_by_data_row, influence, rows.of_row, sample),
     )
 
 
-def _remarks(estimate: Array, se: Array, failed: Array, sample: Sample) -> Iterator[str]:
-    if np.any(se <= 1e-13 * abs(estimate)):
+def _remarks(certain: Array, failed: Array, sample: Sample) -> Iterator[str]:
+    if certain.any():
         yield "Where se is 0, the rows do not vary or the graph fixes the value. Doubt remains."
     if len(failed) and (withheld := int(np.sum(failed.mean(axis=0) > MOST_FAILED))):
         yield (

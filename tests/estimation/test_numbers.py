@@ -269,3 +269,47 @@ VISITS = pd.DataFrame(
 )
 def test_conditions_that_monotone_rules_out_are_na(query, lost):
     assert estimate(DROPOUT, query, VISITS).table["estimate"].isna().tolist() == lost
+
+
+def test_what_monotone_fixes_is_certain():
+    table = estimate(DROPOUT, "P(R_B | R_A=1)", VISITS).table
+    assert table["low"].tolist() == table["high"].tolist() == [0, 1]
+
+
+ARMS = pd.DataFrame({"X": [0, 1, 1], "Y": [0, 0, 1], "n": [20, 900, 100]})
+
+
+@pytest.mark.parametrize("bootstrap", [0, 50])
+def test_no_events_get_the_exact_bound(bootstrap):
+    def ends(query):
+        found = estimate("X -> Y", query, ARMS, counts="n", bootstrap=bootstrap)
+        return found.table[["low", "high"]].to_numpy()[0]
+
+    bound = 1 - 0.025 ** (1 / 20)
+    for query in ("P(Y=1 | X=0)", "E[Y | X=0]", "P(Y > 0 | X=0)"):
+        assert ends(query) == pytest.approx([0, bound])
+    assert ends("P(Y=0 | X=0)") == pytest.approx([1 - bound, 1])
+    assert ends("E[Y | X=0] - E[Y | X=1]")[1] > bound - 0.1
+    assert np.isnan([ends("E[Y | X=0] / E[Y | X=1]"), ends("P(Y > 1)")]).all()
+
+
+def test_the_bound_for_no_events_follows_the_heaviest_unit():
+    data = ARMS.loc[ARMS.index.repeat(ARMS["n"])].assign(site=np.arange(1020) // 5)
+    high = estimate("X -> Y", "E[Y | X=0]", data, psu="site").table["high"].item()
+    assert high == pytest.approx(1 - 0.025 ** (1 / 4))
+    data = pd.concat([ARMS.assign(Z=0), ARMS.assign(Z=1, n=[1000, 10, 10])])
+    found = estimate("Z -> X -> Y; Z -> Y", "E[Y | do(X=0)]", data, counts="n")
+    assert found.table["high"].item() == pytest.approx(1 - 0.025 ** (0.5 / 20))
+
+
+@pytest.mark.parametrize("model", ["glm", "flexible"])
+def test_a_model_claims_nothing_from_no_events(model):
+    data = ARMS.loc[ARMS.index.repeat(ARMS["n"])]
+    data = data.assign(Z=np.random.default_rng(0).normal(size=len(data)))
+
+    def table(query):
+        return estimate("Z -> X -> Y; Z -> Y", query, data, model=model).table
+
+    assert table("P(Y | do(X))")["high"].isna().tolist() == [True, True, False, False]
+    for query in ("OR(Y, do(X))", "E[Y | do(X=1)] / E[Y | do(X=0)]"):
+        assert table(query)["estimate"].isna().all()
