@@ -31,7 +31,7 @@ class Numbers:
     limits: tuple[float, float]
     # Whether they are odds ratios, whose errors are given on the log scale.
     odds: bool = False
-    # The margin of error that no residual shows, where a cell has no events or nothing else.
+    # The margin of error that no residual shows, where a cell's rows do not vary.
     # If it is unknown, it is infinite for a cell at 0, and otherwise NaN.
     slack: Array | float = 0
 
@@ -116,4 +116,8 @@ def odds_ratios(table: Numbers, cells: Cells, variance: Callable[[Array], Array]
         influence = (influence * known[ESTIMATE]) @ members / (known[ESTIMATE] @ members)
         logs = np.nan_to_num(logs) @ members / (known @ members)
     labels = table.take(compared[first]).labels
-    return Numbers(labels, np.exp(logs), influence * np.exp(logs[ESTIMATE]), (0, np.inf), True)
+    unknown = np.isnan(table.slack) & ~np.isnan(values[ESTIMATE])
+    unknown = np.any([unknown[at] for at, _ in signs], axis=0)
+    slack = np.where(np.bincount(pools, ~unknown)[pools[first]], 0, np.nan)
+    ratios = np.exp(logs)
+    return Numbers(labels, ratios, influence * ratios[ESTIMATE], (0, np.inf), True, slack)

@@ -1,4 +1,4 @@
-"""Cells with no events, or nothing else. Their residuals show no error, yet there is one."""
+"""Cells whose rows do not vary, as with no events. They have an error that no residual shows."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from reasoner.data.arrays import Array
-from reasoner.estimation.contrasts import PLUG_IN, Numbers
+from reasoner.estimation.contrasts import ESTIMATE, PLUG_IN, Numbers
 from reasoner.estimation.engine import Engine
 from reasoner.estimation.program import Key, Known, Use
 from reasoner.estimation.question import Cells
@@ -24,13 +24,23 @@ def slack(table: Numbers, cells: Cells, request: Request, engine: Engine) -> Arr
     request, rows, (low, high) = replace(request, cells=cells.frame), engine.rows, table.limits
     shown = table.values[PLUG_IN] if engine.by_tables else _crude(cells, request, rows)
     flat = np.minimum(abs(shown - low), abs(shown - high)) <= 1e-12 * (high - low)
-    flat &= ~cells.fixed()
-    found = np.where(flat, np.where(shown == 0, np.inf, np.nan), 0)
+    flat &= (free := ~cells.fixed())
+    unknown = flat | (free & unvaried(table.values[ESTIMATE], table.influence, rows))
+    found = np.where(flat & (shown == 0), np.inf, np.where(unknown, np.nan, 0))
     if engine.by_tables and flat.any() and not cells.query.exposures:
         share = largest_move(request, engine.compiler(), rows, np.flatnonzero(flat)) / (high - low)
         known = share * rows.design.people > 1e-6
         found[flat] = np.where(known, (1 - 0.025**share) * (high - low), found[flat])
     return found
+
+
+def unvaried(estimate: Array, influence: Array, rows: Rows) -> Array:
+    """The cells without a variance, such as those that rest on one person or one PSU."""
+    if not len(influence := influence[: rows.size]):
+        return np.zeros(len(estimate), bool)
+    largest = np.maximum(influence.max(0), -influence.min(0))
+    error = largest if rows.design.psus is None else np.sqrt(rows.variance(influence))
+    return np.asarray(error <= 1e-13 * abs(estimate) + 1e-8 * largest / rows.design.people)
 
 
 def _crude(cells: Cells, request: Request, rows: Rows) -> Array:

@@ -54,8 +54,8 @@ def report(
         wider = np.where(np.isfinite(wider), estimate + wider, np.nan).clip(*table.limits)
         low, high = np.where(flat, wider, [low, high])
         notes.remarks += [
-            "Where the rows have no events, or nothing else, se understates the error."
-            " The interval allows for that, or is NA."
+            "Where a cell's rows do not vary, as with no events or one PSU, se understates the"
+            " error. The interval allows for that, or is NA."
         ]
     columns = {"estimate": estimate, "se": se, "low": low, "high": high}
     columns |= {"plug_in": plug_in, "complete_cases": complete}

@@ -422,3 +422,10 @@ def test_a_zero_that_only_the_graph_gives_is_not_passed_off_as_a_finding(edge):
     data["Y"] = (data["Y"] + data["X"]).mask(data.index % 4 < data["X"])
     remarks = " ".join(estimate("X -> R_Y; Y" + edge, "Y ~ X", data).remarks)
     assert ("absent edges fix X," in remarks) == ("contradict the graph" in remarks) == (not edge)
+
+
+def test_a_centre_follows_counts_of_many_millions():
+    data = pd.DataFrame({"X": np.arange(2000.0), "n": [10**8] + [10] * 1999})
+    found = estimate("X -> Y", "Y ~ center(X)", data.assign(Y=data["X"]), counts="n").table
+    mean = np.average(data["X"], weights=data["n"])
+    assert found["estimate"]["Intercept"] == pytest.approx(mean, abs=2e-3)

@@ -313,3 +313,17 @@ def test_a_model_claims_nothing_from_no_events(model):
     assert table("P(Y | do(X))")["high"].isna().tolist() == [True, True, False, False]
     for query in ("OR(Y, do(X))", "E[Y | do(X=1)] / E[Y | do(X=0)]"):
         assert table(query)["estimate"].isna().all()
+
+
+def test_one_person_or_psu_gives_no_interval():
+    data = pd.DataFrame({"X": [0] + [1] * 9 + [2] * 50, "site": np.arange(60) // 10})
+    data["Y"] = np.random.default_rng(0).normal(size=60)
+
+    def lost(query, **options):
+        return estimate("X -> Y", query, data, **options).table["low"].isna().tolist()
+
+    assert lost("E[Y | X]") == lost("E[Y | X]", model="glm") == [True, False, False]
+    assert lost("E[Y | X]", psu="site") == lost("Y ~ C(X) - 1", psu="site") == [True, True, False]
+    assert lost("E[Y | X=2] - E[Y | X=1]", psu="site") == [True]
+    data = data.assign(X=data["site"].clip(0, 1), Y=data["Y"] > 0)
+    assert lost("OR(Y, X)", psu="site") == [True]

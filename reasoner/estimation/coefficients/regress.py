@@ -25,6 +25,7 @@ from reasoner.estimation.coefficients.specification import Specification
 from reasoner.estimation.compiler import DensityError
 from reasoner.estimation.contrasts import ESTIMATE, Numbers
 from reasoner.estimation.errors import NoEstimateError, without_formula
+from reasoner.estimation.eventless import unvaried
 from reasoner.estimation.learners.slot import Method
 from reasoner.estimation.outcome import Estimate
 from reasoner.estimation.report import report
@@ -130,6 +131,9 @@ def _tabulate(
     table = Numbers(pd.DataFrame({"term": terms}), values, found.influence, (-np.inf, np.inf))
     each = np.arange(sample.size)
     rows = Rows({}, design.weights, design.weights**2 / design.counts, None, each, design, each)
+    if design.psus is not None:
+        lone = unvaried(usual.values[ESTIMATE], usual.influence, rows)
+        table = replace(table, slack=np.where(lone, np.nan, 0))
     # A simple sample gets White's standard errors, without the n / (n - 1) of a survey.
     unclustered = design.psus is None and len(design.drawn) == 1
     white = np.sqrt(1 - (unclustered and np.all(design.weights == design.counts)) / design.people)

@@ -22,7 +22,7 @@ from reasoner.values.names import listed, natural_key, quote
 
 LINKS: dict[str, Link] = {"gaussian": "linear", "binomial": "logistic", "poisson": "log-linear"}
 MOST_COEFFICIENTS = 300
-# Greater counts are scaled down to find knots and scales.
+# Where rows count more people, so many at even ranks give the knots and scales.
 _MOST_PEOPLE = 1_000_000
 # formulaic runs a term as Python, and a query must not run what it likes.
 _FUNCTIONS = {"I", "C", "Treatment", "contr.treatment", "bs", "cr", "poly", "center", "scale"}
@@ -138,16 +138,17 @@ class Regressors:
 
     def _state(self, sample: Sample, calls: Iterable[str]) -> dict[str, Any]:
         """The constants of each call, such as center(X), from all who have its own variables."""
-        shrink = max(1, sample.design.people / _MOST_PEOPLE)
-        people = np.repeat(
-            np.arange(sample.size), np.ceil(sample.design.counts / shrink).astype(int)
-        )
-        codes = {column.name: sample.columns[column.name].codes[people] for column in self._columns}
-        frame = self._frame(codes, len(people))
+        codes = {column.name: sample.columns[column.name].codes for column in self._columns}
+        frame = self._frame(codes, sample.size)
         state: dict[str, Any] = {}
         for call in calls:
-            recorded = np.all([codes[name] >= 0 for name in self._terms.variables(call)], axis=0)
-            found = self._terms.matrix(Formula([call]), frame[recorded])
+            own = np.array([codes[name] for name in sorted(self._terms.variables(call))])
+            rows = np.flatnonzero(own.min(axis=0) >= 0)
+            if (people := int(sample.design.counts[rows].sum())) > len(rows):
+                rows = rows[np.lexsort(own[:, rows])]
+                ranks = np.linspace(1, people, min(people, _MOST_PEOPLE)).round()
+                rows = rows[sample.design.counts[rows].cumsum().searchsorted(ranks)]
+            found = self._terms.matrix(Formula([call]), frame.take(rows).reset_index(drop=True))
             state[call] = found.model_spec.transform_state[call]
         return state
 
