@@ -229,7 +229,8 @@ class Completion:
         found = plan.estimate(sample, self._method)
         # Scores that do not vary, as outside a shifted group, leave the answer its error.
         scored = self.indicator not in sample.columns
-        said = (r for r in found.remarks if not (scored and r.startswith("Where se is 0")))
+        unvaried = "Where se is 0", "Where a cell's rows do not vary"
+        said = (r for r in found.remarks if not (scored and r.startswith(unvaried)))
         self.remarks += (remark for remark in said if remark not in self.remarks)
         return Value(found.value, found.influence.to_numpy()[sample.positions, 0])
 
