@@ -6,7 +6,7 @@ from math import inf, isfinite, sqrt
 
 import numpy as np
 
-from reasoner.bounding.descent import Divergence, Quadratic, descend
+from reasoner.bounding.descent import EXACT, Aim, Divergence, Quadratic, descend
 from reasoner.bounding.drawing import Models
 from reasoner.bounding.ends import End
 from reasoner.bounding.family import FamilyMember
@@ -41,10 +41,22 @@ def interval_end(
         )
         step, finished = height - aim.height(anchor), bool(deadline.remaining())
     if not finished:
+        # Selection lets a mean fade although it has events, and then the end has an error.
+        if _lacks_events(aim, anchor) and (not models.diagram.selected or error < EXACT):
+            return end.proofs[0]
         step = max(step, critical * error)
     # Where the end is not sharp, the step is taken from its outer side.
     height = aim.height_of(aim.sign * end.bound) + max(step, 0)
     return min(aim.sign * aim.value_at(height), end.proofs[0])
+
+
+def _lacks_events(aim: Aim, model: FamilyMember) -> bool:
+    """Whether a mean is held at its least favourable value, where no residual shows its error."""
+    means = model.means(aim.target)
+    return any(
+        abs(means[mean] - mean.span[int(aim.sign * slope < 0)]) < EXACT * np.ptp(mean.span)
+        for mean, slope in aim.target.slopes(means).items()
+    )
 
 
 def _profile(
@@ -72,6 +84,9 @@ def _profile(
             # Models that fit nearly as well may lie far from the witness, so pull hard at first.
             others = models.blurred(anchor), models.draw()
             starts += (descend(other, divergence, deadline, aim, 10 * pull, 10) for other in others)
+        elif _lacks_events(aim, starts[0]):
+            # On that face a gamma has nothing to act on, so no search leaves it.
+            starts += sorted((its for its in found if divergence(its) > most), key=divergence)[:1]
         found += (descend(start, divergence, deadline, aim, pull, 25) for start in starts)
         pulls.append(pull)
         used = 1 + (divergence(max(found, key=lambda model: reach(model, pull))) - most) / allowance

@@ -104,7 +104,8 @@ class ByDelta:
         # That of an odds ratio, or of a ratio of two, is of its logarithm.
         if self._odds and target.operator == "/":
             error /= value.estimate
-        low, high = interval_of(target, value, completion)
+        shifts = [float(np.clip(delta, -100, 100))] * self._binary
+        low, high = interval_of(target, value, completion, shifts, self._where)
         if self._binary:
             low, high = np.clip([low, high], *target.limits)
         return {"estimate": value.estimate, "se": error, "low": low, "high": high}
@@ -114,6 +115,8 @@ class ByDelta:
         means = {mean: self._mean(mean, delta) for mean in target.means}
         value = combine(target, means)
         empty = len(means) > 2 and any(abs(its.estimate) < _EMPTY for its in means.values())
+        # A model only comes near 0, and no shift of the odds gives a cell events.
+        empty |= self._binary and isnan(self._completion.start[target]["estimate"])
         return value.plus(value, np.nan) if empty or not isfinite(value.estimate) else value
 
     def tipping_point(self, null: float) -> float | None:
