@@ -19,6 +19,8 @@ _MOST_PROFILED = 1000
 # Up to this many cells, that takes so little time that it is given past the deadline too.
 _FEW_CELLS = 2**12
 _MOST_PULLS = 6
+# The influence values of an end that rests on one PSU cancel to within this share of their spread.
+_ONE_PSU = 1e-6
 
 
 def interval_end(
@@ -32,6 +34,8 @@ def interval_end(
     influence = Quadratic(anchor, Divergence(fit.chances)).influence(aim.gradient(anchor))
     critical, people = sampling.design.critical_value(), sampling.people(influence)
     error = sqrt(sampling.design.variance(influence, sampling.of_row))
+    if sampling.design.psus is not None and error < _ONE_PSU * np.std(influence[sampling.of_row]):
+        return end.proofs[0]
     step, finished = 0.0, False
     if anchor.family.size <= _MOST_PROFILED:
         allowance = critical**2 / (2 * people)

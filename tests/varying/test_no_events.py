@@ -60,3 +60,9 @@ def test_the_profile_likelihood_leaves_a_cell_with_no_events(gamma):
 def test_the_delta_method_gives_no_end_from_no_events(query, most, monkeypatch):
     monkeypatch.setattr(intervals, "_MOST_PROFILED", 0)
     assert bounds(TRIAL, query, ROWS, {"Y -> R_Y": 2}).table["high"].item() == most
+
+
+def test_one_psu_gives_no_end_under_a_gamma():
+    data = ROWS.assign(cluster=np.where(ROWS["X"], -1, ROWS.index % 10))
+    found = bounds(TRIAL, OTHER, data, {"Y -> R_Y": 2}, psu="cluster")
+    assert found.table[["low", "high"]].to_numpy().tolist() == [[0, 1]]
