@@ -43,10 +43,9 @@ from reasoner.values.query import Contrast, Query
 _NEGLIGIBLE = 1e-4
 # Up to so many strata, or with so many people in each, the bias under a gamma is well within se.
 _FEW_STRATA, _WELL_FILLED = 16, 20
-_SMOOTHED = "The strata are thin, so a model smooths over them, and the graph is not tested."
 _THIN = (
-    "The strata are so thin that under a gamma the bounds may be too narrow, so the interval is"
-    " the whole range. Merge levels, or leave covariates out of the data."
+    "Under a gamma, noise in strata this thin pulls the bounds inwards; the interval allows for it."
+    ' Merge levels, or where the outcome hides itself use model="flexible" (--model flexible).'
 )
 _BLAS = Blas()
 
@@ -120,15 +119,14 @@ class Analysis:
         remarks, discrete = list(self.remarks), None
         columns = self._estimated(graph, interval, remarks, deadline) if self._rows else {}
         thin, smoothed = not (columns or self._continuous) and self._is_thin(gamma), {}
-        if thin:
+        if thin and (interval or self.method.model):
             with suppress(CompletionError, DataError):
                 smoothed = self._tilted(gamma, interval, remarks, deadline)
-            remarks.append(_SMOOTHED if smoothed else _THIN)
         if not self._rows:
             columns = dict.fromkeys(
                 ["lower", "upper", "gap"] + ["low", "high"] * interval, np.zeros(0)
             )
-        elif self._continuous or smoothed:
+        elif self._continuous or (smoothed and self.method.model):
             columns = columns or smoothed or self._tilted(gamma, interval, remarks, deadline)
         else:
             # A formula needs no model, but a model tests the graph and serves as a witness.
@@ -136,10 +134,14 @@ class Analysis:
                 fitting = Deadline(deadline.remaining() * (0.2 if columns else 0.9))
                 discrete = DiscreteBounds(self.graph, self._defined, self.sample, gamma, fitting)
                 remarks += discrete.remarks if discrete.contradicted or not columns else []
-                columns = columns or discrete.columns(interval and not thin, deadline)
+                columns = columns or discrete.columns(interval, deadline)
+            columns = columns or self._without_graph(interval)
+            remarks += [_THIN] * thin
+            if thin and interval:
+                wider = smoothed or self._without_graph(interval)
+                columns["low"] = np.minimum(columns["low"], wider["low"])
+                columns["high"] = np.maximum(columns["high"], wider["high"])
         index = self.questions.index
-        if thin or not columns:
-            columns = self._without_graph(interval) | columns
         table = pd.DataFrame(columns, self._rows)
         table = table.reindex(range(len(index))).set_axis(index)
         if interval:
@@ -213,7 +215,7 @@ class Analysis:
         self, gamma: Mapping[Edge, float], interval: bool, remarks: list[str], deadline: Deadline
     ) -> dict[str, Array]:
         # With discrete columns alone, this is for strata that are too thin for tables.
-        model = self.method.model or (None if self._continuous else "flexible")
+        model = self.method.model or (None if self._continuous else "glm")
         method = replace(self.method, model=model)
         try:
             self._completion = completion = self._completion or Completion(

@@ -6,6 +6,7 @@ from math import inf
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import LinearConstraint, milp
 from scipy.sparse import csr_array, vstack
 
 from reasoner.bounding.program import ONE, LinearProgram
@@ -36,8 +37,6 @@ class Linear:
 
         Fixing the divisor in place of the constant makes it linear (Charnes and Cooper 1962).
         """
-        from scipy.optimize import LinearConstraint, milp  # Other processes only branch.
-
         top, bottom = weights @ self._program.originals
         matrix, size = (
             vstack([self._matrix, csr_array(bottom[None])], "csr"),

@@ -166,12 +166,15 @@ def test_thin_strata_are_smoothed_over_or_get_no_narrow_interval():
     data = pd.DataFrame(random.integers(0, 2, (2000, 9)), columns=[*names, "Y"])
     data["Y"] = data["Y"].mask(random.random(2000) < 0.3)
     graph = f"{{{' '.join(names)}}} -> {{Y R_Y}}; {EDGE}"
-    found = bounds(graph, "E[Y]", data, {EDGE: 3})
-    assert "smooths" in found.text()
+    plain = bounds(graph, "E[Y]", data, {EDGE: 3})
+    found = bounds(graph, "E[Y]", data, {EDGE: 3}, model="glm")
+    assert "inwards" in plain.text() and "inwards" not in found.text()
+    assert plain.witnesses[0]["lower"] and plain.table["lower"].item() > found.table["lower"].item()
+    assert plain.table["low"].item() <= found.table["low"].item()
     # Three tenths are missing, and their chance runs from 1/4 to 3/4.
     assert (found.table["upper"] - found.table["lower"]).item() == pytest.approx(0.15, abs=0.01)
     found = bounds(graph, "P(X=1, Y=1)", data, {EDGE: 3}, time_limit=1)
-    assert "too narrow" in found.text() and found.table.iloc[0, -2:].tolist() == [0, 1]
+    assert "inwards" in found.text() and found.table.iloc[0, -2:].tolist() == [0, 1]
 
 
 def test_a_vast_gamma_puts_the_missing_amounts_at_the_extremes():
