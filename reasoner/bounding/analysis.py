@@ -141,21 +141,14 @@ class Analysis:
                 wider = smoothed or self._without_graph(interval)
                 columns["low"] = np.minimum(columns["low"], wider["low"])
                 columns["high"] = np.maximum(columns["high"], wider["high"])
-        index = self.questions.index
-        table = pd.DataFrame(columns, self._rows)
-        table = table.reindex(range(len(index))).set_axis(index)
-        if interval:
-            # A divisor that may be 0, and of either sign, lets a ratio pass through infinity.
-            ends = table[["low", "high"]].to_numpy()
-            poles = np.isinf(ends).any(axis=1) & list(map(_has_pole, self.questions.targets))
-            table.loc[poles, ["low", "high"]] = -inf, inf
+        table = self._table(columns, interval)
         size = table[["lower", "upper"]].abs().replace(inf, 0).max(axis="columns").clip(lower=1)
         if (table["gap"] > _NEGLIGIBLE * size).any():
             remarks.append("The bounds hold, but sharp ones may lie up to gap inside.")
 
         def witnesses() -> list[Witnesses]:
             found = dict(zip(self._rows, discrete.witnesses() if discrete else [], strict=False))
-            return [found.get(row, {"lower": None, "upper": None}) for row in range(len(index))]
+            return [found.get(row, {"lower": None, "upper": None}) for row in range(len(table))]
 
         return Bounds(
             self.graph,
@@ -168,6 +161,18 @@ class Analysis:
             tuple(dict.fromkeys(remarks)),
             witnesses,
         )
+
+    def _table(self, columns: Mapping[str, Array], interval: bool) -> pd.DataFrame:
+        """From the columns of the rows that have a value. The others are NA."""
+        index = self.questions.index
+        table = pd.DataFrame(columns, self._rows)
+        table = table.reindex(range(len(index))).set_axis(index)
+        if interval:
+            # A divisor that may be 0, and of either sign, lets a ratio pass through infinity.
+            ends = table[["low", "high"]].to_numpy()
+            poles = np.isinf(ends).any(axis=1) & list(map(_has_pole, self.questions.targets))
+            table.loc[poles, ["low", "high"]] = -inf, inf
+        return table
 
     def _is_thin(self, gamma: Mapping[Edge, float]) -> bool:
         """Whether a gamma acts within many strata of few people.

@@ -25,10 +25,11 @@ def close_ends(search: ExtremeSearch, relaxation: Relaxation, deadline: Deadline
     rounds = Rounds(search, relaxation, deadline)
     rounds.play()
     count = min(len(rounds.open_ends()), _MOST_PROCESSES) * may_have_children()
-    if count > 1 and deadline.remaining() > _WORTH_STARTING and loky.cpu_count() > 1:
+    worth_it = count > 1 and deadline.remaining() > _WORTH_STARTING
+    if worth_it and (cores := loky.cpu_count()) > 1:
         # Whatever keeps other processes from the work, this one can still do it.
         with suppress(RuntimeError, OSError):
-            _share_out(rounds, min(count, loky.cpu_count()))
+            _share_out(rounds, min(count, cores))
     rounds.finish()
 
 

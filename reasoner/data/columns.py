@@ -135,10 +135,13 @@ def cut_column(column: Column, bins: Bins, counts: Array | None = None) -> Colum
     if isinstance(bins, Integral) and 2 <= int(bins) <= len(column.codes):
         recorded = numbers.take(column.codes[held := ~column.absent])
         # np.quantile would take thrice as long as the sort, to find the order again.
-        people = np.ones(len(recorded)) if counts is None else counts[held][recorded.argsort()]
-        ranks = people.cumsum() - 1
+        if counts is None:
+            recorded, ranks = np.sort(recorded), np.arange(len(recorded), dtype=float)
+        else:
+            order = recorded.argsort()
+            recorded, ranks = recorded[order], counts[held][order].cumsum() - 1
         at = np.linspace(0, 1, int(bins) + 1) * ranks[-1]
-        below, above = np.sort(recorded)[ranks.searchsorted([np.floor(at), np.ceil(at)])]
+        below, above = recorded[ranks.searchsorted([np.floor(at), np.ceil(at)])]
         edges = below + at % 1 * (above - below)
         # Where the lowest value fills a whole bin, it keeps that bin.
         edges = np.r_[edges[0], np.unique(edges[1:])]
