@@ -19,18 +19,21 @@ from reasoner.answer import recover
 from reasoner.bounding.covering import permitted
 from reasoner.bounding.gamma import without_edges
 from reasoner.bounding.questions import Questions, whole_tables
+from reasoner.bounding.sparse import Strata, shifted
 from reasoner.bounding.targets import MeanScore, Target
 from reasoner.clusters.permits import spelt_out
 from reasoner.clusters.separation import Separations
-from reasoner.data.arrays import Array
+from reasoner.data.arrays import Array, group
 from reasoner.data.columns import Column, Kind
 from reasoner.data.sample import Sample
 from reasoner.errors import DataError, QueryError
-from reasoner.estimation.learners.slot import Learners, Method
+from reasoner.estimation.learners.slot import WELL_FILLED, Learners, Method
 from reasoner.estimation.plan import Plan
+from reasoner.estimation.program import Key
 from reasoner.estimation.rows import Rows
 from reasoner.limits import NEVER
 from reasoner.syntax.trees import walk
+from reasoner.values.cached import cached_property
 from reasoner.values.expression import Probability, Variable
 from reasoner.values.graph import Edge, FrozenMap, Graph
 from reasoner.values.names import listed, quote
@@ -110,7 +113,8 @@ class Completion:
         plans = {m: Plan(free, query, time_limit) for m, query in queries.items() if self.plain}
         whole = Plan(free, questions.query, time_limit)
         needed.update(*(plan.needed for plan in (whole, *self._plans.values(), *plans.values())))
-        needed.update(name for query in queries.values() for name in query.names)
+        self._asked = {name for query in queries.values() for name in query.names}
+        needed |= self._asked
         needed.update(graph.missing.get(name, name) for name in list(needed))
         if lacking := needed - sample.columns.keys() - {self._stand_in}:
             raise DataError(
@@ -121,6 +125,7 @@ class Completion:
         )
         self.causes, self.sharp = causes, self._is_sharp(edges, causes, set(sample.columns))
         self.remarks: list[str] = []
+        self._weights: dict[MeanScore, Array] = {}
         self._prepare(pins)
         self.base = {
             mean: self._estimate(plans[mean], self.sample)
@@ -158,23 +163,60 @@ class Completion:
 
     def shift(self, where: Mapping[str, int], log_odds: float | None = None) -> Array:
         """Scores that add 1 to the missing values, or this much to their log odds."""
-        group: Array = np.ones(self._rows.size)
-        for name, code in where.items():
-            group *= self._rows.columns[name].codes == code
+        inside = self._inside(where)
         if log_odds is None:
-            return np.asarray(group * self._missing)
+            return np.asarray(inside * self._missing)
         values: Array = (self._codes == 1) * 1.0
-        chance, factor = self._fit(values, self._recorded), np.exp(log_odds * group)
+        chance, factor = self._fit(values, self._recorded), np.exp(log_odds * inside)
         divisor = 1 - chance + chance * factor
         correction = self._odds * (values - chance) * (factor / divisor**2 - 1)
-        return np.asarray(np.where(self._missing, chance * factor / divisor - chance, correction))
+        return np.asarray(np.where(self._missing, shifted(chance, factor) - chance, correction))
 
     def tilt(self, scores: Array, gamma: float) -> Array:
         """Scores that raise the missing rows' mean of `scores` as far as gamma lets."""
-        # Any two values become 0 and 1, which the learners fit as a chance.
-        width = np.ptp(scores)
-        values = (scores[self._codes] - scores.min()) / (width or 1)
-        return np.asarray(width * self._tilt(values, gamma))
+        return np.asarray(np.ptp(scores) * self._tilt(self._shares(scores), gamma))
+
+    def unseen(
+        self, mean: MeanScore, sign: int, log_odds: float, where: Mapping[str, int]
+    ) -> float:
+        """What to add to a mean's interval on one side, if the odds of that side move so far."""
+        scores, missing = sign * mean.scores[self.outcome], self._missing & self._counted
+        chance = self._fit(self._shares(scores), self._recorded)[missing].clip(0, 1)
+        # An amount's own spread shows its error, unless it is all at the other end.
+        wanted = (chance < 1e-6) | np.isin(scores, [scores.min(), scores.max()]).all()
+        if not wanted.any():
+            return 0
+        if mean not in self._weights:
+            # The influence of scores that average 0 in each stratum is them times its weight.
+            scaled = self.change(mean, self._missing - self._odds / (1 + self._odds)).influence
+            totals = np.bincount(self._rows.of_row, self.sample.weights * scaled) * (1 + self._odds)
+            self._weights[mean] = totals[missing].clip(0) / self.sample.weights.sum()
+        factor = np.exp(np.clip(log_odds, -100, 100) * self._inside(where)[missing])
+        weight = np.ptp(scores) * wanted * self._weights[mean]
+        return self._strata.unseen(chance, factor, weight)
+
+    @cached_property
+    def _strata(self) -> Strata:
+        """A model pools thin strata, apart from the query's own."""
+        rows, missing = self._rows, self._missing & self._counted
+
+        def by(names: Iterable[str]) -> Strata:
+            columns = (rows.columns[name] for name in names)
+            numbers = group((c.codes for c in columns if not c.continuous), rows.size)[0]
+            recorded = self._recorded[rows.of_row]
+            return Strata.of(numbers[rows.of_row], recorded, self.sample.design, numbers[missing])
+
+        found = by(self.given)
+        if self._by_tables or found.people.min() >= WELL_FILLED:
+            return found
+        return by(self._asked.intersection(self.given))
+
+    def _inside(self, where: Mapping[str, int]) -> Array:
+        return self._rows.where(Key(name, value=str(code)) for name, code in where.items()) * 1.0
+
+    def _shares(self, scores: Array) -> Array:
+        """Each row's. Any two values become 0 and 1, which the learners fit as a chance."""
+        return np.asarray((scores[self._codes] - scores.min()) / (np.ptp(scores) or 1))
 
     def _tilt(self, values: Array, gamma: float) -> Array:
         recorded = self._recorded

@@ -14,7 +14,7 @@ from reasoner.bounding.amounts import interval_of
 from reasoner.bounding.analysis import Analysis
 from reasoner.bounding.completion import Completion, CompletionError, Value, combine
 from reasoner.bounding.questions import is_reference, sides_of
-from reasoner.bounding.targets import MeanScore, Target
+from reasoner.bounding.targets import MeanScore, Range, Target
 from reasoner.data.arrays import Array
 from reasoner.errors import QueryError, ReasonerError
 from reasoner.syntax.queries import as_query
@@ -101,14 +101,28 @@ class ByDelta:
             return completion.start[target]
         value = self._value(target, delta)
         error = float(np.sqrt(completion.sample.design.variance(value.influence)))
+        spans = {m: self._span(m, delta, is_reference(target)) for m in target.means}
+        low, high = interval_of(target, value, completion, spans)
+        if np.ptp(target.span(spans)) > 2 * error > 0:
+            self._remarks.append(
+                "Where strata have few events, a shift moves the estimate too little and se"
+                " understates its error. The interval allows for that; the tipping point does not."
+            )
         # That of an odds ratio, or of a ratio of two, is of its logarithm.
         if self._odds and target.operator == "/":
             error /= value.estimate
-        shifts = [float(np.clip(delta, -100, 100))] * self._binary
-        low, high = interval_of(target, value, completion, shifts, self._where)
         if self._binary:
             low, high = np.clip([low, high], *target.limits)
         return {"estimate": value.estimate, "se": error, "low": low, "high": high}
+
+    def _span(self, mean: MeanScore, delta: float, cancels: bool) -> Range:
+        """The mean, give or take what few events hide from its se."""
+        completion, estimate = self._completion, self._mean(mean, delta).estimate
+        if cancels or not self._binary:
+            return estimate, estimate
+        rise = delta * np.sign(np.diff(mean.scores[completion.outcome])[0])
+        below, above = (completion.unseen(mean, s, s * rise, self._where) for s in (-1, 1))
+        return max(estimate - below, mean.span[0]), min(estimate + above, mean.span[1])
 
     def _value(self, target: Target, delta: float) -> Value:
         """As in `estimate`, NA where a divisor or a cell of an odds ratio is 0."""

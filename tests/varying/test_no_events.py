@@ -39,15 +39,31 @@ def test_a_divisor_with_no_events_has_no_tipping_point(values):
 
 def test_a_shift_moves_the_events_that_the_margin_allows():
     fewer, start, more = sensitivity(TRIAL, RISK, ROWS, delta=[-3, 0, 3]).table["high"]
-    assert fewer == pytest.approx(start) and completed(start, np.exp(3)) <= more < start + 0.271
+    assert fewer == pytest.approx(start) and more == pytest.approx(
+        completed(start, np.exp(3)), 0.03
+    )
     elsewhere = sensitivity(TRIAL, RISK, ROWS, delta=3, where="X=1").table["high"].item()
     assert elsewhere == pytest.approx(start)
+
+
+@pytest.mark.parametrize(("risks", "people"), [([0.004, 0.05], 200), ([0.1] * 30, 20)])
+def test_a_large_shift_is_covered_where_strata_lack_events(risks, people):
+    random, risks = np.random.default_rng(0), np.array(risks)
+    truth, covered = np.mean(completed(risks, np.exp(4))), 0
+    cells = pd.MultiIndex.from_product([range(len(risks)), [0, 1, None]], names=["Z", "Y"])
+    chances = np.c_[0.73 * (1 - risks), 0.73 * risks, 0 * risks + 0.27].ravel() / len(risks)
+    for _ in range(12):
+        data = cells.to_frame(False).assign(n=random.multinomial(people * len(risks), chances))
+        found = sensitivity("Z -> {Y R_Y}", "P(Y=1)", data, delta=4, counts="n", categorical="Z")
+        low, high = found.table.iloc[0, 2:]
+        covered += low <= truth <= high < low + 0.3
+    assert covered >= 11
 
 
 def test_a_gamma_moves_them_too():
     data = ROWS.assign(Y=ROWS["Y"] * 0 + 1 + 3 * ROWS["X"] * WITH_AMOUNT["Z"])
     start, more = sensitivity(TRIAL, "P(Y <= 0 | X=0)", data, gamma=[1, 20]).table["high"]
-    assert completed(start, 20) <= more < start + 0.271
+    assert more == pytest.approx(completed(start, 20), 0.03)
 
 
 @pytest.mark.parametrize("gamma", [5, 20, 100])

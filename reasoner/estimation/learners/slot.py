@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from reasoner.estimation.learners.terms import Terms
 
 # With this many people in each stratum, the default learner is the strata's means.
-_WELL_FILLED = 30
+WELL_FILLED = 30
 _KEPT_ROWS = 20_000
 
 
@@ -155,7 +155,7 @@ class Learners:
             return False
         strata, examples = group((c.codes[data.places] for c in columns), len(data.places))
         people = np.bincount(strata, data.weight) ** 2 / np.bincount(strata, data.squares)
-        return len(examples) == prod(c.size for c in columns) and people.min() >= _WELL_FILLED
+        return len(examples) == prod(c.size for c in columns) and people.min() >= WELL_FILLED
 
     def strata(self, names: Sequence[str], data: Training) -> Callable[[At], Array]:
         """The saturated learner. It gives NaN in a stratum that has no training row."""
