@@ -19,8 +19,6 @@ _MOST_PROFILED = 1000
 # Up to this many cells, that takes so little time that it is given past the deadline too.
 _FEW_CELLS = 2**12
 _MOST_PULLS = 6
-# The influence values of an end that rests on one PSU cancel to within this share of their spread.
-_ONE_PSU = 1e-6
 
 
 def interval_end(
@@ -29,13 +27,16 @@ def interval_end(
     """Signed, as the end is."""
     aim, anchor = end.aim, end.witness or fit.model
     late = not deadline.remaining() and models.diagram.cell_count > _FEW_CELLS
-    if late or end.bound >= end.proofs[0] - end.tolerance or not isfinite(aim.height(anchor)):
+    widest = end.bound >= end.proofs[0] - end.tolerance or not isfinite(aim.height(anchor))
+    if late or widest or any(map(sampling.in_one_psu, aim.target.means)):
         return end.proofs[0]
     influence = Quadratic(anchor, Divergence(fit.chances)).influence(aim.gradient(anchor))
     critical, people = sampling.design.critical_value(), sampling.people(influence)
     error = sqrt(sampling.design.variance(influence, sampling.of_row))
-    if sampling.design.psus is not None and error < _ONE_PSU * np.std(influence[sampling.of_row]):
-        return end.proofs[0]
+    # Selection lets a mean fade although it has events, and then the end has an error.
+    if eventless := _lacks_events(aim, anchor) and (not models.diagram.selected or error < EXACT):
+        # Nothing shows that events do not come in whole PSUs.
+        people = min(people, sampling.units)
     step, finished = 0.0, False
     if anchor.family.size <= _MOST_PROFILED:
         allowance = critical**2 / (2 * people)
@@ -45,8 +46,7 @@ def interval_end(
         )
         step, finished = height - aim.height(anchor), bool(deadline.remaining())
     if not finished:
-        # Selection lets a mean fade although it has events, and then the end has an error.
-        if _lacks_events(aim, anchor) and (not models.diagram.selected or error < EXACT):
+        if eventless:
             return end.proofs[0]
         step = max(step, critical * error)
     # Where the end is not sharp, the step is taken from its outer side.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from math import inf
 
 import numpy as np
 from scipy.sparse import issparse
@@ -12,6 +13,7 @@ from reasoner.bounding.cells import JointCells
 from reasoner.bounding.descent import Divergence
 from reasoner.bounding.fitting import FittedLaw
 from reasoner.bounding.law import RecordedLaw
+from reasoner.bounding.targets import MeanScore
 from reasoner.data.arrays import Array
 from reasoner.data.design import Design
 from reasoner.data.sample import Sample
@@ -56,6 +58,23 @@ class Sampling:
         if np.sum(variance) > 1e-20:
             return float(np.sum(spread) / np.sum(variance))
         return float(design.people**2 / np.sum(design.weights**2 / design.counts))
+
+    @property
+    def units(self) -> float:
+        """How many PSUs of equal weight the sample is worth."""
+        psus, weights = self.design.psus, self.design.weights
+        return inf if psus is None else weights.sum() ** 2 / np.sum(np.bincount(psus, weights) ** 2)
+
+    def in_one_psu(self, mean: MeanScore) -> bool:
+        """Whether one PSU has all who show their part in a mean, so that no variance is seen."""
+        if self.design.psus is None:
+            return False
+        codes, own = self.law.rows.codes, np.ones(self.law.rows.size, bool)
+        for name, chosen in {**mean.given, **mean.actions}.items():
+            own &= np.r_[chosen, 0][codes[name]] > 0
+        for name in mean.scores:
+            own &= codes[name] >= 0
+        return len(np.unique(self.design.psus[own[self.of_row]])) == 1
 
     def contradicts(self, fit: FittedLaw) -> bool:
         """By the likelihood ratio, with Williams' correction and that of Rao and Scott."""

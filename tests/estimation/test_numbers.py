@@ -327,3 +327,16 @@ def test_one_person_or_psu_gives_no_interval():
     assert lost("E[Y | X=2] - E[Y | X=1]", psu="site") == [True]
     data = data.assign(X=data["site"].clip(0, 1), Y=data["Y"] > 0)
     assert lost("OR(Y, X)", psu="site") == [True]
+
+
+def test_adjustment_gives_no_interval_to_an_arm_in_one_psu():
+    random, site = np.random.default_rng(0), np.arange(400) // 40
+    data = pd.DataFrame({"X": site.clip(0, 1), "site": site, "Z": random.integers(0, 2, 400)})
+    data["Y"] = random.normal(data["Z"])
+
+    def lost(query, **options):
+        found = estimate("Z -> X; {X Z} -> Y", query, data, psu="site", **options)
+        return found.table["low"].isna().tolist()
+
+    assert lost("E[Y | do(X)]") == lost("P(Y > 0 | do(X))", model="glm") == [True, False]
+    assert lost("Y ~ X + Z") == [True, True, False]

@@ -78,7 +78,16 @@ def test_the_delta_method_gives_no_end_from_no_events(query, most, monkeypatch):
     assert bounds(TRIAL, query, ROWS, {"Y -> R_Y": 2}).table["high"].item() == most
 
 
-def test_one_psu_gives_no_end_under_a_gamma():
+@pytest.mark.parametrize(("query", "least"), [(OTHER, 0), (f"{OTHER} - {RISK}", -1)])
+def test_one_psu_gives_no_end_under_a_gamma(query, least):
     data = ROWS.assign(cluster=np.where(ROWS["X"], -1, ROWS.index % 10))
-    found = bounds(TRIAL, OTHER, data, {"Y -> R_Y": 2}, psu="cluster")
-    assert found.table[["low", "high"]].to_numpy().tolist() == [[0, 1]]
+    data.loc[:20, "Y"] = 1
+    found = bounds(TRIAL, query, data, {"Y -> R_Y": 2}, psu="cluster")
+    assert found.table[["low", "high"]].to_numpy().tolist() == [[least, 1]]
+
+
+def test_events_may_come_in_whole_psus():
+    data = ROWS.assign(cluster=ROWS.index // 20)
+    high = bounds(TRIAL, RISK, data, {"Y -> R_Y": 2}, psu="cluster").table["high"].item()
+    # If a third of all PSUs had events, the four with recorded rows would often show none.
+    assert 1 / 3 < high < 1

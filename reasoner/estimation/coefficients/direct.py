@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy.linalg import null_space
+from scipy.linalg import null_space, solve_triangular
 
-from reasoner.data.arrays import Array
+from reasoner.data.arrays import Array, group
 from reasoner.data.sample import Sample
 from reasoner.errors import DataError
 from reasoner.estimation.coefficients.specification import (
@@ -97,6 +97,21 @@ class CompleteCases:
         drawn = [fitted(mass)[0] for mass in rows.replicates(self.seed, self.draws)]
         values = np.array([estimate, estimate, *drawn])
         return Estimates(values, rows.spread(influence), Notes(self.kept[rows.of_row]))
+
+    def rest_on_one_psu(self, psus: Array) -> Array:
+        """The coefficients that the other PSUs leave open. That one's residuals hide its error."""
+        inside = self.kept[self.rows.of_row]
+        places, psus = (self.kept.cumsum() - 1)[self.rows.of_row[inside]], psus[inside]
+        pairs = group([psus, places], len(places))[1]
+        design, psus = self.regressors.complete[places[pairs]], psus[pairs]
+        rotated, triangle = np.linalg.qr(design / np.linalg.norm(design, axis=0))
+        found = np.zeros(design.shape[1], bool)
+        # Only a PSU with a leverage of 1 or more can hold a direction by itself.
+        for psu in np.flatnonzero(np.bincount(psus, np.sum(rotated**2, axis=1)) > 1 - 1e-6):
+            _, lengths, directions = np.linalg.svd(rotated[psus == psu], full_matrices=False)
+            held = solve_triangular(triangle, directions[lengths > 1 - 1e-10].T)
+            found |= np.any(abs(held) > 1e-6 * abs(held).max(axis=0), axis=1)
+        return found
 
 
 def independent(design: Array) -> Array:

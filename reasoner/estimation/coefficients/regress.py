@@ -133,6 +133,7 @@ def _tabulate(
     rows = Rows({}, design.weights, design.weights**2 / design.counts, None, each, design, each)
     if design.psus is not None:
         lone = unvaried(usual.values[ESTIMATE], usual.influence, rows)
+        lone |= cases.rest_on_one_psu(design.psus)
         table = replace(table, slack=np.where(lone, np.nan, 0))
     # A simple sample gets White's standard errors, without the n / (n - 1) of a survey.
     unclustered = design.psus is None and len(design.drawn) == 1
