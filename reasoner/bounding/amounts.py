@@ -9,6 +9,7 @@ from math import inf, isnan, log
 import numpy as np
 
 from reasoner.bounding.completion import Completion, Value, combine
+from reasoner.bounding.outcome import COLUMNS
 from reasoner.bounding.targets import MeanScore, Range, Target
 from reasoner.data.arrays import Array
 
@@ -56,8 +57,7 @@ def tilted_columns(
         sharp = completion.sharp and _apart(target, completion.causes)
         lower, upper, low, high = np.clip([*found, *reach], *target.limits)
         rows.append([lower, upper, 0 if sharp or lower == upper else upper - lower, low, high])
-    names = ["lower", "upper", "gap"] + ["low", "high"] * interval
-    return dict(zip(names, np.array(rows).T, strict=False))
+    return dict(zip(COLUMNS, np.array(rows).T, strict=True))
 
 
 def interval_of(

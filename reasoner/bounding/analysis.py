@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from math import inf
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ from reasoner.bounding.completion import Completion, CompletionError
 from reasoner.bounding.covering import permitted
 from reasoner.bounding.discrete import DiscreteBounds, TooLargeError
 from reasoner.bounding.gamma import read_gamma, without_edges
-from reasoner.bounding.outcome import Bounds, Witnesses
+from reasoner.bounding.outcome import COLUMNS, Bounds, Witnesses
 from reasoner.bounding.questions import Questions, is_undefined, sides_of, whole_tables
 from reasoner.bounding.sampling import Sampling
 from reasoner.bounding.targets import Target
@@ -34,6 +34,7 @@ from reasoner.limits import Deadline, OutOfTime
 from reasoner.models.threads import Blas
 from reasoner.syntax.graphs import as_graph
 from reasoner.syntax.queries import parse_query
+from reasoner.values.cached import cached_property
 from reasoner.values.graph import Edge, Graph
 from reasoner.values.graph_text import edge_text
 from reasoner.values.names import listed, quote
@@ -41,13 +42,21 @@ from reasoner.values.query import Contrast, Query
 
 # A gap under this, relative to the bounds, gets no remark.
 _NEGLIGIBLE = 1e-4
-# Up to so many strata, or with so many people in each, the bias under a gamma is well within se.
-_FEW_STRATA, _WELL_FILLED = 16, 20
 _THIN = (
     "Under a gamma, noise in strata this thin pulls the bounds inwards; the interval allows for it."
     ' Merge levels, or where the outcome hides itself use model="flexible" (--model flexible).'
 )
 _BLAS = Blas()
+
+Gamma = Mapping[Edge, float]
+
+
+class _Found(NamedTuple):
+    # Of the rows that have a value. An interval that is left out is the whole range.
+    columns: dict[str, Array]
+    remarks: Sequence[str] = ()
+    # The models of the graph, if they were fitted.
+    discrete: DiscreteBounds | None = None
 
 
 def bounds(
@@ -112,36 +121,15 @@ class Analysis:
         ]
         self._completion: Completion | None = None
 
-    def bounds(self, gamma: Mapping[Edge, float], interval: bool, deadline: Deadline) -> Bounds:
+    @cached_property
+    def _sampling(self) -> Sampling:
+        return Sampling.of(self.sample)
+
+    def bounds(self, gamma: Gamma, interval: bool, deadline: Deadline) -> Bounds:
         for edge in (edge for edge in gamma if not self.sample.columns.keys() >= set(edge)):
             raise DataError(f"a gamma on {edge_text(edge)} needs both of its ends in the data")
-        graph = without_edges(self.graph, [edge for edge, limit in gamma.items() if limit == 1])
-        remarks, discrete = list(self.remarks), None
-        columns = self._estimated(graph, interval, remarks, deadline) if self._rows else {}
-        thin, smoothed = not (columns or self._continuous) and self._is_thin(gamma), {}
-        if thin and (interval or self.method.model):
-            with suppress(CompletionError, DataError):
-                smoothed = self._tilted(gamma, interval, remarks, deadline)
-        if not self._rows:
-            columns = dict.fromkeys(
-                ["lower", "upper", "gap"] + ["low", "high"] * interval, np.zeros(0)
-            )
-        elif self._continuous or (smoothed and self.method.model):
-            columns = columns or smoothed or self._tilted(gamma, interval, remarks, deadline)
-        else:
-            # A formula needs no model, but a model tests the graph and serves as a witness.
-            with suppress(OutOfTime, *[TooLargeError] * bool(columns)), _BLAS.one_thread():
-                fitting = Deadline(deadline.remaining() * (0.2 if columns else 0.9))
-                discrete = DiscreteBounds(self.graph, self._defined, self.sample, gamma, fitting)
-                remarks += discrete.remarks if discrete.contradicted or not columns else []
-                columns = columns or discrete.columns(interval, deadline)
-            columns = columns or self._without_graph(interval)
-            remarks += [_THIN] * thin
-            if thin and interval:
-                wider = smoothed or self._without_graph(interval)
-                columns["low"] = np.minimum(columns["low"], wider["low"])
-                columns["high"] = np.maximum(columns["high"], wider["high"])
-        table = self._table(columns, interval)
+        columns, said, discrete = self._find(gamma, interval, deadline)
+        table, remarks = self._table(columns, interval), [*self.remarks, *said]
         size = table[["lower", "upper"]].abs().replace(inf, 0).max(axis="columns").clip(lower=1)
         if (table["gap"] > _NEGLIGIBLE * size).any():
             remarks.append("The bounds hold, but sharp ones may lie up to gap inside.")
@@ -163,18 +151,72 @@ class Analysis:
         )
 
     def _table(self, columns: Mapping[str, Array], interval: bool) -> pd.DataFrame:
-        """From the columns of the rows that have a value. The others are NA."""
-        index = self.questions.index
-        table = pd.DataFrame(columns, self._rows)
-        table = table.reindex(range(len(index))).set_axis(index)
-        if interval:
-            # A divisor that may be 0, and of either sign, lets a ratio pass through infinity.
-            ends = table[["low", "high"]].to_numpy()
-            poles = np.isinf(ends).any(axis=1) & list(map(_has_pole, self.questions.targets))
-            table.loc[poles, ["low", "high"]] = -inf, inf
-        return table
+        """The rows that have no value are NA."""
+        index, targets = self.questions.index, self.questions.targets
+        limits = [target.limits for target in self._defined.targets]
+        table = pd.DataFrame(limits, self._rows, ["low", "high"], float).assign(**columns)
+        table = table.reindex(range(len(index)), columns=COLUMNS).set_axis(index)
+        # A divisor that may be 0, and of either sign, lets a ratio pass through infinity.
+        ends = table[["low", "high"]].to_numpy()
+        poles = np.isinf(ends).any(axis=1) & list(map(_has_pole, targets))
+        table.loc[poles, ["low", "high"]] = -inf, inf
+        return table if interval else table.drop(columns=["low", "high"])
 
-    def _is_thin(self, gamma: Mapping[Edge, float]) -> bool:
+    def _find(self, gamma: Gamma, interval: bool, deadline: Deadline) -> _Found:
+        if not self._rows:
+            return _Found({})
+        if found := self._estimated(gamma, deadline):
+            return found if self._continuous else self._witnessed(found, gamma, deadline)
+        if self._continuous:
+            return self._of_amounts(gamma, interval, deadline)
+        if self._is_thin(gamma):
+            return self._in_thin_strata(gamma, interval, deadline)
+        return self._searched(gamma, interval, deadline)
+
+    def _estimated(self, gamma: Gamma, deadline: Deadline) -> _Found | None:
+        """Where a formula gives every cell."""
+        graph = without_edges(self.graph, [edge for edge, limit in gamma.items() if limit == 1])
+        seconds = deadline.remaining() / (1 if self._continuous else 10)
+        tables = whole_tables(graph, self.query)
+        if not all(recover(graph, table, seconds, shrink=False).estimand for table in tables):
+            return None
+        with suppress(NoEstimateError):
+            plan = Plan(graph, self.query, deadline.remaining())
+            if plan.needed <= self.sample.columns.keys():
+                found = plan.estimate(self.sample, self.method)
+                value, *ends = found.table[["estimate", "low", "high"]].to_numpy()[self._rows].T
+                if self._continuous or not np.isnan(value).any():
+                    columns = dict(zip(COLUMNS, [value, value, value - value, *ends], strict=True))
+                    remark = "The query is recoverable, so the bounds are its estimate."
+                    return _Found(columns, [remark, *found.remarks])
+        return None
+
+    def _witnessed(self, found: _Found, gamma: Gamma, deadline: Deadline) -> _Found:
+        """A formula needs no model, but a model tests the graph and serves as a witness."""
+        with suppress(OutOfTime, TooLargeError), _BLAS.one_thread():
+            discrete = self._fitted(gamma, 0.2 * deadline.remaining())
+            remarks = discrete.remarks if discrete.contradicted else []
+            return _Found(found.columns, [*found.remarks, *remarks], discrete)
+        return found
+
+    def _searched(self, gamma: Gamma, interval: bool, deadline: Deadline) -> _Found:
+        discrete, columns = None, self._without_graph()
+        with suppress(OutOfTime), _BLAS.one_thread():
+            discrete = self._fitted(gamma, 0.9 * deadline.remaining())
+            columns = discrete.columns(interval, deadline)
+        return _Found(columns, discrete.remarks if discrete else (), discrete)
+
+    def _fitted(self, gamma: Gamma, seconds: float) -> DiscreteBounds:
+        return DiscreteBounds(self.graph, self._defined, self._sampling, gamma, Deadline(seconds))
+
+    def _without_graph(self) -> dict[str, Array]:
+        """What holds in any graph, for when the time is up before one is fitted."""
+        law, targets = self._sampling.law, self._defined.targets
+        spans = {mean: law.span(mean, bool(self.graph.selected)) for mean in self.questions.queries}
+        lower, upper = np.array([target.span(spans) for target in targets]).T
+        return {"lower": lower, "upper": upper, "gap": np.where(upper > lower, upper - lower, 0)}
+
+    def _is_thin(self, gamma: Gamma) -> bool:
         """Whether a gamma acts within many strata of few people.
 
         An end is concave in a stratum's shares, so their noise pulls it in, alike in each stratum.
@@ -183,61 +225,46 @@ class Analysis:
         for edge in (edge for edge, limit in gamma.items() if 1 < limit < inf):
             names = {cause for cause, child in edges if child in edge} - set(edge)
             codes = [sample.columns[name].codes for name in names & sample.columns.keys()]
-            strata = len(group(codes, sample.size)[1])
-            recorded = sample.design.counts @ ~sample.columns[edge[0]].absent
-            if strata > max(_FEW_STRATA, recorded / _WELL_FILLED):
-                return not Sampling.of(sample).is_law
+            recorded = float(sample.design.counts @ ~sample.columns[edge[0]].absent)
+            if self._sampling.is_thin(len(group(codes, sample.size)[1]), recorded):
+                return True
         return False
 
-    def _estimated(
-        self, graph: Graph, interval: bool, remarks: list[str], deadline: Deadline
-    ) -> dict[str, Array]:
-        """The columns where a formula gives every cell, and else none."""
-        seconds = deadline.remaining() / (1 if self._continuous else 10)
-        tables = whole_tables(graph, self.query)
-        if not all(recover(graph, table, seconds, shrink=False).estimand for table in tables):
-            return {}
-        with suppress(NoEstimateError):
-            plan = Plan(graph, self.query, deadline.remaining())
-            if plan.needed <= self.sample.columns.keys():
-                found = plan.estimate(self.sample, self.method)
-                table = {
-                    name: found.table[name].to_numpy()[self._rows]
-                    for name in ("estimate", "low", "high")
-                }
-                value = table.pop("estimate")
-                if self._continuous or not np.isnan(value).any():
-                    remarks += (
-                        "The query is recoverable, so the bounds are its estimate.",
-                        *found.remarks,
-                    )
-                    return {"lower": value, "upper": value, "gap": value - value} | (
-                        table if interval else {}
-                    )
-        return {}
+    def _in_thin_strata(self, gamma: Gamma, interval: bool, deadline: Deadline) -> _Found:
+        """A model gives the bounds if the user chose one, and else widens the data's interval."""
+        smoothed = None
+        if interval or self.method.model:
+            with suppress(CompletionError, DataError):
+                smoothed = self._completed(gamma, interval, deadline)
+        if smoothed and self.method.model:
+            return smoothed
+        columns, remarks, discrete = self._searched(gamma, bool(smoothed), deadline)
+        if smoothed and "low" in columns:
+            columns["low"] = np.minimum(columns["low"], smoothed.columns["low"])
+            columns["high"] = np.maximum(columns["high"], smoothed.columns["high"])
+        return _Found(columns, [*(smoothed.remarks if smoothed else ()), *remarks, _THIN], discrete)
 
-    def _tilted(
-        self, gamma: Mapping[Edge, float], interval: bool, remarks: list[str], deadline: Deadline
-    ) -> dict[str, Array]:
-        # With discrete columns alone, this is for strata that are too thin for tables.
-        model = self.method.model or (None if self._continuous else "glm")
-        method = replace(self.method, model=model)
+    def _of_amounts(self, gamma: Gamma, interval: bool, deadline: Deadline) -> _Found:
         try:
-            self._completion = completion = self._completion or Completion(
-                self.graph, self.questions, self.sample, method, max(deadline.remaining(), 1)
-            )
-            edge = completion.outcome, completion.indicator
-            if gamma.keys() - {edge}:
-                raise CompletionError(f"a gamma is on another edge than {edge_text(edge)}")
+            return self._completed(gamma, interval, deadline)
         except CompletionError as error:
-            if not self._continuous:
-                raise
             name = self._continuous[0]
             raise DataError(
                 f"{listed(self._continuous)}: continuous columns work only where the outcome hides"
                 f' itself, but {error}. Cut each such column, as with bins={{"{name}": 4}}'
                 f" (--bins {quote(name)}=4), or leave it out of the data"
             ) from None
+
+    def _completed(self, gamma: Gamma, interval: bool, deadline: Deadline) -> _Found:
+        # With discrete columns alone, this is for strata that are too thin for tables.
+        model = self.method.model or (None if self._continuous else "glm")
+        method = replace(self.method, model=model)
+        self._completion = completion = self._completion or Completion(
+            self.graph, self.questions, self.sample, method, max(deadline.remaining(), 1)
+        )
+        edge = completion.outcome, completion.indicator
+        if gamma.keys() - {edge}:
+            raise CompletionError(f"a gamma is on another edge than {edge_text(edge)}")
         limit = gamma.get(edge, inf)
         means = any(side.mean for side in sides_of(self.query))
         if limit == inf and means and completion.outcome in self._continuous:
@@ -247,17 +274,7 @@ class Analysis:
                 f' (--gamma "{edge_text(edge)}=2")'
             )
         columns = tilted_columns(completion, self._defined.targets, limit, interval)
-        remarks += completion.remarks
-        return columns
-
-    def _without_graph(self, interval: bool) -> dict[str, Array]:
-        """What holds in any graph, for when the time is up before one is fitted."""
-        law, targets = Sampling.of(self.sample).law, self._defined.targets
-        spans = {mean: law.span(mean, bool(self.graph.selected)) for mean in self.questions.queries}
-        lower, upper = np.array([target.span(spans) for target in targets]).T
-        low, high = np.array([target.limits for target in targets]).T
-        columns = {"lower": lower, "upper": upper, "gap": np.where(upper > lower, upper - lower, 0)}
-        return columns | ({"low": low, "high": high} if interval else {})
+        return _Found(columns, completion.remarks)
 
 
 def _has_pole(target: Target) -> bool:

@@ -27,6 +27,7 @@ from reasoner.data.arrays import Array, group
 from reasoner.data.columns import Column, Kind
 from reasoner.data.sample import Sample
 from reasoner.errors import DataError, QueryError
+from reasoner.estimation.contrasts import ESTIMATE
 from reasoner.estimation.learners.slot import WELL_FILLED, Learners, Method
 from reasoner.estimation.plan import Plan
 from reasoner.estimation.program import Key
@@ -134,10 +135,9 @@ class Completion:
             for mean in queries
         }
         # What `estimate` gives on the graph without the edge, and its row for each target.
-        self.without_edge = whole.estimate(sample, method)
-        self.start = dict(
-            zip(questions.targets, self.without_edge.table.to_dict("records"), strict=True)
-        )
+        found = whole.estimate(sample, method)
+        self.start = dict(zip(questions.targets, found.table.to_dict("records"), strict=True))
+        self.remarks[:0] = found.remarks
 
     def change(self, mean: MeanScore, scores: Array) -> Value:
         """What adding a score to each merged row's outcome does to a mean."""
@@ -268,13 +268,11 @@ class Completion:
             return learners.fit(self.given, target, weight).predict({})
 
     def _estimate(self, plan: Plan, sample: Sample) -> Value:
-        found = plan.estimate(sample, self._method)
-        # Scores that do not vary, as outside a shifted group, leave the answer its error.
-        scored = self.indicator not in sample.columns
-        unvaried = "Where se is 0", "Where a cell's rows do not vary"
-        said = (r for r in found.remarks if not (scored and r.startswith(unvaried)))
-        self.remarks += (remark for remark in said if remark not in self.remarks)
-        return Value(found.value, found.influence.to_numpy()[sample.positions, 0])
+        table, notes, engine = plan.solve(sample, self._method)
+        self.remarks += (remark for remark in notes.remarks if remark not in self.remarks)
+        rows, estimate = engine.rows, float(table.values[ESTIMATE, 0])
+        influence = engine.sample.design.by_row(table.influence[: rows.size], rows.of_row)
+        return Value(estimate, influence[:, 0] + estimate * 0)
 
     def _of_mean(self, query: Query) -> Query:
         values = tuple(pair for pair in query.values if pair[0] != self.outcome)

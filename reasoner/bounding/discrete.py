@@ -31,7 +31,6 @@ from reasoner.clusters.abstraction import is_compatible
 from reasoner.clusters.enumeration import maximal_graphs
 from reasoner.clusters.sizes import unknown_clusters, with_sizes
 from reasoner.data.arrays import Array
-from reasoner.data.sample import Sample
 from reasoner.errors import ReasonerError
 from reasoner.limits import Deadline, OutOfTime
 from reasoner.values.graph import Edge, Graph
@@ -42,8 +41,6 @@ MOST_CELLS = 2**16
 # Witnesses are sought in this many of a cluster graph's compatible graphs.
 _MOST_GRAPHS = 4
 _LARGEST_GAMMA = 1e4
-# With many covariates and fewer people than this for each cell, a fit would chase noise.
-_WELL_FILLED = 20
 
 
 class TooLargeError(ReasonerError):
@@ -55,7 +52,7 @@ class DiscreteBounds:
         self,
         graph: Graph,
         questions: Questions,
-        sample: Sample,
+        sampling: Sampling,
         gamma: Mapping[Edge, float],
         deadline: Deadline,
     ) -> None:
@@ -63,7 +60,7 @@ class DiscreteBounds:
         self._drawn = with_sizes(graph, dict.fromkeys(unknown_clusters(graph), 1))
         self._targets = questions.targets
         self._actions = {frozenset(mean.actions) for mean in questions.queries}
-        self._gamma, self._sampling, self.remarks = gamma, Sampling.of(sample), list[str]()
+        self._gamma, self._sampling, self.remarks = gamma, sampling, list[str]()
         self._graph, self._kept_gamma = graph, gamma
         if graph.groups:
             self._graph, blocks = covering_graph(graph, self._actions), blocks_of(graph)
@@ -161,9 +158,9 @@ class DiscreteBounds:
     def _loosen(self) -> bool:
         """In thin strata of many covariates, join each node to all earlier ones. Says if it did."""
         diagram, sampling = self._projection.diagram, self._sampling
-        filled = sampling.is_law or sampling.design.people >= _WELL_FILLED * diagram.cell_count
+        thin = diagram.pooled and sampling.is_thin(diagram.cell_count, sampling.design.people)
         edges = {edge for edge in combinations(diagram.levels, 2) if edge[1] not in diagram.pooled}
-        if filled or not diagram.pooled or edges <= self._graph.directed:
+        if not thin or edges <= self._graph.directed:
             return False
         self._graph = replace(self._graph, directed=self._graph.directed | edges)
         self._projection, self._models = self._model(self._graph, self._kept_gamma)

@@ -17,6 +17,8 @@ from reasoner.values.query import Contrast, Query
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+# Those of the table. The last two are the interval.
+COLUMNS = ["lower", "upper", "gap", "low", "high"]
 # The models of one row, under "lower" and "upper".
 Witnesses = dict[str, dict[str, Any] | None]
 
@@ -26,7 +28,6 @@ class Bounds(Presented):
     graph: Graph
     query: Query | Contrast
     gamma: Mapping[Edge, float]
-    # The columns are `lower`, `upper` and `gap`, and with an interval `low` and `high`.
     table: pd.DataFrame
     rows: int
     # The values that the levels 0, 1, ... of the witnesses stand for.

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from itertools import product
 from math import isfinite, prod
 
-import networkx as nx
 import numpy as np
 import pandas as pd
 
@@ -18,7 +17,7 @@ from reasoner.data.columns import Column
 from reasoner.data.numerals import read_number
 from reasoner.errors import DataError, QueryError
 from reasoner.estimation.presentation import table_index
-from reasoner.estimation.question import SIGNS, continuous_outcome, to_recover
+from reasoner.estimation.question import SIGNS, continuous_outcome, someone_returns, to_recover
 from reasoner.values.graph import Graph
 from reasoner.values.names import listed, quote
 from reasoner.values.query import Contrast, Query
@@ -98,10 +97,9 @@ def is_undefined(graph: Graph, target: Target) -> bool:
     def ruled_out(numbers: Mapping[str, Array], actions: Mapping[str, Array]) -> bool:
         if any(its.size and not its.any() for its in numbers.values()):
             return True
-        edges = nx.DiGraph([edge for edge in graph.dropout_edges if edge[1] not in actions])
-        own = {name: its for name, its in {**numbers, **actions}.items() if name in edges}
-        lost = (nx.descendants(edges, name) for name, its in own.items() if not its[0])
-        return any(not own[later][1] for after in lost for later in after & own.keys())
+        own = {n: its > 0 for n, its in {**numbers, **actions}.items() if n in graph.indicators}
+        gone = {name: its[1] for name, its in own.items() if not its.all()}
+        return bool(someone_returns(graph, actions, gone))
 
     values = {m: 1 - ruled_out({**m.given, **m.scores}, m.actions) for m in target.means}
     nothing = target.fraction(values) == (0, 0)

@@ -25,6 +25,8 @@ _ROUNDING = 1e-4
 # The design effect of the test is averaged over this many of the commonest kinds of row.
 _TESTED_ROWS = 16
 _MOST_RANKED = 10**6
+# Up to so many strata, or with so many people in each, noise causes no bias that matters.
+_FEW_STRATA, _WELL_FILLED = 16, 20
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,10 @@ class Sampling:
     def is_law(self) -> bool:
         """Weighted rows that all differ list a law, which has no sampling error."""
         return self.design.people == self.law.rows.size and bool(np.ptp(self.design.weights))
+
+    def is_thin(self, strata: int, people: float) -> bool:
+        """Whether noise within so many strata adds up to a bias."""
+        return strata > max(_FEW_STRATA, people / _WELL_FILLED) and not self.is_law
 
     def people(self, influence: Array) -> float:
         """How large a simple random sample would estimate the mean of these values as well."""

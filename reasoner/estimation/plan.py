@@ -65,9 +65,19 @@ class Plan:
         )
 
     def estimate(self, sample: Sample, method: Method, draws: int = 0) -> Estimate:
+        table, notes, engine = self.solve(sample, method, draws)
+        results = {side: q.result_for(side) for q in self.questions for side in q.sides}
+        chosen = map(results.__getitem__, self.sides)
+        with np.errstate(all="ignore"):
+            return report(self.query, chosen, table, notes, engine.rows, engine.sample)
+
+    def solve(
+        self, sample: Sample, method: Method, draws: int = 0
+    ) -> tuple[Numbers, Notes, Engine]:
+        """The numbers and their influence values, as yet without intervals."""
         try:
             with np.errstate(all="ignore"):
-                return self._estimate(sample, method, draws)
+                return self._solve(sample, method, draws)
         except NoEstimateError as error:
             error.result = self.questions[0].result
             raise
@@ -93,7 +103,7 @@ class Plan:
         amounts = {name for name, column in engine.rows.columns.items() if column.continuous}
         return (asked, engine) if amounts == {name} else None
 
-    def _estimate(self, sample: Sample, method: Method, draws: int) -> Estimate:
+    def _solve(self, sample: Sample, method: Method, draws: int) -> tuple[Numbers, Notes, Engine]:
         query, remarks = self.query, [*self.graph.remarks, *sample.remarks]
         notes = Notes(remarks=remarks)
         used = sample
@@ -130,10 +140,7 @@ class Plan:
             if query.operator == "/" and np.any((right.values[0] == 0) | np.isinf(right.slack)):
                 remarks.append(f"NA where the divisor {query.right} is 0.")
         remarks += (*_remarks(table, method), *doubts([q.result for q in asked], sample))
-        results = {side: q.result_for(side) for q in asked for side in q.sides}
-        return report(
-            query, map(results.__getitem__, self.sides), table, notes, engine.rows, engine.sample
-        )
+        return table, notes, engine
 
     def _side(
         self,

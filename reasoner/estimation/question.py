@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from reasoner.answer import recover
+from reasoner.clusters.permits import spelt_out
 from reasoner.data.arrays import Array
 from reasoner.data.columns import Column
 from reasoner.data.numerals import read_number
@@ -50,6 +51,17 @@ def to_recover(query: Query) -> Query:
     given = tuple(name for name in query.given if name not in cut)
     values = tuple(pair for pair in query.values if pair[0] not in query.outcomes)
     return Query(query.outcomes + cut, given, query.actions, values)
+
+
+def someone_returns(graph: Graph, actions: Iterable[str], gone: Mapping[str, Array]) -> Array:
+    """Where these states of indicators break `monotone`. An action frees its indicator."""
+    freed = spelt_out(graph, actions)
+    edges = [edge for edge in graph.dropout_edges if edge[1] not in freed]
+    found = np.array(False)
+    for first in gone:
+        for later in closure([first], lambda name: [b for a, b in edges if a == name]):
+            found = found | (gone[first] & ~gone.get(later, np.True_))
+    return found
 
 
 class Question:
@@ -232,17 +244,11 @@ class Cells:
     def ruled_out(self, keys: Sequence[Key], flipped: Sequence[Key] = ()) -> Array:
         """The cells in which these keys have someone return, which `monotone` rules out."""
         values = {**self.question.pins, **self.frame.columns}
-        edges = [
-            edge for edge in self.question.graph.dropout_edges if edge[1] not in self.query.actions
-        ]
         gone = {
             k.name: (np.asarray(values[k], int) == 1) ^ (k in flipped) for k in keys if k in values
         }
-        found = np.zeros(self.frame.size, bool)
-        for first in gone:
-            for later in closure([first], lambda name: [b for a, b in edges if a == name]):
-                found |= gone[first] & ~gone.get(later, np.True_)
-        return found
+        found = someone_returns(self.question.graph, self.query.actions, gone)
+        return np.broadcast_to(found, self.frame.size)
 
     def fixed(self) -> Array:
         """The cells that `monotone` makes impossible or certain."""

@@ -74,7 +74,7 @@ class ByDelta:
         self._remarks = list(analysis.remarks)
         self._changes: dict[tuple[object, float | None], Value] = {}
         shifted_by_nothing = [self._value(target, 0).estimate for target in self._questions.targets]
-        start = completion.without_edge.table["estimate"]
+        start = [row["estimate"] for row in completion.start.values()]
         if not np.allclose(start, shifted_by_nothing, rtol=1e-6, atol=1e-12, equal_nan=True):
             self._remarks.append(
                 "Delta 0 uses an independence that any shift breaks, so the curve has a step"
@@ -83,8 +83,7 @@ class ByDelta:
 
     @property
     def remarks(self) -> list[str]:
-        completion = self._completion
-        return [*self._remarks, *completion.without_edge.remarks, *completion.remarks]
+        return [*self._remarks, *self._completion.remarks]
 
     def tables(self, values: list[float], interval: bool) -> dict[float, pd.DataFrame]:
         index, names = self._questions.index, ["estimate", "se"] + ["low", "high"] * interval
