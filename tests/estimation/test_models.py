@@ -227,3 +227,20 @@ def test_your_learners_hold_out_people_and_not_whole_rows_of_counts(random):
     query, table = "E[Y | do(X=1)] - E[Y | do(X=0)]", data.value_counts().reset_index()
     found = estimate("Z -> {X Y}; X -> Y", query, table, counts="count", learners=learners)
     assert abs(found.value - 0.3) < 3 * found.table["se"].item() < 0.07
+
+
+@pytest.mark.parametrize("counted", [False, True])
+def test_the_knots_of_a_term_lie_at_the_quantiles_of_people(counted):
+    random = np.random.default_rng(0)
+    z = random.gamma(2, size=1500).round(1)
+    data = pd.DataFrame({"Z": z, "Y": random.normal(np.sin(2 * z)).round()})
+    data["Y"] = data["Y"].mask(random.random(1500) < 0.3)
+    # A linear spline with two knots, by least squares.
+    corners = np.r_[0, np.quantile(z, [1 / 3, 2 / 3])]
+    design, seen = np.c_[np.ones(1501), abs(np.r_[z, 1.55][:, None] - corners)], data["Y"].notna()
+    wanted = design[-1] @ np.linalg.lstsq(design[:-1][seen], data["Y"][seen])[0]
+    options = {"counts": "count"} if counted else {}
+    data = data.value_counts(dropna=False).reset_index() if counted else data
+    options |= {"model": "glm", "terms": "bs(Z, df=3, degree=1)"}
+    found = estimate("Z -> {Y R_Y}", "E[Y | Z=1.55]", data, **options)
+    assert found.table["plug_in"].item() == pytest.approx(wanted)

@@ -43,7 +43,7 @@ class CompleteCases:
         self.response, self.remarks = responses(specification, rows.columns[specification.outcome])
         self.target = self.response[self.codes[specification.outcome]]
         self.binary = len(self.response) <= 2
-        self.regressors = Regressors(specification.right, rows.columns, self.codes, sample)
+        self.regressors = Regressors(specification.right, rows, self.kept)
         if not 0 < len(labels := self.regressors.labels) <= MOST_COEFFICIENTS:
             raise _too_many(f"the terms give {len(labels):,} columns")
         if not all(kept := independent(self.regressors.complete)):

@@ -65,9 +65,7 @@ def under_odds(
     """Fit the exposure's columns beside a free part, in a law with the formula's odds ratios."""
     graph, (outcome, *regressors) = ground.result.graph, cases.specification.names
     others, own = exposure.others, exposure.fitted
-    free = Regressors(
-        Terms(free_terms(cases, others), graph.variables), cases.rows.columns, cases.codes
-    )
+    free = Regressors(Terms(free_terms(cases, others), graph.variables), cases.rows, cases.kept)
     kept = independent(np.hstack([free.complete, cases.regressors.complete[:, own]]))
     if not kept[len(free.labels) :].all():
         raise DataError(f"{quote(exposure.name)} follows from the other regressors")

@@ -4,26 +4,23 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from formulaic import Formula, ModelSpec
 
 from reasoner.data.arrays import Array
 from reasoner.data.columns import Column
-from reasoner.data.sample import Sample
 from reasoner.errors import DataError, FormulaError, QueryError, ReasonerError
 from reasoner.estimation.learners.regression import Link
 from reasoner.estimation.learners.terms import Terms
+from reasoner.estimation.rows import Rows
 from reasoner.values.graph import Graph
 from reasoner.values.names import listed, natural_key, quote
 
 LINKS: dict[str, Link] = {"gaussian": "linear", "binomial": "logistic", "poisson": "log-linear"}
 MOST_COEFFICIENTS = 300
-# Where rows count more people, so many at even ranks give the knots and scales.
-_MOST_PEOPLE = 1_000_000
 # formulaic runs a term as Python, and a query must not run what it likes.
 _FUNCTIONS = {"I", "C", "Treatment", "contr.treatment", "bs", "cr", "poly", "center", "scale"}
 _NUMPY = {"log", "log2", "log10", "log1p", "exp", "sqrt", "abs"}
@@ -112,22 +109,16 @@ def _is_plain(node: ast.expr) -> bool:
 
 
 class Regressors:
-    """The columns of some terms. The sample fixes knots and scales, or else the complete cases."""
+    """The columns of some terms, at the `complete` rows and at any other values."""
 
-    def __init__(
-        self,
-        terms: Terms,
-        columns: Mapping[str, Column],
-        complete: ColumnCodes,
-        sample: Sample | None = None,
-    ) -> None:
+    def __init__(self, terms: Terms, rows: Rows, complete: Array) -> None:
         self._terms = terms
-        self._columns = [columns[name] for name in sorted(terms.variables(terms.formula))]
-        size = len(next(iter(complete.values())))
-        found = terms.first_matrix(terms.formula, self._frame(complete, size))
-        if sample and (calls := found.model_spec.transform_state):
-            spec = ModelSpec(terms.formula, transform_state=self._state(sample, calls))
-            found = terms.matrix(spec, self._frame(complete, size))
+        self._columns = [rows.columns[name] for name in sorted(terms.variables(terms.formula))]
+
+        def frame(places: Array) -> pd.DataFrame:
+            return self._frame({c.name: c.codes[places] for c in self._columns}, len(places))
+
+        found = terms.anchored(terms.formula, rows, frame, np.flatnonzero(complete))
         self._spec: Any = found.model_spec
         self.complete = np.asarray(found, float)
         self.labels = [self._label(code) for code in found.columns]
@@ -135,22 +126,6 @@ class Regressors:
         self.variables = [
             terms.variables(term) for term, own in self._spec.term_indices.items() for _ in own
         ]
-
-    def _state(self, sample: Sample, calls: Iterable[str]) -> dict[str, Any]:
-        """The constants of each call, such as center(X), from all who have its own variables."""
-        codes = {column.name: sample.columns[column.name].codes for column in self._columns}
-        frame = self._frame(codes, sample.size)
-        state: dict[str, Any] = {}
-        for call in calls:
-            own = np.array([codes[name] for name in sorted(self._terms.variables(call))])
-            rows = np.flatnonzero(own.min(axis=0) >= 0)
-            if (people := int(sample.design.counts[rows].sum())) > len(rows):
-                rows = rows[np.lexsort(own[:, rows])]
-                ranks = np.linspace(1, people, min(people, _MOST_PEOPLE)).round()
-                rows = rows[sample.design.counts[rows].cumsum().searchsorted(ranks)]
-            found = self._terms.matrix(Formula([call]), frame.take(rows).reset_index(drop=True))
-            state[call] = found.model_spec.transform_state[call]
-        return state
 
     def _label(self, code: str) -> str:
         label = _WHOLE_LEVEL.sub(r"\1]", self._terms.spelled(code))

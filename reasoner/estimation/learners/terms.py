@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 import warnings
 from ast import literal_eval
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -18,6 +19,7 @@ from reasoner.data.arrays import Array
 from reasoner.errors import FormulaError
 from reasoner.estimation.learners.basis import At, Basis
 from reasoner.estimation.learners.regression import Features
+from reasoner.estimation.rows import Rows
 from reasoner.syntax.suggestions import did_you_mean
 from reasoner.values.names import quote
 
@@ -26,6 +28,8 @@ _TOKEN = re.compile(r"""'[^']*'|"[^"]*"|`([^`]*)`|(?<![\w.])([^\W\d][\w.]*)(?=\s
 _ALIAS = re.compile(r"_column(\d+)_")
 _COMPARED = re.compile(rf"{_ALIAS.pattern} [!=]= ('[^'\\]*'|-?\d[\d.]*+(?!\w))")
 _WORDS = {"True", "False", "None", "and", "or", "not", "if", "else", "in"}
+# Where rows count more people, so many at even ranks give the knots and scales.
+_MOST_PEOPLE = 1_000_000
 
 
 class Terms:
@@ -117,6 +121,25 @@ class Terms:
                 )
         return found
 
+    def anchored(
+        self, formula: Any, rows: Rows, frame: Callable[[Array], pd.DataFrame], places: Array
+    ) -> Any:
+        """The first matrix, at some rows. A call such as center(X) takes its constants from all
+        the people who have its own variables, however their rows are counted or merged.
+        """
+        found, state = self.first_matrix(formula, data := frame(places)), {}
+        for call in found.model_spec.transform_state:
+            codes = np.array([rows.columns[name].codes for name in sorted(self.variables(call))])
+            own = np.flatnonzero(codes.min(axis=0) >= 0)
+            if (people := int(rows.people[own].sum())) > len(own):
+                own = own[np.lexsort(codes[:, own])]
+                ranks = np.linspace(1, people, min(people, max(len(own), _MOST_PEOPLE))).round()
+                own = own[rows.people[own].cumsum().searchsorted(ranks)]
+            spec = self.matrix(formulaic.Formula([call]), frame(own)).model_spec
+            state[call] = spec.transform_state[call]
+        spec = formulaic.ModelSpec(formula, transform_state=state)
+        return self.matrix(spec, data) if state else found
+
     def within(self, names: Collection[str], basis: Basis) -> tuple[list[str], Features | None]:
         """The terms in these variables alone, in words and as columns."""
         terms = [term for term in self.terms if self.variables(term) <= set(names)]
@@ -140,7 +163,7 @@ class Terms:
                 )
             return pd.DataFrame(data)
 
-        found = self.first_matrix(formulaic.Formula(terms), frame({}, everyone))
+        found = self.anchored(formulaic.Formula(terms), basis.rows, partial(frame, {}), everyone)
         whole, spec = np.asarray(found, float), found.model_spec
         centre, spread = whole.mean(axis=0), np.where(whole.std(axis=0) > 0, whole.std(axis=0), 1)
 
