@@ -29,6 +29,8 @@ def command(tmp_path):
 @contextmanager
 def started(command, **options):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, **options}
+    # A shell's background job ignores Ctrl-C, and so would the command that it starts.
+    pipes["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     with subprocess.Popen(command, start_new_session=True, **pipes) as process:
         try:
             yield process
