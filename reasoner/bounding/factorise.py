@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg import lapack
 from scipy.sparse import diags_array, issparse
 from scipy.sparse.linalg import splu
 
@@ -27,8 +26,11 @@ def factorise(matrix: Any, diagonal: Array) -> Callable[[Array], Array]:
             raise np.linalg.LinAlgError from error
     matrix = matrix.toarray() if issparse(matrix) else matrix.copy()
     matrix.flat[:: len(diagonal) + 1] += diagonal
-    factor = cho_factor(matrix.T, overwrite_a=True, check_finite=False)
-    return partial(cho_solve, factor, check_finite=False)
+    # On small matrices, scipy's checks around these two take longer than they do.
+    factor, failed = lapack.dpotrf(matrix.T, clean=False, overwrite_a=True)
+    if failed:
+        raise np.linalg.LinAlgError
+    return lambda force: lapack.dpotrs(factor, force)[0] if len(force) else force
 
 
 class Gram:

@@ -14,6 +14,7 @@ import numpy as np
 
 from reasoner.bounding.cells import JointCells
 from reasoner.bounding.diagram import Diagram, NameSet
+from reasoner.bounding.districts import Kernels, Mixture
 from reasoner.bounding.law import RecordedLaw, selected_rows
 from reasoner.bounding.polynomials import Monomials, Polynomials
 from reasoner.bounding.targets import MeanScore, Target
@@ -48,7 +49,7 @@ class Family:
         self.rows = {node: self._grid(parents) for node, parents in self.parents.items()}
         self._lay_out_entries()
         self._kernels: dict[NameSet, int] = {}
-        self._kernel_products = [Monomials(np.zeros(1, int), [])]
+        self._passed_entries, self._mixtures = {0: np.zeros(1, np.intp)}, dict[int, Mixture]()
         self._kernel_count = 1
         self._strata, self._odds = (
             self._passed(self._strata_entries),
@@ -59,7 +60,8 @@ class Family:
         self._recorded = self._recorded_products()
         asked = {mean: diagram.query_nodes(mean.names, mean.actions) for mean in means}
         laws = {nodes: self._law(nodes, diagram.cells(nodes)) for nodes in set(asked.values())}
-        self.kernels = Polynomials(self._kernel_products, self._kernel_count, self.entries.shape[0])
+        shape = self._kernel_count, self.entries.shape[0]
+        self.kernels = Kernels(self._passed_entries, self._mixtures, shape)
         count = len(law.chances) + len(self._gamma)
         self.outputs = Polynomials(self._recorded, count, self._kernel_count)
         self.asked, self._cells = asked, {nodes: cells for nodes, (cells, _) in laws.items()}
@@ -154,12 +156,13 @@ class Family:
             ],
             count,
             1 + 2 * self.size,
+            paired=True,
         )
 
     def _passed(self, entries: Array) -> Array:
         """Hand entries on unchanged, as if they were kernels."""
         outputs = self._kernel_count + np.arange(entries.size)
-        self._kernel_products.append(Monomials(outputs, [entries.ravel()]))
+        self._passed_entries[self._kernel_count] = entries
         self._kernel_count += entries.size
         return outputs.reshape(entries.shape)
 
@@ -168,16 +171,20 @@ class Family:
         if district not in self._kernels:
             diagram, scope = self.diagram, self.diagram.scope(district)
             causes = [cause for cause, children in diagram.causes.items() if children & district]
-            cells = self._grid([*scope, *causes])
-            factors = [
-                self._entries[node][cells.index(self.parents[node]), cells.codes[node]]
-                for node in (*causes, *diagram.ordered(district))
-            ]
-            self._kernels[district] = self._kernel_count
-            self._kernel_products.append(
-                Monomials(self._kernel_count + cells.index(scope), factors)
-            )
-            self._kernel_count += diagram.size(scope)
+            cells, self._kernels[district] = self._grid(scope), self._kernel_count
+            shape = [*(self.levels[cause] for cause in causes), cells.size]
+            *hidden, every_cell = np.indices(shape, sparse=True)
+            codes = dict(zip(causes, hidden, strict=True)) | dict(cells.codes)
+            factors = []
+            for node in (*causes, *diagram.ordered(district)):
+                names = *self.parents[node], node
+                entries = self._entries[node].reshape([self.levels[name] for name in names])
+                factors.append(entries[tuple(codes[name] for name in names)] + 0 * every_cell)
+            if causes:
+                self._mixtures[self._kernel_count] = Mixture(factors)
+                self._kernel_count += cells.size
+            else:
+                self._passed(*factors)
         return self._kernels[district]
 
     def _law(self, nodes: NameSet, cells: JointCells) -> tuple[JointCells, list[Array]]:
@@ -217,8 +224,12 @@ class FamilyMember:
         return self.family.entries.values(_inputs(self.point))
 
     @cached_property
+    def _mixed(self) -> list[list[Array]]:
+        return self.family.kernels.tables(self._entries)
+
+    @cached_property
     def _kernels(self) -> Array:
-        return self.family.kernels.values(self._entries)
+        return self.family.kernels.values(self._entries, self._mixed)
 
     @cached_property
     def _unscaled(self) -> Array:
@@ -226,10 +237,8 @@ class FamilyMember:
 
     @cached_property
     def _kernel_slopes(self) -> Any:
-        size, slopes = self.family.size, self.family.entries.slopes(_inputs(self.point))
-        return self.family.kernels.slopes(self._entries) @ (
-            slopes[:, 1 : size + 1] - slopes[:, size + 1 :]
-        )
+        family = self.family
+        return family.kernels.slopes(self._mixed) @ family.entries.slopes(_inputs(self.point))
 
     @cached_property
     def _laws(self) -> dict[NameSet, Array]:

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from reasoner.data.arrays import Array
 
 # Up to this many entries, a dense matrix is quicker than a sparse one.
-_MOST_DENSE = 30_000
+_MOST_DENSE = 100_000
 
 
 class Monomials(NamedTuple):
@@ -23,6 +23,24 @@ class Monomials(NamedTuple):
     weights: Array | float = 1.0
 
 
+class Pattern:
+    """The places of the terms in a matrix. Terms in one place add up."""
+
+    def __init__(self, rows: Array, columns: Array, shape: tuple[int, int]) -> None:
+        self._places, self._shape = (rows * shape[1] + columns).ravel(), shape
+        self._sparse: tuple[Array, Array] | None = None
+
+    def matrix(self, terms: Array) -> Any:
+        """Dense or sparse."""
+        height, width = self._shape
+        if (size := height * width) <= _MOST_DENSE:
+            return np.bincount(self._places, terms, size)[:size].reshape(self._shape)
+        if self._sparse is None:
+            filled, self._places = np.unique(self._places, return_inverse=True)
+            self._sparse = filled % width, np.searchsorted(filled, np.arange(height + 1) * width)
+        return csr_array((np.bincount(self._places, terms), *self._sparse), self._shape)
+
+
 class Polynomials:
     """Input 0 must be 1, and the others positive.
 
@@ -31,7 +49,10 @@ class Polynomials:
     ([12.0], 12.0)
     """
 
-    def __init__(self, products: Sequence[Monomials], outputs: int, inputs: int) -> None:
+    def __init__(
+        self, products: Sequence[Monomials], outputs: int, inputs: int, paired: bool = False
+    ) -> None:
+        """If `paired`, the other inputs are a point and 1 less it, and slopes are in that point."""
         self.shape = outputs, inputs
         self._outputs = np.concatenate([part.outputs for part in products])
         self._weights = np.concatenate(
@@ -43,8 +64,13 @@ class Polynomials:
             for place, factor in enumerate(part.factors):
                 self._factors[place, start : start + len(factor)] = factor
             start += len(part.outputs)
-        self._places = (self._outputs * inputs + self._factors).ravel()
-        self._sparse: tuple[Array, Array] | None = None
+        self._rates: Array | float = 1.0
+        columns = self._factors
+        if paired:
+            inputs //= 2
+            self._rates = np.where(columns > inputs, -1.0, columns > 0)
+            columns = (columns - 1) % max(inputs, 1)
+        self._pattern = Pattern(self._outputs, columns, (outputs, inputs))
 
     def values(self, inputs: Array) -> Array:
         return np.bincount(
@@ -53,17 +79,7 @@ class Polynomials:
 
     def slopes(self, inputs: Array) -> Any:
         """The Jacobian, dense or sparse."""
-        outputs, width = self.shape
-        if outputs * width <= _MOST_DENSE:
-            return np.bincount(self._places, self._shares(inputs).ravel(), outputs * width).reshape(
-                self.shape
-            )
-        if self._sparse is None:
-            filled, self._places = np.unique(self._places, return_inverse=True)
-            self._sparse = filled % width, np.searchsorted(filled, np.arange(outputs + 1) * width)
-        return csr_array(
-            (np.bincount(self._places, self._shares(inputs).ravel()), *self._sparse), self.shape
-        )
+        return self._pattern.matrix((self._shares(inputs) * self._rates).ravel())
 
     def gradient(self, inputs: Array, weights: Array) -> Array:
         """That of a weighted sum of the outputs."""
