@@ -19,7 +19,7 @@ from reasoner.answer import recover
 from reasoner.bounding.covering import permitted
 from reasoner.bounding.gamma import without_edges
 from reasoner.bounding.questions import Questions, whole_tables
-from reasoner.bounding.sparse import Strata, shifted
+from reasoner.bounding.sparse import Strata, shifted, shifted_slope
 from reasoner.bounding.targets import MeanScore, Target
 from reasoner.clusters.permits import spelt_out
 from reasoner.clusters.separation import Separations
@@ -168,8 +168,7 @@ class Completion:
             return np.asarray(inside * self._missing)
         values: Array = (self._codes == 1) * 1.0
         chance, factor = self._fit(values, self._recorded), np.exp(log_odds * inside)
-        divisor = 1 - chance + chance * factor
-        correction = self._odds * (values - chance) * (factor / divisor**2 - 1)
+        correction = self._odds * (values - chance) * (shifted_slope(chance, factor) - 1)
         return np.asarray(np.where(self._missing, shifted(chance, factor) - chance, correction))
 
     def tilt(self, scores: Array, gamma: float) -> Array:

@@ -8,6 +8,7 @@ import numpy as np
 
 from reasoner.data.arrays import Array, group
 from reasoner.data.design import Design
+from reasoner.estimation.report import wilson
 
 _CRITICAL = 1.96
 
@@ -15,6 +16,11 @@ _CRITICAL = 1.96
 def shifted(chance: Array, factor: Array) -> Array:
     """The chance once its odds are multiplied by a factor."""
     return np.asarray(chance * factor / (1 - chance + chance * factor))
+
+
+def shifted_slope(chance: Array, factor: Array) -> Array:
+    """The derivative of `shifted` in the chance."""
+    return np.asarray(factor / (1 - chance + chance * factor) ** 2)
 
 
 @dataclass(frozen=True)
@@ -48,8 +54,7 @@ class Strata:
         bias = (shifted(more, factor) - start) * (1 - 1 / (1 + more * (factor - 1).clip(0)))
         # Chance takes few strata to their Wilson's end at once, so the worst one stands for all.
         pull, plain = _CRITICAL**2 / size / 2, _CRITICAL * np.sqrt(chance * (1 - chance) / size)
-        end = (chance + pull + np.hypot(plain, pull)) / (1 + 2 * pull)
-        slope = factor / (1 - chance + chance * factor) ** 2
+        end, slope = wilson(chance, plain, pull), shifted_slope(chance, factor)
         skew = shifted(end, factor) - start - (end - chance) - (slope - 1) * plain
         beyond = np.bincount(self.numbers, weight * (skew - bias))
         return float(weight @ bias + beyond.max(initial=0))

@@ -124,10 +124,14 @@ def _ends(table: Numbers, se: Array, margin: Array) -> Array:
     if table.limits == (0, 1):
         spread = estimate * (1 - estimate)
         pull = margin**2 / spread / 2
-        wilson = (estimate + pull + signs * np.hypot(margin, pull)) / (1 + 2 * pull)
         rare = (spread > 0) & (abs(1 - 2 * estimate) * se > _MOST_SKEW * spread)
-        ends = np.where(rare, wilson, ends)
+        ends = np.where(rare, wilson(estimate, margin, pull, signs), ends)
     return np.asarray(ends)
+
+
+def wilson(chance: Array, margin: Array, pull: Array, sign: Array | int = 1) -> Array:
+    """An end of Wilson's interval. `pull` is the squared critical value over twice the people."""
+    return np.asarray((chance + pull + sign * np.hypot(margin, pull)) / (1 + 2 * pull))
 
 
 def _percentiles(point: Array, drawn: Array, log: bool) -> Array:
