@@ -200,11 +200,12 @@ class Analysis:
         return found
 
     def _searched(self, gamma: Gamma, interval: bool, deadline: Deadline) -> _Found:
-        discrete, columns = None, self._without_graph()
+        discrete, columns = None, None
         with suppress(OutOfTime), _BLAS.one_thread():
             discrete = self._fitted(gamma, 0.9 * deadline.remaining())
             columns = discrete.columns(interval, deadline)
-        return _Found(columns, discrete.remarks if discrete else (), discrete)
+        remarks = discrete.remarks if discrete else ()
+        return _Found(columns or self._without_graph(), remarks, discrete)
 
     def _fitted(self, gamma: Gamma, seconds: float) -> DiscreteBounds:
         return DiscreteBounds(self.graph, self._defined, self._sampling, gamma, Deadline(seconds))
