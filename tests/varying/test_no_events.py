@@ -39,9 +39,7 @@ def test_a_divisor_with_no_events_has_no_tipping_point(values):
 
 def test_a_shift_moves_the_events_that_the_margin_allows():
     fewer, start, more = sensitivity(TRIAL, RISK, ROWS, delta=[-3, 0, 3]).table["high"]
-    assert fewer == pytest.approx(start) and more == pytest.approx(
-        completed(start, np.exp(3)), 0.03
-    )
+    assert fewer == pytest.approx(start) and 1 <= more / completed(start, np.exp(3)) <= 1.03
     elsewhere = sensitivity(TRIAL, RISK, ROWS, delta=3, where="X=1").table["high"].item()
     assert elsewhere == pytest.approx(start)
 
@@ -63,7 +61,7 @@ def test_a_large_shift_is_covered_where_strata_lack_events(risks, people):
 def test_a_gamma_moves_them_too():
     data = ROWS.assign(Y=ROWS["Y"] * 0 + 1 + 3 * ROWS["X"] * WITH_AMOUNT["Z"])
     start, more = sensitivity(TRIAL, "P(Y <= 0 | X=0)", data, gamma=[1, 20]).table["high"]
-    assert more == pytest.approx(completed(start, 20), 0.03)
+    assert 1 <= more / completed(start, 20) <= 1.03
 
 
 @pytest.mark.parametrize("gamma", [5, 20, 100])
