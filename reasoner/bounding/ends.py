@@ -25,6 +25,8 @@ class End:
     attained: float = -inf
     witness: FamilyMember | None = None
     climbs: int = 0
+    # How many climbs it had when a model last raised it by a fair part of its gap.
+    raised_at: int = 0
     # Whether some model that fits is clear of 0 / 0.
     defined: bool = False
     # The least by which any model missed the law.
@@ -48,7 +50,12 @@ class End:
     @property
     def tolerance(self) -> float:
         grows = self.aim.target.divides and isfinite(self.attained)
-        return SHARP * max(self.aim.unit, abs(self.attained) / 20 * grows)
+        return SHARP * max(self.aim.unit, abs(self.attained) / 100 * grows)
+
+    @property
+    def step(self) -> float:
+        """A change that counts as progress."""
+        return max(self.tolerance, min(self.gap, 1) / 100)
 
     @property
     def open(self) -> bool:

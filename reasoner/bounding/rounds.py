@@ -14,6 +14,8 @@ from reasoner.limits import Deadline
 _LENGTHS = (1, 1, 2, 2, 3, 3, 4, 4)
 # The rounds share this many seconds and then ever more, so a long limit slows no early success.
 _FIRST_SPAN = 10
+# Local searches keep their share of the time until so many in a row have gained nothing.
+_PATIENCE = 4
 
 
 class Rounds:
@@ -22,7 +24,7 @@ class Rounds:
         # The ends that it works on.
         self.ladders = {end: Ladder(end, relaxation, search.spans) for end in search.ends}
         self._played, self._owed = 0, 0.0
-        self._to_beat = dict.fromkeys(self.ladders, (-inf, inf))
+        self._to_beat = dict.fromkeys(self.ladders, inf)
         self._span = Deadline(min(_FIRST_SPAN, deadline.remaining()))
 
     def open_ends(self) -> list[End]:
@@ -61,11 +63,9 @@ class Rounds:
         """Local searches give way once they find no better models, unless branching is stuck."""
         share = 1 / 10
         for end in self.open_ends():
-            attained, bound = self._to_beat[end]
-            stuck = self._played > 3 and end.bound >= bound
-            share = max(share, (end.attained >= attained) / 3, stuck / 2)
-            step = max(end.tolerance, min(end.gap, 1) / 100)
-            self._to_beat[end] = end.attained + step, end.bound - step
+            stuck = self._played > 3 and end.bound >= self._to_beat[end]
+            share = max(share, (end.climbs < end.raised_at + _PATIENCE) / 3, stuck / 2)
+            self._to_beat[end] = end.bound - end.step
         return share
 
     def _keep_climbing(self, times: int, turn: Deadline) -> None:

@@ -47,6 +47,8 @@ class ExtremeSearch:
             defined = pair[0].defined or model.is_defined(pair[0].aim.target)
             for end in pair:
                 end.defined, end.misfit = defined, min(end.misfit, misfit)
+                if end.aim.sign * value > end.attained + end.step:
+                    end.raised_at = end.climbs
                 if end.aim.sign * value > end.attained:
                     end.attained, end.witness = end.aim.sign * value, model
         return True
@@ -103,10 +105,12 @@ class ExtremeSearch:
     def _start(self, end: End, turn: Deadline) -> tuple[FamilyMember, float, Array | float]:
         """A model, the first pull on it, and factors for the weights of its barrier."""
         models = self._models
-        if end.lead and end.climbs % 3 == 1:
+        # Most gains come from more hidden levels on a witness that has just gained.
+        new = bool(models.diagram.causes) and 2 < end.climbs == end.raised_at + 1
+        if end.lead and end.climbs % 3 == 1 and not new:
             start, end.lead = models.imitating(end.lead, turn), None
             return models.blurred(start, 0.01), 1e-4, 1
-        if end.witness and end.climbs % 3 == 0:
+        if end.witness and (new or end.climbs % 3 == 0):
             start = models.blurred(models.grown(end.witness), 0.01)
             return start, 1e-4 if end.climbs % 2 else 1e-3, 1
         if end.witness and end.gap < 100 * end.tolerance and end.climbs % 6 == 2:
