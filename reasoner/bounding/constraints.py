@@ -29,7 +29,8 @@ _MOST_SUMMED = 2**19
 # A row of a table with less mass than the first never occurs, and the second is rounding.
 _NEVER, _ROUNDING = 1e-13, 1e-11
 
-# The nodes of a kernel, and the selection nodes among them that it is conditioned on.
+# The nodes of a kernel, and those among them that it is conditioned on. A selection node is then 1,
+# and each value of the others has the same share.
 KernelKey = tuple[NameSet, NameSet]
 
 
@@ -197,14 +198,16 @@ class Constraints:
             return self._kernels[nodes, selected]
         diagram = self._diagram
         cells = diagram.cells(nodes)
-        cells = cells.take(selected_rows(cells, selected))
+        cells = cells.take(selected_rows(cells, selected & diagram.selected))
         kernel = Kernel(nodes, cells, self._builder.variables(cells.size), selected)
         self._kernels[nodes, selected] = kernel
         # These nodes have no table here.
         given = diagram.ancestors(selected | diagram.pooled, nodes)
         self._agree(kernel, given)
-        numbers, examples = cells.groups(cells.levels.keys() - nodes)
-        self._builder.total(Summands(numbers, kernel.variables), np.ones(len(examples)))
+        even = selected - diagram.selected
+        numbers, examples = cells.groups(cells.levels.keys() - nodes | even)
+        totals = np.full(len(examples), 1 / diagram.size(even))
+        self._builder.total(Summands(numbers, kernel.variables), totals)
         order = diagram.ordered(nodes)
         for place, node in enumerate(order):
             if node not in given:

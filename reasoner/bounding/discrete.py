@@ -70,7 +70,7 @@ class DiscreteBounds:
             }
         self._projection, self._models = self._model(self._graph, self._kept_gamma)
         self._loosened = self._loosen()
-        plain = plain_means(self._graph, questions.queries, may_act=not graph.groups)
+        plain = plain_means(self._graph, questions.queries, sampling.law, may_act=not graph.groups)
         self._targets = [target.with_means(plain) for target in self._targets]
         self._models = Models(self._projection.diagram, self._sampling.law, self._targets)
         self._fit = fit(self._models, deadline)

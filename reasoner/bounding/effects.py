@@ -29,6 +29,10 @@ class EffectConstraints(SelectedConstraints):
             cells, shown = self._margin(self._shown, margin)
             self._undo(shown, wider.at(cells), cells, scope - nodes, selected, margin)
             self._localise(wider)
+            if scope > nodes and selected.isdisjoint(diagram.descendants(scope - nodes, margin)):
+                natural = self._kernel(margin - others, selected)
+                self._link(kernel, natural)
+                self._proportion(natural, margin)
         return kernel
 
     def _undo(
@@ -55,7 +59,7 @@ class EffectConstraints(SelectedConstraints):
             shown,
             Summands(each, law),
             cells,
-            actions if kept else (),
+            actions | kept - diagram.selected if kept else (),
             self._districts(left_out, margin),
         )
 

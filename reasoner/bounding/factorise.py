@@ -21,7 +21,7 @@ def factorise(matrix: Any, diagonal: Array) -> Callable[[Array], Array]:
     if len(diagonal) > MOST_DENSE and issparse(matrix):
         matrix = (matrix + diags_array(diagonal)).tocsc()
         try:
-            return splu(matrix, diag_pivot_thresh=0).solve  # type: ignore[no-any-return]
+            return splu(matrix, "MMD_AT_PLUS_A", 0, options={"SymmetricMode": True}).solve  # type: ignore[no-any-return]
         except RuntimeError as error:
             raise np.linalg.LinAlgError from error
     matrix = matrix.toarray() if issparse(matrix) else matrix.copy()

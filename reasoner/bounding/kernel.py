@@ -16,7 +16,7 @@ class Kernel(NamedTuple):
     nodes: NameSet
     cells: JointCells
     variables: Array
-    # It is the law within the rows where these selection nodes are 1.
+    # It is the law given these nodes: selection at 1, and others at each value with equal weight.
     selected: NameSet = frozenset()
 
     def take(self, rows: Array) -> Kernel:

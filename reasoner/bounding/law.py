@@ -35,12 +35,7 @@ class RecordedLaw:
 
     def span(self, mean: MeanScore, selected: bool) -> Range:
         """The mean if each row that does not show its part in it were the worst, or the best."""
-        rows, chances = self.rows, self.chances[:-1]
-
-        def shown(numbers: Mapping[str, Array], unknown: float) -> Array:
-            factors = (np.r_[its, unknown][rows.codes[name]] for name, its in numbers.items())
-            return np.asarray(prod(factors, start=np.ones(rows.size)))
-
+        shown, chances = self._shown, self.chances[:-1]
         scores, acted = shown(mean.scores, np.nan), shown(mean.actions, 0)
         known = chances * acted * shown(mean.given, 0) * ~np.isnan(scores)
         possible = 1 - chances @ (acted * (1 - shown(mean.given, 1)))
@@ -49,6 +44,15 @@ class RecordedLaw:
         total, rest = known @ np.nan_to_num(scores), possible - known.sum()
         low, high = (float(total + rest * end) / possible for end in mean.span)
         return low, high
+
+    def shows(self, conditions: Mapping[str, Array]) -> bool:
+        """Whether some rows are seen to meet them all."""
+        return bool(self.chances[:-1] @ self._shown(conditions, 0))
+
+    def _shown(self, numbers: Mapping[str, Array], unknown: float) -> Array:
+        """For each row, the product of its values' numbers."""
+        factors = (np.r_[its, unknown][self.rows.codes[name]] for name, its in numbers.items())
+        return np.asarray(prod(factors, start=np.ones(self.rows.size)))
 
     def strata(self, diagram: Diagram) -> Array:
         """The chance of each combination of the pooled nodes."""

@@ -17,6 +17,7 @@ from reasoner.limits import Deadline
 _SCALE = 100.0
 # After "infeasible", each equation gets this much room, since rounding alone can cause it.
 _SLACK = 1e-6
+_SOLVED, _OUT_OF_TIME, _INFEASIBLE, _UNBOUNDED = range(4)
 
 
 class SolverReport(NamedTuple):
@@ -50,9 +51,9 @@ class Linear:
             )
             options = {"time_limit": deadline.remaining(), "presolve": presolve}
             found = milp(-top / size, constraints=rows, options=options)
-            if found.status == 0:
+            if found.status == _SOLVED:
                 solution = self._program.originals @ found.x / max(found.x[ONE], 1e-300)
                 return SolverReport(-found.fun * size / _SCALE, solution)
-            if found.status == 1:
+            if found.status in (_OUT_OF_TIME, _UNBOUNDED):
                 break
-        return SolverReport(-inf if found.status == 2 else inf)
+        return SolverReport(-inf if found.status == _INFEASIBLE else inf)

@@ -10,19 +10,41 @@ from dataclasses import replace
 
 import numpy as np
 
+from reasoner.bounding.law import RecordedLaw
 from reasoner.bounding.targets import MeanScore
 from reasoner.logic.relations import Relations
 from reasoner.values.graph import Graph
 
 
 def plain_means(
-    graph: Graph, means: Collection[MeanScore], may_act: bool
+    graph: Graph, means: Collection[MeanScore], law: RecordedLaw, may_act: bool
 ) -> dict[MeanScore, MeanScore]:
     """For each mean, one that has its value in every model, by Rules 1 and 2."""
     if not any(mean.given for mean in means):
         return {mean: mean for mean in means}
     relations = Relations(graph)
-    return {mean: _plain(graph, relations, mean, may_act) for mean in means}
+    plain = {mean: _plain(graph, relations, mean, may_act) for mean in means}
+    for mean in means:
+        if may_act and (observed := _observed(graph, relations, mean, law)):
+            shown = _plain(graph, relations, observed, may_act)
+            if graph.selected <= shown.given.keys():
+                plain[mean] = shown
+    return plain
+
+
+def _observed(
+    graph: Graph, relations: Relations, mean: MeanScore, law: RecordedLaw
+) -> MeanScore | None:
+    """With conditions for the actions that change who is selected, if Rule 2 allows."""
+    nodes = relations.nodes
+    selecting = relations.ancestors(nodes(graph.selected.intersection(mean.given)))
+    moved = {n: its for n, its in mean.actions.items() if nodes([n]) & selecting}
+    given = {**mean.given, **moved}
+    if not moved or graph.gates.intersection(moved) or not law.shows(given):
+        return None
+    actions = {name: its for name, its in mean.actions.items() if name not in moved}
+    walks = relations.reach(nodes(mean.scores), nodes(given), nodes(actions))
+    return None if walks.heads & nodes(moved) else replace(mean, given=given, actions=actions)
 
 
 def _plain(graph: Graph, relations: Relations, mean: MeanScore, may_act: bool) -> MeanScore:

@@ -135,19 +135,21 @@ def solutions(zero: csr_array, directions: int = 3) -> Array:
     """As columns: a solution of the equations, and random directions along which they hold."""
     width = zero.shape[1]
     points = any_points(width, directions)
-    if width > MOST_DENSE:
+    if min(zero.shape) > MOST_DENSE:
         zero = zero[np.diff(zero.indptr) <= _LONGEST]
         joined = abs(zero[:, 1:])
         pieces = connected_components(joined.T @ joined, directed=False)[1]
         zero = zero[joined @ (np.bincount(pieces)[pieces] > MOST_DENSE) == 0]
     if not zero.shape[0]:
         return points
-    free = zero[:, 1:].T
-    normal = free @ free.T
+    # The same step comes from the equations' products or the variables', whichever are fewer.
+    free, wide = zero[:, 1:].T, zero.shape[0] < width
+    normal = free.T @ free if wide else free @ free.T
     # The ridge leaves a direction free if the equations barely hold it, which is the safe side.
-    solve = factorise(normal, np.full(width - 1, 1e-13 * (1 + normal.diagonal().max())))
+    solve = factorise(normal, np.full(normal.shape[0], 1e-13 * (1 + normal.diagonal().max())))
     for _ in range(8):
-        points[1:] -= (step := solve(free @ (zero @ points)))
+        step = free @ solve(zero @ points) if wide else solve(free @ (zero @ points))
+        points[1:] -= step
         if np.abs(step).max() < _NOISE:
             break
     if np.abs(zero @ points[:, 0]).max() > 100 * _TOLERANCE:

@@ -69,7 +69,8 @@ class RescaledConstraints(EffectConstraints):
         shown = Summands(places, shown.variables[terms])
         if kept:
             left_out = self._districts(diagram.selected - kept | actions, margin)
-            self._ratio(shown, Summands(np.arange(len(rows)), joint), cells, (), left_out)
+            law = Summands(np.arange(len(rows)), joint)
+            self._ratio(shown, law, cells, kept - diagram.selected, left_out)
         self._undo(shown, joint, cells, actions, kept, margin)
         return [Summands(0 * own, own, (owners == place) * scores) for place in range(len(means))]
 

@@ -12,12 +12,12 @@ from typing import NamedTuple
 import numpy as np
 
 from reasoner.bounding.cells import JointCells
-from reasoner.bounding.constraints import Constraints
+from reasoner.bounding.constraints import Constraints, KernelKey
 from reasoner.bounding.diagram import NameSet
 from reasoner.bounding.kernel import Kernel
 from reasoner.bounding.law import selected_rows
 from reasoner.bounding.program import ONE, Summands
-from reasoner.bounding.targets import Target
+from reasoner.bounding.targets import MeanScore, Target
 
 
 class Tilt(NamedTuple):
@@ -48,22 +48,33 @@ class SelectedConstraints(Constraints):
         self._localise(self._shown)
         super()._ask(targets)
 
+    def _key(self, mean: MeanScore) -> KernelKey:
+        """A condition that selection bears on may fade, so the kernel is conditioned on it."""
+        diagram, (nodes, kept) = self._diagram, super()._key(mean)
+        if self._is_shown(nodes, kept):
+            return nodes, kept
+        near = diagram.scope(self._districts(diagram.selected - kept, self._before_selection))
+        gates = diagram.selected.union(diagram.missing.values(), *diagram.dropout)
+        return nodes, kept.union(mean.given.keys() & set(near) - gates)
+
     def _is_shown(self, nodes: NameSet, selected: NameSet) -> bool:
         return selected == self._diagram.selected and self._before_selection <= nodes
 
     def _condition(self, kernel: Kernel, everyone: Kernel) -> None:
-        """Its cells, times the chance of selection, are those of the law with no selection."""
+        """Its cells, times the chance of its conditions, are those of the law without them."""
         cells, sums = self._margin(kernel, everyone.nodes)
-        numbers, examples = cells.groups(cells.levels.keys() - kernel.nodes)
+        even = kernel.selected - self._diagram.selected
+        numbers, examples = cells.groups(cells.levels.keys() - kernel.nodes | even)
         chances = self._builder.table(len(examples), 2)[numbers, 1]
+        sums = sums._replace(weights=self._diagram.size(even))
         self._builder.shares(chances, everyone.each(cells), sums)
 
     def _proportion(self, kernel: Kernel, margin: NameSet) -> None:
         """Tie a kernel to a margin of the selected rows, of whose nodes it leaves some out."""
         cells, shown = self._margin(self._shown, margin)
-        self._ratio(
-            shown, kernel.each(cells), cells, (), self._districts(margin - kernel.nodes, margin)
-        )
+        left_out = self._districts(margin - kernel.nodes, margin)
+        even = kernel.selected - self._diagram.selected
+        self._ratio(shown, kernel.each(cells), cells, even, left_out)
 
     def _ratio(
         self,

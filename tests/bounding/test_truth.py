@@ -126,6 +126,9 @@ SHARP = [
     ("Z -> {X Y S}; X -> {Y T}; Y -> S; selected S, T", "P(Y=1 | S=1, do(X=1))"),
     ("Z -> S; {X Z} -> Y -> T; X <-> S; selected S, T", "P(Y=1)"),
     ("Z -> {X Y R_X R_Y}; X -> {Y R_Y R_Z}; Y -> R_Z; Y <-> R_Y; monotone Y, X, Z", EFFECT),
+    ("X -> {Y Z}; {Y Z} -> S; selected S", "P(Y=1 | S=1, do(X=1)) - P(Y=1 | S=1, do(X=0))"),
+    ("{X Z} -> S; X -> Y; X <-> Z <-> Y; selected S", "P(Y=1 | Z=1, do(X=1))"),
+    ("Z -> {X Y}; {W X} -> Y; {W Y} -> S; Z <-> W; selected S", "P(Y=1 | W=1, do(X=1))"),
 ]
 
 
