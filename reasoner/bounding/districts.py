@@ -28,6 +28,8 @@ class Mixture:
         self.factors, shapes = factors, [factor.shape for factor in factors]
         # The tables that each step multiplies, and the axis that it sums over.
         self._steps: list[tuple[list[int], int]] = []
+        # The most causes that a step holds at once.
+        self.widest = 0
         waiting, axes = [*range(len(factors))], [*range(factors[0].ndim - 1)]
         while axes:
             using = {axis: [its for its in waiting if shapes[its][axis] > 1] for axis in axes}
@@ -36,6 +38,7 @@ class Mixture:
             used = using[axis] if axes and using[axis] else waiting
             self._steps.append((sorted(used, key=lambda its: np.prod(shapes[its])), axis))
             shape = np.max([shapes[its] for its in used], 0)
+            self.widest = max(self.widest, int(np.sum(shape[:-1] > 1)))
             waiting = [*(its for its in waiting if its not in used), len(shapes)]
             shapes.append((*shape[:axis], 1, *shape[axis + 1 :]))
 

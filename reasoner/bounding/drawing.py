@@ -9,13 +9,15 @@ import numpy as np
 
 from reasoner.bounding.descent import Divergence, descend
 from reasoner.bounding.diagram import Diagram
+from reasoner.bounding.districts import Mixture
 from reasoner.bounding.family import STRATA, Family, FamilyMember
 from reasoner.bounding.law import RecordedLaw
 from reasoner.bounding.targets import Target
 from reasoner.data.arrays import Array
 from reasoner.limits import Deadline
+from reasoner.values.cached import cached_property
 
-# Hidden causes get no more levels than keep a district within this many cells.
+# Hidden causes get no more levels than keep each step of summing them out within this many cells.
 _MOST_CELLS = 2**16
 _HIDDEN_LEVELS, _IMITATING_LEVELS = (4, 6, 8, 6, 4, 6, 12), (6, 12, 8)
 # The chance that a new hidden level starts with.
@@ -81,11 +83,21 @@ class Models:
         return model.family.model(tables, self._random)
 
     def _levels(self, cause: str, wanted: int) -> int:
-        diagram = self.diagram
-        district = diagram.district(min(diagram.causes[cause]), diagram.nodes)
-        causes = sum(its <= district for its in diagram.causes.values())
-        room = (_MOST_CELLS / diagram.size(diagram.scope(district))) ** (1 / causes)
-        return max(2, min(wanted, int(room)))
+        return max(2, min(wanted, self._most_levels[cause]))
+
+    @cached_property
+    def _most_levels(self) -> dict[str, int]:
+        diagram, most = self.diagram, dict[str, int]()
+        for district in diagram.districts(diagram.nodes):
+            if causes := {c: its for c, its in diagram.causes.items() if its <= district}:
+                shapes = (
+                    [1 + (node in its) for its in causes.values()]
+                    for node in diagram.ordered(district)
+                )
+                widest = Mixture([np.zeros([*shape, 1], int) for shape in shapes]).widest
+                room = _MOST_CELLS / diagram.size(diagram.scope(district))
+                most |= dict.fromkeys(causes, int(room ** (1 / widest)))
+        return most
 
     def _family(self, tables: Mapping[str, Array], levels: int) -> Family:
         diagram = self.diagram

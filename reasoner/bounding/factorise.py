@@ -14,6 +14,8 @@ from reasoner.data.arrays import Array
 
 # A dense matrix of this order is factorised in about a tenth of a second.
 MOST_DENSE = 2000
+# A sparse matrix with this share of its entries is quicker to multiply as a dense one.
+_FULL = 0.1
 
 
 def factorise(matrix: Any, diagonal: Array) -> Callable[[Array], Array]:
@@ -39,10 +41,10 @@ class Gram:
     def __init__(self, rows: Any, weights: Array) -> None:
         count, width = rows.shape
         self._wide = 1.5 * count < width and count * width < MOST_DENSE**2
-        if issparse(rows) and not self._wide:
-            self._root = diags_array(np.sqrt(weights)) @ rows
-        else:
-            self._root = np.sqrt(weights)[:, None] * (rows.toarray() if issparse(rows) else rows)
+        if issparse(rows) and (self._wide or rows.nnz > _FULL * count * width):
+            rows = rows.toarray()
+        scales = np.sqrt(weights)
+        self._root = diags_array(scales) @ rows if issparse(rows) else scales[:, None] * rows
         self.diagonal: Array = (self._root**2).sum(0)
         if not self._wide:
             self._matrix = self._root.T @ self._root
@@ -59,7 +61,8 @@ class Gram:
         if not self._wide:
             return factorise(self._matrix[kept][:, kept], diagonal)
         # By Woodbury's identity.
-        root = self._root[:, kept]
-        scaled = root / diagonal
-        solve = factorise(scaled @ root.T, np.ones(len(root)))
-        return lambda force: (force - solve(scaled @ force) @ root) / diagonal
+        scales = diagonal**-0.5
+        root = self._root.take(kept, 1)
+        root *= scales
+        solve = factorise(root @ root.T, np.ones(len(root)))
+        return lambda force: scales * (scales * force - solve(root @ (scales * force)) @ root)

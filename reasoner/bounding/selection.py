@@ -46,6 +46,7 @@ class SelectedConstraints(Constraints):
             self._condition(self._shown, self._population)
             self._scale()
         self._localise(self._shown)
+        self._level()
         super()._ask(targets)
 
     def _key(self, mean: MeanScore) -> KernelKey:
@@ -129,16 +130,46 @@ class SelectedConstraints(Constraints):
         """
         diagram = self._diagram
         for node in diagram.ordered(diagram.selected):
-            causes = sum(node in children for children in diagram.causes.values())
+            causes = [children for children in diagram.causes.values() if node in children]
             unseen = all(
-                causes <= 1 if node in kept else not causes and node not in nodes
+                node in kept or nodes.isdisjoint({node}.union(*causes))
                 for nodes, kept in self._keys.values()
             )
-            if unseen and not diagram.limited(node):
+            if unseen and len(causes) <= 1 and not diagram.limited(node):
                 kernel = self._kernel(frozenset({node}))
                 kept = kernel.variables[selected_rows(kernel.cells, kernel.nodes)]
                 terms = np.r_[ONE, kept]
                 self._builder.at_most.add(1, Summands(0 * terms, terms, 2 * (terms == ONE) - 1))
+
+    def _level(self) -> None:
+        """Where a selection can make up for it and no mean can tell, a node's values are as common.
+
+        The search then need not rule out each population that differs only in that.
+        """
+        diagram, keys = self._diagram, self._keys.values()
+        asked = (nodes for nodes, kept in keys if not self._is_shown(nodes, kept))
+        free = diagram.nodes.difference(*asked, *diagram.dropout, (n for _, n in diagram.gamma))
+        scopes = [set(diagram.parents[node]) for node in diagram.ordered(free & diagram.selected)]
+        free = free.difference(diagram.selected, *diagram.causes.values())
+
+        def absorbed(nodes: tuple[str, ...]) -> bool:
+            """Whether the free tables can make up for any weight on these nodes."""
+            if any(scope.issuperset(nodes) for scope in [*scopes, set()]):
+                return True
+            parents = diagram.parents[nodes[-1]]
+            return nodes[-1] in free and set(nodes[:-1]) <= set(parents) and absorbed(parents)
+
+        for node in diagram.ordered(free):
+            parents, levels = diagram.parents[node], diagram.levels[node]
+            shared = [scope.intersection(parents) for scope in scopes if node in scope]
+            if shared and absorbed(parents):
+                groups, firsts = diagram.grid([*parents, node]).groups(
+                    [*max(shared, key=len), node]
+                )
+                table = self._table(node, frozenset({node})).ravel()
+                self._builder.tie(table)
+                totals = np.full(len(firsts), table.size / levels / len(firsts))
+                self._builder.total(Summands(groups, table), totals)
 
     def _undo_selection(self) -> list[Kernel]:
         """Weighted by the inverse chances of selection, the selected rows show each table.
