@@ -25,6 +25,8 @@ _ROUNDING, _REAL = 1e-10, 1e-5
 _NOISE = 1e-13
 # Chances under this are too small to divide by.
 _SMALL = 1e-7
+# Steps towards a solution go on while each is under this share of the last.
+_SLOWEST = 0.8
 # Longer equations are left out of the linear algebra of a large problem, which they would fill.
 _LONGEST = 256
 
@@ -146,12 +148,15 @@ def solutions(zero: csr_array, directions: int = 3) -> Array:
     free, wide = zero[:, 1:].T, zero.shape[0] < width
     normal = free.T @ free if wide else free @ free.T
     # The ridge leaves a direction free if the equations barely hold it, which is the safe side.
-    solve = factorise(normal, np.full(normal.shape[0], 1e-13 * (1 + normal.diagonal().max())))
-    for _ in range(8):
+    solve = factorise(normal, 1e-13 * (1 + normal.diagonal()))
+    last = np.inf
+    while True:
         step = free @ solve(zero @ points) if wide else solve(free @ (zero @ points))
         points[1:] -= step
-        if np.abs(step).max() < _NOISE:
+        # A direction that is left half free would make every other seem to move.
+        if not _NOISE < (size := np.abs(step).max()) < _SLOWEST * last:
             break
+        last = size
     if np.abs(zero @ points[:, 0]).max() > 100 * _TOLERANCE:
         raise Contradiction
     return points
