@@ -19,15 +19,18 @@ from reasoner.limits import Deadline
 # rare for now still turns to where it would help.
 _HIDDEN_WEIGHT = 30
 _LEAST_BARRIER, _FADING, _MOST_STEPS = 1e-7, 5, 50
+# A search moves for this share of its time, and keeps the rest to make its model fit.
+_MOVING = 0.75
 
 
 def climb(
     model: FamilyMember, divergence: Divergence, aim: Aim, deadline: Deadline, pull: float
 ) -> FamilyMember:
     """Along the faces, where the extremes lie."""
+    turn = Deadline(_MOVING * deadline.remaining())
     while pull > 1e-10:
         model = descend(
-            model, divergence, deadline, aim, pull, steps=12 if model.family.hidden else 30
+            model, divergence, turn, aim, pull, steps=12 if model.family.hidden else 30
         )
         pull /= 100
         if divergence.misfit(model) < 100 * EXACT:
@@ -51,8 +54,7 @@ def climb_inside(
         barrier = np.sum(weights * np.log(_distances(model)))
         return float(divergence(model) - pull * (aim.height(model) + pull * barrier))
 
-    # Half a path is worth nothing without the time to make its model fit.
-    turn = Deadline(0.75 * deadline.remaining())
+    turn = Deadline(_MOVING * deadline.remaining())
     least = last = min(_LEAST_BARRIER, pull / 1000)
     while pull > least and turn.remaining():
         for _ in range(_MOST_STEPS):
