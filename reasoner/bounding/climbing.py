@@ -29,9 +29,7 @@ def climb(
     """Along the faces, where the extremes lie."""
     turn = Deadline(_MOVING * deadline.remaining())
     while pull > 1e-10:
-        model = descend(
-            model, divergence, turn, aim, pull, steps=12 if model.family.hidden else 30
-        )
+        model = descend(model, divergence, turn, aim, pull, steps=12 if model.family.hidden else 30)
         pull /= 100
         if divergence.misfit(model) < 100 * EXACT:
             break

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from reasoner.bounding.cells import JointCells
@@ -9,11 +11,26 @@ from reasoner.bounding.diagram import NameSet
 from reasoner.bounding.kernel import Kernel
 from reasoner.bounding.program import Summands
 from reasoner.bounding.selection import SelectedConstraints
+from reasoner.bounding.targets import Target
 from reasoner.data.arrays import Array
 from reasoner.values.cached import cached_property
 
 
 class EffectConstraints(SelectedConstraints):
+    def _ask(self, targets: Sequence[Target]) -> None:
+        """A node may share a hidden cause with selection, and reach it only through others.
+
+        With those set, it can be summed out, and its parents' tables show (Verma and Pearl 1990).
+        """
+        super()._ask(targets)
+        diagram, selected = self._diagram, self._diagram.selected
+        causes = frozenset(diagram.scope(selected))
+        partners = self._districts(selected, self._before_selection) - causes
+        between = diagram.descendants(partners, diagram.nodes) & causes - selected
+        key = diagram.query_nodes(selected, between), selected
+        if between and key not in self._asked:
+            self._query_kernel(*key)
+
     def _query_kernel(self, nodes: NameSet, selected: NameSet) -> Kernel:
         if not selected or self._is_shown(nodes, selected):
             return super()._query_kernel(nodes, selected)

@@ -27,8 +27,9 @@ _NOISE = 1e-13
 _SMALL = 1e-7
 # Steps towards a solution go on while each is under this share of the last.
 _SLOWEST = 0.8
-# Longer equations are left out of the linear algebra of a large problem, which they would fill.
-_LONGEST = 256
+# Past this many equations, the linear algebra leaves out those that would fill it: the ones with
+# more terms than the second, and those of large connected sets.
+_MOST_JOINED, _LONGEST = 8000, 256
 
 
 class Contradiction(Exception):
@@ -137,15 +138,16 @@ def solutions(zero: csr_array, directions: int = 3) -> Array:
     """As columns: a solution of the equations, and random directions along which they hold."""
     width = zero.shape[1]
     points = any_points(width, directions)
-    if min(zero.shape) > MOST_DENSE:
+    if zero.shape[0] > _MOST_JOINED and width > MOST_DENSE:
         zero = zero[np.diff(zero.indptr) <= _LONGEST]
         joined = abs(zero[:, 1:])
         pieces = connected_components(joined.T @ joined, directed=False)[1]
         zero = zero[joined @ (np.bincount(pieces)[pieces] > MOST_DENSE) == 0]
-    if not zero.shape[0]:
+    if not (count := zero.shape[0]):
         return points
-    # The same step comes from the equations' products or the variables', whichever are fewer.
-    free, wide = zero[:, 1:].T, zero.shape[0] < width
+    # Products of equations give the same step as those of variables, and long ones fill them less.
+    free = zero[:, 1:].T
+    wide = count < width or (width > MOST_DENSE and count <= _MOST_JOINED)
     normal = free.T @ free if wide else free @ free.T
     # The ridge leaves a direction free if the equations barely hold it, which is the safe side.
     solve = factorise(normal, 1e-13 * (1 + normal.diagonal()))
