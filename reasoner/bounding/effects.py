@@ -46,6 +46,7 @@ class EffectConstraints(SelectedConstraints):
             cells, shown = self._margin(self._shown, margin)
             self._undo(shown, wider.at(cells), cells, scope - nodes, selected, margin)
             self._localise(wider)
+            # Actions that do not reach the conditions act within the rows that meet them.
             if scope > nodes and selected.isdisjoint(diagram.descendants(scope - nodes, margin)):
                 natural = self._kernel(margin - others, selected)
                 self._link(kernel, natural)

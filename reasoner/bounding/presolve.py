@@ -13,7 +13,7 @@ from scipy.sparse import csr_array, diags_array, vstack
 from scipy.sparse.csgraph import connected_components
 
 from reasoner.bounding.factorise import MOST_DENSE, factorise
-from reasoner.bounding.program import ONE, LinearProgram, any_points
+from reasoner.bounding.program import NOISE, ONE, LinearProgram, alike, any_points
 from reasoner.data.arrays import Array
 from reasoner.limits import Deadline
 
@@ -21,8 +21,6 @@ from reasoner.limits import Deadline
 _TOLERANCE = 1e-8
 # What cancelling leaves of a coefficient is rounding below the first, and real above the second.
 _ROUNDING, _REAL = 1e-10, 1e-5
-# A value or a move under this is zero.
-_NOISE = 1e-13
 # Chances under this are too small to divide by.
 _SMALL = 1e-7
 # Steps towards a solution go on while each is under this share of the last.
@@ -58,9 +56,7 @@ def presolve(program: LinearProgram, deadline: Deadline, strict: bool = True) ->
         moving = np.r_[0, np.ones(len(points) - 1)]
         reach = (abs(forms) @ moving).reshape(3, -1)
         fixed = _is_fixed(values, _TOLERANCE * reach)
-        known = np.where(
-            fixed, np.where(np.abs(values[..., 0]) > _NOISE, values[..., 0], 0), np.nan
-        )
+        known = np.where(fixed, np.where(np.abs(values[..., 0]) > NOISE, values[..., 0], 0), np.nan)
         reduced = replace(
             program,
             originals=originals,
@@ -115,9 +111,19 @@ def _merge(equations: csr_array, originals: csr_array) -> tuple[csr_array, csr_a
             kept = each_row(~constant) > 0
             rows, columns, weights = rows[kept], columns[kept], weights[kept] / scale[rows[kept]]
             left, rows = np.unique(rows, return_inverse=True)
-            return originals, csr_array((weights, (rows, columns)), (len(left), width))
+            return originals, _distinct(csr_array((weights, (rows, columns)), (len(left), width)))
         ends, factors = columns[pairs].reshape(-1, 2), weights[pairs].reshape(-1, 2)
         originals = originals @ _substitution(width, vanishing, ends, factors)
+
+
+def _distinct(zero: csr_array) -> csr_array:
+    """Of equations that are multiples of one another, the one in which least has cancelled."""
+    count, width = zero.shape
+    if count <= width:
+        return zero
+    values = zero @ any_points(width)
+    order = np.argsort(-np.abs(values).max(1))
+    return zero[np.sort(order[np.unique(alike(values[order])[0])])]
 
 
 def _substitution(width: int, vanishing: Array, ends: Array, factors: Array) -> csr_array:
@@ -155,8 +161,8 @@ def solutions(zero: csr_array, directions: int = 3) -> Array:
     while True:
         step = free @ solve(zero @ points) if wide else solve(free @ (zero @ points))
         points[1:] -= step
-        # A direction that is left half free would make every other seem to move.
-        if not _NOISE < (size := np.abs(step).max()) < _SLOWEST * last:
+        # Stopping while the steps still shrink would leave errors in values that look fixed.
+        if not NOISE < (size := np.abs(step).max()) < _SLOWEST * last:
             break
         last = size
     if np.abs(zero @ points[:, 0]).max() > 100 * _TOLERANCE:
@@ -169,7 +175,7 @@ def _is_fixed(values: Array, tolerance: Array | float) -> Array:
 
     What is left of a move is the error in a value, and small values get divided by one another.
     """
-    relative = np.maximum(_TOLERANCE * np.abs(values[..., 0]), _NOISE)
+    relative = np.maximum(_TOLERANCE * np.abs(values[..., 0]), NOISE)
     return np.asarray(np.abs(values[..., 1:]).max(-1) <= np.minimum(tolerance, relative))
 
 
@@ -186,7 +192,7 @@ def _pins(originals: csr_array, points: Array) -> csr_array:
         raise Contradiction
     rows = np.tile(np.arange(len(chosen)), 2)
     columns = np.r_[cells.row[chosen], np.full(len(chosen), ONE)]
-    weights = np.r_[np.ones(len(chosen)), -np.where(values > _NOISE, values, 0)]
+    weights = np.r_[np.ones(len(chosen)), -np.where(values > NOISE, values, 0)]
     return csr_array((weights, (rows, columns)), (len(chosen), originals.shape[0]))
 
 

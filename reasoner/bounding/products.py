@@ -13,14 +13,10 @@ from scipy.sparse import csr_array, eye_array, vstack
 
 from reasoner.bounding.cancelling import with_implied
 from reasoner.bounding.descent import Aim
-from reasoner.bounding.program import ONE, LinearProgram, SparseRows, Summands
+from reasoner.bounding.program import NOISE, ONE, LinearProgram, SparseRows, Summands, alike
 from reasoner.bounding.targets import MeanScore, Range, combined
 from reasoner.data.arrays import Array
 
-# Forms that agree to this many digits at several solutions of the equations are the same.
-_DIGITS = 9
-# A form that is smaller than this at each of them is zero.
-_ZERO = 1e-13
 # An error in a chance may be this much larger in a row, as presolving divides by chances.
 _MAGNIFIED = 1000
 
@@ -43,7 +39,7 @@ class Products:
         self, program: LinearProgram, goal: Objective | None, heights: Range, misfit: float
     ) -> None:
         """Some model has the program's law to within `misfit`, though maybe none exactly."""
-        self.slack = _ZERO + _MAGNIFIED * misfit
+        self.slack = NOISE + _MAGNIFIED * misfit
         self.originals = originals = program.originals
         self._ranges = [(1.0, 1.0), *[(0.0, 1.0)] * (originals.shape[1] - 1)]
         self._zero, self._at_most = SparseRows(), SparseRows()
@@ -56,7 +52,7 @@ class Products:
         # Where the equations hold, a product that repeats another misses by as much as it does.
         points = program.points[:, :1] + program.points * (np.arange(program.points.shape[1]) > 0)
         part, share, whole = (side @ points for side in sides)
-        first, size = _alike(part - share * whole)
+        first, size = alike(part - share * whole)
         kept = np.flatnonzero((first == np.arange(len(first))) & (size != 0))
         forms = [side[kept] for side in sides] + [originals[column] for column in program.odds.T]
         # A mean is its least value plus a share of its width.
@@ -130,7 +126,7 @@ class Products:
         """Forms that lie between 0 and 1, each as a multiple of a variable."""
         width = len(points)
         forms = vstack([eye_array(width), *blocks], "csr")
-        first, size = _alike(forms @ points)
+        first, size = alike(forms @ points)
         first[size == 0] = ONE
         new = np.unique(first[first >= width])
         places = np.r_[:width, np.zeros(len(first) - width, int)]
@@ -186,12 +182,3 @@ class Multiple:
 def _row(*terms: Multiple) -> Summands:
     places, weights = zip(*((term.place, term.times) for term in terms), strict=True)
     return Summands(np.zeros(len(terms), int), np.array(places), np.array(weights))
-
-
-def _alike(rows: Array) -> tuple[Array, Array]:
-    """For each row, the first that is a multiple of it; and its own largest entry, or else 0."""
-    size = rows[np.arange(len(rows)), np.abs(rows).argmax(1)]
-    size[np.abs(size) < _ZERO] = 0
-    shapes = (rows / np.where(size, size, np.inf)[:, None]).round(_DIGITS) + 0.0
-    _, first, numbers = np.unique(shapes, axis=0, return_index=True, return_inverse=True)
-    return first[numbers], size

@@ -14,6 +14,10 @@ from scipy.sparse import csr_array
 from reasoner.data.arrays import Array
 
 ONE = 0
+# A value or a move under this is zero.
+NOISE = 1e-13
+# Forms that agree to this many digits at several points are the same.
+_DIGITS = 9
 
 
 class Summands(NamedTuple):
@@ -173,3 +177,12 @@ def any_points(width: int, directions: int = 3) -> Array:
     points = np.c_[np.zeros(width), np.random.default_rng(0).normal(size=(width, directions))]
     points[ONE] = np.arange(1 + directions) == 0
     return np.asarray(points)
+
+
+def alike(rows: Array) -> tuple[Array, Array]:
+    """For each row, the first that is a multiple of it; and its own largest entry, or else 0."""
+    size = rows[np.arange(len(rows)), np.abs(rows).argmax(1)]
+    size[np.abs(size) < NOISE] = 0
+    shapes = (rows / np.where(size, size, np.inf)[:, None]).round(_DIGITS) + 0.0
+    _, first, numbers = np.unique(shapes, axis=0, return_index=True, return_inverse=True)
+    return first[numbers], size

@@ -142,9 +142,9 @@ class SelectedConstraints(Constraints):
                 self._builder.at_most.add(1, Summands(0 * terms, terms, 2 * (terms == ONE) - 1))
 
     def _level(self) -> None:
-        """Where a selection can make up for it and no mean can tell, a node's values are as common.
+        """A node's values are made equally common, where selection can make up for it unseen.
 
-        The search then need not rule out each population that differs only in that.
+        No mean changes, and branching need not rule out populations in which a value fades.
         """
         diagram, keys = self._diagram, self._keys.values()
         asked = (nodes for nodes, kept in keys if not self._is_shown(nodes, kept))

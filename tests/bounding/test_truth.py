@@ -126,9 +126,15 @@ SHARP = [
     ("Z -> {X Y S}; X -> {Y T}; Y -> S; selected S, T", "P(Y=1 | S=1, do(X=1))"),
     ("Z -> S; {X Z} -> Y -> T; X <-> S; selected S, T", "P(Y=1)"),
     ("Z -> {X Y R_X R_Y}; X -> {Y R_Y R_Z}; Y -> R_Z; Y <-> R_Y; monotone Y, X, Z", EFFECT),
-    ("X -> {Y Z}; {Y Z} -> S; selected S", "P(Y=1 | S=1, do(X=1)) - P(Y=1 | S=1, do(X=0))"),
-    ("{X Z} -> S; X -> Y; X <-> Z <-> Y; selected S", "P(Y=1 | Z=1, do(X=1))"),
-    ("Z -> {X Y}; {W X} -> Y; {W Y} -> S; Z <-> W; selected S", "P(Y=1 | W=1, do(X=1))"),
+    (
+        "{X Z} -> S; X -> Y; X <-> Z <-> Y; selected S",
+        "P(Y=1 | Z=1, do(X=1)) - P(Y=1 | Z=1, do(X=0))",
+    ),
+    (
+        "X -> {Y Z R_Y}; {Y Z} -> S; Z -> T; S <-> R_Y; selected S, T",
+        "P(Y=1 | Z=1, S=1, do(X=1)) - P(Y=1 | Z=1, S=1, do(X=0))",
+    ),
+    ("Z -> X -> M -> S; X <-> S; selected S", "P(Z=1)"),
 ]
 
 
@@ -214,6 +220,23 @@ def test_the_far_end_of_a_chain_responds_independently():
     graph = "R_B -> R_A; A -> {R_B B}; B -> R_C; C -> {R_A R_B}; R_A <-> R_B <-> A <-> B"
     query, model = "P(B=1 | do(A=1)) - P(B=1 | do(A=0))", random_model(graph, 12216, levels=2)
     assert checked_bounds(graph, query, model, time_limit=30).table["gap"].max() < 1e-4
+
+
+def test_the_equations_of_thousands_of_cells_fix_a_value_that_has_no_formula():
+    graph = (
+        "A -> {B D F}; B -> {C F R_F}; C -> {F R_E}; D -> R_B; E -> {F R_C}; F -> {R_D R_E};"
+        " R_B -> R_F -> R_A; R_C -> F; R_D -> D; R_E -> R_B; R_C <-> R_A"
+    )
+    model = random_model(graph, 2, levels=2)
+    lower, upper = ends(checked_bounds(graph, "P(D=1, E=1 | A=1, do(F=1))", model, None, 30))
+    assert upper - lower < 1e-6
+
+
+def test_the_weak_equations_of_a_long_dropout_still_fix_a_ratio():
+    graph, _ = random_claim(25351, 6, unusual=True)
+    query = "P(V6=1 | V2=1, do(V3=1)) / P(V6=1 | V2=1, do(V3=0))"
+    lower, upper = ends(checked_bounds(graph, query, random_model(graph, 25351, levels=2)))
+    assert upper - lower < 1e-4
 
 
 def test_a_local_optimum_of_the_fit_is_no_contradiction(monkeypatch):
