@@ -93,7 +93,8 @@ def _merge(equations: csr_array, originals: csr_array) -> tuple[csr_array, csr_a
         rows = np.repeat(np.arange(count), np.diff(product.indptr))
         columns, weights, sizes = product.indices, product.data.real, product.data.imag
         scale = np.bincount(rows, sizes, count)
-        kept = np.abs(weights) > _ROUNDING * sizes
+        # An equation between tiny chances would magnify their rounding.
+        kept = (np.abs(weights) > _ROUNDING * sizes) & (scale[rows] > _TOLERANCE)
         rows, columns, weights, sizes = rows[kept], columns[kept], weights[kept], sizes[kept]
 
         def each_row(flags: Array, rows: Array = rows, count: int = count) -> Array:

@@ -19,6 +19,8 @@ from reasoner.data.arrays import Array
 
 # An error in a chance may be this much larger in a row, as presolving divides by chances.
 _MAGNIFIED = 1000
+# A fit leaves chances under this in place of zeros, and presolving rounds only some of them away.
+_TINY = 1e-8
 
 
 class Objective(NamedTuple):
@@ -39,8 +41,9 @@ class Products:
         self, program: LinearProgram, goal: Objective | None, heights: Range, misfit: float
     ) -> None:
         """Some model has the program's law to within `misfit`, though maybe none exactly."""
-        self.slack = NOISE + _MAGNIFIED * misfit
         self.originals = originals = program.originals
+        tiny = np.any((originals.data > 0) & (originals.data < _TINY))
+        self.slack = NOISE + _MAGNIFIED * max(misfit, 10 * NOISE * tiny)
         self._ranges = [(1.0, 1.0), *[(0.0, 1.0)] * (originals.shape[1] - 1)]
         self._zero, self._at_most = SparseRows(), SparseRows()
         self._zero.extend(program.zero)
@@ -60,8 +63,12 @@ class Products:
             low, high = mean.span
             forms.append(csr_array([(top - low * bottom) / (high - low or 1), bottom] @ originals))
         named = self._named(forms, program.points)
-        for product in zip(*named[:3], strict=True):
-            self._tie(*product)
+        for result, left, right in zip(*named[:3], strict=True):
+            if 0 < abs(left.times * right.times) < _TINY:
+                # Its equation would magnify that rounding.
+                self._at_most.add(1, _row(result, Multiple(self, ONE, -2 * _TINY)))
+            else:
+                self._tie(result, left, right)
         for a, b, c, d, gamma in zip(*named[3:7], program.gamma, strict=True):
             self._at_most.add(1, _row(a * d, c * b * -gamma))
         self.base, height = heights[0], self.variable(0, heights[1] - heights[0])

@@ -6,14 +6,16 @@ import numpy as np
 import pyscipopt
 import pytest
 
-from reasoner import bounds
-from reasoner.bounding import branching
+from reasoner import bounds, parse_graph
+from reasoner.bounding import branching, discrete
 from reasoner.bounding.envelope import Envelopes
 from reasoner.bounding.ladder import Ladder
 from reasoner.bounding.linear import Linear, SolverReport
+from reasoner.bounding.products import Products
 from reasoner.bounding.search import ExtremeSearch
-from tests.bounding.support import checked_bounds
-from tests.truth import population, random_model
+from reasoner.limits import Deadline
+from tests.bounding.support import checked_bounds, one_number
+from tests.truth import population, random_claim, random_model, sample
 
 CLAIMS = [
     ("X -> Y; {X, Y} -> R_X", "E[Y | do(X=1)] - E[Y | do(X=0)]"),
@@ -54,6 +56,23 @@ def assert_holds(graph, query, data, least, most):
 def test_bounds_hold_for_a_rounded_law(case, digits, no_climbs):
     graph, query, data, *attained = case
     assert_holds(graph, query, data.round(digits), *attained)
+
+
+@pytest.mark.parametrize(("seed", "unusual"), [(60072, False), (60441, True)])
+def test_a_fitted_law_with_tiny_chances_leaves_its_program_a_solution(seed, unusual, monkeypatch):
+    found = []
+
+    def branch(search, relaxation, deadline):
+        program = next(relaxation.stages(deadline)).program
+        tree = branching.Tree(Envelopes(Products(program, None, (0, 1), search.ends[0].misfit)))
+        tree.run(0, Deadline(0.3), deadline)
+        found.append(tree.bound)
+
+    monkeypatch.setattr(discrete, "close_ends", branch)
+    graph, query = random_claim(seed, 4, unusual, selected=True)
+    query = one_number(parse_graph(graph), query, seed)
+    bounds(graph, query, sample(random_model(graph, seed, 2), 400, seed), None, False, 60)
+    assert found == [inf]
 
 
 @pytest.mark.parametrize("seed", range(2))
