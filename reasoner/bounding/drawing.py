@@ -10,7 +10,7 @@ import numpy as np
 from reasoner.bounding.descent import Divergence, descend
 from reasoner.bounding.diagram import Diagram
 from reasoner.bounding.districts import Mixture
-from reasoner.bounding.family import STRATA, Family, FamilyMember
+from reasoner.bounding.family import MARGIN, STRATA, Family, FamilyMember
 from reasoner.bounding.law import RecordedLaw
 from reasoner.bounding.targets import Target
 from reasoner.data.arrays import Array
@@ -22,6 +22,7 @@ _MOST_CELLS = 2**16
 _HIDDEN_LEVELS, _IMITATING_LEVELS = (4, 6, 8, 6, 4, 6, 12), (6, 12, 8)
 # The chance that a new hidden level starts with.
 _NEWBORN = 1e-3
+_SMALL = 0.02
 
 
 class Models:
@@ -81,6 +82,13 @@ class Models:
             for node, table in model.tables.items()
         }
         return model.family.model(tables, self._random)
+
+    @staticmethod
+    def sharpened(model: FamilyMember) -> FamilyMember:
+        """With its small chances smaller still. An extreme may lie where several fade together."""
+        near = np.minimum(model.point, 1 - model.point)
+        near = np.maximum(near * np.minimum(near / _SMALL, 1) ** 0.5, MARGIN)
+        return FamilyMember(model.family, np.where(model.point < 0.5, near, 1 - near))
 
     def _levels(self, cause: str, wanted: int) -> int:
         return max(2, min(wanted, self._most_levels[cause]))

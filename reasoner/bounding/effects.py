@@ -26,10 +26,21 @@ class EffectConstraints(SelectedConstraints):
         diagram, selected = self._diagram, self._diagram.selected
         causes = frozenset(diagram.scope(selected))
         partners = self._districts(selected, self._before_selection) - causes
-        between = diagram.descendants(partners, diagram.nodes) & causes - selected
+        later = self._before_selection - partners - selected
+        between = {node for node in later if partners.intersection(diagram.parents[node])}
         key = diagram.query_nodes(selected, between), selected
         if between and key not in self._asked:
-            self._query_kernel(*key)
+            inner = self._query_kernel(*key)
+            for outer in self._asked.values():
+                self._nest(inner, outer)
+
+    def _nest(self, inner: Kernel, outer: Kernel) -> None:
+        """Among the selected rows, setting more nodes only takes their districts' factors out."""
+        if inner.nodes < outer.nodes < self._shown.nodes and inner.selected == outer.selected:
+            cells, each = outer.cells, outer.each(outer.cells)
+            actions = inner.cells.levels.keys() - inner.nodes | cells.levels.keys() - outer.nodes
+            left_out = self._districts(outer.nodes - inner.nodes, outer.nodes)
+            self._ratio(each, inner.each(cells), cells, actions, left_out)
 
     def _query_kernel(self, nodes: NameSet, selected: NameSet) -> Kernel:
         if not selected or self._is_shown(nodes, selected):
@@ -38,6 +49,8 @@ class EffectConstraints(SelectedConstraints):
         self._link(self._kernel(nodes), self._population)
         self._condition(kernel, self._kernel(nodes))
         others, scope = diagram.selected - selected, frozenset(diagram.scope(nodes))
+        if not others:
+            self._unselect(kernel, diagram.ancestors(selected, nodes), selected)
         if not others & scope:
             margin = diagram.ancestors(scope | others, diagram.nodes)
             wider = self._kernel(margin - others - (scope - nodes), selected)
@@ -51,7 +64,22 @@ class EffectConstraints(SelectedConstraints):
                 natural = self._kernel(margin - others, selected)
                 self._link(kernel, natural)
                 self._proportion(natural, margin)
+            if others == diagram.selected and len(others) > 1:
+                self._unselect(self._shown, margin, selected)
         return kernel
+
+    def _unselect(self, kernel: Kernel, margin: NameSet, given: NameSet) -> None:
+        """The weights that undo selection keep their size where it fades, or a condition does."""
+        if not self._weights:
+            return
+        everyone = self._kernel(margin - self._diagram.selected, given - self._diagram.selected)
+        fixed = kernel.cells.levels.keys() - kernel.nodes | everyone.selected
+        cells, sums = self._margin(kernel, margin)
+        law = self._builder.sums(sums, cells.size)
+        for weights in self._weights:
+            if weights.cells.levels.keys() - fixed:
+                law = self._builder.times(weights.at(cells), law)
+        self._ratio(Summands(np.arange(cells.size), law), everyone.each(cells), cells, fixed)
 
     def _undo(
         self,

@@ -45,7 +45,9 @@ class Ladder:
         for stage in self._relaxation.stages(deadline):
             if stage not in self._rungs:
                 hopeful = any(its and its.promise for its in self._rungs.values())
-                if hopeful and stage.seconds > _BESIDE * deadline.remaining():
+                # In the first turns the witness is too poor to tell that a stage is hopeless.
+                early = bool(self._rungs) and self._turns < _SECOND_STAGE
+                if (hopeful or early) and stage.seconds > _BESIDE * deadline.remaining():
                     break
                 self._rungs[stage] = rung = self._plant(stage, deadline)
                 if rung:

@@ -44,6 +44,8 @@ class Rounds:
         seconds, left = span.remaining() * length / sum(_LENGTHS[place:]), span.remaining()
         self._owed += seconds * self._climbing_share()
         self._keep_climbing(4 * length, Deadline(max(self._owed, 0)))
+        for end in self.open_ends():
+            self.search.polish(end, Deadline(span.remaining() / 8))
         self._owed = min(self._owed - (left - span.remaining()), 0)
         branching, waiting = Deadline(min(0.9 * seconds, span.remaining())), self.open_ends()
         for left, end in zip(range(len(waiting), 0, -1), waiting, strict=True):

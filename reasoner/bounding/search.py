@@ -102,6 +102,14 @@ class ExtremeSearch:
                         climb_inside(start, self._divergence, end.aim, turn, pull, unevenness)
                     )
 
+    def polish(self, end: End, deadline: Deadline) -> None:
+        """Go on from a new witness while that pays, as the search for it may have stopped short."""
+        while end.open and end.witness and deadline.remaining():
+            if end.attained < end.polished + end.step:
+                break
+            end.polished, start = end.attained, self._models.sharpened(end.witness)
+            self.offer(climb(start, self._divergence, end.aim, deadline, 1e-3))
+
     def _start(self, end: End, turn: Deadline) -> tuple[FamilyMember, float, Array | float]:
         """A model, the first pull on it, and factors for the weights of its barrier."""
         models = self._models

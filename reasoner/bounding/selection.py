@@ -18,6 +18,7 @@ from reasoner.bounding.kernel import Kernel
 from reasoner.bounding.law import selected_rows
 from reasoner.bounding.program import ONE, Summands
 from reasoner.bounding.targets import MeanScore, Target
+from reasoner.data.arrays import Array
 
 
 class Tilt(NamedTuple):
@@ -36,6 +37,8 @@ class SelectedConstraints(Constraints):
         plain = last == selected and all(map(self._is_plain, last))
         self._tilts: dict[str, Tilt] = {}
         self._population, weights = self._kernel(before - last), self._undo_selection()
+        # If each selection is plain, their product is in proportion to the inverse of its chance.
+        self._weights = weights if plain else []
         self._proportion(self._population, before)
         for selection in filter(self._is_plain, diagram.ordered(last)):
             self._limit(selection, weights)
@@ -54,7 +57,7 @@ class SelectedConstraints(Constraints):
         diagram, (nodes, kept) = self._diagram, super()._key(mean)
         if self._is_shown(nodes, kept):
             return nodes, kept
-        near = diagram.scope(self._districts(diagram.selected - kept, self._before_selection))
+        near = diagram.scope(self._districts(diagram.selected, self._before_selection))
         gates = diagram.selected.union(diagram.missing.values(), *diagram.dropout)
         return nodes, kept.union(mean.given.keys() & set(near) - gates)
 
@@ -147,7 +150,11 @@ class SelectedConstraints(Constraints):
         No mean changes, and branching need not rule out populations in which a value fades.
         """
         diagram, keys = self._diagram, self._keys.values()
-        asked = (nodes for nodes, kept in keys if not self._is_shown(nodes, kept))
+        # Among the selected rows, only an action's table can tell.
+        asked = (
+            set(diagram.scope(nodes)) - nodes if diagram.selected <= kept else nodes
+            for nodes, kept in keys
+        )
         free = diagram.nodes.difference(*asked, *diagram.dropout, (n for _, n in diagram.gamma))
         scopes = [set(diagram.parents[node]) for node in diagram.ordered(free & diagram.selected)]
         free = free.difference(diagram.selected, *diagram.causes.values())
@@ -160,16 +167,18 @@ class SelectedConstraints(Constraints):
             return nodes[-1] in free and set(nodes[:-1]) <= set(parents) and absorbed(parents)
 
         for node in diagram.ordered(free):
-            parents, levels = diagram.parents[node], diagram.levels[node]
+            parents = diagram.parents[node]
             shared = [scope.intersection(parents) for scope in scopes if node in scope]
             if shared and absorbed(parents):
-                groups, firsts = diagram.grid([*parents, node]).groups(
-                    [*max(shared, key=len), node]
-                )
                 table = self._table(node, frozenset({node})).ravel()
-                self._builder.tie(table)
-                totals = np.full(len(firsts), table.size / levels / len(firsts))
-                self._builder.total(Summands(groups, table), totals)
+                self._even(table, node, parents, max(shared, key=len))
+
+    def _even(self, table: Array, node: str, causes: Sequence[str], apart: Collection[str]) -> None:
+        """At each value of the causes `apart`, a table's rows favour no value on average."""
+        groups, firsts = self._diagram.grid([*causes, node]).groups({*apart, node})
+        self._builder.tie(table)
+        total = table.size / self._diagram.levels[node] / len(firsts)
+        self._builder.total(Summands(groups, table), np.full(len(firsts), total))
 
     def _undo_selection(self) -> list[Kernel]:
         """Weighted by the inverse chances of selection, the selected rows show each table.
@@ -188,14 +197,16 @@ class SelectedConstraints(Constraints):
             if parts:
                 # A weight of 0 would hide this.
                 self._depend(law, margin, node, frozenset(family).union(*parts))
-            before = law
-            for part in parts:
-                # Two weights that pull opposite ways would leave no rows, so the wider serves.
-                if not any(part < other for other in parts):
-                    cells, levels = diagram.grid(diagram.ordered(part)), diagram.levels[node]
-                    table = self._builder.table(cells.size // levels, levels)
-                    weights.append(Kernel(frozenset({node}), cells, table.ravel()))
-                    law = self._weighted(law, margin, weights[-1])
+            # Two weights that pull opposite ways would leave no rows. So the wider serves for
+            # both, or else the first takes over what they have in common.
+            before, widest = law, [part for part in parts if not any(part < its for its in parts)]
+            for place, part in enumerate(widest):
+                cells, levels = diagram.grid(diagram.ordered(part)), diagram.levels[node]
+                table = self._builder.table(cells.size // levels, levels).ravel()
+                if place:
+                    self._even(table, node, diagram.ordered(part - {node}), part & widest[0])
+                weights.append(Kernel(frozenset({node}), cells, table))
+                law = self._weighted(law, margin, weights[-1])
             self._share_out(law, margin, node, family, self._table(node, districts[node]))
             if parts and len(districts[node]) == 1:
                 self._tilts[node] = Tilt(before, law, frozenset().union(*parts))
