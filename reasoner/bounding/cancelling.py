@@ -11,6 +11,7 @@ from scipy.sparse import csr_array, vstack
 
 from reasoner.bounding.presolve import Contradiction, solutions
 from reasoner.data.arrays import Array
+from reasoner.limits import Deadline
 
 _MOST_PRODUCTS = 1000
 _MOST_PASSES = 4
@@ -20,7 +21,7 @@ _CANCELLED, _NEW = 1e-11, 1e-7
 
 
 def with_implied(
-    zero: csr_array, result: Array, left: Array, right: Array, scale: Array
+    zero: csr_array, result: Array, left: Array, right: Array, scale: Array, deadline: Deadline
 ) -> csr_array:
     """The equations, and those that they imply with `scale * x[result] = x[left] * x[right]`."""
     count = len(result)
@@ -36,6 +37,8 @@ def with_implied(
             if not new.shape[0]:
                 break
             zero = vstack([zero, new], "csr")
+            if not deadline.remaining():
+                break
     return zero
 
 

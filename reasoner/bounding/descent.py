@@ -165,8 +165,8 @@ class Quadratic:
         """The next model, its gain, and the gain that was expected of it."""
         model, point = self._model, self._model.point
         room, bend, passes = (1.0, 0 * point, 8) if walls is None else (0.95, walls, 1)
-        low, high = room * (MARGIN - point), room * (1 - MARGIN - point)
-        free = ~np.where(gradient > 0, low > -MARGIN, high < MARGIN)
+        low, high = room * (model.family.least - point), room * (1 - MARGIN - point)
+        free = ~np.where(gradient > 0, low > -model.family.least, high < MARGIN)
         step = np.zeros(len(point))
         for _ in range(passes):
             solve = self.solver(free, damping + bend)
@@ -178,14 +178,14 @@ class Quadratic:
             if not outside.any():
                 break
         expected = -float(step @ (gradient + (self.curvature @ step + bend * step) / 2))
-        found = FamilyMember(model.family, point + step)
+        found = model.family.member(point + step)
         gain, wanted = now - loss(found), model.outputs + self.slopes @ step
         # The models that fit lie on a curved surface, which a straight step leaves.
         for _ in range(3):
             if gain > 0.9 * expected:
                 break
             step = step + solve((self._weights * (wanted - found.outputs)) @ self.slopes)
-            corrected = FamilyMember(model.family, point + (step := step.clip(low, high)))
+            corrected = model.family.member(point + (step := step.clip(low, high)))
             if not (more := now - loss(corrected)) > gain:
                 break
             found, gain = corrected, more

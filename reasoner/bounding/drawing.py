@@ -10,7 +10,7 @@ import numpy as np
 from reasoner.bounding.descent import Divergence, descend
 from reasoner.bounding.diagram import Diagram
 from reasoner.bounding.districts import Mixture
-from reasoner.bounding.family import MARGIN, STRATA, Family, FamilyMember
+from reasoner.bounding.family import STRATA, Family, FamilyMember
 from reasoner.bounding.law import RecordedLaw
 from reasoner.bounding.targets import Target
 from reasoner.data.arrays import Array
@@ -87,8 +87,8 @@ class Models:
     def sharpened(model: FamilyMember) -> FamilyMember:
         """With its small chances smaller still. An extreme may lie where several fade together."""
         near = np.minimum(model.point, 1 - model.point)
-        near = np.maximum(near * np.minimum(near / _SMALL, 1) ** 0.5, MARGIN)
-        return FamilyMember(model.family, np.where(model.point < 0.5, near, 1 - near))
+        near = near * np.minimum(near / _SMALL, 1) ** 0.5
+        return model.family.member(np.where(model.point < 0.5, near, 1 - near))
 
     def _levels(self, cause: str, wanted: int) -> int:
         return max(2, min(wanted, self._most_levels[cause]))

@@ -48,6 +48,10 @@ class Family:
         }
         self.rows = {node: self._grid(parents) for node, parents in self.parents.items()}
         self._lay_out_entries()
+        # Selection must make up for all the other chances that fade, so it may be rarer than any.
+        self.least = np.full(self.size, MARGIN)
+        for node in diagram.selected:
+            self.least[self.sticks[node] - 1] = MARGIN**1.5
         self._kernels: dict[NameSet, int] = {}
         self._passed_entries, self._mixtures = {0: np.zeros(1, np.intp)}, dict[int, Mixture]()
         self._kernel_count = 1
@@ -97,7 +101,10 @@ class Family:
         entries = self.entries.values(_inputs(point.clip(MARGIN, 1 - MARGIN)))
         a, b, c, d, _ = entries[self._odds_entries]
         point[self._slacks - 1] = c * b - a * d / self._gamma
-        return FamilyMember(self, point.clip(MARGIN, 1 - MARGIN))
+        return self.member(point)
+
+    def member(self, point: Array) -> FamilyMember:
+        return FamilyMember(self, point.clip(self.least, 1 - MARGIN))
 
     def tables(self, entries: Array) -> dict[str, Array]:
         tables = {

@@ -45,9 +45,7 @@ class Ladder:
         for stage in self._relaxation.stages(deadline):
             if stage not in self._rungs:
                 hopeful = any(its and its.promise for its in self._rungs.values())
-                # In the first turns the witness is too poor to tell that a stage is hopeless.
-                early = bool(self._rungs) and self._turns < _SECOND_STAGE
-                if (hopeful or early) and stage.seconds > _BESIDE * deadline.remaining():
+                if hopeful and stage.seconds > _BESIDE * deadline.remaining():
                     break
                 self._rungs[stage] = rung = self._plant(stage, deadline)
                 if rung:
@@ -83,7 +81,8 @@ class Ladder:
         if rescaled := stage.rescaled(end.aim.target):
             weights, spans = rescaled, {mean: mean.span for mean in spans}
         goal = Objective(end.aim, weights, spans, end.defined)
-        rung = Rung(end, stage, Products(stage.program, goal, (floor, floor + room), end.misfit))
+        heights, turn = (floor, floor + room), Deadline(deadline.remaining() / 8)
+        rung = Rung(end, stage, Products(stage.program, goal, heights, end.misfit, turn))
         return None if end.witness and rung.tree.is_empty(deadline) else rung
 
     def _grow(self, rung: Rung, seconds: float, deadline: Deadline) -> Iterator[FamilyMember]:

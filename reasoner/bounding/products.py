@@ -16,6 +16,7 @@ from reasoner.bounding.descent import Aim
 from reasoner.bounding.program import NOISE, ONE, LinearProgram, SparseRows, Summands, alike
 from reasoner.bounding.targets import MeanScore, Range, combined
 from reasoner.data.arrays import Array
+from reasoner.limits import NEVER, Deadline
 
 # An error in a chance may be this much larger in a row, as presolving divides by chances.
 _MAGNIFIED = 1000
@@ -38,7 +39,12 @@ class Products:
     """
 
     def __init__(
-        self, program: LinearProgram, goal: Objective | None, heights: Range, misfit: float
+        self,
+        program: LinearProgram,
+        goal: Objective | None,
+        heights: Range,
+        misfit: float,
+        deadline: Deadline = NEVER,
     ) -> None:
         """Some model has the program's law to within `misfit`, though maybe none exactly."""
         self.originals = originals = program.originals
@@ -80,7 +86,9 @@ class Products:
         self.zero, self.at_most = (r.matrix(len(self._ranges)) for r in (self._zero, self._at_most))
         columns = np.array(self._products).reshape(-1, 4).T
         (self.result, self.left, self.right), self.scale = columns[:3].astype(int), columns[3]
-        self.zero = with_implied(self.zero, self.result, self.left, self.right, self.scale)
+        self.zero = with_implied(
+            self.zero, self.result, self.left, self.right, self.scale, deadline
+        )
 
     def with_sums(self, weights: Array) -> Products:
         """With one more product for each row, which weighs products that have one left factor."""
