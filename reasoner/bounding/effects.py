@@ -70,9 +70,10 @@ class EffectConstraints(SelectedConstraints):
 
     def _unselect(self, kernel: Kernel, margin: NameSet, given: NameSet) -> None:
         """The weights that undo selection keep their size where it fades, or a condition does."""
-        if not self._weights:
+        selected = self._diagram.selected
+        if not self._weights or self._districts(selected, margin) != selected:
             return
-        everyone = self._kernel(margin - self._diagram.selected, given - self._diagram.selected)
+        everyone = self._kernel(margin - selected, given - selected)
         fixed = kernel.cells.levels.keys() - kernel.nodes | everyone.selected
         cells, sums = self._margin(kernel, margin)
         law = self._builder.sums(sums, cells.size)

@@ -45,6 +45,15 @@ def case(request):
 def no_climbs(case, monkeypatch):
     """A model that beats a wrong bound would hide it."""
     monkeypatch.setattr(ExtremeSearch, "climb_from", lambda *_: None)
+    monkeypatch.setattr(ExtremeSearch, "polish", lambda *_: None)
+
+
+def test_going_on_from_a_witness_reaches_an_end_with_no_other_search(monkeypatch):
+    for name in ("climb", "climb_from"):
+        monkeypatch.setattr(ExtremeSearch, name, lambda *_: None)
+    graph, query = CLAIMS[2]
+    found = checked_bounds(graph, query, random_model(graph, 7, levels=2), time_limit=30)
+    assert found.table["gap"].max() < 1e-4
 
 
 def assert_holds(graph, query, data, least, most):

@@ -179,20 +179,36 @@ def test_cluster_bounds_hold_in_each_compatible_graph(fine):
     checked_bounds("cluster C = {a, b}; C -> Y -> R_Y", "P(Y=1 | do(a=1))", model, time_limit=1)
 
 
-@pytest.mark.parametrize("options", [{}, {"unusual": True}, {"selected": True}, {"odds": True}])
-def test_random_claims(options, exhaustive, monkeypatch):
+@pytest.fixture
+def proofs_held(monkeypatch):
     """A proof that a model beats is dropped, which must not hide a false constraint."""
     searched, close = [], discrete.close_ends
     monkeypatch.setattr(
         discrete, "close_ends", lambda own, *given: searched.extend(own.ends) or close(own, *given)
     )
+
+    def held():
+        finite = [end for end in searched if np.isfinite(end.attained)]
+        return finite and all(min(end.proofs) > end.attained - 5 * end.tolerance for end in finite)
+
+    return held
+
+
+@pytest.mark.parametrize("options", [{}, {"unusual": True}, {"selected": True}, {"odds": True}])
+def test_random_claims(options, exhaustive, proofs_held):
     drawn = ((seed, *random_claim(seed, 3 + seed % 2, **options)) for seed in count())
     lost = (claim for claim in drawn if recover(*claim[1:], 1, shrink=False).obstruction)
     for seed, graph, query in islice(lost, 100 if exhaustive else 5):
         query = one_number(parse_graph(graph), query, seed)
         checked_bounds(graph, query, random_model(graph, seed, 2), time_limit=0.5)
-    finite = [end for end in searched if np.isfinite(end.attained)]
-    assert finite and all(min(end.proofs) > end.attained - 5 * end.tolerance for end in finite)
+    assert proofs_held()
+
+
+def test_weights_do_not_undo_a_selection_that_shares_a_cause_with_the_outcome(proofs_held):
+    graph = "X -> {M Y}; M -> {Y S T}; {M T} <-> Y; selected S, T"
+    query = "P(Y=1 | X=1, M=1) - P(Y=1 | X=0, M=1)"
+    found = checked_bounds(graph, query, random_model(graph, 3, levels=2))
+    assert proofs_held() and ends(found) == pytest.approx([-1, 1], abs=1e-4)
 
 
 @pytest.mark.parametrize("time_limit", [0, 0.01])
@@ -237,6 +253,32 @@ def test_the_weak_equations_of_a_long_dropout_still_fix_a_ratio():
     query = "P(V6=1 | V2=1, do(V3=1)) / P(V6=1 | V2=1, do(V3=0))"
     lower, upper = ends(checked_bounds(graph, query, random_model(graph, 25351, levels=2)))
     assert upper - lower < 1e-4
+
+
+FADING = {
+    "a table that selection makes up for": (35091, 6),
+    "selection at one value of the action": (35263, 6),
+    "a condition, beside a second selection": (36380, 3),
+    "two selections with one cause": (36206, 3),
+    "several chances, each far below the last": (36021, 4),
+}
+
+
+@pytest.mark.parametrize(("seed", "size"), FADING.values(), ids=FADING)
+def test_bounds_are_sharp_although_chances_may_fade(seed, size):
+    graph, query = random_claim(seed, size, selected=True)
+    query = one_number(parse_graph(graph), query, seed)
+    found = checked_bounds(graph, query, random_model(graph, seed, levels=2), time_limit=30)
+    assert found.table["gap"].max() < 1e-4
+
+
+def test_an_action_that_shares_a_cause_with_selection_only_reweighs_the_strata():
+    graph = "X -> M -> Y; {M Y} -> S; X <-> S; selected S"
+    model = random_model(graph, 1, levels=2)
+    no, yes = model.law(["S", "Y", "X", "M"]).over(["S", "Y", "X", "M"])[1]
+    risks = yes / (no + yes)
+    lower, upper = ends(checked_bounds(graph, "P(Y=1 | S=1, do(X=1))", model, time_limit=3))
+    assert risks.min() - 1e-4 < lower and upper < risks.max() + 1e-4
 
 
 def test_a_local_optimum_of_the_fit_is_no_contradiction(monkeypatch):
