@@ -32,12 +32,16 @@ class Linear:
         self._program = program
         self._matrix = vstack([program.zero, program.at_most], "csr")
         self._floor = np.where(np.arange(self._matrix.shape[0]) < program.zero.shape[0], 0, -inf)
+        # The last problem that it solved, and the report.
+        self._last: tuple[Array, SolverReport] | None = None
 
     def maximise(self, weights: Array, deadline: Deadline) -> SolverReport:
         """The ratio of two weighted sums of the original variables.
 
         Fixing the divisor in place of the constant makes it linear (Charnes and Cooper 1962).
         """
+        if self._last and np.array_equal(self._last[0], weights):
+            return self._last[1]
         top, bottom = weights @ self._program.originals
         matrix, size = (
             vstack([self._matrix, csr_array(bottom[None])], "csr"),
@@ -53,7 +57,8 @@ class Linear:
             found = milp(-top / size, constraints=rows, options=options)
             if found.status == _SOLVED:
                 solution = self._program.originals @ found.x / max(found.x[ONE], 1e-300)
-                return SolverReport(-found.fun * size / _SCALE, solution)
+                self._last = weights, SolverReport(-found.fun * size / _SCALE, solution)
+                return self._last[1]
             if found.status in (_OUT_OF_TIME, _UNBOUNDED):
                 break
         return SolverReport(-inf if found.status == _INFEASIBLE else inf)

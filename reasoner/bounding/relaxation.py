@@ -14,6 +14,7 @@ from reasoner.bounding.linear import Linear, SolverReport
 from reasoner.bounding.presolve import presolve
 from reasoner.bounding.program import ONE
 from reasoner.bounding.rescaling import RescaledConstraints
+from reasoner.bounding.targets import MeanScore, Target
 from reasoner.data.arrays import Array
 from reasoner.limits import Deadline
 from reasoner.values.cached import cached_property
@@ -84,9 +85,30 @@ class Relaxation:
             last = shape
 
     def any_solution(self, deadline: Deadline) -> SolverReport:
+        """The one for the first lower end if that will serve, as it is needed anyway."""
+        for weights in map(self.as_one_fraction, self._models.targets[:1]):
+            if weights is not None and self.constant(weights[1]):
+                return self._linear.maximise(weights * [[-1], [1]], deadline)
         return self._linear.maximise(
             np.eye(1, self.program.originals.shape[0]).repeat(2, 0), deadline
         )
+
+    def as_one_fraction(self, target: Target) -> Array | None:
+        """The weights of a numerator and a divisor, if the target has that form."""
+        if isinstance(target.left, MeanScore):
+            return self.weights(target.left)
+        if not isinstance(target.left.left, MeanScore) or not target.right:
+            return None
+        tops = []
+        for mean in target.means:
+            top, bottom = self.weights(mean)
+            constant = self.constant(bottom)
+            if not constant or (target.divides and mean.span[0] < 0):
+                return None
+            tops.append(top / constant)
+        if target.divides:
+            return np.array(tops)
+        return np.array([tops[0] - tops[1], np.eye(1, len(tops[0]))[0]])
 
     def extreme(self, weights: Array, sign: int, deadline: Deadline) -> SolverReport:
         """By the linear constraints alone. It never says infeasible."""

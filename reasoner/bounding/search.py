@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from math import inf
 
-import numpy as np
-
 from reasoner.bounding.climbing import climb, climb_inside
 from reasoner.bounding.descent import EXACT, Aim, Divergence, descend
 from reasoner.bounding.drawing import Models
@@ -65,7 +63,7 @@ class ExtremeSearch:
         outcomes: dict[tuple[MeanScore, int], SolverReport] = {}
         for end in self.ends:
             target, sign = end.aim.target, end.aim.sign
-            weights = _as_one_fraction(target, relaxation)
+            weights = relaxation.as_one_fraction(target)
             if weights is not None:
                 found = relaxation.extreme(weights, sign, deadline)
                 end.proofs.append(found.bound)
@@ -160,21 +158,3 @@ def _opposite(one: Target, other: Target) -> bool:
     (first,), (second,) = one.means, other.means
     (outcome,) = first.scores
     return first.differences(second) == {outcome} and len(first.scores[outcome]) == 2
-
-
-def _as_one_fraction(target: Target, relaxation: Relaxation) -> Array | None:
-    """The weights of a numerator and a divisor, if the target has that form."""
-    if isinstance(target.left, MeanScore):
-        return relaxation.weights(target.left)
-    if not isinstance(target.left.left, MeanScore) or not target.right:
-        return None
-    tops = []
-    for mean in target.means:
-        top, bottom = relaxation.weights(mean)
-        constant = relaxation.constant(bottom)
-        if not constant or (target.divides and mean.span[0] < 0):
-            return None
-        tops.append(top / constant)
-    if target.divides:
-        return np.array(tops)
-    return np.array([tops[0] - tops[1], np.eye(1, len(tops[0]))[0]])

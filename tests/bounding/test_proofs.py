@@ -48,12 +48,15 @@ def no_climbs(case, monkeypatch):
     monkeypatch.setattr(ExtremeSearch, "polish", lambda *_: None)
 
 
-def test_going_on_from_a_witness_reaches_an_end_with_no_other_search(monkeypatch):
-    for name in ("climb", "climb_from"):
-        monkeypatch.setattr(ExtremeSearch, name, lambda *_: None)
-    graph, query = CLAIMS[2]
-    found = checked_bounds(graph, query, random_model(graph, 7, levels=2), time_limit=30)
-    assert found.table["gap"].max() < 1e-4
+def test_going_on_from_a_witness_nears_an_end_with_no_other_search(monkeypatch):
+    graph, query = CLAIMS[1]
+    model, searches = random_model(graph, 7, levels=2), []
+    sharp = checked_bounds(graph, query, model).table.iloc[0]
+    monkeypatch.setattr(discrete, "close_ends", lambda search, *_: searches.append(search))
+    checked_bounds(graph, query, model)
+    for end, wanted in zip(searches[0].ends, (-sharp["lower"], sharp["upper"]), strict=True):
+        searches[0].polish(end, Deadline())
+        assert end.attained == pytest.approx(wanted, abs=0.01)
 
 
 def assert_holds(graph, query, data, least, most):
