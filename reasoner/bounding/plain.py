@@ -43,13 +43,14 @@ def _observed(
     if not moved or graph.gates.intersection(moved) or not law.shows(given):
         return None
     actions = {name: its for name, its in mean.actions.items() if name not in moved}
-    walks = relations.reach(nodes(mean.scores), nodes(given), nodes(actions))
+    walks = relations.reach(nodes(_varying(mean)), nodes([*mean.held, *moved]), nodes(actions))
     return None if walks.heads & nodes(moved) else replace(mean, given=given, actions=actions)
 
 
 def _plain(graph: Graph, relations: Relations, mean: MeanScore, may_act: bool) -> MeanScore:
-    given, actions, nodes = dict(mean.given), dict(mean.actions), relations.nodes
-    outcomes, unsaid = nodes(mean.scores), graph.selected - given.keys()
+    given, actions, nodes = mean.held, dict(mean.actions), relations.nodes
+    ranges = {name: its for name, its in mean.given.items() if name not in given}
+    outcomes, unsaid = nodes(_varying(mean)), graph.selected - mean.given.keys()
     # A mean among the selected rows is best left there, unless an action changes who they are.
     shown = not nodes(actions) & relations.ancestors(nodes(graph.selected))
     shown = shown and not unsaid & mean.scores.keys()
@@ -63,9 +64,14 @@ def _plain(graph: Graph, relations: Relations, mean: MeanScore, may_act: bool) -
         if name not in given or (shown and name in graph.selected):
             continue
         walks, node = relations.reach(outcomes, nodes(given), nodes(actions)), nodes([name])
-        settable = may_act and name not in graph.gates and given[name].sum() == 1
+        settable = may_act and name not in graph.gates
         if not walks.nodes & node:
             del given[name]
         elif settable and not walks.heads & node:
             actions[name] = given.pop(name)
-    return replace(mean, given=given, actions=actions)
+    return replace(mean, given=given | ranges, actions=actions)
+
+
+def _varying(mean: MeanScore) -> set[str]:
+    """A condition on a range is part of the event whose chance the rules must keep."""
+    return {*mean.scores, *mean.given.keys() - mean.held.keys()}

@@ -59,7 +59,7 @@ class SelectedConstraints(Constraints):
             return nodes, kept
         near = diagram.scope(self._districts(diagram.selected, self._before_selection))
         gates = diagram.selected.union(diagram.missing.values(), *diagram.dropout)
-        return nodes, kept.union(mean.given.keys() & set(near) - gates)
+        return nodes, kept.union(mean.held.keys() & set(near) - gates)
 
     def _is_shown(self, nodes: NameSet, selected: NameSet) -> bool:
         return selected == self._diagram.selected and self._before_selection <= nodes

@@ -40,6 +40,11 @@ class MeanScore:
             span = _product(span, (float(scores.min()), float(scores.max())))
         return span
 
+    @property
+    def held(self) -> dict[str, Array]:
+        """The conditions on one value. A range blocks no path, as its node still varies."""
+        return {name: its for name, its in self.given.items() if np.count_nonzero(its) == 1}
+
     def differences(self, other: MeanScore) -> set[str]:
         """The nodes that the two treat differently."""
         parts = (

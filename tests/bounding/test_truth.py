@@ -211,6 +211,21 @@ def test_weights_do_not_undo_a_selection_that_shares_a_cause_with_the_outcome(pr
     assert proofs_held() and ends(found) == pytest.approx([-1, 1], abs=1e-4)
 
 
+@pytest.mark.parametrize(
+    "more",
+    ["Y -> R_Y", "Z -> R_Z", "Y -> R_Y; Z -> S; selected S", "{Y Z} -> S; selected S"],
+)
+@pytest.mark.parametrize("cause", ["W=1", "do(W=1)"])
+def test_a_condition_on_a_range_blocks_no_path(more, cause, proofs_held):
+    graph = f"W -> Z -> Y; {more}"
+    model = random_model(graph, 1, levels=3)
+    chances = model.law(["W", "Z", "Y"]).over(["W", "Z", "Y"])[1, :2].sum(0)
+    query = f"P(Y=1 | Z <= 1, {cause})"
+    found = bounds(graph, query, population(model), None, False, 1, weights="weight")
+    lower, upper = ends(found)
+    assert lower - 1e-6 <= chances[1] / chances.sum() <= upper + 1e-6 and proofs_held()
+
+
 @pytest.mark.parametrize("time_limit", [0, 0.01])
 def test_bounds_hold_however_little_time_there_is(time_limit):
     graph = "X -> Y; {X, Y} -> R_X"
