@@ -19,7 +19,7 @@ from reasoner.bounding.questions import sides_of
 from tests.bounding.support import checked_bounds, one_number
 from tests.truth import random_claim, random_model, sample
 
-_FIRST_SEED = 35000
+_FIRST_SEED = 45000
 
 
 def drawn(**options: bool) -> Callable[[int], tuple[str, str]]:

@@ -20,7 +20,7 @@ from reasoner.bounding.fitting import fit
 from reasoner.bounding.gamma import without_edges
 from reasoner.bounding.intervals import interval_end
 from reasoner.bounding.outcome import Witnesses
-from reasoner.bounding.plain import plain_means
+from reasoner.bounding.plain import are_blocked, plain_means
 from reasoner.bounding.projection import Projection
 from reasoner.bounding.questions import Questions
 from reasoner.bounding.relaxation import Relaxation
@@ -185,10 +185,10 @@ class DiscreteBounds:
 
     def _same(self, one: MeanScore, other: MeanScore) -> bool:
         """Whether two means differ only in actions that do not reach them."""
-        diagram = self._projection.diagram
-        acting = diagram.scope(diagram.query_nodes(one.names, one.actions))
-        idle = (one.actions.keys() & other.actions.keys()) - set(acting)
-        return one.differences(other) <= idle
+        diagram, apart = self._projection.diagram, one.differences(other)
+        acting = apart.intersection(diagram.scope(diagram.query_nodes(one.names, one.actions)))
+        both = one.actions.keys() & other.actions.keys()
+        return apart <= both and (not acting or are_blocked(self._graph, one, acting))
 
     def _search(self, deadline: Deadline) -> list[End]:
         found, models = self._fit, self._models

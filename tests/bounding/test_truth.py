@@ -226,6 +226,14 @@ def test_a_condition_on_a_range_blocks_no_path(more, cause, proofs_held):
     assert lower - 1e-6 <= chances[1] / chances.sum() <= upper + 1e-6 and proofs_held()
 
 
+@pytest.mark.parametrize(("edges", "none"), [("", True), ("X -> Y", False), ("M <-> Y", False)])
+def test_an_action_that_a_condition_blocks_has_no_effect(edges, none, proofs_held):
+    graph = f"X -> {{M R_M}}; M -> Y -> R_M; Y <-> R_M; {edges}"
+    query = "P(Y=1 | M=1, do(X=1)) / P(Y=1 | M=1, do(X=0))"
+    found = checked_bounds(graph, query, random_model(graph, 2, levels=2), time_limit=0.5)
+    assert (ends(found) == pytest.approx([1, 1])) == none and proofs_held()
+
+
 @pytest.mark.parametrize("time_limit", [0, 0.01])
 def test_bounds_hold_however_little_time_there_is(time_limit):
     graph = "X -> Y; {X, Y} -> R_X"
