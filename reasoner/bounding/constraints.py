@@ -318,7 +318,7 @@ class Constraints:
     @staticmethod
     def _at_first_levels(kernel: Kernel, scope: Iterable[str]) -> Array:
         """The cells in which the set nodes outside a scope are at their first level."""
-        idle = kernel.cells.levels.keys() - kernel.nodes - set(scope)
+        idle = kernel.settings - set(scope)
         return np.flatnonzero(kernel.cells.index(idle) == 0)
 
     def _agree(self, kernel: Kernel, nodes: NameSet) -> None:
@@ -329,7 +329,7 @@ class Constraints:
 
     def _equate(self, kernel: Kernel, other: Kernel, nodes: NameSet) -> None:
         scope = self._diagram.scope(nodes)
-        idle = self._diagram.ordered(kernel.cells.levels.keys() - kernel.nodes - set(scope))
+        idle = self._diagram.ordered(kernel.settings - set(scope))
         if other is kernel and not idle:
             return
         other = other.take(self._at_first_levels(other, scope))
@@ -350,7 +350,6 @@ class Constraints:
         if not kernel.nodes <= wider.nodes:
             return
         # Where the nodes took their set values anyway, setting them changes nothing.
-        settings = wider.cells.levels.keys() - wider.nodes
-        numbers, examples = wider.cells.groups(settings.union(kernel.cells.levels))
+        numbers, examples = wider.cells.groups(wider.settings.union(kernel.cells.levels))
         larger = Summands(np.arange(len(examples)), kernel.at(wider.cells.take(examples)), -1)
         self._builder.at_most.add(len(examples), Summands(numbers, wider.variables), larger)

@@ -33,6 +33,8 @@ from reasoner.clusters.sizes import unknown_clusters, with_sizes
 from reasoner.data.arrays import Array
 from reasoner.errors import ReasonerError
 from reasoner.limits import Deadline, OutOfTime
+from reasoner.logic.relations import Relations
+from reasoner.values.cached import cached_property
 from reasoner.values.graph import Edge, Graph
 from reasoner.values.graph_text import edge_text
 
@@ -187,8 +189,13 @@ class DiscreteBounds:
         """Whether two means differ only in actions that do not reach them."""
         diagram, apart = self._projection.diagram, one.differences(other)
         acting = apart.intersection(diagram.scope(diagram.query_nodes(one.names, one.actions)))
-        both = one.actions.keys() & other.actions.keys()
-        return apart <= both and (not acting or are_blocked(self._graph, one, acting))
+        if not apart <= one.actions.keys() & other.actions.keys():
+            return False
+        return not acting or (bool(one.held) and are_blocked(self._relations, one, acting))
+
+    @cached_property
+    def _relations(self) -> Relations:
+        return Relations(self._graph)
 
     def _search(self, deadline: Deadline) -> list[End]:
         found, models = self._fit, self._models

@@ -22,6 +22,7 @@ _MOST_CELLS = 2**16
 _HIDDEN_LEVELS, _IMITATING_LEVELS = (4, 6, 8, 6, 4, 6, 12), (6, 12, 8)
 # The chance that a new hidden level starts with.
 _NEWBORN = 1e-3
+# Sharpening leaves chances above this as they are.
 _SMALL = 0.02
 
 

@@ -38,9 +38,8 @@ class EffectConstraints(SelectedConstraints):
         """Among the selected rows, setting more nodes only takes their districts' factors out."""
         if inner.nodes < outer.nodes < self._shown.nodes and inner.selected == outer.selected:
             cells, each = outer.cells, outer.each(outer.cells)
-            actions = inner.cells.levels.keys() - inner.nodes | cells.levels.keys() - outer.nodes
             left_out = self._districts(outer.nodes - inner.nodes, outer.nodes)
-            self._ratio(each, inner.each(cells), cells, actions, left_out)
+            self._ratio(each, inner.each(cells), cells, inner.settings | outer.settings, left_out)
 
     def _query_kernel(self, nodes: NameSet, selected: NameSet) -> Kernel:
         if not selected or self._is_shown(nodes, selected):
@@ -74,7 +73,7 @@ class EffectConstraints(SelectedConstraints):
         if not self._weights or self._districts(selected, margin) != selected:
             return
         everyone = self._kernel(margin - selected, given - selected)
-        fixed = kernel.cells.levels.keys() - kernel.nodes | everyone.selected
+        fixed = kernel.settings | everyone.selected
         cells, sums = self._margin(kernel, margin)
         law = self._builder.sums(sums, cells.size)
         for weights in self._weights:

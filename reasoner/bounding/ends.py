@@ -27,7 +27,7 @@ class End:
     climbs: int = 0
     # How many climbs it had when a model last raised it by a fair part of its gap.
     raised_at: int = 0
-    # What it had attained when going on from its witness last failed to pay.
+    # What it had attained when a search last went on from its witness.
     polished: float = -inf
     # Whether some model that fits is clear of 0 / 0.
     defined: bool = False

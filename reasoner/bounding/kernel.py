@@ -19,6 +19,11 @@ class Kernel(NamedTuple):
     # It is the law given these nodes: selection at 1, and others at each value with equal weight.
     selected: NameSet = frozenset()
 
+    @property
+    def settings(self) -> NameSet:
+        """The other parents of its nodes."""
+        return frozenset(self.cells.levels) - self.nodes
+
     def take(self, rows: Array) -> Kernel:
         return self._replace(cells=self.cells.take(rows), variables=self.variables[rows])
 

@@ -32,13 +32,11 @@ def plain_means(
     return plain
 
 
-def are_blocked(graph: Graph, mean: MeanScore, actions: Collection[str]) -> bool:
+def are_blocked(relations: Relations, mean: MeanScore, actions: Collection[str]) -> bool:
     """Whether a mean's conditions keep these actions of its own from bearing on it."""
-    if not mean.held:
-        return False
-    nodes = (relations := Relations(graph)).nodes
-    held = nodes(mean.held), nodes(mean.actions)
-    return relations.separated(nodes(_varying(mean)), nodes(actions), *held)
+    nodes = relations.nodes
+    given, all_actions = nodes(mean.held), nodes(mean.actions)
+    return relations.separated(nodes(_varying(mean)), nodes(actions), given, all_actions)
 
 
 def _observed(

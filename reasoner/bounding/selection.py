@@ -68,7 +68,7 @@ class SelectedConstraints(Constraints):
         """Its cells, times the chance of its conditions, are those of the law without them."""
         cells, sums = self._margin(kernel, everyone.nodes)
         even = kernel.selected - self._diagram.selected
-        numbers, examples = cells.groups(cells.levels.keys() - kernel.nodes | even)
+        numbers, examples = cells.groups(kernel.settings | even)
         chances = self._builder.table(len(examples), 2)[numbers, 1]
         sums = sums._replace(weights=self._diagram.size(even))
         self._builder.shares(chances, everyone.each(cells), sums)
