@@ -19,6 +19,8 @@ from reasoner.limits import Deadline
 
 # A box has stalled once this many rounds of shrinking it have not paid.
 _PATIENCE = 2
+# Sums that have paid for this many rounds were chosen for a far larger box.
+_OUTGROWN = 4
 # A divisor is small under the first, and zero under the second.
 _SMALL, _ZERO = 1e-6, 1e-12
 
@@ -35,6 +37,7 @@ class Branch:
     # How its shrinking has gone so far.
     patience: int = _PATIENCE
     paid: bool = True
+    gains: int = 0
     solutions: list[Solution] = field(default_factory=list)
 
     def program(self, box: Array, deadline: Deadline, planes: Array | None = None) -> BoxProgram:
@@ -52,6 +55,7 @@ class Tree:
         self._last_hull: Array | None = None
         self._floor, self._reached = 0.0, -inf
         self._factors = np.setdiff1d([problem.left, problem.right], problem.height)
+        self._uses = np.bincount(np.r_[problem.left, problem.right])
         # Highest first.
         self._open: list[tuple[float, int, Branch]] = []
         self._planes = PlaneChoice(len(problem.left))
@@ -150,6 +154,7 @@ class Tree:
                 return [branch]
         branch.solutions += program.solutions
         fell = before - box[1, height] > WORTHWHILE * (before - floor)
+        branch.gains += branch.paid or fell
         branch.patience -= not (branch.paid or fell)
         if not branch.patience:
             return self._stalled(branch, point, deadline)
@@ -168,8 +173,9 @@ class Tree:
             self.point = self._original(point)
             if self.visits in (1, 2, 4) or self.visits % 8 == 0:
                 self._dive(branch, point, deadline)
-            if branch.solutions and len(weights := thin_sums(self._problem, branch.solutions)):
-                return [self._with_sums(branch, weights, deadline)]
+        stale = branch.solutions and (not branch.suited or branch.gains >= _OUTGROWN)
+        if stale and len(weights := thin_sums(self._problem, branch.solutions)):
+            return [self._with_sums(branch, weights, deadline)]
         return self._split(branch, point)
 
     def _with_sums(self, branch: Branch, weights: Array, deadline: Deadline) -> Branch:
@@ -208,7 +214,9 @@ class Tree:
             # From here on, boxes are cut at a floor that may lie above some solutions.
             self._last_hull, self._floor = self.hull(branch), max(self._floor, top)
             return []
-        variable = wide[(branch.blame.ends.sum(0) + 1e-12 * widths)[wide].argmax()]
+        # Prices understate a wide factor of many products, whose planes hardly bind.
+        blame = branch.blame.ends.sum(0)[wide] + 1e-12
+        variable = wide[(blame * widths[wide] * self._uses[wide]).argmax()]
         ends, upper, lower = box[:, variable], box.copy(), box.copy()
         upper[0, variable] = lower[1, variable] = (
             ends.mean() + np.clip(point[variable], *ends)

@@ -127,7 +127,8 @@ class BoxProgram:
         import pyscipopt  # Linear problems need not wait for it.
 
         self._problem, self._equations = envelopes.problem, len(envelopes.equations)
-        self._low, self._widths, matrix = box[0], box[1] - box[0], envelopes.rows(box)
+        # A copy, as the ends of the box move in while this is used.
+        self._low, self._widths, matrix = box[0].copy(), box[1] - box[0], envelopes.rows(box)
         self._kept = np.ones(matrix.shape[0], bool)
         if planes is not None:
             self._kept[len(self._kept) - planes.size :] = planes.ravel()

@@ -8,7 +8,7 @@ import pytest
 
 from reasoner import bounds, parse_graph
 from reasoner.bounding import branching, discrete
-from reasoner.bounding.envelope import Envelopes
+from reasoner.bounding.envelope import BoxProgram, Envelopes
 from reasoner.bounding.ladder import Ladder
 from reasoner.bounding.linear import Linear, SolverReport
 from reasoner.bounding.products import Products
@@ -105,6 +105,23 @@ def test_planes_on_sums_keep_a_model_just_above_the_floor(monkeypatch):
     model = random_model(graph, 12228, levels=2)
     assert checked_bounds(graph, "P(C=1 | B=1)", model, time_limit=30).table["gap"].max() < 1e-4
     assert sums and all(min(end.proofs) >= end.attained - 1e-6 for end in ends)
+
+
+def test_moving_one_end_of_a_box_leaves_the_other_ends_reach_as_it_was(case, monkeypatch):
+    stages = []
+    monkeypatch.setattr(
+        discrete, "close_ends", lambda _, first, deadline: stages.extend(first.stages(deadline))
+    )
+    bounds(*case[:3], None, False, weights="weight")
+    envelopes = Envelopes(Products(stages[0].program, None, (0, 1), 0))
+    box = envelopes.problem.box.copy()
+    program, moved = BoxProgram(envelopes, box, None, Deadline()), 0
+    for variable in range(1, min(40, box.shape[1])):
+        highest = program.extreme(variable, 1).bound
+        program.move_in(box, 0, variable)
+        moved += box[0, variable] > 1e-3
+        assert program.extreme(variable, 1).bound == pytest.approx(highest, abs=1e-6)
+    assert moved
 
 
 def test_newtons_method_gives_only_true_solutions(monkeypatch):
