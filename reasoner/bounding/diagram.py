@@ -9,6 +9,7 @@ from math import prod
 import numpy as np
 
 from reasoner.bounding.cells import JointCells
+from reasoner.bounding.targets import MeanScore
 from reasoner.data.arrays import Array
 from reasoner.values.cached import cached_property
 from reasoner.values.graph import Edge
@@ -94,10 +95,10 @@ class Diagram:
         return cells.take(np.flatnonzero(~returned)) if returned.any() else cells
 
     def dropped(self, node: str, cells: JointCells) -> Array:
-        """Where an earlier indicator is 1, so that this one must be."""
+        """Where an earlier indicator among the cells' nodes is 1, so that this one must be."""
         gone = np.zeros(cells.size, bool)
         for earlier, later in self.dropout:
-            if later == node:
+            if later == node and earlier in cells.levels:
                 gone |= cells.codes[earlier] == 1
         return gone
 
@@ -123,20 +124,22 @@ class Diagram:
         """The nodes whose tables enter the law of these names under the actions."""
         return self.ancestors(names, self.nodes.difference(actions)) | self.pooled
 
-    def with_fewer_causes(self, actions: Collection[str]) -> Diagram:
+    def with_fewer_causes(self, means: Collection[MeanScore]) -> Diagram:
         """One with the same laws, in which `A -> B` stands for some `A <-> B`.
 
-        It may where B has all of A's causes, and A is not set (Evans 2016).
+        It may where B has all of A's causes, and no mean asks of B with A set (Evans 2016).
         """
+        asked = [(self.query_nodes(mean.names, mean.actions), mean.actions) for mean in means]
         for cause, children in self.causes.items():
-            for node in self.ordered(children.difference(actions)):
+            for node in self.ordered(children):
                 others = children - {node}
                 if (
                     sum(node in its for its in self.causes.values()) == 1
                     and all(set(self.parents[node]) <= set(self.parents[its]) for its in others)
                     and not any(map(self.limited, children))
+                    and not any(node in actions and others & nodes for nodes, actions in asked)
                 ):
-                    return self._taken_out(node, cause).with_fewer_causes(actions)
+                    return self._taken_out(node, cause).with_fewer_causes(means)
         return self
 
     def _taken_out(self, node: str, cause: str) -> Diagram:

@@ -25,6 +25,8 @@ _STAGES = Detail(0, False), Detail(2**7, False), Detail(2**8, True), Detail(2**1
 # Preparing to branch takes about a second at this many variables, and grows as their cube.
 _VARIABLES_IN_A_SECOND = 1800
 _MOST_BRANCHED = 3000
+# The share of the time left that this may take. Its longest part, a first solve, can be cut short.
+_PREPARING = 2 / 3
 
 
 class Relaxation:
@@ -44,7 +46,7 @@ class Relaxation:
         """
         self._models, self._chances, diagram = models, chances, models.diagram
         if detail is not None:
-            diagram = diagram.with_fewer_causes({n for mean in models.means for n in mean.actions})
+            diagram = diagram.with_fewer_causes(models.means)
         self._own, self.selects = diagram is models.diagram, bool(diagram.selected)
         kind = RescaledConstraints if diagram.selected else Constraints
         self._constraints = kind(diagram, models.law, chances, models.targets, detail or _FULL)
@@ -67,7 +69,7 @@ class Relaxation:
     def stages(self, deadline: Deadline) -> Iterator[Relaxation]:
         """Programs to branch on, each of which says more than the last, as far as time allows."""
         if not self._models.diagram.causes:
-            yield from [self] * (self.seconds < deadline.remaining() / 3)
+            yield from [self] * (self.seconds < _PREPARING * deadline.remaining())
             return
         last = None
         for detail in _STAGES:
@@ -78,7 +80,7 @@ class Relaxation:
                     self._models, self._chances, deadline, False, detail
                 )
             shape = self._stages[detail].program.originals.shape
-            if self._stages[detail].seconds >= deadline.remaining() / 3:
+            if self._stages[detail].seconds >= _PREPARING * deadline.remaining():
                 return
             if shape != last:
                 yield self._stages[detail]

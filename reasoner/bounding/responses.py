@@ -9,12 +9,12 @@ So does counting further parents as shared, which is done where the responses wo
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable
 from math import inf, log2, prod
 
 import numpy as np
 
+from reasoner.bounding.arms import Arm, arms_of
 from reasoner.bounding.cells import JointCells
 from reasoner.bounding.diagram import Diagram, NameSet
 from reasoner.bounding.kernel import Kernel
@@ -23,38 +23,19 @@ from reasoner.data.arrays import Array
 
 # Up to this many combinations, the solver holds the responses themselves independent.
 _FEW_RESPONSES = 256
+# Several hidden causes seldom leave a linear program, and more variables are too many to branch on.
+_MOST_CHAINED = 2**10
 # A witness is not read off where one table would have more entries than this.
 _MOST_ENTRIES = 2**14
-
-
-@dataclass(frozen=True)
-class Arm:
-    """Nodes that hidden causes still join when the centre is taken away."""
-
-    nodes: tuple[str, ...]
-    # The parents that they all share with the centre, and each one's other parents.
-    shared: tuple[str, ...]
-    own: Mapping[str, tuple[str, ...]]
-    # Whether some parents only count as shared, which takes fewer responses and allows more.
-    extra: bool
 
 
 class Responses:
     def __init__(self, diagram: Diagram, centre: str, arms: list[Arm], builder: Builder) -> None:
         self._diagram, self._centre, self._arms = diagram, centre, arms
         self._settings = _settings(diagram, centre, arms)
-        # A response is named by its node and a value of that node's own parents.
-        self._kinds = [
-            JointCells.grid({
-                f"{node}\n{place}": diagram.levels[node]
-                for node in arm.nodes
-                for place in range(diagram.size(arm.own[node]))
-            })
-            for arm in self._arms
-        ]  # fmt: skip
         self._names = [f"\n{place}" for place in range(len(self._arms))]
         self._responses = JointCells.grid(
-            {name: kinds.size for name, kinds in zip(self._names, self._kinds, strict=True)}
+            {name: arm.kinds.size for name, arm in zip(self._names, arms, strict=True)}
         )
         self._rows = rows = diagram.grid(self._settings).cross(self._responses)
         levels = diagram.levels[centre]
@@ -68,20 +49,18 @@ class Responses:
         """With the best centre, or None if that takes more than this many variables."""
         if not most:
             return None
-        room = log2(most)
+        several = sum(children <= district for children in diagram.causes.values()) > 1
+        room = log2(min(most, _MOST_CHAINED) if several else most)
 
         def bits(centre: str, arms: list[Arm]) -> float:
-            return log2(diagram.size([centre, *_settings(diagram, centre, arms)])) + sum(
-                diagram.size(arm.own[node]) * log2(diagram.levels[node])
-                for arm in arms
-                for node in arm.nodes
-            )
+            settings = diagram.size([centre, *_settings(diagram, centre, arms)])
+            return log2(settings) + sum(arm.bits for arm in arms)
 
         def fitted(centre: str) -> tuple[tuple[bool, int, int, float], str, list[Arm]]:
             fixed = set(diagram.parents[centre])
             outside = [n for n in diagram.scope(district) if n not in district | fixed]
             for count in range(len(outside) + 1):
-                arms = _arms(diagram, district, centre, outside[:count])
+                arms = arms_of(diagram, district, centre, outside[:count])
                 if bits(centre, arms) <= room:
                     break
             reaching = sum(centre in children for children in diagram.causes.values())
@@ -97,8 +76,8 @@ class Responses:
         unset = dict.fromkeys(diagram.levels, np.zeros(cells.size, int))
         cells = JointCells(diagram.levels, unset | dict(cells.codes), cells.size)
         agrees = np.ones((cells.size, count), bool)
-        for place, name in enumerate(self._names):
-            agrees &= self._agrees(place, nodes, cells)[:, self._responses.codes[name]]
+        for arm, name in zip(self._arms, self._names, strict=True):
+            agrees &= arm.agrees(nodes, cells)[:, self._responses.codes[name]]
         rows, responses = np.nonzero(agrees)
         joint = self._joint[cells.index(self._settings)[rows] * count + responses]
         if centre in nodes:
@@ -133,7 +112,7 @@ class Responses:
         for place, arm in enumerate(self._arms):
             for node in arm.nodes:
                 rows = rows_of(node)
-                values = self._values(place, node)[rows.index(arm.own[node]), response(place, rows)]
+                values = arm.values(node)[rows.index(arm.own[node]), response(place, rows)]
                 tables[node] = np.eye(diagram.levels[node])[values]
         rows = rows_of(centre)
         codes = {name: response(place, rows) for place, name in enumerate(self._names)}
@@ -144,14 +123,9 @@ class Responses:
     def _nodes(self) -> NameSet:
         return frozenset({self._centre}).union(*(arm.nodes for arm in self._arms))
 
-    def _values(self, place: int, node: str) -> Array:
-        """The node's value at each value of its own parents, under each response of its arm."""
-        count = self._diagram.size(self._arms[place].own[node])
-        return np.array([self._kinds[place].codes[f"{node}\n{at}"] for at in range(count)])
-
     def _margin(self, place: int, builder: Builder) -> Array:
         """The chances of an arm's responses, at each value of its shared parents."""
-        shared, count = self._arms[place].shared, self._kinds[place].size
+        shared, count = self._arms[place].shared, self._arms[place].kinds.size
         margin = builder.table(self._diagram.size(shared), count)
         builder.tie(margin.ravel())
         rows, name = self._rows, self._names[place]
@@ -204,7 +178,7 @@ class Responses:
             # So is the arm's law, which has fewer cells, and which the data often show.
             kernel = kernels(frozenset(arm.nodes))
             agrees = kernel.cells.index(arm.shared)[:, None] == cells.index(arm.shared)
-            agrees &= self._agrees(place, kernel.nodes, kernel.cells)[:, cells.codes[name]]
+            agrees &= arm.agrees(kernel.nodes, kernel.cells)[:, cells.codes[name]]
             values, members = np.nonzero(agrees)
             pairs, numbers = np.unique(values * len(rest) + others[members], return_inverse=True)
             whole = Summands(np.arange(len(pairs)), rest[pairs % len(rest)])
@@ -217,9 +191,8 @@ class Responses:
         """Nodes with no hidden cause of the centre's respond independently of it and other arms."""
         rows, causes = self._rows, self._diagram.causes.values()
         near = frozenset().union(*(children for children in causes if self._centre in children))
-        for arm, name, kinds, margin in zip(
-            self._arms, self._names, self._kinds, self._margins, strict=True
-        ):
+        for arm, name, margin in zip(self._arms, self._names, self._margins, strict=True):
+            kinds = arm.kinds
             far, firsts = kinds.groups(n for n in kinds.levels if n.rpartition("\n")[0] not in near)
             rest, examples = rows.groups(rows.levels.keys() - {name})
             count = len(firsts)
@@ -239,29 +212,6 @@ class Responses:
             for joint in self._joint.T[1:]:
                 part = Summands(rest * count + far[rows.codes[name]], joint)
                 builder.shares(shares, part, Summands(each.ravel(), joint.repeat(count)))
-
-    def _agrees(self, place: int, nodes: NameSet, cells: JointCells) -> Array:
-        """Whether each response of an arm gives these nodes their values in each cell."""
-        arm, agrees = self._arms[place], np.ones((cells.size, self._kinds[place].size), bool)
-        for node in nodes.intersection(arm.nodes):
-            agrees &= (
-                self._values(place, node)[cells.index(arm.own[node])] == cells.codes[node][:, None]
-            )
-        return agrees
-
-
-def _arms(diagram: Diagram, district: NameSet, centre: str, extra: Collection[str]) -> list[Arm]:
-    """Each arm takes its parents among `extra` as if the centre shared them."""
-    arms = []
-    for nodes in map(diagram.ordered, diagram.districts(district - {centre})):
-        # A gamma compares the centre's rows under one response, so that must span its parent.
-        common = set(diagram.parents[centre]).difference(diagram.limited(centre))
-        common = common.intersection(*(diagram.parents[node] for node in nodes))
-        added = set(diagram.scope(nodes)).intersection(extra)
-        shared = diagram.ordered(common | added)
-        own = {node: tuple(p for p in diagram.parents[node] if p not in shared) for node in nodes}
-        arms.append(Arm(nodes, shared, own, bool(added)))
-    return arms
 
 
 def _settings(diagram: Diagram, centre: str, arms: list[Arm]) -> tuple[str, ...]:

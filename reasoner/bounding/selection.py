@@ -57,7 +57,7 @@ class SelectedConstraints(Constraints):
         diagram, (nodes, kept) = self._diagram, super()._key(mean)
         if self._is_shown(nodes, kept):
             return nodes, kept
-        near = diagram.scope(self._districts(diagram.selected, self._before_selection))
+        near = diagram.scope(self._districts(diagram.selected, diagram.nodes))
         gates = diagram.selected.union(diagram.missing.values(), *diagram.dropout)
         return nodes, kept.union(mean.held.keys() & set(near) - gates)
 

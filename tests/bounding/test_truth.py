@@ -9,6 +9,7 @@ import pytest
 
 from reasoner import bounds, parse_graph, parse_query, recover
 from reasoner.bounding import discrete, fitting
+from reasoner.bounding.diagram import Diagram
 from reasoner.bounding.presolve import Contradiction
 from reasoner.bounding.rounds import Rounds
 from tests.bounding.support import checked_bounds, least_gamma, one_number, truth
@@ -135,6 +136,10 @@ SHARP = [
         "P(Y=1 | Z=1, S=1, do(X=1)) - P(Y=1 | Z=1, S=1, do(X=0))",
     ),
     ("Z -> X -> M -> S; X <-> S; selected S", "P(Z=1)"),
+    (
+        "Z -> {X R_X R_Y}; X -> {Y R_X R_Y}; Y -> R_X; R_X <-> Z <-> R_Y; monotone X, Y",
+        "P(Y=1 | do(Z=1))",
+    ),
 ]
 
 
@@ -234,6 +239,20 @@ def test_an_action_that_a_condition_blocks_has_no_effect(edges, none, proofs_hel
     assert (ends(found) == pytest.approx([1, 1])) == none and proofs_held()
 
 
+@pytest.mark.parametrize("partner", ["Y", "R_X"])
+def test_the_hidden_cause_of_an_action_goes_only_if_the_query_ignores_its_other_child(
+    partner, proofs_held, monkeypatch
+):
+    left, reduced = [], Diagram.with_fewer_causes
+    monkeypatch.setattr(
+        Diagram, "with_fewer_causes", lambda *given: left.append(reduced(*given)) or left[-1]
+    )
+    graph = f"X -> {{Y R_Y}}; Y -> R_X; X <-> {partner}; R_X <-> R_Y"
+    found = checked_bounds(graph, "P(Y=1 | do(X=1))", random_model(graph, 4, levels=2))
+    assert found.table["gap"].max() < 1e-4 and proofs_held()
+    assert any("X" in children for children in left[-1].causes.values()) == (partner == "Y")
+
+
 @pytest.mark.parametrize("time_limit", [0, 0.01])
 def test_bounds_hold_however_little_time_there_is(time_limit):
     graph = "X -> Y; {X, Y} -> R_X"
@@ -259,6 +278,13 @@ def test_the_far_end_of_a_chain_responds_independently():
     graph = "R_B -> R_A; A -> {R_B B}; B -> R_C; C -> {R_A R_B}; R_A <-> R_B <-> A <-> B"
     query, model = "P(B=1 | do(A=1)) - P(B=1 | do(A=0))", random_model(graph, 12216, levels=2)
     assert checked_bounds(graph, query, model, time_limit=30).table["gap"].max() < 1e-4
+
+
+def test_a_condition_that_shares_a_cause_with_selection_may_fade():
+    """Taken as 0 / 0, it leaves a gap of 2.7."""
+    graph, query = random_claim(45201, 4, selected=True)
+    query, model = one_number(parse_graph(graph), query, 45201), random_model(graph, 45201, 2)
+    assert checked_bounds(graph, query, model, time_limit=2).table["gap"].max() < 1
 
 
 def test_the_equations_of_thousands_of_cells_fix_a_value_that_has_no_formula():
