@@ -21,6 +21,8 @@ _SECOND_STAGE = 3
 _LARGER = 4
 # Beside a stage that could close the end, a new one may take this share of the time to prepare.
 _BESIDE = 1 / 60
+# Before that turn the ends share one process, so a stage that takes more seconds than this waits.
+_EARLY = 0.1
 
 
 class Ladder:
@@ -31,6 +33,7 @@ class Ladder:
         self._spans = {mean: spans[mean] for mean in end.aim.target.means}
         self._rungs: dict[Relaxation, Rung | None] = {}
         self._turns, self._linear_bound, self._defined = 0, end.bound, end.defined
+        self._tried_all = False
 
     def advance(self, turn: Deadline, deadline: Deadline) -> Iterator[FamilyMember]:
         """Adds to the end's proofs, and gives models near the best points, to search on from."""
@@ -40,23 +43,28 @@ class Ladder:
             return
         if end.defined and not self._defined:
             # Models with 0 / 0 no longer count, and programs that let them in would never close.
-            self._defined, self._rungs = True, {}
+            self._defined, self._rungs, self._tried_all = True, {}, False
         wanted, brief = 1 + (self._turns >= _SECOND_STAGE) / 2, turn.seconds / _SLICES
         for stage in self._relaxation.stages(deadline):
             if stage not in self._rungs:
-                hopeful = any(its and its.promise for its in self._rungs.values())
-                if hopeful and stage.seconds > _BESIDE * deadline.remaining():
+                if self._is_promising and stage.seconds > _BESIDE * deadline.remaining():
+                    break
+                if self._turns < _SECOND_STAGE and stage.seconds > _EARLY:
                     break
                 self._rungs[stage] = rung = self._plant(stage, deadline)
                 if rung:
                     yield from self._grow(rung, GLANCE, deadline)
             if (rung := self._rungs[stage]) and end.open and rung.promise:
-                rung.look_near(self._floor(), deadline)
+                # With no stage to turn to, another look would change nothing.
+                if not self._tried_all or stage is not list(self._rungs)[-1]:
+                    rung.look_near(self._floor(), deadline)
                 if not rung.promise:
                     yield from self._starts(rung, rung.near)
                 wanted -= rung.promise
             if wanted <= 0 or not end.open or not turn.remaining():
                 break
+        else:
+            self._tried_all = True
         while end.open and turn.remaining():
             able = [its for its in self._rungs.values() if its and its.tree.open]
             able = [its for its in able if its.reached < end.bound - end.tolerance]
@@ -65,6 +73,19 @@ class Ladder:
             yield from self._grow(_most_due(able), min(brief, turn.remaining()), deadline)
         for rung in filter(None, self._rungs.values()):
             yield from self._starts(rung, rung.tree, solved=False)
+
+    @property
+    def is_hopeful(self) -> bool:
+        """Whether some stage has closed the small box."""
+        return any(rung and rung.promise == 1 for rung in self._rungs.values())
+
+    @property
+    def has_failed(self) -> bool:
+        return self._tried_all and not self._is_promising
+
+    @property
+    def _is_promising(self) -> bool:
+        return any(rung and rung.promise for rung in self._rungs.values())
 
     def _floor(self) -> float:
         """An outer bound this low would close the end."""

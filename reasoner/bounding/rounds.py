@@ -46,7 +46,8 @@ class Rounds:
         self._keep_climbing(4 * length, Deadline(max(self._owed, 0)))
         for end in self.open_ends():
             self.search.polish(end, Deadline(span.remaining() / 8))
-        self._owed = min(self._owed - (left - span.remaining()), 0)
+        # Half of an overrun is forgiven, or one long search would hold up the next for rounds.
+        self._owed = min(self._owed - (left - span.remaining()), 0) / 2
         branching, waiting = Deadline(min(0.9 * seconds, span.remaining())), self.open_ends()
         for left, end in zip(range(len(waiting), 0, -1), waiting, strict=True):
             turn = Deadline(branching.remaining() / left)
@@ -65,7 +66,9 @@ class Rounds:
         """Local searches give way once they find no better models, unless branching is stuck."""
         share = 1 / 10
         for end in self.open_ends():
-            stuck = self._played > 3 and end.bound >= self._to_beat[end]
+            ladder, level = self.ladders[end], self._played > 3 and end.bound >= self._to_beat[end]
+            # A box may shrink for long before its bound falls.
+            stuck = ladder.has_failed or (level and not ladder.is_hopeful)
             share = max(share, (end.climbs < end.raised_at + _PATIENCE) / 3, stuck / 2)
             self._to_beat[end] = end.bound - end.step
         return share
