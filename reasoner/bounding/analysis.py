@@ -130,8 +130,8 @@ class Analysis:
             raise DataError(f"a gamma on {edge_text(edge)} needs both of its ends in the data")
         columns, said, discrete = self._find(gamma, interval, deadline)
         table, remarks = self._table(columns, interval), [*self.remarks, *said]
-        size = table[["lower", "upper"]].abs().replace(inf, 0).max(axis="columns").clip(lower=1)
-        if (table["gap"] > _NEGLIGIBLE * size).any():
+        sizes = np.nan_to_num(np.abs([table["lower"], table["upper"]]), posinf=0)
+        if np.any(table["gap"].to_numpy() > _NEGLIGIBLE * sizes.max(0, initial=1)):
             remarks.append("The bounds hold, but sharp ones may lie up to gap inside.")
 
         def witnesses() -> list[Witnesses]:
@@ -153,14 +153,15 @@ class Analysis:
     def _table(self, columns: Mapping[str, Array], interval: bool) -> pd.DataFrame:
         """The rows that have no value are NA."""
         index, targets = self.questions.index, self.questions.targets
-        limits = [target.limits for target in self._defined.targets]
-        table = pd.DataFrame(limits, self._rows, ["low", "high"], float).assign(**columns)
-        table = table.reindex(range(len(index)), columns=COLUMNS).set_axis(index)
+        cells = np.full((len(index), len(COLUMNS)), np.nan)
+        ends = cells[:, -2:]
+        ends[self._rows] = np.reshape([target.limits for target in self._defined.targets], (-1, 2))
+        for name, values in columns.items():
+            cells[self._rows, COLUMNS.index(name)] = values
         # A divisor that may be 0, and of either sign, lets a ratio pass through infinity.
-        ends = table[["low", "high"]].to_numpy()
-        poles = np.isinf(ends).any(axis=1) & list(map(_has_pole, targets))
-        table.loc[poles, ["low", "high"]] = -inf, inf
-        return table if interval else table.drop(columns=["low", "high"])
+        ends[np.isinf(ends).any(axis=1) & list(map(_has_pole, targets))] = -inf, inf
+        shown = COLUMNS if interval else COLUMNS[:-2]
+        return pd.DataFrame(cells[:, : len(shown)], index, list(shown))
 
     def _find(self, gamma: Gamma, interval: bool, deadline: Deadline) -> _Found:
         if not self._rows:

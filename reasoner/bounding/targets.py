@@ -11,6 +11,7 @@ import numpy as np
 
 from reasoner.bounding.cells import JointCells
 from reasoner.data.arrays import Array
+from reasoner.values.cached import cached_property
 
 Range = tuple[float, float]
 # A divisor this small beside what it divides counts as zero.
@@ -83,7 +84,7 @@ class Target:
         left = [self.left] if isinstance(self.left, MeanScore) else self.left.means
         return left + (self.right.means if self.right else [])
 
-    @property
+    @cached_property
     def divides(self) -> bool:
         parts = (part for part in (self.left, self.right) if isinstance(part, Target))
         return self.operator == "/" or any(part.divides for part in parts)
