@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from itertools import count, islice
+from itertools import chain, count, islice
 from time import process_time
 from typing import Any
 
@@ -19,7 +19,7 @@ from reasoner.bounding.questions import sides_of
 from tests.bounding.support import checked_bounds, one_number
 from tests.truth import random_claim, random_model, sample
 
-_FIRST_SEED = 45000
+_FIRST_SEEDS = (55000, 65000)
 
 
 def drawn(**options: bool) -> Callable[[int], tuple[str, str]]:
@@ -41,13 +41,15 @@ COVERED = ("outcome", "trial", "shadow", "exposure", "instrument")
 
 
 def measure(quick: bool) -> list[Row]:
-    claims, runs = (1, 1) if quick else (200, 400)
+    claims, runs = (1, 1) if quick else (400, 400)
     return [*sharpness(claims, 1 if quick else 10), *coverage(runs), *shifts(runs)]
 
 
-def unrecoverable(draw: Callable[[int], tuple[str, str]]) -> Iterator[tuple[int, str, Any]]:
+def unrecoverable(
+    draw: Callable[[int], tuple[str, str]], first: int
+) -> Iterator[tuple[int, str, Any]]:
     """Each with a query for one number, unless dropout rules its conditions out."""
-    for seed in count(_FIRST_SEED):
+    for seed in count(first):
         graph, table = draw(seed)
         if recover(graph, table, shrink=False).obstruction:
             query = one_number(parse_graph(graph), table, seed)
@@ -59,12 +61,15 @@ def unrecoverable(draw: Callable[[int], tuple[str, str]]) -> Iterator[tuple[int,
 
 def sharpness(claims: int, time_limit: float) -> Iterator[Row]:
     """A bound that misses the truth, or a witness that is no model, stops the run."""
+    shares = []
     for kind, draw in KINDS.items():
-        sharp = 0
-        for seed, graph, query in islice(unrecoverable(draw), claims):
+        sharp, runs = 0, (unrecoverable(draw, first) for first in _FIRST_SEEDS)
+        for seed, graph, query in islice(chain.from_iterable(zip(*runs, strict=True)), claims):
             model = random_model(graph, seed, 2)
             sharp += checked_bounds(graph, query, model, None, time_limit).table["gap"].max() < 1e-4
-        yield row(f"Sharp bounds, {kind}", 100 * sharp / claims, "%", "at least 95")
+        shares.append(100 * sharp / claims)
+        yield row(f"Sharp bounds, {kind}", shares[-1], "%", "at least 95")
+    yield row("Sharp bounds, all four kinds", float(np.mean(shares)), "%", "at least 95")
 
 
 def coverage(runs: int) -> Iterator[Row]:
