@@ -23,6 +23,8 @@ _LARGER = 4
 _BESIDE = 1 / 60
 # Before that turn the ends share one process, so a stage that takes more seconds than this waits.
 _EARLY = 0.1
+# The first stage waits only while this share of the time is left, which slow searches soon use up.
+_PLENTY = 0.85
 
 
 class Ladder:
@@ -49,7 +51,8 @@ class Ladder:
             if stage not in self._rungs:
                 if self._is_promising and stage.seconds > _BESIDE * deadline.remaining():
                     break
-                if self._turns < _SECOND_STAGE and stage.seconds > _EARLY:
+                can_wait = self._rungs or deadline.remaining() > _PLENTY * deadline.seconds
+                if can_wait and self._turns < _SECOND_STAGE and stage.seconds > _EARLY:
                     break
                 self._rungs[stage] = rung = self._plant(stage, deadline)
                 if rung:
