@@ -40,7 +40,8 @@ def run(arguments: Namespace) -> int:
     try:
         found = estimate(graph, arguments.query, arguments.data, **options)
     except NoEstimateError as error:
-        print(f"reasoner: {error.with_files(arguments.graph, arguments.data)}", file=sys.stderr)
+        message = error.with_files(arguments.graph, *inputs.data_words(arguments))
+        print(f"reasoner: {message}", file=sys.stderr)
         return 1
     print(inputs.as_json(found.to_dict()) if arguments.json else found.text())
     return int(found.table["estimate"].isna().all())

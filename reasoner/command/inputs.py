@@ -78,6 +78,17 @@ def data_options(arguments: Namespace, *more: str) -> dict[str, Any]:
     return options | {"na": codes, "bins": dict(arguments.bins)}
 
 
+def data_words(arguments: Namespace) -> list[str]:
+    """The data file and its options, for another command that is to read it alike."""
+    given = [(option, getattr(arguments, option)) for option in (*_DESIGN_OPTIONS, "encoding")]
+    for option in ("na", "categorical", "numeric"):
+        given += ((option, text) for text in getattr(arguments, option))
+    for name, cuts in arguments.bins:
+        text = cuts if isinstance(cuts, int) else ",".join(map(str, cuts))
+        given.append(("bins", f"{name}={text}"))
+    return [arguments.data, *(f"--{option}={text}" for option, text in given if text is not None)]
+
+
 def as_json(saved: object) -> str:
     return json.dumps(saved, indent=2, ensure_ascii=False)
 

@@ -21,11 +21,11 @@ class NoEstimateError(ReasonerError):
     # The whole query, if it has no formula.
     unanswered: Query | Contrast | None = None
 
-    def with_files(self, graph: str, data: str) -> str:
-        """The message, with the commands to run next on these files."""
+    def with_files(self, graph: str, *data: str) -> str:
+        """The message, with the commands to run next. `data` is a file and its options."""
         if self.unanswered is None:
             return super().__str__()
-        arguments = shlex.join([graph, str(self.unanswered), data])
+        arguments = shlex.join([graph, str(self.unanswered), *data])
         return (
             f"{super().__str__()}\nTo see what the data still say:"
             f"\n  reasoner bounds {arguments}"
