@@ -49,7 +49,7 @@ class Ladder:
         wanted, brief = 1 + (self._turns >= _SECOND_STAGE) / 2, turn.seconds / _SLICES
         for stage in self._relaxation.stages(deadline):
             if stage not in self._rungs:
-                if self._is_promising and stage.seconds > _BESIDE * deadline.remaining():
+                if self.promise and stage.seconds > _BESIDE * deadline.remaining():
                     break
                 can_wait = self._rungs or deadline.remaining() > _PLENTY * deadline.seconds
                 if can_wait and self._turns < _SECOND_STAGE and stage.seconds > _EARLY:
@@ -78,17 +78,13 @@ class Ladder:
             yield from self._starts(rung, rung.tree, solved=False)
 
     @property
-    def is_hopeful(self) -> bool:
-        """Whether some stage has closed the small box."""
-        return any(rung and rung.promise == 1 for rung in self._rungs.values())
+    def promise(self) -> float:
+        """That of its best rung, so 1 if some stage has closed the small box."""
+        return max((rung.promise for rung in self._rungs.values() if rung), default=0)
 
     @property
     def has_failed(self) -> bool:
-        return self._tried_all and not self._is_promising
-
-    @property
-    def _is_promising(self) -> bool:
-        return any(rung and rung.promise for rung in self._rungs.values())
+        return self._tried_all and not self.promise
 
     def _floor(self) -> float:
         """An outer bound this low would close the end."""

@@ -68,7 +68,7 @@ class Rounds:
         for end in self.open_ends():
             ladder, level = self.ladders[end], self._played > 3 and end.bound >= self._to_beat[end]
             # A box may shrink for long before its bound falls.
-            stuck = ladder.has_failed or (level and not ladder.is_hopeful)
+            stuck = ladder.has_failed or (level and ladder.promise < 1)
             share = max(share, (end.climbs < end.raised_at + _PATIENCE) / 3, stuck / 2)
             self._to_beat[end] = end.bound - end.step
         return share
